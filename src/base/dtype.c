@@ -1,0 +1,108 @@
+#include "base/dtype.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const struct dtype_traits dtypes[DTYPE_COUNT] = {
+    [DTYPE_BOOL] = {"bool", "bool", "uint8_t", KIND_BOOL, 1},
+    [DTYPE_INT8] = {"int8", "i8", "int8_t", KIND_SIGNED, 1},
+    [DTYPE_INT16] = {"int16", "i16", "int16_t", KIND_SIGNED, 2},
+    [DTYPE_INT32] = {"int32", "i32", "int32_t", KIND_SIGNED, 4},
+    [DTYPE_INT64] = {"int64", "i64", "int64_t", KIND_SIGNED, 8},
+    [DTYPE_UINT8] = {"uint8", "u8", "uint8_t", KIND_UNSIGNED, 1},
+    [DTYPE_UINT16] = {"uint16", "u16", "uint16_t", KIND_UNSIGNED, 2},
+    [DTYPE_UINT32] = {"uint32", "u32", "uint32_t", KIND_UNSIGNED, 4},
+    [DTYPE_UINT64] = {"uint64", "u64", "uint64_t", KIND_UNSIGNED, 8},
+    [DTYPE_FLOAT32] = {"float32", "f32", "float", KIND_FLOAT, 4},
+    [DTYPE_FLOAT64] = {"float64", "f64", "double", KIND_FLOAT, 8},
+    [DTYPE_COMPLEX64] = {"complex64", "c64", "complex64", KIND_COMPLEX, 8},
+    [DTYPE_COMPLEX128] = {"complex128", "c128", "complex128", KIND_COMPLEX, 16},
+    [DTYPE_FLOAT16] = {"float16", "f16", "uint16_t", KIND_FLOAT, 2},
+    [DTYPE_BFLOAT16] = {"bfloat16", "bf16", "uint16_t", KIND_FLOAT, 2},
+};
+
+bool dtype_is_integer(enum dtype dtype) {
+    return dtypes[dtype].kind == KIND_SIGNED || dtypes[dtype].kind == KIND_UNSIGNED;
+}
+
+enum dtype dtype_real_part(enum dtype dtype) {
+    if (dtypes[dtype].kind != KIND_COMPLEX)
+        return dtype;
+    return dtype == DTYPE_COMPLEX64 ? DTYPE_FLOAT32 : DTYPE_FLOAT64;
+}
+
+union element element_at(enum dtype dtype, const void *array, int64_t index) {
+    union element element = {.words = {0, 0}};
+    memcpy(&element, (const char *)array + (size_t)index * dtypes[dtype].size, dtypes[dtype].size);
+    return element;
+}
+
+static bool reads_back(const char *text, double value, bool single) {
+    // Readers take a float32 either directly or through float64: both must give it back.
+    if (single)
+        return strtof(text, NULL) == (float)value && (float)strtod(text, NULL) == (float)value;
+    return strtod(text, NULL) == value;
+}
+
+static struct label format_real(double value, bool single) {
+    if (!isfinite(value))
+        return format_label("%s", isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+    int digits = 1;
+    struct label scientific = format_label("%.0e", value);
+    while (digits < 17 && !reads_back(scientific.text, value, single))
+        scientific = format_label("%.*e", digits++, value);
+    int exponent = (int)strtol(strchr(scientific.text, 'e') + 1, NULL, 10);
+    if (exponent < -4 || exponent >= 16)
+        return scientific;
+    int decimals = digits - 1 - exponent;
+    return format_label("%.*f", decimals > 1 ? decimals : 1, strtod(scientific.text, NULL));
+}
+
+static struct label format_complex(double real, double imaginary, bool single) {
+    struct label second = format_real(imaginary, single);
+    return format_label("%s%s%sj", format_real(real, single).text, second.text[0] == '-' ? "" : "+",
+                        second.text);
+}
+
+// A 16-bit float with `fraction_bits` stored bits after the point.
+static double decode_narrow(uint16_t bits, int fraction_bits) {
+    int top = (1 << (15 - fraction_bits)) - 1, unit = 1 << fraction_bits;
+    int exponent = (bits & 0x7fff) / unit, fraction = bits % unit;
+    double size = fraction ? NAN : INFINITY;
+    if (exponent == 0)
+        size = ldexp(fraction, 1 - top / 2 - fraction_bits);
+    else if (exponent < top)
+        size = ldexp(unit + fraction, exponent - top / 2 - fraction_bits);
+    return bits & 0x8000 ? -size : size;
+}
+
+struct label format_element(enum dtype dtype, union element element) {
+    switch (dtype) {
+    case DTYPE_BOOL:
+        return format_label("%s", element.u8 ? "true" : "false");
+    case DTYPE_INT8:
+        return format_label("%d", element.i8);
+    case DTYPE_INT16:
+        return format_label("%d", element.i16);
+    case DTYPE_INT32:
+        return format_label("%d", element.i32);
+    case DTYPE_INT64:
+        return format_label("%" PRId64, element.i64);
+    case DTYPE_FLOAT16:
+        return format_real(decode_narrow(element.u16, 10), true);
+    case DTYPE_BFLOAT16:
+        return format_real(decode_narrow(element.u16, 7), true);
+    case DTYPE_FLOAT32:
+        return format_real(element.f32, true);
+    case DTYPE_FLOAT64:
+        return format_real(element.f64, false);
+    case DTYPE_COMPLEX64:
+        return format_complex(element.c64[0], element.c64[1], true);
+    case DTYPE_COMPLEX128:
+        return format_complex(element.c128[0], element.c128[1], false);
+    default: // unsigned: the unused bytes are zero
+        return format_label("%" PRIu64, element.u64);
+    }
+}

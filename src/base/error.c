@@ -1,0 +1,89 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+// Returns false if an earlier failure holds the error.
+static bool record(struct error *error, enum status status, const char *format, va_list arguments) {
+    if (error->status != STATUS_OK)
+        return false;
+    error->status = status;
+    error->located = false;
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    return true;
+}
+
+static void append(struct error *error, const char *text) {
+    size_t used = strlen(error->message);
+    size_t length = strnlen(text, sizeof error->message - used - 1);
+    memcpy(error->message + used, text, length);
+    error->message[used + length] = '\0';
+}
+
+enum status fail(struct error *error, enum status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    record(error, status, format, arguments);
+    va_end(arguments);
+    return error->status;
+}
+
+enum status fail_at(struct error *error, struct place place, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (record(error, STATUS_INVALID, format, arguments))
+        error_locate(error, place);
+    va_end(arguments);
+    return error->status;
+}
+
+enum status fail_system(struct error *error, enum status status, const char *format, ...) {
+    int cause = errno;
+    va_list arguments;
+    va_start(arguments, format);
+    if (record(error, cause == ENOMEM ? STATUS_FAILED : status, format, arguments)) {
+        char buffer[128];
+        append(error, ": ");
+        append(error, strerror_r(cause, buffer, sizeof buffer));
+    }
+    va_end(arguments);
+    return error->status;
+}
+
+enum status fail_memory(struct error *error) {
+    return fail(error, STATUS_FAILED, "out of host memory");
+}
+
+enum status error_locate(struct error *error, struct place place) {
+    if (error->status == STATUS_OK || error->located || !place.file)
+        return error->status;
+    struct error cause = *error;
+    if (place.line > 0)
+        snprintf(error->message, sizeof error->message, "%s:%d:%d: ", place.file, place.line,
+                 place.column);
+    else
+        snprintf(error->message, sizeof error->message, "%s: ", place.file);
+    append(error, cause.message);
+    error->located = true;
+    return error->status;
+}
+
+const char *status_name(enum status status) {
+    switch (status) {
+    case STATUS_OK:
+        return "ok";
+    case STATUS_EXPECTATION_FAILED:
+        return "expectation-failed";
+    case STATUS_INVALID:
+        return "invalid";
+    case STATUS_MISMATCH:
+        return "mismatch";
+    case STATUS_INTERRUPTED:
+        return "interrupted";
+    case STATUS_FAILED:
+        break;
+    }
+    return "failed";
+}

@@ -1,0 +1,119 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum status file_read_at(int descriptor, const char *path, void *data, size_t size, int64_t offset,
+                         struct error *error) {
+    for (size_t done = 0; done < size;) {
+        int64_t at = offset + (int64_t)done;
+        ssize_t got = pread(descriptor, (char *)data + done, size - done, at);
+        if (got == 0)
+            return fail(error, STATUS_FAILED, "%s ends early, at byte %" PRId64, path, at);
+        if (got < 0 && errno != EINTR)
+            return fail_system(error, STATUS_FAILED, "cannot read %s", path);
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return STATUS_OK;
+}
+
+enum status file_write_at(int descriptor, const char *path, const void *data, size_t size,
+                          int64_t offset, struct error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t put =
+            pwrite(descriptor, (const char *)data + done, size - done, offset + (int64_t)done);
+        if (put < 0 && errno != EINTR)
+            return fail_system(error, STATUS_FAILED, "cannot write %s", path);
+        done += put > 0 ? (size_t)put : 0;
+    }
+    return STATUS_OK;
+}
+
+static enum status read_to_end(int descriptor, const char *path, size_t limit, struct text *content,
+                               struct error *error) {
+    for (size_t total = 0; total <= limit;) {
+        char piece[16384];
+        ssize_t got = read(descriptor, piece, sizeof piece);
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            return fail_system(error, STATUS_INVALID, "cannot read %s", path);
+        if (got == 0)
+            return content->failed ? fail_memory(error) : STATUS_OK;
+        text_append(content, piece, (size_t)got);
+        total += (size_t)got;
+    }
+    return fail(error, STATUS_INVALID, "%s is larger than the limit of %s", path,
+                format_bytes((double)limit).text);
+}
+
+enum status file_load(const char *path, size_t limit, struct text *content, struct error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_system(error, STATUS_INVALID, "cannot open %s", path);
+    enum status status = read_to_end(descriptor, path, limit, content, error);
+    close(descriptor);
+    return status;
+}
+
+enum status file_store(const char *path, const void *data, size_t size, struct error *error) {
+    char temporary[PATH_MAX + 32];
+    snprintf(temporary, sizeof temporary, "%s.%d.tmp", path, (int)gettid());
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return fail_system(error, STATUS_FAILED, "cannot create %s", path);
+    enum status status = file_write_at(descriptor, path, data, size, 0, error);
+    if (close(descriptor) != 0 || (status == STATUS_OK && rename(temporary, path) != 0))
+        status = fail_system(error, STATUS_FAILED, "cannot write %s", path);
+    if (status != STATUS_OK)
+        unlink(temporary);
+    return status;
+}
+
+enum status make_folders(const char *path, struct error *error) {
+    char prefix[PATH_MAX];
+    size_t length = strlen(path);
+    if (length >= sizeof prefix)
+        return fail(error, STATUS_FAILED, "cannot create the folder %s: the path is too long",
+                    path);
+    for (size_t end = 1; end <= length; end++) {
+        if (path[end] != '/' && path[end] != '\0')
+            continue;
+        memcpy(prefix, path, end);
+        prefix[end] = '\0';
+        if (mkdir(prefix, 0777) != 0 && errno != EEXIST)
+            return fail_system(error, STATUS_FAILED, "cannot create the folder %s", prefix);
+    }
+    return STATUS_OK;
+}
+
+const char *path_folder(struct arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return slash == path ? "/" : arena_copy_text(arena, path, (size_t)(slash - path));
+}
+
+const char *path_join(struct arena *arena, const char *folder, const char *path) {
+    if (path[0] == '/' || strcmp(folder, ".") == 0)
+        return path;
+    bool ends_in_slash = folder[0] && folder[strlen(folder) - 1] == '/';
+    return arena_format(arena, "%s%s%s", folder, ends_in_slash ? "" : "/", path);
+}
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_extension(const char *path) {
+    const char *name = path_name(path);
+    const char *dot = strrchr(name, '.');
+    return dot && dot != name ? dot : "";
+}

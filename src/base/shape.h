@@ -1,0 +1,44 @@
+// Array shapes. Arrays are in C order; a row is one index of axis 0.
+#ifndef GPUBATCH_BASE_SHAPE_H
+#define GPUBATCH_BASE_SHAPE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/text.h"
+
+#define MAX_DIMENSIONS 8
+#define MAX_ELEMENTS (INT64_C(1) << 48)
+
+// Lengths past `rank` are zero.
+struct shape {
+    int rank;
+    int64_t lengths[MAX_DIMENSIONS];
+};
+
+// No length is negative, and those that are not zero multiply to MAX_ELEMENTS at most.
+// The functions below need such a shape.
+bool shape_within_limits(const struct shape *shape);
+
+int64_t shape_elements(const struct shape *shape);
+int64_t shape_rows(const struct shape *shape); // 1 for a scalar
+int64_t shape_row_elements(const struct shape *shape);
+bool shape_equal(const struct shape *a, const struct shape *b);
+
+struct label format_shape(const struct shape *shape);                  // "(2, 3)", "(5,)", "()"
+struct label format_position(const struct shape *shape, int64_t flat); // "[1, 2]"
+
+static inline int64_t min_int64(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t max_int64(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+// For a count that is not negative and a positive divisor.
+static inline int64_t divide_up(int64_t count, int64_t divisor) {
+    return count / divisor + (count % divisor != 0);
+}
+
+#endif

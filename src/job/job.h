@@ -1,0 +1,80 @@
+// A job file, read and checked: its graph, and what to do with the results.
+#ifndef GPUBATCH_JOB_JOB_H
+#define GPUBATCH_JOB_JOB_H
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "format/format.h"
+#include "job/graph.h"
+
+enum validation_mode {
+    VALIDATE_AUTO,
+    VALIDATE_OFF,
+    VALIDATE_SHARE, // `full` is the share 1
+};
+
+struct validation {
+    enum validation_mode mode;
+    double share; // of each GPU's chunks: above 0, at most 1
+};
+
+// Reads "auto", "full", "off" or "5%". The error has no place.
+enum status validation_parse(const char *text, struct validation *validation, struct error *error);
+
+struct job_param {
+    const char *name;
+    const char *text;    // a string's value, or NULL for the others
+    enum dtype dtype;    // bool, int64, uint64 or float64
+    union element value; // of that type
+};
+
+// A dataset or an operation.
+struct job_step {
+    const char *name;
+    const struct node *node;
+};
+
+struct job_input {
+    const char *name;
+    struct source *source;
+};
+
+struct job_output {
+    const char *name;
+    struct place place;
+    const struct node *node;
+    const char *path;            // usable from the working folder, or NULL
+    const struct format *format; // of the path
+    bool print;
+};
+
+struct job_expectation {
+    const char *text;
+    struct place place;
+    const struct node *node; // a bool scalar: whether the expression is true everywhere
+};
+
+// Everything here lives in the arena, until job_close.
+struct job {
+    struct arena arena;
+    const char *path, *name;
+    const char *text; // the file's content, as UTF-8
+    struct validation validation;
+    struct graph graph;
+    struct job_param *params;
+    struct job_step *steps;
+    struct job_input *inputs;
+    struct job_output *outputs;
+    struct job_expectation *expectations;
+    const char **warnings; // each "file:line:column: warning: cause"
+    size_t param_count, step_count, input_count, output_count, expectation_count, warning_count;
+};
+
+// Reads the job at `path` with `overrides` ("name=value", from --set) and opens its inputs. After
+// a failure `path`, `name`, `text` and the params are set as far as they were read, for the run
+// record. Call job_close either way.
+enum status job_open(struct job *job, const char *path, const char *const overrides[],
+                     size_t override_count, struct error *error);
+void job_close(struct job *job);
+
+#endif
