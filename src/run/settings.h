@@ -1,0 +1,25 @@
+// How a run uses the machine. No setting changes a result.
+#ifndef GPUBATCH_RUN_SETTINGS_H
+#define GPUBATCH_RUN_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "job/job.h"
+
+#define MAX_DEVICE_ENTRIES 64
+
+struct settings {
+    // "auto", "gpu", or entries that are each "cpu" or an ordinal, with commas and no spaces.
+    const char *devices;
+    struct place devices_place;                     // in a config file; otherwise its file is NULL
+    int64_t chunk_size, host_memory, device_memory; // bytes; 0 lets the program choose
+    int threads, streams;                           // 0 lets the program choose
+    const char *logs;
+    const char *keep_kernels; // the folder that keeps generated source and PTX, or NULL
+    bool overrides_validation;
+    struct validation validation;
+};
+
+#endif
