@@ -1,6 +1,16 @@
-BUILD ?= build/release
-CPPFLAGS := -I. -Isrc -D_GNU_SOURCE -DGPUBATCH_CUDA=1 -isystem /usr/local/cuda/include
-CFLAGS := -std=c11 -O2 -g -fopenmp -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wconversion -Werror
-$(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+# `make` builds build/gpubatch; `make help` lists the other targets and the settings.
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+
+BUILD ?= build
+
+.PHONY: all
+all: $(BUILD)/gpubatch
+
+include mk/flags.mk
+include mk/cuda.mk
+include mk/product.mk
+include mk/unit.mk
+-include tests/sim/sim.mk
+
+-include $(call find,$(BUILD)/obj,*.d)

@@ -1,0 +1,77 @@
+# The compiler's flags. Each VARIANT has its own, and its own folder under BUILD.
+VARIANT ?= release
+
+# $(call find,FOLDER,PATTERN): the files at any depth.
+find = $(sort $(wildcard $1/$2) $(foreach folder,$(wildcard $1/*/),$(call find,$(folder:/=),$2)))
+
+# $(call record,TEXT) is the recipe of a file that changes only when TEXT does.
+quote = '$(subst ','\'',$1)'
+record = @mkdir -p $(@D); echo $(call quote,$1) | cmp -s - $@ || echo $(call quote,$1) >$@
+.PHONY: FORCE
+
+# V=1 shows whole commands in place of one short line each.
+Q := $(if $(V),,@)
+announce = @mkdir -p $(@D)$(if $(V),,; printf '  %-5s %s\n' $1 $@)
+
+ifeq ($(origin CCACHE),undefined)
+CCACHE := $(shell command -v ccache)
+endif
+
+SANITIZE :=
+ifeq ($(VARIANT),release)
+OPTIMIZE := -O2 -g
+SIMD_OPTIMIZE := -O3
+else ifeq ($(VARIANT),debug)
+OPTIMIZE := -O0 -g3 -DGPUBATCH_DEBUG
+SIMD_OPTIMIZE :=
+else ifeq ($(VARIANT),asan)
+OPTIMIZE := -O1 -g1 -fno-omit-frame-pointer
+SIMD_OPTIMIZE :=
+SANITIZE := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+else ifeq ($(VARIANT),tsan)
+OPTIMIZE := -O1 -g1
+SIMD_OPTIMIZE :=
+SANITIZE := -fsanitize=thread
+else
+$(error VARIANT is release, debug, asan or tsan, not '$(VARIANT)')
+endif
+
+# Only lint and CI set WERROR=1: a newer compiler's new warning must not stop a user's build.
+WARNINGS := -Wall -Wextra -Wconversion $(if $(filter 1,$(WERROR)),-Werror)
+
+# The same bits on CPU and GPU depend on these, so they follow the user's CFLAGS.
+override FLOAT_FLAGS := -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
+
+# At link time these add start-up code that flushes denormals, which no later flag takes back.
+override FLUSHING_FLAGS := -Ofast -ffast-math -funsafe-math-optimizations -mdaz-ftz
+ifneq ($(filter $(FLUSHING_FLAGS),$(CFLAGS) $(LDFLAGS)),)
+$(warning ignoring $(filter $(FLUSHING_FLAGS),$(CFLAGS) $(LDFLAGS)): results must stay IEEE-754)
+endif
+
+ALL_CPPFLAGS := -I. -Isrc -D_GNU_SOURCE $(CPPFLAGS)
+ALL_CFLAGS := -std=c11 $(OPTIMIZE) -fopenmp $(SANITIZE) $(WARNINGS) \
+    $(filter-out $(FLUSHING_FLAGS),$(CFLAGS)) $(FLOAT_FLAGS)
+ALL_LDFLAGS := -fopenmp $(SANITIZE) $(filter-out $(FLUSHING_FLAGS),$(LDFLAGS))
+
+SIMD_SETS := baseline avx2 avx512
+ifeq ($(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null))),x86_64)
+SIMD_FLAGS_avx2 := -mavx2 -mfma -mbmi2
+SIMD_FLAGS_avx512 := $(SIMD_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
+endif
+
+# A rule adds flags for its own objects by setting OBJECT_FLAGS on them.
+COMPILE = $(CCACHE) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(OBJECT_FLAGS) -MMD -MP
+LINK = $(CC) $(ALL_LDFLAGS)
+
+# Every object depends on this file, so that new flags or another toolkit rebuild it.
+FLAGS_FILE := $(BUILD)/obj/flags
+$(FLAGS_FILE): FORCE | build-packages
+	$(call record,$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(SIMD_OPTIMIZE) $(SIMD_FLAGS_avx512) \
+	    $(CUDA_CPPFLAGS) $(CUDA_VERSION))
+
+$(BUILD)/obj/%.o: %.c $(FLAGS_FILE)
+	$(call announce,CC)
+	$(Q)$(COMPILE) -c $< -o $@
+
+.PHONY: build-packages
+build-packages:
