@@ -36,6 +36,15 @@ struct format {
                                 struct error *error);
 };
 
+extern const struct format npy_format;
+
+// For formats: STATUS_INVALID, as "path, byte N: cause". The job adds its own place.
+enum status source_fail_at(const struct source *source, int64_t byte, struct error *error,
+                           const char *format, ...) PRINTF_LIKE(4, 5);
+
+// The format that a job calls `name`; STATUS_INVALID if there is none.
+enum status format_named(const char *name, const struct format **format, struct error *error);
+
 // Opens `path` as the named format or, for NULL, the one that its content or extension shows.
 // After a failure there is nothing to close.
 enum status source_open(struct source *source, const char *path, const char *format_name,

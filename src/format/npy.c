@@ -1,0 +1,306 @@
+// NumPy's .npy: a magic string, a version, the length of a header that is a Python dict, the
+// header, and the elements.
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "format/format.h"
+#include "format/fortran.h"
+
+static const char magic[] = "\223NUMPY";
+static const char kind_letters[] = {
+    [KIND_BOOL] = 'b',  [KIND_SIGNED] = 'i',  [KIND_UNSIGNED] = 'u',
+    [KIND_FLOAT] = 'f', [KIND_COMPLEX] = 'c',
+};
+static const char own_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
+
+enum {
+    MAGIC_BYTES = sizeof magic - 1,
+    LENGTH_AT = MAGIC_BYTES + 2,
+    WINDOW_BYTES = 4096, // the header passes through a window, so its length sizes no allocation
+    HEADER_ALIGNMENT = 64,
+    GROWTH_DIGITS = 21, // NumPy leaves room for the first length to grow to this
+    END_OF_HEADER = -1,
+};
+
+struct npy_state {
+    int64_t data_offset;
+    bool fortran_order;
+};
+
+struct parser {
+    struct source *source;
+    struct error *error;
+    int64_t at, end; // bytes of the file
+    bool fortran_order;
+    int64_t window_start, window_end;
+    unsigned char window[WINDOW_BYTES];
+};
+
+// A failed read ends the header, and stays as the error whatever the parser says next.
+static int peek(struct parser *parser) {
+    if (parser->at >= parser->end)
+        return END_OF_HEADER;
+    if (parser->at >= parser->window_end) {
+        int64_t size = min_int64(parser->end - parser->at, WINDOW_BYTES);
+        if (file_read_at(parser->source->descriptor, parser->source->path, parser->window,
+                         (size_t)size, parser->at, parser->error) != STATUS_OK)
+            return END_OF_HEADER;
+        parser->window_start = parser->at;
+        parser->window_end = parser->at + size;
+    }
+    return parser->window[parser->at - parser->window_start];
+}
+
+static int peek_token(struct parser *parser) {
+    while (isspace(peek(parser)))
+        parser->at++;
+    return peek(parser);
+}
+
+static bool accept(struct parser *parser, char token) {
+    bool found = peek_token(parser) == token;
+    parser->at += found;
+    return found;
+}
+
+static enum status expected(struct parser *parser, const char *what) {
+    return source_fail_at(parser->source, parser->at, parser->error,
+                          "the .npy header is damaged: expected %s", what);
+}
+
+static enum status parse_string(struct parser *parser, struct label *string) {
+    int quote = peek_token(parser);
+    if (quote != '\'' && quote != '"')
+        return expected(parser, "a quoted string");
+    *string = (struct label){""};
+    parser->at++;
+    for (size_t length = 0; peek(parser) != quote; parser->at++) {
+        if (!isprint(peek(parser)) || length + 1 == sizeof string->text)
+            return expected(parser, "a closing quote");
+        string->text[length++] = (char)peek(parser);
+    }
+    parser->at++;
+    return STATUS_OK;
+}
+
+static struct label type_code(enum dtype dtype) {
+    return format_label("%c%zu", kind_letters[dtypes[dtype].kind], dtypes[dtype].size);
+}
+
+static const char *explain_type(char letter) {
+    if (letter == 'O')
+        return "pickled Python objects, which are never loaded; save an array of numbers";
+    if (letter == 'U' || letter == 'S')
+        return "strings; save an array of numbers";
+    if (letter == 'M' || letter == 'm')
+        return "dates or durations; save it as .view('int64')";
+    return "a type that is not supported; save it as bool, integers, float16 to float64 or complex";
+}
+
+static enum status parse_descr(struct parser *parser) {
+    struct source *source = parser->source;
+    if (peek_token(parser) == '[')
+        return source_fail_at(source, parser->at, parser->error,
+                              "the array has a structured dtype; save each field by itself");
+    int64_t start = parser->at;
+    struct label descr = {""};
+    TRY(parse_string(parser, &descr));
+    char order = descr.text[0];
+    const char *code = descr.text + (order && strchr("<>|=", order));
+    for (enum dtype dtype = DTYPE_BOOL; dtype < DTYPE_COUNT; dtype++) {
+        if (dtype != DTYPE_BFLOAT16 && strcmp(code, type_code(dtype).text) == 0) {
+            source->dtype = dtype;
+            source->swapped =
+                dtypes[dtype].size > 1 && (order == '<' || order == '>') && order != own_order;
+            return STATUS_OK;
+        }
+    }
+    return source_fail_at(source, start, parser->error, "the dtype '%s' holds %s", descr.text,
+                          explain_type(code[0]));
+}
+
+static enum status parse_fortran_order(struct parser *parser) {
+    parser->fortran_order = peek_token(parser) == 'T';
+    for (const char *word = parser->fortran_order ? "True" : "False"; *word; word++, parser->at++)
+        if (peek(parser) != *word)
+            return expected(parser, "True or False");
+    return STATUS_OK;
+}
+
+static enum status parse_length(struct parser *parser, int64_t *length) {
+    if (!isdigit(peek_token(parser)))
+        return expected(parser, "a length, 0 or more");
+    // Lengths stop growing just past the limit, so that none overflows.
+    for (*length = 0; isdigit(peek(parser)); parser->at++)
+        *length = min_int64(*length * 10 + (peek(parser) - '0'), MAX_ELEMENTS + 1);
+    accept(parser, 'L'); // Python 2's long integers
+    return STATUS_OK;
+}
+
+static enum status parse_shape(struct parser *parser) {
+    struct shape shape = {0};
+    if (!accept(parser, '('))
+        return expected(parser, "a shape in parentheses");
+    int64_t start = parser->at - 1;
+    while (!accept(parser, ')')) {
+        if (shape.rank == MAX_DIMENSIONS)
+            return source_fail_at(parser->source, start, parser->error,
+                                  "the array passes the limit of %d dimensions", MAX_DIMENSIONS);
+        TRY(parse_length(parser, &shape.lengths[shape.rank++]));
+        if (!accept(parser, ',') && peek_token(parser) != ')')
+            return expected(parser, "',' or ')'");
+    }
+    if (!shape_within_limits(&shape))
+        return source_fail_at(parser->source, start, parser->error,
+                              "the header's shape passes the limit of 2^48 elements");
+    parser->source->shape = shape;
+    return STATUS_OK;
+}
+
+static const struct field {
+    const char *key;
+    enum status (*parse)(struct parser *parser);
+} fields[] = {
+    {"descr", parse_descr},
+    {"fortran_order", parse_fortran_order},
+    {"shape", parse_shape},
+};
+
+static enum status parse_field(struct parser *parser, bool seen[]) {
+    int64_t start = parser->at;
+    struct label key = {""};
+    TRY(parse_string(parser, &key));
+    if (!accept(parser, ':'))
+        return expected(parser, "':'");
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (strcmp(key.text, fields[i].key) == 0 && !seen[i]) {
+            seen[i] = true;
+            return fields[i].parse(parser);
+        }
+    }
+    return source_fail_at(parser->source, start, parser->error,
+                          "the .npy header has an unknown or repeated key '%s'", key.text);
+}
+
+static enum status parse_header(struct parser *parser) {
+    bool seen[COUNT_OF(fields)] = {false};
+    if (!accept(parser, '{'))
+        return expected(parser, "'{'");
+    while (!accept(parser, '}')) {
+        TRY(parse_field(parser, seen));
+        if (!accept(parser, ',') && peek_token(parser) != '}')
+            return expected(parser, "',' or '}'");
+    }
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (!seen[i])
+            return source_fail_at(parser->source, parser->at - 1, parser->error,
+                                  "the .npy header lacks '%s'", fields[i].key);
+    peek_token(parser);
+    return parser->at == parser->end ? STATUS_OK : expected(parser, "only spaces after '}'");
+}
+
+static bool npy_recognises(const unsigned char *start, size_t size) {
+    return size >= MAGIC_BYTES && memcmp(start, magic, MAGIC_BYTES) == 0;
+}
+
+// Sets the parser's range to the header.
+static enum status find_header(struct parser *parser) {
+    const struct source *source = parser->source;
+    struct error *error = parser->error;
+    int64_t size = source->opened.st_size;
+    unsigned char start[LENGTH_AT + 4] = {0};
+    if (size == 0)
+        return source_fail_at(source, 0, error, "the file is empty");
+    TRY(file_read_at(source->descriptor, source->path, start, (size_t)min_int64(size, sizeof start),
+                     0, error));
+    if (memcmp(start, magic, (size_t)min_int64(size, MAGIC_BYTES)) != 0)
+        return source_fail_at(source, 0, error,
+                              "not a .npy file: it does not start with \\x93NUMPY");
+    int major = start[MAGIC_BYTES], minor = start[MAGIC_BYTES + 1];
+    if (size >= LENGTH_AT && (major < 1 || major > 3 || minor != 0))
+        return source_fail_at(source, MAGIC_BYTES, error,
+                              "unknown .npy version %d.%d: 1.0 to 3.0 are read", major, minor);
+    int length_bytes = major == 1 ? 2 : 4;
+    parser->at = parser->end = LENGTH_AT + length_bytes;
+    for (int i = 0; i < length_bytes; i++)
+        parser->end += (int64_t)start[LENGTH_AT + i] << (8 * i);
+    if (parser->end > size)
+        return source_fail_at(source, size, error, "the file is truncated inside its header");
+    return STATUS_OK;
+}
+
+// NumPy ignores bytes after the array, but they mean a wrong header or several arrays in one file,
+// and either way a result from only part of the data.
+static enum status check_size(const struct source *source, int64_t offset, struct error *error) {
+    int64_t needed = shape_elements(&source->shape) * (int64_t)dtypes[source->dtype].size;
+    int64_t held = source->opened.st_size - offset;
+    if (held == needed)
+        return STATUS_OK;
+    return source_fail_at(
+        source, offset + min_int64(held, needed), error,
+        "the file is %s: %s of shape %s takes %" PRId64 " bytes, but %" PRId64 " follow the header",
+        held < needed ? "truncated" : "longer than its header says", dtypes[source->dtype].name,
+        format_shape(&source->shape).text, needed, held);
+}
+
+static bool orders_differ(const struct shape *shape) {
+    int long_axes = 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        long_axes += shape->lengths[axis] > 1;
+    return long_axes > 1;
+}
+
+static enum status npy_open(struct source *source, struct error *error) {
+    struct parser parser = {.source = source, .error = error};
+    TRY(find_header(&parser));
+    TRY(parse_header(&parser));
+    TRY(check_size(source, parser.end, error));
+    struct npy_state *state = malloc(sizeof *state);
+    if (!state)
+        return fail_memory(error);
+    state->data_offset = parser.end;
+    state->fortran_order = parser.fortran_order && orders_differ(&source->shape);
+    source->state = state;
+    return STATUS_OK;
+}
+
+static enum status npy_read(const struct source *source, int64_t first, int64_t count,
+                            void *elements, struct error *error) {
+    const struct npy_state *state = source->state;
+    if (state->fortran_order)
+        return fortran_read(source, state->data_offset, first, count, elements, error);
+    int64_t size = (int64_t)dtypes[source->dtype].size;
+    return file_read_at(source->descriptor, source->path, elements, (size_t)(count * size),
+                        state->data_offset + first * size, error);
+}
+
+// Byte for byte what numpy.save writes. Within the limits version 1.0 always suffices.
+static enum status npy_write_header(enum dtype dtype, const struct shape *shape,
+                                    struct text *header, struct error *error) {
+    if (dtype == DTYPE_BFLOAT16)
+        return fail(error, STATUS_INVALID, "a .npy file cannot hold bfloat16");
+    struct label dict = format_label("{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
+                                     dtypes[dtype].size == 1 ? '|' : own_order,
+                                     type_code(dtype).text, format_shape(shape).text);
+    size_t length = strlen(dict.text) + 1;
+    if (shape->rank > 0)
+        length += GROWTH_DIGITS - strlen(format_label("%" PRId64, shape->lengths[0]).text);
+    length += HEADER_ALIGNMENT - (LENGTH_AT + 2 + length) % HEADER_ALIGNMENT;
+    const unsigned char version_and_length[] = {1, 0, length & 0xff, (length >> 8) & 0xff};
+    text_append(header, magic, MAGIC_BYTES);
+    text_append(header, (const char *)version_and_length, sizeof version_and_length);
+    text_format(header, "%-*s\n", (int)length - 1, dict.text);
+    return header->failed ? fail_memory(error) : STATUS_OK;
+}
+
+const struct format npy_format = {
+    .name = "npy",
+    .extension = ".npy",
+    .recognises = npy_recognises,
+    .open = npy_open,
+    .read = npy_read,
+    .write_header = npy_write_header,
+};
