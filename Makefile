@@ -2,15 +2,57 @@
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 
-BUILD ?= build
+# conda's compilers export a BUILD of their own, which names a platform.
+BUILD := $(or $(filter-out %-linux-gnu,$(BUILD)),build)
+ifeq ($(abspath $(BUILD)),$(CURDIR))
+$(error BUILD must not be the source folder, where make clean would remove tests/)
+endif
+# What `make run` and `make test` download. All variants share it, and `make clean` keeps it.
+TOOLS ?= build/tools
+JOB ?= jobs/quickstart.yaml
 
-.PHONY: all
-all: $(BUILD)/gpubatch
+# A target that installs something builds in a second make, which sees what was installed.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: all run debug clean distclean help
+all: $(BUILD)/gpubatch ## build build/gpubatch; installs nothing
 
 include mk/flags.mk
 include mk/cuda.mk
 include mk/product.mk
 include mk/unit.mk
 -include tests/sim/sim.mk
+include mk/setup.mk
+include mk/test.mk
+include mk/lint.mk
+include mk/dist.mk
+
+run: setup ## install what is missing, build, and run JOB
+	@$(MAKE) $(PARALLEL) all
+	$(BUILD)/gpubatch run $(JOB) $(ARGS)
+
+debug: ## build build/debug/gpubatch, with host and device symbols
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/debug VARIANT=debug all
+
+# By name, since BUILD may be a folder that holds other things.
+clean: ## remove what was built
+	rm -rf $(addprefix $(BUILD)/,obj tests debug asan tsan lint dist cache gpubatch gpubatch-* lib*.a)
+
+distclean: clean ## also remove the downloaded CUDA and Python tools
+	rm -rf $(OWN_CUDA) $(VENV)
+
+help: ## show this list
+	@sed -nE 's/^([a-z-]+):.*## (.*)/\1\t\2/p' Makefile mk/*.mk | \
+	    awk -F '\t' '{ printf "  make %-10s %s\n", $$1, $$2 }'
+	@printf '\n'
+	@printf '  %-15s %s\n' \
+	    JOB=FILE 'the job for make run (default $(JOB))' \
+	    ARGS=... 'more arguments for gpubatch run, pytest or the benchmarks' \
+	    CUDA=no 'build for the CPU only' \
+	    CUDA_HOME=DIR 'try this toolkit first' \
+	    PYTHON=FILE 'an interpreter that has tests/requirements.txt already' \
+	    BUILD=DIR 'build there (default build)' \
+	    WERROR=1 'make warnings errors' \
+	    V=1 'show whole commands'
 
 -include $(call find,$(BUILD)/obj,*.d)

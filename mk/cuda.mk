@@ -1,14 +1,35 @@
 # The CUDA toolkit. Without one, CUDA_VERSION and the other variables here are empty.
-ifneq ($(CUDA),no)
-CUDA_TOOLKIT := 13.0 /usr/local/cuda/include /usr/local/cuda/lib64 /usr/local/cuda/lib64
+OWN_CUDA := $(TOOLS)/cuda
+
+ifeq ($(CUDA),no)
+CUDA_TOOLKIT := off
+else
+# Exported, so that the driver is asked once however often make calls itself.
+ifeq ($(origin CUDA_VERSIONS),undefined)
+export CUDA_VERSIONS := $(shell scripts/cuda-versions.sh)
 endif
-CUDA_VERSION := $(word 1,$(CUDA_TOOLKIT))
-CUDA_INCLUDE_DIR := $(word 2,$(CUDA_TOOLKIT))
-CUDA_RUNTIME_DIR := $(word 3,$(CUDA_TOOLKIT))
-CUDA_LIBRARY_DIR := $(word 4,$(CUDA_TOOLKIT))
+# $(shell) does not see variables from make's command line.
+CUDA_TOOLKIT := $(or $(shell CUDA_HOME=$(call quote,$(CUDA_HOME)) \
+    scripts/find-cuda.sh $(OWN_CUDA) $(CUDA_VERSIONS)),none)
+endif
+
+CUDA_VERSION := $(word 2,$(CUDA_TOOLKIT))
+CUDA_INCLUDE_DIR := $(word 3,$(CUDA_TOOLKIT))
+CUDA_RUNTIME := $(word 4,$(CUDA_TOOLKIT))
+CUDA_LIBRARY_DIR := $(abspath $(word 5,$(CUDA_TOOLKIT)))
 
 ifneq ($(CUDA_VERSION),)
-# The product loads NVRTC when it runs, and the runtime loads the driver: neither is linked.
-CUDA_CPPFLAGS := -isystem $(CUDA_INCLUDE_DIR) -DGPUBATCH_CUDA_LIBRARY_DIR='"$(CUDA_LIBRARY_DIR)"'
-CUDA_LIBS := $(CUDA_RUNTIME_DIR)/libcudart_static.a -lrt
+# Naming /usr/include again would reorder the system's headers.
+CUDA_CPPFLAGS := $(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_INCLUDE_DIR))) \
+    -DGPUBATCH_CUDA_LIBRARY_DIR=$(call quote,"$(CUDA_LIBRARY_DIR)")
+# The program loads NVRTC when it runs, and the runtime loads the driver: neither is linked.
+CUDA_LIBS := $(CUDA_RUNTIME) -lrt
+# NVRTC loads its builtins by their bare name. An RPATH, unlike a RUNPATH, serves that search too.
+ifeq ($(filter /usr/lib/%,$(CUDA_LIBRARY_DIR)),)
+RPATH := -Wl,--disable-new-dtags,-rpath,$(call quote,$(CUDA_LIBRARY_DIR))
 endif
+endif
+
+.PHONY: cuda-notice
+cuda-notice:
+	@scripts/cuda-notice.sh $(firstword $(CUDA_TOOLKIT)) '$(CUDA_VERSION)' $(CUDA_VERSIONS)

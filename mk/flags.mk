@@ -6,7 +6,8 @@ find = $(sort $(wildcard $1/$2) $(foreach folder,$(wildcard $1/*/),$(call find,$
 
 # $(call record,TEXT) is the recipe of a file that changes only when TEXT does.
 quote = '$(subst ','\'',$1)'
-record = @mkdir -p $(@D); echo $(call quote,$1) | cmp -s - $@ || echo $(call quote,$1) >$@
+record = @mkdir -p $(@D); printf '%s\n' $(call quote,$1) | cmp -s - $@ || \
+    printf '%s\n' $(call quote,$1) >$@
 .PHONY: FORCE
 
 # V=1 shows whole commands in place of one short line each.
@@ -61,11 +62,11 @@ endif
 
 # A rule adds flags for its own objects by setting OBJECT_FLAGS on them.
 COMPILE = $(CCACHE) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(OBJECT_FLAGS) -MMD -MP
-LINK = $(CC) $(ALL_LDFLAGS)
+LINK = $(CC) $(ALL_LDFLAGS) $(RPATH)
 
 # Every object depends on this file, so that new flags or another toolkit rebuild it.
 FLAGS_FILE := $(BUILD)/obj/flags
-$(FLAGS_FILE): FORCE | build-packages
+$(FLAGS_FILE): FORCE | build-packages cuda-notice
 	$(call record,$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(SIMD_OPTIMIZE) $(SIMD_FLAGS_avx512) \
 	    $(CUDA_CPPFLAGS) $(CUDA_VERSION))
 
@@ -73,5 +74,7 @@ $(BUILD)/obj/%.o: %.c $(FLAGS_FILE)
 	$(call announce,CC)
 	$(Q)$(COMPILE) -c $< -o $@
 
+PACKAGES = CC=$(call quote,$(CC)) CPPFLAGS=$(call quote,$(CPPFLAGS)) scripts/packages.sh
 .PHONY: build-packages
 build-packages:
+	@$(PACKAGES) check build

@@ -1,0 +1,29 @@
+# The targets that install things. Each does nothing when nothing is missing.
+VENV := $(TOOLS)/venv
+
+ifndef PYTHON
+PYTHON := $(VENV)/bin/python
+INSTALL_PYTHON := scripts/install-python.sh $(VENV) tests/requirements.txt
+endif
+
+ifneq ($(CUDA),no)
+INSTALL_CUDA := CUDA_HOME=$(call quote,$(CUDA_HOME)) scripts/install-cuda.sh $(OWN_CUDA)
+# The simulator and the compile checks need CUDA's headers and NVRTC, even without a driver.
+INSTALL_TEST_CUDA := $(INSTALL_CUDA) always
+endif
+
+# Each is one recipe, so that -j cannot start two installers at once.
+.PHONY: setup setup-python setup-test setup-lint
+setup: ## only install what make run needs
+	@$(PACKAGES) install build
+	@$(INSTALL_CUDA)
+
+setup-python: setup
+	@$(INSTALL_PYTHON)
+
+setup-test: setup-python
+	@$(PACKAGES) install test
+	@$(INSTALL_TEST_CUDA)
+
+setup-lint: setup-test
+	@$(PACKAGES) install lint

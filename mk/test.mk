@@ -1,0 +1,50 @@
+# The test suites. Each public target installs and builds, then a second make runs the suite.
+SIM_PROGRAM := $(if $(and $(CUDA_VERSION),$(wildcard tests/sim/sim.mk)),$(BUILD)/gpubatch-sim)
+TEST_WORKERS ?= $(shell nproc | awk '{ print ($$1 < 2 ? 2 : $$1 > 8 ? 8 : $$1) }')
+
+TEST_ENVIRONMENT := GPUBATCH=$(call quote,$(abspath $(BUILD)/gpubatch)) \
+    $(if $(SIM_PROGRAM),GPUBATCH_SIM=$(call quote,$(abspath $(SIM_PROGRAM))))
+RUN_TESTS = $(TEST_ENVIRONMENT) $(TEST_LAUNCHER) $(PYTHON) scripts/run_tests.py
+
+# A sanitizer's default exit status, 1, is also one of the program's own.
+ifeq ($(VARIANT),asan)
+# The CUDA driver maps memory in the shadow gap.
+TEST_ENVIRONMENT += ASAN_OPTIONS=exitcode=99:protect_shadow_gap=0:allocator_may_return_null=1 \
+    UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+TEST_SELECTION := -m 'not slow'
+else ifeq ($(VARIANT),tsan)
+TEST_ENVIRONMENT += TSAN_OPTIONS=exitcode=99:halt_on_error=1:allocator_may_return_null=1
+TEST_SELECTION := -m threads
+endif
+
+ifneq ($(SANITIZE),)
+TEST_ENVIRONMENT += GPUBATCH_SANITIZER=$(VARIANT)
+# gcc 12's sanitizers crash at start-up under the wider address randomisation of new kernels.
+TEST_LAUNCHER := $(shell setarch -R true 2>/dev/null && echo setarch -R)
+# The set-up scripts' tests run none of the sanitized code.
+TEST_SELECTION += --ignore tests/setup
+endif
+
+TESTED_UNITS := $(if $(filter tsan,$(VARIANT)),,$(UNIT_PROGRAMS))
+
+.PHONY: test sanitize test-gpu bench test-programs run-tests
+test: setup-test ## install what is missing, build, and run the tests
+	@$(MAKE) $(PARALLEL) run-tests
+
+sanitize: setup-test ## run the tests under the address, undefined-behaviour and thread sanitizers
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/asan VARIANT=asan run-tests
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/tsan VARIANT=tsan run-tests
+
+# One at a time: a GPU in exclusive mode admits one process.
+test-gpu: setup-python ## run the tests that need a GPU; without one they fail
+	@$(MAKE) $(PARALLEL) all
+	@GPUBATCH_REQUIRE_GPU=1 $(RUN_TESTS) -- -m gpu $(ARGS)
+
+bench: setup-python ## run the benchmarks
+	@$(MAKE) $(PARALLEL) all
+	@$(TEST_ENVIRONMENT) $(PYTHON) tests/bench/run.py $(ARGS)
+
+test-programs: $(BUILD)/gpubatch $(SIM_PROGRAM) $(TESTED_UNITS)
+
+run-tests: test-programs
+	@$(RUN_TESTS) $(TESTED_UNITS) -- -n $(TEST_WORKERS) $(TEST_SELECTION) $(ARGS)

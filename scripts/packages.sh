@@ -1,0 +1,100 @@
+#!/bin/bash
+# usage: packages.sh check|install GROUP...
+# Names, or installs, the Debian packages that the groups need. It looks for the files themselves,
+# so a copy from anywhere else (CPPFLAGS, a module, another distribution) counts.
+set -euo pipefail
+
+read -ra compiler <<<"${CC:-cc}"
+read -ra preprocessor_flags <<<"${CPPFLAGS:-}"
+
+# group, package, how to look for it
+needs() {
+    cat <<'END'
+build   gcc             compiler
+build   binutils        program ar
+build   libc6-dev       header stdio.h
+build   libyaml-dev     header yaml.h
+build   libjson-c-dev   header json-c/json.h
+build   libxxhash-dev   header xxhash.h
+python  python3-venv    python ensurepip
+test    g++             program g++
+test    libcmocka-dev   header cmocka.h
+test    libgmp-dev      header gmp.h
+test    libmpfr-dev     header mpfr.h
+test    libmpc-dev      header mpc.h
+lint    clang-format    program clang-format
+lint    clang-tidy      program clang-tidy
+lint    libomp-dev      clang_header omp.h
+lint    shellcheck      program shellcheck
+END
+}
+
+has_compiler() {
+    command -v "${compiler[0]}"
+}
+
+has_program() {
+    command -v "$1"
+}
+
+has_header() {
+    if has_compiler; then
+        "${compiler[@]}" "${preprocessor_flags[@]}" -E -x c - <<<"#include <$1>"
+    else
+        [[ -f /usr/include/$1 ]]
+    fi
+}
+
+has_clang_header() {
+    clang-tidy --checks='-*,misc-unused-parameters' /dev/null -- -x c -include "$1"
+}
+
+has_python() {
+    python3 -c "import $1"
+}
+
+missing_packages() {
+    local group package test argument
+    while read -r group package test argument; do
+        if [[ " $* " == *" $group "* ]] && ! "has_$test" "$argument" >/dev/null 2>&1; then
+            printf '%s ' "$package"
+        fi
+    done < <(needs)
+}
+
+give_up() {
+    printf '%s\n' "Missing packages (Debian's names): ${missing[*]}" "$@" >&2
+    exit 1
+}
+
+install_missing() {
+    command -v apt-get >/dev/null || give_up "Install their equivalents: this system has no apt-get."
+    local as_root=(env DEBIAN_FRONTEND=noninteractive)
+    if [[ $(id -u) != 0 ]]; then
+        command -v sudo >/dev/null ||
+            give_up "Have an administrator run: apt-get install ${missing[*]}"
+        as_root=(sudo "${as_root[@]}")
+    fi
+    echo "Installing ${missing[*]}"
+    # One unreachable source fails the update, though the others may have all that is needed.
+    "${as_root[@]}" apt-get -qq update || true
+    # A new machine often runs its own upgrades at first, which hold the lock.
+    "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends \
+        "${missing[@]}" >/dev/null || give_up "apt-get could not install them."
+}
+
+action=${1:-}
+if [[ $action != check && $action != install ]]; then
+    echo "usage: $0 check|install GROUP..." >&2
+    exit 2
+fi
+shift
+
+read -ra missing <<<"$(missing_packages "$@")"
+((${#missing[@]})) || exit 0
+if [[ $action == check ]]; then
+    give_up "Run 'make run', which installs them, or: sudo apt-get install ${missing[*]}"
+fi
+install_missing
+read -ra missing <<<"$(missing_packages "$@")"
+((${#missing[@]} == 0)) || give_up "They are installed, yet not found. Check CC, CPPFLAGS and PATH."
