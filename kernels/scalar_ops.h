@@ -19,6 +19,12 @@ int scalar_op_arity(enum scalar_op op);
 bool scalar_op_accepts(enum scalar_op op, enum dtype operand);
 enum dtype scalar_op_result(enum scalar_op op, enum dtype operand);
 
+// Every pair of computing types has a cast, and each storage type with float32, float64 and itself.
+bool cast_exists(enum dtype from, enum dtype to);
+// The C expression for such a cast of `operand`, a short expression that it evaluates once. It
+// needs kernels/scalar.h, or kernels/scalar_complex.h if either type is complex.
+struct label cast_call(enum dtype from, enum dtype to, const char *operand);
+
 // Arrays whose element i is a function of i. Users' generators are these, scaled and cast.
 enum generator_kind {
     GENERATOR_INDEX,    // int64: i

@@ -1,0 +1,166 @@
+// The generators. generate_<name>_<suffix>(seed, largest, group, out) gives elements 4 * group to
+// 4 * group + 3, which depend on nothing else; only `integers` reads `largest`.
+//
+// Users' results rest on these formulas (docs/random.md), so they never change. That includes the
+// bits of log_positive and sincos_turns.
+#ifndef GPUBATCH_KERNELS_RANDOM_H
+#define GPUBATCH_KERNELS_RANDOM_H
+
+#include "kernels/elementary.h"
+#include "kernels/portable.h"
+
+// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): replaces a counter by its random words.
+PORTABLE void philox(uint32_t words[4], uint32_t key_low, uint32_t key_high) {
+    UNROLL
+    for (int step = 0; step < 10; step++) {
+        uint64_t first = (uint64_t)words[0] * 0xd2511f53U,
+                 second = (uint64_t)words[2] * 0xcd9e8d57U;
+        words[0] = (uint32_t)(second >> 32) ^ words[1] ^ key_low;
+        words[1] = (uint32_t)second;
+        words[2] = (uint32_t)(first >> 32) ^ words[3] ^ key_high;
+        words[3] = (uint32_t)first;
+        key_low += 0x9e3779b9U;
+        key_high += 0xbb67ae85U;
+    }
+}
+
+// Words 4 * block to 4 * block + 3 of a seed's stream.
+PORTABLE void random_words(uint64_t seed, int64_t block, uint32_t words[4]) {
+    words[0] = (uint32_t)block;
+    words[1] = (uint32_t)((uint64_t)block >> 32);
+    words[2] = words[3] = 0;
+    philox(words, (uint32_t)seed, (uint32_t)(seed >> 32));
+}
+
+// The same words as two 64-bit numbers, low word first.
+PORTABLE void random_pairs(uint64_t seed, int64_t block, uint64_t pairs[2]) {
+    uint32_t words[4];
+    random_words(seed, block, words);
+    pairs[0] = (uint64_t)words[1] << 32 | words[0];
+    pairs[1] = (uint64_t)words[3] << 32 | words[2];
+}
+
+// The top 24 bits, over 2^24.
+PORTABLE float random_fraction_f32(uint32_t word) {
+    return (float)(int32_t)(word >> 8) * 0x1p-24F;
+}
+
+// The top 53 bits, over 2^53: 1 + 52 of them, less 1 or the double below 1. AVX2 cannot convert
+// 64-bit integers, and a GPU converts them at a quarter of the rate at which it subtracts.
+PORTABLE double random_fraction_f64(uint64_t pair) {
+    const uint64_t one = 0x3ff0000000000000U;
+    return from_bits_f64(one | pair >> 12) - from_bits_f64(one - (pair >> 11 & 1));
+}
+
+// floor(pair * (largest + 1) / 2^64) for largest < 2^32, in products that vectorise.
+PORTABLE uint64_t random_below_narrow(uint32_t low, uint32_t high, uint32_t largest) {
+    uint64_t carried = ((uint64_t)low * largest + low) >> 32;
+    return ((uint64_t)high * largest + high + carried) >> 32;
+}
+
+// The upper half of factor * (largest + 1) + addend.
+PORTABLE uint64_t random_scale_wide(uint64_t factor, uint64_t largest, uint64_t addend) {
+    uint64_t product = factor * largest, sum = product + factor;
+    return multiply_high(factor, largest) + (sum < product) + (sum + addend < sum);
+}
+
+// Box-Muller. Both fractions are odd multiples of their step, so no normal is zero or infinite.
+PORTABLE void random_normals_f64(uint64_t for_radius, uint64_t for_angle, double out[2]) {
+    const uint64_t odd = 1U << 11;
+    double radius = sqrt(-2 * log_positive_f64(random_fraction_f64(for_radius | odd)));
+    double sine, cosine;
+    sincos_turns_f64(random_fraction_f64(for_angle | odd), &sine, &cosine);
+    out[0] = radius * cosine;
+    out[1] = radius * sine;
+}
+
+// The radius takes all 32 bits, which carries the tails to 6.76 deviations; 24 would end at 5.77.
+PORTABLE void random_normals_f32(uint32_t for_radius, uint32_t for_angle, float out[2]) {
+    const float below_one = 0x1.fffffep-1F;
+    float fraction = ((float)for_radius + 0.5F) * 0x1p-32F;
+    float radius = sqrtf(-2 * log_positive_f32(fraction < below_one ? fraction : below_one));
+    float sine, cosine;
+    sincos_turns_f32(random_fraction_f32(for_angle | 1U << 8), &sine, &cosine);
+    out[0] = radius * cosine;
+    out[1] = radius * sine;
+}
+
+PORTABLE void generate_index_i64(uint64_t seed, uint64_t largest, int64_t group, int64_t out[4]) {
+    (void)seed, (void)largest;
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        out[i] = 4 * group + i;
+}
+
+PORTABLE void generate_bits_u32(uint64_t seed, uint64_t largest, int64_t group, uint32_t out[4]) {
+    (void)largest;
+    random_words(seed, group, out);
+}
+
+// No draw is rejected: with 32 or 64 bits to spare, the bias is below 2^-32 of any probability.
+PORTABLE void generate_narrow_integers(uint64_t seed, uint64_t largest, int64_t group,
+                                       uint64_t out[4]) {
+    UNROLL
+    for (int i = 0; i < 4; i += 2) {
+        uint32_t words[4];
+        random_words(seed, 2 * group + i / 2, words);
+        out[i] = random_below_narrow(words[0], words[1], (uint32_t)largest);
+        out[i + 1] = random_below_narrow(words[2], words[3], (uint32_t)largest);
+    }
+}
+
+PORTABLE void generate_wide_integers(uint64_t seed, uint64_t largest, int64_t group,
+                                     uint64_t out[4]) {
+    UNROLL
+    for (int i = 0; i < 4; i++) {
+        uint64_t pairs[2];
+        random_pairs(seed, 4 * group + i, pairs);
+        out[i] = random_scale_wide(pairs[1], largest, random_scale_wide(pairs[0], largest, 0));
+    }
+}
+
+PORTABLE void generate_integers_u64(uint64_t seed, uint64_t largest, int64_t group,
+                                    uint64_t out[4]) {
+    if (largest >> 32 == 0)
+        generate_narrow_integers(seed, largest, group, out);
+    else
+        generate_wide_integers(seed, largest, group, out);
+}
+
+PORTABLE void generate_uniform_f32(uint64_t seed, uint64_t largest, int64_t group, float out[4]) {
+    uint32_t words[4];
+    (void)largest;
+    random_words(seed, group, words);
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        out[i] = random_fraction_f32(words[i]);
+}
+
+PORTABLE void generate_uniform_f64(uint64_t seed, uint64_t largest, int64_t group, double out[4]) {
+    uint64_t pairs[4];
+    (void)largest;
+    random_pairs(seed, 2 * group, pairs);
+    random_pairs(seed, 2 * group + 1, pairs + 2);
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        out[i] = random_fraction_f64(pairs[i]);
+}
+
+PORTABLE void generate_normal_f32(uint64_t seed, uint64_t largest, int64_t group, float out[4]) {
+    uint32_t words[4];
+    (void)largest;
+    random_words(seed, group, words);
+    random_normals_f32(words[0], words[1], out);
+    random_normals_f32(words[2], words[3], out + 2);
+}
+
+PORTABLE void generate_normal_f64(uint64_t seed, uint64_t largest, int64_t group, double out[4]) {
+    uint64_t pairs[4];
+    (void)largest;
+    random_pairs(seed, 2 * group, pairs);
+    random_pairs(seed, 2 * group + 1, pairs + 2);
+    random_normals_f64(pairs[0], pairs[1], out);
+    random_normals_f64(pairs[2], pairs[3], out + 2);
+}
+
+#endif
