@@ -37,7 +37,7 @@ PORTABLE FLOAT TYPED(arctan2)(FLOAT y, FLOAT x) {
     PAIR angle = TYPED(arctan_octant)(small, large, &eighths);
 
     // Mirror in the diagonal, then in the y axis.
-    FLOAT side = COPYSIGN(1, x);
+    FLOAT side = COPYSIGN((FLOAT)1, x);
     FLOAT direction = steep ? -side : side;
     eighths = FMA(direction, eighths, steep ? 2 : FMA(side, -2, 2));
     PAIR head = TYPED(product_sum)(direction, angle.high, eighths * QUARTER_PI_HIGH);
