@@ -21,7 +21,9 @@ struct loader {
     struct arena *arena;
     const char *path, *text;
     size_t length;
-    size_t alias_bytes; // what expanding the aliases so far would add to the length
+    size_t alias_bytes;      // what expanding the aliases so far would add to the length
+    const char *block_start; // of line `block_line`, from which the next block scalar is sought
+    size_t block_line;
     struct anchor *anchors;
     size_t anchor_count;
     struct name_index anchor_index;
@@ -105,6 +107,14 @@ static enum status fail_depth(const struct loader *loader, struct place place) {
                    MAX_DOCUMENT_DEPTH);
 }
 
+// libyaml places a block scalar at its `|` or `>`; messages about its text need the next line.
+static struct place place_of_block(struct loader *loader) {
+    size_t line = loader->event.start_mark.line + 1;
+    loader->block_start = line_start(loader->block_start, line - loader->block_line);
+    loader->block_line = line;
+    return (struct place){loader->path, (int)line + 1, (int)strspn(loader->block_start, " ") + 1};
+}
+
 static enum status load_scalar(struct loader *loader, struct item *item) {
     const yaml_event_t *event = &loader->event;
     const char *tag = (const char *)event->data.scalar.tag;
@@ -120,6 +130,8 @@ static enum status load_scalar(struct loader *loader, struct item *item) {
         return item_from_plain(item, text, item->place) ? STATUS_OK : fail_memory(loader->error);
     item->kind = ITEM_TEXT;
     item->text = text;
+    if (*text && (style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE))
+        item->place = place_of_block(loader);
     item->quoted =
         style == YAML_SINGLE_QUOTED_SCALAR_STYLE || style == YAML_DOUBLE_QUOTED_SCALAR_STYLE;
     return STATUS_OK;
@@ -336,6 +348,7 @@ enum status document_parse(struct document *document, struct arena *arena, const
     if (!decoded)
         return fail_at(error, place_of_offset(path, loader.text, loader.length),
                        "the file starts as UTF-16 text, but is damaged here");
+    loader.block_start = loader.text;
     if (!yaml_parser_initialize(&loader.parser))
         return fail_memory(error);
     yaml_parser_set_encoding(&loader.parser, YAML_UTF8_ENCODING);

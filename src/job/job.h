@@ -7,6 +7,9 @@
 #include "format/format.h"
 #include "job/graph.h"
 
+#define MAX_STEPS 10000 // operations; datasets and expectations have the same limit
+#define MAX_PRINTED_ELEMENTS 10000
+
 enum validation_mode {
     VALIDATE_AUTO,
     VALIDATE_OFF,
@@ -58,7 +61,7 @@ struct job_expectation {
 struct job {
     struct arena arena;
     const char *path, *name;
-    const char *text; // the file's content, as UTF-8
+    const char *text; // the file's content, as UTF-8; NULL if it could not be read
     struct validation validation;
     struct graph graph;
     struct job_param *params;

@@ -1,0 +1,92 @@
+// What the readers of a job file's sections share. Each section has its own file in this folder,
+// and job/job.c calls them in order.
+#ifndef GPUBATCH_JOB_SCHEMA_LOADER_H
+#define GPUBATCH_JOB_SCHEMA_LOADER_H
+
+#include "job/document.h"
+#include "job/expression.h"
+#include "job/job.h"
+
+enum definition_kind {
+    DEFINITION_PARAM,
+    DEFINITION_DATASET,
+    DEFINITION_OPERATION,
+};
+
+// Params, datasets and operations share one set of names.
+struct definition {
+    enum definition_kind kind;
+    const char *name;
+    struct place place;      // of the name
+    const struct item *item; // for a param, after --set
+    struct value value;      // VALUE_FAILED until it is built
+    const struct node *node; // of a dataset or an operation, once it is built
+};
+
+struct job_loader {
+    struct job *job;
+    struct arena *arena; // the job's
+    struct error *error;
+    const struct item *root;
+    const char *folder; // what relative paths start from
+    struct builder builder;
+    struct definition *definitions; // params, datasets, operations, each in the file's order
+    size_t definition_count;
+    struct name_index names;
+    struct name_index seeds; // from a seed's digits to the first definition that has it
+    size_t inserted_bytes;   // by `$name`, in all
+};
+
+// names.c. A section is a mapping; an absent one is an empty ITEM_NULL.
+enum status section_get(struct job_loader *loader, const char *key, const struct item **section);
+enum status declare_section(struct job_loader *loader, enum definition_kind kind);
+struct definition *definition_find(const struct job_loader *loader, const char *name);
+// Offers the names of the kinds from `first` to `last`.
+void definitions_offer(const struct job_loader *loader, enum definition_kind first,
+                       enum definition_kind last, struct suggestion *suggestion);
+// Gives a dataset or an operation its value, and adds it to the job's steps.
+enum status define_step(struct job_loader *loader, struct definition *step, struct value value);
+struct scope scope_of_params(struct job_loader *loader);
+struct scope scope_of_everything(struct job_loader *loader);
+
+// fields.c. Each reads one value, with params inserted; `key` is for messages.
+enum status field_text(struct job_loader *loader, const struct item *item, const char *key,
+                       const char **text);
+enum status field_path(struct job_loader *loader, const struct item *item, const char **path);
+enum status field_expression(struct job_loader *loader, const struct item *item, const char *key,
+                             struct expression *expression);
+enum status field_dtype(struct job_loader *loader, const struct item *item, enum dtype *dtype);
+// These take a literal or an expression of params.
+enum status field_number(struct job_loader *loader, const struct item *item, const char *key,
+                         struct value *number);
+enum status field_integer(struct job_loader *loader, const struct item *item, const char *key,
+                          struct value *integer);
+enum status field_flag(struct job_loader *loader, const struct item *item, const char *key,
+                       bool *flag);
+enum status field_shape(struct job_loader *loader, const struct item *item, struct shape *shape);
+
+// numbers.c. Numbers are weak scalars.
+bool number_as_integer(struct value number, wide_integer *integer); // if it is real and whole
+double number_as_real(struct value number);
+bool integer_fits(wide_integer integer, enum dtype dtype); // an integer type, or bool
+// Unlike a cast, this refuses to drop a fraction or an imaginary part, to wrap or to overflow.
+enum status number_to_element(struct job_loader *loader, struct value number, struct place place,
+                              enum dtype dtype, union element *element);
+// The type that NumPy gives an array of these numbers.
+enum dtype numbers_dtype(const struct value numbers[], size_t count);
+
+// The sections.
+enum status load_params(struct job_loader *loader, const char *const overrides[], size_t count);
+enum status load_datasets(struct job_loader *loader);
+enum status load_operations(struct job_loader *loader);
+enum status load_outputs(struct job_loader *loader);
+enum status load_expectations(struct job_loader *loader);
+
+// The kinds of dataset, whose `item` is a mapping unless it is a bare path.
+enum status load_file_dataset(struct job_loader *loader, struct definition *dataset);
+enum status load_values_dataset(struct job_loader *loader, struct definition *dataset);
+enum status load_generated_dataset(struct job_loader *loader, struct definition *dataset);
+// Reads the `dtype` of a dataset without a file; leaves `dtype` as it is if there is none.
+enum status dataset_dtype(struct job_loader *loader, const struct item *dataset, enum dtype *dtype);
+
+#endif

@@ -1,0 +1,68 @@
+// Numbers written in a job, and the element types that can hold them.
+#include <math.h>
+
+#include "job/schema/loader.h"
+
+bool number_as_integer(struct value number, wide_integer *integer) {
+    if (number.kind == VALUE_BOOL || number.kind == VALUE_INTEGER) {
+        *integer = number.integer;
+        return true;
+    }
+    if (number.kind != VALUE_FLOAT || !isfinite(number.real) || number.real != floor(number.real))
+        return false;
+    // Far past every type, so that the caller's range check refuses it.
+    *integer = (wide_integer)fmax(fmin(number.real, 0x1p100), -0x1p100);
+    return true;
+}
+
+double number_as_real(struct value number) {
+    return number.kind == VALUE_BOOL || number.kind == VALUE_INTEGER ? (double)number.integer
+                                                                     : number.real;
+}
+
+bool integer_fits(wide_integer integer, enum dtype dtype) {
+    wide_integer count = (wide_integer)1 << (dtype == DTYPE_BOOL ? 1 : 8 * dtypes[dtype].size);
+    wide_integer lowest = dtypes[dtype].kind == KIND_SIGNED ? -count / 2 : 0;
+    return integer >= lowest && integer < lowest + count;
+}
+
+static bool part_fits(double part, enum dtype dtype) {
+    return dtype_real_part(dtype) == DTYPE_FLOAT64 || !isfinite(part) || isfinite((float)part);
+}
+
+enum status number_to_element(struct job_loader *loader, struct value number, struct place place,
+                              enum dtype dtype, union element *element) {
+    struct value exact = number;
+    bool fits = false;
+    if (dtype == DTYPE_BOOL || dtype_is_integer(dtype)) {
+        wide_integer integer = 0;
+        fits = number_as_integer(number, &integer) && integer_fits(integer, dtype);
+        exact = value_from_integer(integer);
+    } else if (number.kind == VALUE_COMPLEX) {
+        fits = dtypes[dtype].kind == KIND_COMPLEX && part_fits(number.real, dtype) &&
+               part_fits(number.imaginary, dtype);
+    } else {
+        fits = part_fits(number_as_real(number), dtype);
+    }
+    if (!fits)
+        return fail_at(loader->error, place, "%s does not fit %s", value_describe(number).text,
+                       dtypes[dtype].name);
+    loader->builder.place = place;
+    value_to_element(&loader->builder, exact, dtype, element);
+    return loader->error->status;
+}
+
+enum dtype numbers_dtype(const struct value numbers[], size_t count) {
+    enum value_kind widest = count ? VALUE_BOOL : VALUE_FLOAT;
+    bool negative = false, past_int64 = false;
+    for (size_t i = 0; i < count; i++) {
+        widest = numbers[i].kind > widest ? numbers[i].kind : widest;
+        negative |= numbers[i].kind == VALUE_INTEGER && numbers[i].integer < 0;
+        past_int64 |= numbers[i].kind == VALUE_INTEGER && numbers[i].integer > INT64_MAX;
+    }
+    if (widest == VALUE_BOOL)
+        return DTYPE_BOOL;
+    if (widest == VALUE_INTEGER && !(negative && past_int64))
+        return past_int64 ? DTYPE_UINT64 : DTYPE_INT64;
+    return widest == VALUE_COMPLEX ? DTYPE_COMPLEX128 : DTYPE_FLOAT64;
+}
