@@ -1,0 +1,19 @@
+// The text of an option's value, read. Errors have no place; `name` is the option, for messages.
+#ifndef GPUBATCH_CLI_OPTION_VALUES_H
+#define GPUBATCH_CLI_OPTION_VALUES_H
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+// "64MiB", "1.5GB", "4096", "1e6": at least one byte. KB to TB are decimal; KiB and K are binary.
+enum status parse_size(const char *name, const char *text, int64_t *bytes, struct error *error);
+// From 1 to `most`.
+enum status parse_count(const char *name, const char *text, int most, int *count,
+                        struct error *error);
+// Checks the syntax and gives the form that struct settings describes.
+enum status parse_devices(const char *name, const char *text, struct arena *arena,
+                          const char **devices, struct error *error);
+
+#endif

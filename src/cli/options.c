@@ -1,0 +1,253 @@
+// One row describes an option. Flags, config files, --help and suggestions all derive from it.
+#include "cli/options.h"
+
+#include <string.h>
+
+#include "cli/option_values.h"
+#include "job/document.h"
+
+enum option_type {
+    OPTION_SWITCH, // a bool, set by a flag without a value
+    OPTION_PATH,
+    OPTION_SIZE,
+    OPTION_COUNT,
+    OPTION_DEVICES,
+    OPTION_VALIDATION,
+    OPTION_OVERRIDE,
+    OPTION_CONFIG,
+};
+
+enum {
+    FOR_JOBS = 1 << COMMAND_RUN | 1 << COMMAND_CHECK,
+    FOR_DEVICES = 1 << COMMAND_DEVICES,
+    FOR_ALL = FOR_JOBS | FOR_DEVICES | 1 << COMMAND_OPS,
+};
+
+#define FIELD(member) offsetof(struct options, member)
+
+static const struct option {
+    const char *flag, *value; // `value` names it in --help
+    const char *key;          // in a config file, or NULL
+    int commands;
+    enum option_type type;
+    size_t field; // for a switch, a path, a size or a count
+    int most;     // of a count
+    const char *help;
+} table[] = {
+    // clang-format off
+    {"--config", "FILE", NULL, FOR_JOBS | FOR_DEVICES, OPTION_CONFIG,
+     .help = "machine settings; flags override them"},
+    {"--devices", "LIST", "devices", FOR_JOBS | FOR_DEVICES, OPTION_DEVICES,
+     .help = "auto (default), gpu, or one worker per entry: 0,2 or cpu or 0,cpu"},
+    {"--chunk-size", "SIZE", "chunk_size", FOR_JOBS, OPTION_SIZE, FIELD(settings.chunk_size),
+     .help = "target bytes per chunk, such as 64MiB"},
+    {"--threads", "N", "threads", FOR_JOBS, OPTION_COUNT, FIELD(settings.threads), .most = 1024,
+     .help = "host threads in all"},
+    {"--streams", "N", "streams", FOR_JOBS, OPTION_COUNT, FIELD(settings.streams), .most = 32,
+     .help = "streams per GPU"},
+    {"--host-memory", "SIZE", "host_memory", FOR_JOBS, OPTION_SIZE, FIELD(settings.host_memory),
+     .help = "binding budget of host memory"},
+    {"--device-memory", "SIZE", "device_memory", FOR_JOBS, OPTION_SIZE,
+     FIELD(settings.device_memory),
+     .help = "binding budget of each GPU's memory"},
+    {"--logs", "DIR", "logs", FOR_JOBS, OPTION_PATH, FIELD(settings.logs),
+     .help = "where run records go (default: logs)"},
+    {"--validate", "MODE", NULL, FOR_JOBS, OPTION_VALIDATION,
+     .help = "auto, full, off or a share such as 5%; overrides the job"},
+    {"--set", "NAME=VALUE", NULL, FOR_JOBS, OPTION_OVERRIDE,
+     .help = "override a param; may be repeated"},
+    {"--keep-kernels", "DIR", NULL, FOR_JOBS, OPTION_PATH, FIELD(settings.keep_kernels),
+     .help = "keep generated source and PTX; print registers and spills"},
+    {"--check", NULL, NULL, FOR_DEVICES, OPTION_SWITCH, FIELD(check),
+     .help = "test each GPU against the CPU"},
+    {"--json", NULL, NULL, FOR_ALL, OPTION_SWITCH, FIELD(json),
+     .help = "standard output is only JSON"},
+    {"--help", NULL, NULL, FOR_ALL, OPTION_SWITCH, FIELD(help),
+     .help = "show this help"},
+    // clang-format on
+};
+
+// A flag of the command line, with its value.
+struct use {
+    const struct option *option;
+    const char *text;
+};
+
+static bool is_taken_by(const struct option *option, enum command_id command) {
+    return option->commands & 1 << command;
+}
+
+static enum status append(struct options *options, const char ***list, size_t *count,
+                          const char *text, struct error *error) {
+    *list = arena_grow(&options->arena, *list, *count, sizeof **list);
+    if (!*list)
+        return fail_memory(error);
+    (*list)[(*count)++] = text;
+    return STATUS_OK;
+}
+
+// `place` is in a config file, or has no file for a flag.
+static enum status set_option(struct options *options, const struct option *option,
+                              const char *text, struct place place, struct error *error) {
+    const char *name = place.file ? option->key : option->flag;
+    struct settings *settings = &options->settings;
+    void *field = (char *)options + option->field;
+    switch (option->type) {
+    case OPTION_SWITCH:
+        *(bool *)field = true;
+        break;
+    case OPTION_PATH:
+        *(const char **)field = text;
+        return *text ? STATUS_OK : fail(error, STATUS_INVALID, "%s cannot be empty", name);
+    case OPTION_SIZE:
+        return parse_size(name, text, field, error);
+    case OPTION_COUNT:
+        return parse_count(name, text, option->most, field, error);
+    case OPTION_DEVICES:
+        settings->devices_place = place;
+        return parse_devices(name, text, &options->arena, &settings->devices, error);
+    case OPTION_VALIDATION:
+        settings->overrides_validation = true;
+        return validation_parse(text, &settings->validation, error);
+    case OPTION_OVERRIDE:
+        if (text[0] == '=' || !strchr(text, '='))
+            return fail(error, STATUS_INVALID, "%s takes name=value, not '%s'", name, text);
+        return append(options, &options->overrides, &options->override_count, text, error);
+    case OPTION_CONFIG: // read before any other flag
+        break;
+    }
+    return STATUS_OK;
+}
+
+// A list of devices, as the flag would spell it.
+static enum status join_list(struct arena *arena, const struct item *list, const char **text,
+                             struct error *error) {
+    for (size_t i = 0; i < list->count; i++)
+        if (!list->items[i]->text)
+            return item_fail_kind(list->items[i], "a device", "a GPU's number or cpu", error);
+    struct text joined = {0};
+    for (size_t i = 0; i < list->count; i++)
+        text_format(&joined, "%s%s", i ? "," : "", list->items[i]->text);
+    *text = joined.failed ? NULL : arena_copy_text(arena, text_string(&joined), joined.length);
+    text_free(&joined);
+    return *text ? STATUS_OK : fail_memory(error);
+}
+
+static enum status set_from_config(struct options *options, const struct option *option,
+                                   const struct item *item, struct error *error) {
+    const char *text = item->kind == ITEM_NULL ? NULL : item->text;
+    if (item->kind == ITEM_LIST && option->type == OPTION_DEVICES)
+        TRY(join_list(&options->arena, item, &text, error));
+    if (!text)
+        return item_fail_kind(item, option->key, "a single value", error);
+    set_option(options, option, text, item->place, error);
+    return error_locate(error, item->place);
+}
+
+// One file serves all commands, so it may hold keys that this one does not use.
+static enum status load_config(struct options *options, const char *path, struct error *error) {
+    const char *keys[COUNT_OF(table) + 1] = {NULL};
+    for (size_t i = 0, count = 0; i < COUNT_OF(table); i++)
+        if (table[i].key)
+            keys[count++] = table[i].key;
+    struct document document;
+    TRY(document_load(&document, &options->arena, path, error));
+    TRY(mapping_check_keys(document.root, keys, "the config", error));
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        const struct item *item = table[i].key ? mapping_get(document.root, table[i].key) : NULL;
+        if (item)
+            TRY(set_from_config(options, &table[i], item, error));
+    }
+    return STATUS_OK;
+}
+
+// Returns NULL after a failure.
+static const struct option *find_flag(const char *flag, enum command_id command,
+                                      struct error *error) {
+    struct suggestion suggestion = {.wrong = flag};
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        bool taken = is_taken_by(&table[i], command);
+        if (strcmp(flag, table[i].flag) == 0) {
+            if (!taken)
+                fail(error, STATUS_INVALID, "this command does not take %s", flag);
+            return taken ? &table[i] : NULL;
+        }
+        if (taken)
+            suggestion_offer(&suggestion, table[i].flag);
+    }
+    fail(error, STATUS_INVALID, "unknown option '%s'%s", flag,
+         suggestion.best ? suggestion_hint(&suggestion).text : "; --help lists them");
+    return NULL;
+}
+
+// Reads the flag `argument`. `next` is the argument after it, or NULL; `use->text` equals it if it
+// was taken as the value.
+static enum status read_flag(const char *argument, const char *next, enum command_id command,
+                             struct use *use, struct error *error) {
+    const char *equals = strchrnul(argument, '=');
+    struct label flag = format_label("%.*s", (int)(equals - argument), argument);
+    const struct option *option =
+        find_flag(strcmp(argument, "-h") == 0 ? "--help" : flag.text, command, error);
+    if (!option)
+        return STATUS_INVALID;
+    *use = (struct use){option, *equals ? equals + 1 : equals};
+    if (!option->value)
+        return *equals ? fail(error, STATUS_INVALID, "%s takes no value", flag.text) : STATUS_OK;
+    if (*equals)
+        return STATUS_OK;
+    // `--logs --json` is a forgotten value far more often than a folder named --json.
+    if (!next || strncmp(next, "--", 2) == 0)
+        return fail(error, STATUS_INVALID, "%s needs a value: %s %s", flag.text, flag.text,
+                    option->value);
+    use->text = next;
+    return STATUS_OK;
+}
+
+// Keeps the operands, and puts each flag in `uses` at its argument's position.
+static enum status scan(struct options *options, enum command_id command, int count,
+                        char *const arguments[], struct use uses[], struct error *error) {
+    bool only_operands = false;
+    for (int i = 0; i < count; i++) {
+        const char *argument = arguments[i], *next = i + 1 < count ? arguments[i + 1] : NULL;
+        if (only_operands || argument[0] != '-' || !argument[1]) {
+            TRY(append(options, &options->operands, &options->operand_count, argument, error));
+        } else if (strcmp(argument, "--") == 0) {
+            only_operands = true;
+        } else {
+            TRY(read_flag(argument, next, command, &uses[i], error));
+            i += uses[i].text == next;
+        }
+    }
+    return STATUS_OK;
+}
+
+enum status options_parse(struct options *options, enum command_id command, int count,
+                          char *const arguments[], struct error *error) {
+    *options = (struct options){.settings = {.devices = "auto", .logs = "logs"}};
+    struct use *uses = arena_allocate(&options->arena, (size_t)count, sizeof *uses);
+    if (!uses)
+        return fail_memory(error);
+    TRY(scan(options, command, count, arguments, uses, error));
+    for (int i = 0; i < count; i++)
+        if (uses[i].option && uses[i].option->type == OPTION_CONFIG)
+            TRY(load_config(options, uses[i].text, error));
+    for (int i = 0; i < count; i++)
+        if (uses[i].option)
+            TRY(set_option(options, uses[i].option, uses[i].text, (struct place){0}, error));
+    return STATUS_OK;
+}
+
+void options_describe(enum command_id command, struct text *help) {
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        const struct option *option = &table[i];
+        struct label usage =
+            format_label("%s %s", option->flag, option->value ? option->value : "");
+        if (is_taken_by(option, command))
+            text_format(help, "  %-22s%s\n", usage.text, option->help);
+    }
+}
+
+void options_free(struct options *options) {
+    arena_free(&options->arena);
+    *options = (struct options){0};
+}
