@@ -36,7 +36,8 @@ debug: ## build build/debug/gpubatch, with host and device symbols
 
 # By name, since BUILD may be a folder that holds other things.
 clean: ## remove what was built
-	rm -rf $(addprefix $(BUILD)/,obj tests debug asan tsan lint dist cache gpubatch gpubatch-* lib*.a)
+	rm -rf $(addprefix $(BUILD)/,obj tests debug asan tsan lint dist cache) \
+	    $(addprefix $(BUILD)/,gpubatch gpubatch-* libgpubatch.a libpart.a libnvrtc-sim.so)
 
 distclean: clean ## also remove the downloaded CUDA and Python tools
 	rm -rf $(OWN_CUDA) $(VENV)

@@ -69,7 +69,7 @@ install -D -t "$stage/bin" "$build/dist/gpubatch"
 while read -r library; do
     install -D -m 644 -t "$stage/lib" "$library"
     copy_licences "$library"
-done <<<"$(libraries)"
+done < <(libraries)
 [[ $cuda_runtime != *.a ]] || copy_licences "$cuda_runtime"
 copy_common_licences
 

@@ -19,7 +19,7 @@ from_conda() {
     local packages=("cuda-version>=$oldest,<$below" cuda-cudart-dev cuda-cudart-static
         cuda-nvrtc-dev "cuda-nvcc-dev_linux-${machine/x86_64/64}")
     echo "Installing CUDA $newest or the nearest below from conda-forge into $folder"
-    "$client" create --quiet --yes --prefix "$(realpath -m "$folder")" --override-channels \
+    "$client" create --yes --prefix "$(realpath -m "$folder")" --override-channels \
         --channel conda-forge "${packages[@]}" >/dev/null
 }
 
@@ -34,7 +34,7 @@ from_wheels() {
         --only-binary :all: --target "$folder/wheels" "${wheels[@]}" || return
     # Each wheel for CUDA 12 has a tree of its own; merged, they look like any toolkit.
     for part in "$folder"/wheels/nvidia/*/{include,lib}; do
-        cp -rl "$part" "$folder" || return
+        cp -rlf "$part" "$folder" || return
     done
     mkdir "$folder/licenses" &&
         find "$folder/wheels" -path '*runtime*' -name License.txt -exec cp {} "$folder/licenses" \;

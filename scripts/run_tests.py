@@ -77,7 +77,9 @@ def count_junit(path: Path) -> Tally:
 def run_pytest(arguments: list[str]) -> Tally:
     with tempfile.TemporaryDirectory() as folder:
         junit = Path(folder, "junit.xml")
-        status = subprocess.call([sys.executable, "-m", "pytest", f"--junitxml={junit}", *arguments])
+        status = subprocess.call(
+            [sys.executable, "-m", "pytest", f"--junitxml={junit}", *arguments]
+        )
         return settle(count_junit(junit) if junit.exists() else Counter(), status)
 
 
