@@ -1,0 +1,197 @@
+#include "compile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MAX_ARGUMENTS 128
+
+__asm__(".pushsection .rodata\n"
+        "prelude_text: .incbin \"tests/sim/nvrtc/prelude.hpp\"\n.byte 0\n"
+        "module_abi_text: .incbin \"tests/sim/module_abi.h\"\n.byte 0\n"
+        ".popsection");
+extern const char prelude_text[] __attribute__((visibility("hidden")));
+extern const char module_abi_text[] __attribute__((visibility("hidden")));
+
+// Both steps. As under NVRTC, no system header can be found.
+static const char *const language_flags[] = {"g++",       "-x", "c++",   "-std=c++17",
+                                             "-nostdinc", "-w", "-undef"};
+
+static const char *const preprocess_flags[] = {
+    "-E", "-D__CUDACC_RTC__", "-D__CUDACC__", "-I.", "-include", "sim_prelude.hpp", "-o", "sim.ii"};
+
+static const char *const build_flags[] = {
+    "-D__global__=__attribute__((visibility(\"default\")))",
+    "-D__shared__=static __attribute__((section(\"sim_shared\")))",
+    "-D__launch_bounds__(...)=",
+    "-O0",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fno-strict-aliasing",
+    "-fno-exceptions",
+    "-fno-rtti",
+    "-fno-asynchronous-unwind-tables",
+    "-fno-threadsafe-statics",
+    "-fno-weak", // lets inline functions put their shared variables in the same section
+    "-fvisibility=hidden",
+#ifdef __SANITIZE_ADDRESS__
+    "-g1",
+    "-fsanitize=address,undefined",
+    "-fsanitize-sections=sim_shared",
+    "-fno-sanitize=null", // that is a crash, which the runtime turns into a CUDA error
+    "-fno-sanitize-recover=all",
+    "--param=asan-use-after-return=0", // its fake frames belong to a thread, not to a fiber
+#endif
+    "-pipe",
+    "-fPIC",
+    "-shared",
+    "-nostdlib",
+    "-Wl,-Bsymbolic",
+    "sim.cpp",
+    "-o",
+    "sim.so",
+};
+
+struct command {
+    const char *words[MAX_ARGUMENTS + 1];
+    size_t count;
+};
+
+static void add_words(struct command *command, const char *const *words, size_t count) {
+    if (command->count + count > MAX_ARGUMENTS)
+        abort();
+    memcpy(command->words + command->count, words, count * sizeof *words);
+    command->count += count;
+}
+
+// Runs in `folder`, appending all output to its log.
+static bool run(const char *folder, const struct command *command) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addchdir_np(&actions, folder);
+    posix_spawn_file_actions_addopen(&actions, 1, "sim.log", O_WRONLY | O_CREAT | O_APPEND, 0600);
+    posix_spawn_file_actions_adddup2(&actions, 1, 2);
+    pid_t child = 0;
+    int failure = posix_spawnp(&child, command->words[0], &actions, NULL,
+                               (char *const *)command->words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure) {
+        fprintf(stderr, "sim: cannot start %s: %s\n", command->words[0], strerror(failure));
+        return false;
+    }
+    int status = -1;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status == 0;
+}
+
+// Creates the folders in `name` too.
+static FILE *open_in(const char *folder, const char *name, const char *mode) {
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path)
+        return NULL;
+    for (char *slash = path + strlen(folder); (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    return fopen(path, mode);
+}
+
+static bool write_text(const char *folder, const char *name, const char *text) {
+    FILE *file = open_in(folder, name, "we");
+    if (!file)
+        return false;
+    fputs(text, file);
+    return fclose(file) == 0;
+}
+
+static bool read_bytes(const char *folder, const char *name, struct bytes *bytes) {
+    FILE *file = open_in(folder, name, "re");
+    if (!file)
+        return false;
+    struct stat status;
+    if (fstat(fileno(file), &status) == 0)
+        bytes->data = calloc((size_t)status.st_size + 1, 1);
+    if (bytes->data)
+        bytes->size = fread(bytes->data, 1, (size_t)status.st_size, file);
+    fclose(file);
+    return bytes->data != NULL;
+}
+
+static bool preprocess(const char *folder, const struct compilation *compilation) {
+    if (!write_text(folder, "sim_prelude.hpp", prelude_text) ||
+        !write_text(folder, "module_abi.h", module_abi_text))
+        return false;
+    for (size_t i = 0; i < compilation->source_count; i++) {
+        if (!write_text(folder, compilation->sources[i].name, compilation->sources[i].text))
+            return false;
+    }
+    char architecture[32];
+    snprintf(architecture, sizeof architecture, "-D__CUDA_ARCH__=%d0", compilation->architecture);
+    struct command command = {0};
+    add_words(&command, language_flags, COUNT_OF(language_flags));
+    add_words(&command, preprocess_flags, COUNT_OF(preprocess_flags));
+    add_words(&command, (const char *[]){architecture, compilation->sources[0].name}, 2);
+    for (size_t i = 0; i < compilation->option_count; i++) {
+        if (strncmp(compilation->options[i], "-D", 2) == 0)
+            add_words(&command, &compilation->options[i], 1);
+    }
+    return run(folder, &command);
+}
+
+static bool add_kernel_table(const char *folder) {
+    struct bytes text = {0};
+    FILE *file = read_bytes(folder, "sim.ii", &text) ? open_in(folder, "sim.cpp", "we") : NULL;
+    if (file)
+        write_with_kernel_table(file, text.data);
+    free(text.data);
+    return file && fclose(file) == 0;
+}
+
+static bool build(const char *folder) {
+    struct command command = {0};
+    add_words(&command, language_flags, COUNT_OF(language_flags));
+    add_words(&command, build_flags, COUNT_OF(build_flags));
+    return run(folder, &command);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+bool compile_for_host(const struct compilation *compilation, struct bytes *object,
+                      struct bytes *log) {
+    const char *temporary = getenv("TMPDIR");
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/gpubatch-sim-XXXXXX", temporary ? temporary : "/tmp");
+    if (!mkdtemp(folder))
+        return false;
+    bool built = preprocess(folder, compilation) && add_kernel_table(folder) && build(folder) &&
+                 read_bytes(folder, "sim.so", object);
+    read_bytes(folder, "sim.log", log);
+    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return built;
+}
+
+static unsigned hash_text(unsigned hash, const char *text) {
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 16777619U;
+    return hash;
+}
+
+unsigned compiler_fingerprint(void) {
+    unsigned hash = hash_text(hash_text(2166136261U, prelude_text), module_abi_text);
+    for (size_t i = 0; i < COUNT_OF(build_flags); i++)
+        hash = hash_text(hash, build_flags[i]);
+    return hash;
+}

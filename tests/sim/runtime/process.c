@@ -1,0 +1,59 @@
+// Before and after main: the settings, the report and the search for leaks.
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "fibers.h"
+#include "memory.h"
+#include "modules.h"
+#include "streams.h"
+
+// The time that the work would take if it were divided among all devices with no waste.
+static double ideal_seconds(void) {
+    double work = 0, speed = 0;
+    for (int i = 0; i < sim.device_count; i++) {
+        work += sim.devices[i].busy_seconds * sim.devices[i].speed;
+        speed += sim.devices[i].speed;
+    }
+    return work > 0 ? work / speed : 0;
+}
+
+static void write_report(const char *path) {
+    FILE *file = fopen(path, "we");
+    if (!file)
+        sim_violation("cannot write the report %s", path);
+    fprintf(file,
+            "{\"calls\": %" PRIu64 ", \"allocations\": %" PRIu64 ", \"pageable_bytes\": %" PRIu64
+            ",\n \"failed_call\": \"%s\", \"failed_device\": %d,\n"
+            " \"seconds\": %.9g, \"ideal_seconds\": %.9g,\n \"devices\": [",
+            sim.calls, sim_host_allocations(), sim.pageable_bytes,
+            sim.failed_call ? sim.failed_call : "", sim.failed_device, sim_now(), ideal_seconds());
+    for (int i = 0; i < sim.device_count; i++) {
+        const struct device *device = &sim.devices[i];
+        fprintf(file,
+                "%s\n  {\"operations\": %" PRIu64 ", \"launches\": %" PRIu64 ", \"flips\": %" PRIu64
+                ", \"busy_seconds\": %.9g, \"memory_peak\": %zu}",
+                i ? "," : "", device->operations, device->launches, device->flips,
+                device->busy_seconds, device->memory_peak);
+    }
+    fputs("]}\n", file);
+    fclose(file);
+}
+
+__attribute__((constructor)) static void start_machine(void) {
+    sim_read_settings();
+    sim_catch_crashes();
+}
+
+__attribute__((destructor)) static void stop_machine(void) {
+    fflush(NULL);
+    pthread_mutex_lock(&sim.lock);
+    const char *report = getenv("GPUSIM_REPORT");
+    if (report)
+        write_report(report);
+    sim_check_memory_leaks();
+    sim_check_stream_leaks();
+    sim_check_event_leaks();
+    sim_check_module_leaks();
+    pthread_mutex_unlock(&sim.lock);
+}

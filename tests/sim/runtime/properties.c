@@ -1,0 +1,102 @@
+// The calls that describe the machine.
+#include <stdio.h>
+#include <string.h>
+
+#include "sim.h"
+
+// Neither version query fails on a real machine, even without a driver.
+cudaError_t cudaDriverGetVersion(int *driverVersion) {
+    *driverVersion = sim.driver_version;
+    return cudaSuccess;
+}
+
+cudaError_t cudaRuntimeGetVersion(int *runtimeVersion) {
+    *runtimeVersion = CUDART_VERSION;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+    sim_enter("cudaGetDeviceCount");
+    cudaError_t error = sim_outcome(NULL);
+    if (!error)
+        *count = sim.device_count;
+    return sim_leave(error);
+}
+
+static struct cudaDeviceProp properties_of(const struct device *device) {
+    struct cudaDeviceProp properties = {
+        .totalGlobalMem = device->memory,
+        .sharedMemPerBlock = SIM_SHARED_BYTES,
+        .sharedMemPerMultiprocessor = SIM_SHARED_BYTES,
+        .regsPerBlock = 65536,
+        .warpSize = 32,
+        .maxThreadsPerBlock = SIM_MAX_BLOCK_SIZE,
+        .maxThreadsPerMultiProcessor = SIM_THREADS_PER_MULTIPROCESSOR,
+        .maxThreadsDim = {1024, 1024, 64},
+        .maxGridSize = {2147483647, 65535, 65535},
+        .totalConstMem = 65536,
+        .major = device->architecture / 10,
+        .minor = device->architecture % 10,
+        .multiProcessorCount = device->multiprocessors,
+        .concurrentKernels = 1,
+        .pciBusID = 1 + device->ordinal,
+        .asyncEngineCount = 2,
+        .unifiedAddressing = 1,
+        .memoryBusWidth = 256,
+        .l2CacheSize = 1 << 20,
+    };
+    snprintf(properties.name, sizeof properties.name, "Simulated GPU");
+    memset(properties.uuid.bytes, 0x50 + device->ordinal, sizeof properties.uuid.bytes);
+    return properties;
+}
+
+static int attribute_of(const struct device *device, enum cudaDeviceAttr attribute) {
+    struct cudaDeviceProp properties = properties_of(device);
+    const struct {
+        enum cudaDeviceAttr attribute;
+        int value;
+    } rows[] = {
+        {cudaDevAttrClockRate, (int)(device->speed * 1e6)},
+        {cudaDevAttrMemoryClockRate, 1000000},
+        {cudaDevAttrComputeMode, cudaComputeModeDefault},
+        {cudaDevAttrKernelExecTimeout, 0},
+        {cudaDevAttrGpuOverlap, 1},
+        {cudaDevAttrEccEnabled, properties.ECCEnabled},
+        {cudaDevAttrComputeCapabilityMajor, properties.major},
+        {cudaDevAttrComputeCapabilityMinor, properties.minor},
+        {cudaDevAttrMultiProcessorCount, properties.multiProcessorCount},
+        {cudaDevAttrMaxThreadsPerBlock, properties.maxThreadsPerBlock},
+        {cudaDevAttrMaxThreadsPerMultiProcessor, properties.maxThreadsPerMultiProcessor},
+        {cudaDevAttrMaxSharedMemoryPerBlock, SIM_SHARED_BYTES},
+        {cudaDevAttrWarpSize, properties.warpSize},
+        {cudaDevAttrAsyncEngineCount, properties.asyncEngineCount},
+        {cudaDevAttrGlobalMemoryBusWidth, properties.memoryBusWidth},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (rows[i].attribute == attribute)
+            return rows[i].value;
+    }
+    sim_violation("device attribute %d is not simulated", (int)attribute);
+}
+
+static cudaError_t query_outcome(int ordinal) {
+    bool exists = ordinal >= 0 && ordinal < sim.device_count;
+    cudaError_t error = sim_outcome(exists ? &sim.devices[ordinal] : NULL);
+    return error || exists ? error : cudaErrorInvalidDevice;
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
+    sim_enter("cudaGetDeviceProperties");
+    cudaError_t error = query_outcome(device);
+    if (!error)
+        *prop = properties_of(&sim.devices[device]);
+    return sim_leave(error);
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device) {
+    sim_enter("cudaDeviceGetAttribute");
+    cudaError_t error = query_outcome(device);
+    if (!error)
+        *value = attribute_of(&sim.devices[device], attr);
+    return sim_leave(error);
+}

@@ -1,0 +1,92 @@
+// The simulated machine: its settings, its devices, and what every CUDA call does first and last.
+// One lock guards all of it, and is held while device work runs.
+#ifndef GPUBATCH_SIM_RUNTIME_SIM_H
+#define GPUBATCH_SIM_RUNTIME_SIM_H
+
+#include <cuda_runtime_api.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define SIM_MAX_DEVICES 8
+#define SIM_VIOLATION_STATUS 86
+#define SIM_POISON 0xa5
+#define SIM_MAX_BLOCK_SIZE 1024
+#define SIM_THREADS_PER_MULTIPROCESSOR 1024
+#define SIM_SHARED_BYTES 49152
+
+// A fault planned for one device. `at` is a byte or a count of operations.
+struct fault {
+    bool armed;
+    uint64_t at;
+};
+
+struct device {
+    int ordinal, architecture, multiprocessors;
+    double speed;
+    size_t memory, memory_used, memory_peak;
+    struct fault flip, wrong, lose, hang;
+    cudaError_t sticky_error;
+    bool hung;
+    uint64_t operations, launches, flips;
+    double busy_seconds, busy_until; // simulated
+};
+
+struct machine {
+    pthread_mutex_t lock;
+    int driver_version, device_count;
+    struct device devices[SIM_MAX_DEVICES];
+    bool paced, hide_nvrtc;
+    uint64_t random_state;
+    uint64_t calls, fail_call, fail_allocation; // the last two count from 1; 0 is never
+    const char *failed_call;
+    int failed_device;
+    uint64_t pageable_bytes;
+};
+
+extern struct machine sim;
+
+// settings.c
+void sim_read_settings(void);
+
+// calls.c
+
+// Prints "sim: ..." and ends the process with SIM_VIOLATION_STATUS.
+_Noreturn void sim_violation(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// A seeded number below `bound`.
+uint32_t sim_random(uint32_t bound);
+
+// Every call that can fail locks with sim_enter and unlocks with sim_leave, which returns `result`.
+void sim_enter(const char *call);
+cudaError_t sim_leave(cudaError_t result);
+const char *sim_call_name(void);
+// Why this call fails, if it does: no driver, a planned failure, or the sticky error of `device`,
+// which may be NULL.
+cudaError_t sim_outcome(const struct device *device);
+
+// The device that this thread chose. To have chosen none is a violation: CUDA would use device 0.
+struct device *sim_current_device(void);
+// It is a violation unless `owner`, which owns the `thing` in this call, is the current device.
+void sim_require_current(const struct device *owner, const char *thing);
+// Whether this thread's last cudaSetDevice failed, which excuses clean-up on the wrong device.
+bool sim_device_choice_failed(void);
+
+// host.c
+
+// The simulator's own memory, which is neither counted nor failed. Zeroed; never NULL.
+void *sim_allocate(size_t size);
+// Inaccessible pages; never NULL.
+char *sim_reserve(size_t size);
+uint64_t sim_host_allocations(void);
+
+// clock.c
+
+double sim_now(void);
+// Books `seconds` of work at speed 1 on a device. Returns when it will end.
+double sim_book(struct device *device, double seconds);
+// Lets simulated time reach `time`. In a paced run this releases the lock while it waits.
+void sim_wait_until(double time);
+
+#endif

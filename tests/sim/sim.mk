@@ -1,0 +1,30 @@
+# gpubatch-sim is the product's own objects with the simulator in place of the CUDA runtime. The
+# stand-in NVRTC and the probe, which tests the simulator itself, are built beside it.
+SIM_SOURCES := $(call find,tests/sim,*.c)
+sim_objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter tests/sim/$1/%,$(SIM_SOURCES)))
+
+SIM_WRAPPED := malloc calloc realloc aligned_alloc posix_memalign strdup strndup mmap \
+    pthread_create dlopen
+# Simulated cubins link no library: they find sqrt and fma in the program's.
+SIM_LIBS := $(SIM_WRAPPED:%=-Wl,--wrap=%) -Wl,--push-state,--no-as-needed -lm -Wl,--pop-state \
+    -ldl -lpthread
+
+$(BUILD)/obj/tests/sim/%.o: private OBJECT_FLAGS = $(CUDA_CPPFLAGS) -fPIC $(SIM_OBJECT_FLAGS)
+# The sanitizers cannot follow a switch of stacks.
+$(addprefix $(BUILD)/obj/tests/sim/runtime/,fibers.o grid.o): \
+    private SIM_OBJECT_FLAGS := -fno-sanitize=all
+$(BUILD)/obj/tests/sim/nvrtc/compile.o: tests/sim/nvrtc/prelude.hpp tests/sim/module_abi.h
+
+$(BUILD)/libnvrtc-sim.so: $(call sim_objects,nvrtc)
+	$(call announce,LINK)
+	$(Q)$(LINK) -shared $^ -o $@
+
+$(BUILD)/gpubatch-probe: $(call sim_objects,probe) $(call sim_objects,runtime) \
+    | $(BUILD)/libnvrtc-sim.so
+	$(call announce,LINK)
+	$(Q)$(LINK) $^ $(SIM_LIBS) -o $@
+
+$(BUILD)/gpubatch-sim: $(MAIN_OBJECT) $(LIBRARY) $(call sim_objects,runtime) \
+    | $(BUILD)/libnvrtc-sim.so $(BUILD)/gpubatch-probe
+	$(call announce,LINK)
+	$(Q)$(LINK) $^ $(SIM_LIBS) $(LIBS) -o $@
