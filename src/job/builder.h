@@ -32,7 +32,9 @@ void builder_warn(struct builder *builder, const char *format, ...) PRINTF_LIKE(
 // As arena_allocate, but records a failure.
 void *builder_allocate(struct builder *builder, size_t count, size_t size);
 
-// Each constructor refuses a shape past the limits.
+// Fails if the shape is past the limits, as each constructor does.
+bool builder_check_shape(struct builder *builder, const struct shape *shape);
+
 const struct node *build_constant(struct builder *builder, enum dtype dtype,
                                   const struct shape *shape, struct constant constant);
 // A constant of any type, cast from a double.
@@ -53,6 +55,7 @@ const struct node *build_binary(struct builder *builder, enum scalar_op op, cons
 const struct node *build_where(struct builder *builder, const struct node *condition,
                                const struct node *a, const struct node *b);
 const struct node *build_cast(struct builder *builder, const struct node *input, enum dtype dtype);
+union element cast_element(enum dtype from, enum dtype to, union element element);
 // `violated` is bool, and is broadcast to the input's shape. `cause` is not copied.
 const struct node *build_guard(struct builder *builder, const struct node *input,
                                const struct node *violated, const char *cause);

@@ -45,12 +45,21 @@ struct value {
 
 // The weak scalar that equals an element.
 struct value value_from_element(enum dtype dtype, union element element, bool from_param);
+struct value value_from_bool(bool truth);
 struct value value_from_integer(wide_integer integer);
 struct value value_from_float(double real);
-struct value value_from_string(const char *string);    // not copied
-struct value value_from_node(const struct node *node); // VALUE_FAILED for NULL
+struct value value_from_string(const char *string);                     // not copied
+struct value value_from_items(const struct value *items, size_t count); // a tuple; not copied
+struct value value_from_node(const struct node *node);                  // VALUE_FAILED for NULL
+
+// As builder_fail, but returns VALUE_FAILED.
+#define value_fail(...) value_from_node(builder_fail(__VA_ARGS__))
 
 bool value_is_weak(struct value value);
+// A weak scalar, or an array of one element: what Python can take as true or false.
+bool value_is_single(struct value value);
+// A constant array of rank 0, such as `int64(3)`, as a weak scalar; any other value itself.
+struct value value_weakened(struct value value);
 // For messages: "the number 2.5", "a float32 array of shape (3,)", "the string 'a'".
 struct label value_describe(struct value value);
 

@@ -1,0 +1,175 @@
+#include "job/builder.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+bool builder_failed(const struct builder *builder) {
+    return builder->error->status != STATUS_OK;
+}
+
+const struct node *builder_fail(struct builder *builder, const char *format, ...) {
+    char cause[sizeof builder->error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    fail_at(builder->error, builder->place, "%s", cause);
+    return NULL;
+}
+
+void builder_warn(struct builder *builder, const char *format, ...) {
+    char cause[sizeof builder->error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    const char *warning = arena_format(builder->arena, "%s:%d:%d: warning: %s", builder->place.file,
+                                       builder->place.line, builder->place.column, cause);
+    const char **warnings =
+        arena_grow(builder->arena, builder->warnings, builder->warning_count, sizeof *warnings);
+    if (!warning || !warnings) {
+        fail_memory(builder->error);
+        return;
+    }
+    builder->warnings = warnings;
+    warnings[builder->warning_count++] = warning;
+}
+
+void *builder_allocate(struct builder *builder, size_t count, size_t size) {
+    void *memory = arena_allocate(builder->arena, count, size);
+    if (!memory)
+        fail_memory(builder->error);
+    return memory;
+}
+
+// All that tells one node from another, without padding, so that it can be hashed and compared.
+struct identity {
+    uint64_t words[4 + 2 * MAX_DIMENSIONS + MAX_NODE_INPUTS];
+    size_t count;
+};
+
+static void add_word(struct identity *identity, uint64_t word) {
+    identity->words[identity->count++] = word;
+}
+
+static void add_details(struct identity *identity, const struct node *node) {
+    switch (node->kind) {
+    case NODE_CONSTANT:
+        add_word(identity, node->constant.value.words[0]);
+        add_word(identity, node->constant.value.words[1]);
+        add_word(identity, node->constant.from_param);
+        break;
+    case NODE_VALUES:
+        add_word(identity, (uintptr_t)node->values);
+        break;
+    case NODE_SOURCE:
+        add_word(identity, (uintptr_t)node->source);
+        break;
+    case NODE_GENERATOR:
+        add_word(identity, node->generator.kind);
+        add_word(identity, node->generator.seed);
+        add_word(identity, node->generator.largest);
+        break;
+    case NODE_SCALAR:
+        add_word(identity, node->scalar);
+        break;
+    case NODE_GUARD:
+        add_word(identity, (uintptr_t)node->guard_cause);
+        break;
+    case NODE_VIEW:
+        add_word(identity, (uint64_t)node->view.offset);
+        for (int axis = 0; axis < node->shape.rank; axis++)
+            add_word(identity, (uint64_t)node->view.strides[axis]);
+        break;
+    case NODE_REDUCTION:
+        add_word(identity, node->reduction.kind);
+        add_word(identity, (uint64_t)node->reduction.outer);
+        add_word(identity, (uint64_t)node->reduction.reduced);
+        add_word(identity, (uint64_t)node->reduction.inner);
+        add_word(identity, (uint64_t)node->reduction.ddof);
+        break;
+    case NODE_CAST:
+    case NODE_RESHAPE:
+        break;
+    }
+}
+
+static struct identity identify(const struct node *node) {
+    struct identity identity = {0};
+    add_word(&identity, node->kind);
+    add_word(&identity, node->dtype);
+    add_word(&identity, (uint64_t)node->shape.rank);
+    for (int axis = 0; axis < node->shape.rank; axis++)
+        add_word(&identity, (uint64_t)node->shape.lengths[axis]);
+    for (int i = 0; i < node->input_count; i++)
+        add_word(&identity, (uint64_t)node->inputs[i]->id);
+    add_details(&identity, node);
+    return identity;
+}
+
+// The slot that holds the node's equal, or else the empty one where it belongs.
+static const struct node **find_slot(const struct builder *builder, const struct node *node) {
+    struct identity wanted = identify(node);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < wanted.count; i++) {
+        hash = (hash ^ wanted.words[i]) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 32;
+    }
+    for (;; hash++) {
+        const struct node **slot = &builder->slots[hash % builder->slot_count];
+        if (!*slot)
+            return slot;
+        struct identity held = identify(*slot);
+        if (memcmp(&held, &wanted, sizeof held) == 0)
+            return slot;
+    }
+}
+
+// Keeps the table at most half full, so that probes are short and always end.
+static bool reserve_slot(struct builder *builder) {
+    if (2 * (size_t)builder->graph.node_count < builder->slot_count)
+        return true;
+    size_t count = builder->slot_count ? 2 * builder->slot_count : 64;
+    const struct node **slots = builder_allocate(builder, count, sizeof(const struct node *));
+    if (!slots)
+        return false;
+    builder->slots = slots;
+    builder->slot_count = count;
+    for (int id = 0; id < builder->graph.node_count; id++)
+        *find_slot(builder, builder->graph.nodes[id]) = builder->graph.nodes[id];
+    return true;
+}
+
+bool builder_check_shape(struct builder *builder, const struct shape *shape) {
+    if (!shape_within_limits(shape))
+        builder_fail(builder, "the shape %s is past the limit of 2^48 elements",
+                     format_shape(shape).text);
+    return !builder_failed(builder);
+}
+
+const struct node *builder_intern(struct builder *builder, const struct node *draft) {
+    if (!builder_check_shape(builder, &draft->shape) || !reserve_slot(builder))
+        return NULL;
+    const struct node **slot = find_slot(builder, draft);
+    if (*slot)
+        return *slot;
+    struct graph *graph = &builder->graph;
+    struct node *node = arena_allocate(builder->arena, 1, sizeof *node);
+    const struct node **nodes = arena_grow(builder->arena, graph->nodes, (size_t)graph->node_count,
+                                           sizeof(const struct node *));
+    if (!node || !nodes) {
+        fail_memory(builder->error);
+        return NULL;
+    }
+    *node = *draft;
+    node->id = graph->node_count++;
+    node->step = builder->step;
+    node->place = builder->place;
+    for (int axis = node->shape.rank; axis < MAX_DIMENSIONS; axis++)
+        node->shape.lengths[axis] = 0;
+    graph->nodes = nodes;
+    nodes[node->id] = node;
+    *slot = node;
+    return node;
+}

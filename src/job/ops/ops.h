@@ -1,0 +1,61 @@
+// The builders that the rows of job/operations.c name. Each turns one call into graph nodes, or
+// into a weak scalar. Comments say what a row's `variant` holds.
+#ifndef GPUBATCH_JOB_OPS_OPS_H
+#define GPUBATCH_JOB_OPS_OPS_H
+
+#include "job/call.h"
+
+// elementwise.c
+struct value op_arithmetic(struct call *call);     // enum scalar_op, in the common type
+struct value op_float_function(struct call *call); // enum scalar_op, in a float or complex type
+struct value op_exact_function(struct call *call); // enum scalar_op, trivial on types it lacks
+struct value op_add(struct call *call);
+struct value op_divide(struct call *call);
+struct value op_power(struct call *call);
+struct value op_positive(struct call *call);
+struct value op_square(struct call *call);
+struct value op_clip(struct call *call);
+
+// logic.c
+struct value op_compare(struct call *call);         // enum scalar_op
+struct value op_compare_swapped(struct call *call); // enum scalar_op, of b and a
+struct value op_where(struct call *call);
+struct value op_boolean(struct call *call); // SCALAR_AND, SCALAR_OR or SCALAR_INVERT
+
+// creation.c
+enum named_constant {
+    CONSTANT_PI,
+    CONSTANT_INF,
+    CONSTANT_NAN,
+    CONSTANT_NEWAXIS,
+};
+
+struct value op_constant(struct call *call);  // enum named_constant
+struct value op_cast(struct call *call);      // enum dtype
+struct value op_weak_cast(struct call *call); // enum dtype
+struct value op_arange(struct call *call);
+
+// shape.c
+enum property {
+    PROPERTY_LENGTH,
+    PROPERTY_SHAPE,
+    PROPERTY_SIZE,
+    PROPERTY_RANK,
+    PROPERTY_DTYPE,
+};
+
+struct value op_property(struct call *call); // enum property
+struct value op_reshape(struct call *call);
+struct value op_transpose(struct call *call);
+struct value op_sliding_window_view(struct call *call);
+
+// subscript.c
+struct value op_subscript(struct call *call);
+
+// reductions.c
+struct value op_reduce(struct call *call);         // enum reduction_kind: SUM, MEAN, VAR or STD
+struct value op_reduce_numbers(struct call *call); // the same, without the NaNs
+struct value op_extreme(struct call *call);        // enum reduction_kind: the others
+struct value op_reduce_truth(struct call *call);   // REDUCE_MAX for any, REDUCE_MIN for all
+
+#endif
