@@ -32,7 +32,6 @@ static const char *const build_flags[] = {
     "-D__global__=__attribute__((visibility(\"default\")))",
     "-D__shared__=static __attribute__((section(\"sim_shared\")))",
     "-D__launch_bounds__(...)=",
-    "-O0",
     "-ffp-contract=off",
     "-fno-math-errno",
     "-fno-strict-aliasing",
@@ -43,12 +42,15 @@ static const char *const build_flags[] = {
     "-fno-weak", // lets inline functions put their shared variables in the same section
     "-fvisibility=hidden",
 #ifdef __SANITIZE_ADDRESS__
+    "-O0", // with the checks, -Og takes 0.43 s where this takes 0.25
     "-g1",
     "-fsanitize=address,undefined",
     "-fsanitize-sections=sim_shared",
     "-fno-sanitize=null", // that is a crash, which the runtime turns into a CUDA error
     "-fno-sanitize-recover=all",
     "--param=asan-use-after-return=0", // its fake frames belong to a thread, not to a fiber
+#else
+    "-Og", // compiles as fast as -O0 and runs five times faster; -O1 compiles half as long again
 #endif
     "-pipe",
     "-fPIC",
@@ -161,6 +163,8 @@ static bool build(const char *folder) {
     struct command command = {0};
     add_words(&command, language_flags, COUNT_OF(language_flags));
     add_words(&command, build_flags, COUNT_OF(build_flags));
+    if (__builtin_cpu_supports("fma")) // else fma and rint are calls, with the same results
+        add_words(&command, (const char *[]){"-mfma"}, 1);
     return run(folder, &command);
 }
 
@@ -193,5 +197,5 @@ unsigned compiler_fingerprint(void) {
     unsigned hash = hash_text(hash_text(2166136261U, prelude_text), module_abi_text);
     for (size_t i = 0; i < COUNT_OF(build_flags); i++)
         hash = hash_text(hash, build_flags[i]);
-    return hash;
+    return hash + (__builtin_cpu_supports("fma") != 0);
 }

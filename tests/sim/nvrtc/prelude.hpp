@@ -8,7 +8,7 @@
 #define __constant__
 #define __grid_constant__
 #define __forceinline__ inline
-#define __noinline__
+#define __noinline__ inline // so that an unused function is not compiled
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define SIM_EXPORT extern "C" __attribute__((visibility("default")))
 #define SIM_INLINE static inline __attribute__((always_inline))
