@@ -9,18 +9,25 @@
 #include "kernels/elementary.h"
 #include "kernels/portable.h"
 
-// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): replaces a counter by its random words.
+// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011).
+#define PHILOX_ROUNDS 10
+#define PHILOX_MULTIPLIER_0 0xd2511f53U
+#define PHILOX_MULTIPLIER_2 0xcd9e8d57U
+#define PHILOX_STEP_LOW 0x9e3779b9U
+#define PHILOX_STEP_HIGH 0xbb67ae85U
+
+// Replaces a counter by its random words.
 PORTABLE void philox(uint32_t words[4], uint32_t key_low, uint32_t key_high) {
     UNROLL
-    for (int step = 0; step < 10; step++) {
-        uint64_t first = (uint64_t)words[0] * 0xd2511f53U,
-                 second = (uint64_t)words[2] * 0xcd9e8d57U;
+    for (int step = 0; step < PHILOX_ROUNDS; step++) {
+        uint64_t first = (uint64_t)words[0] * PHILOX_MULTIPLIER_0;
+        uint64_t second = (uint64_t)words[2] * PHILOX_MULTIPLIER_2;
         words[0] = (uint32_t)(second >> 32) ^ words[1] ^ key_low;
         words[1] = (uint32_t)second;
         words[2] = (uint32_t)(first >> 32) ^ words[3] ^ key_high;
         words[3] = (uint32_t)first;
-        key_low += 0x9e3779b9U;
-        key_high += 0xbb67ae85U;
+        key_low += PHILOX_STEP_LOW;
+        key_high += PHILOX_STEP_HIGH;
     }
 }
 
@@ -52,16 +59,27 @@ PORTABLE double random_fraction_f64(uint64_t pair) {
     return from_bits_f64(one | pair >> 12) - from_bits_f64(one - (pair >> 11 & 1));
 }
 
-// floor(pair * (largest + 1) / 2^64) for largest < 2^32, in products that vectorise.
-PORTABLE uint64_t random_below_narrow(uint32_t low, uint32_t high, uint32_t largest) {
-    uint64_t carried = ((uint64_t)low * largest + low) >> 32;
-    return ((uint64_t)high * largest + high + carried) >> 32;
+// Whether an integer up to `largest` takes four words, not two. No draw is rejected: with 32 bits
+// or more to spare, no value's probability is off by more than one part in 2^32.
+PORTABLE bool random_integer_is_wide(uint64_t largest) {
+    return largest >> 32 != 0;
+}
+
+// floor(pair * (largest + 1) / 2^64), from 32-bit products, which vectorise.
+PORTABLE uint64_t random_narrow_integer(uint64_t pair, uint32_t largest) {
+    uint64_t low = (uint32_t)pair, high = pair >> 32;
+    return (high * largest + high + ((low * largest + low) >> 32)) >> 32;
 }
 
 // The upper half of factor * (largest + 1) + addend.
-PORTABLE uint64_t random_scale_wide(uint64_t factor, uint64_t largest, uint64_t addend) {
+PORTABLE uint64_t random_scale(uint64_t factor, uint64_t largest, uint64_t addend) {
     uint64_t product = factor * largest, sum = product + factor;
     return multiply_high(factor, largest) + (sum < product) + (sum + addend < sum);
+}
+
+// floor((low + high * 2^64) * (largest + 1) / 2^128).
+PORTABLE uint64_t random_wide_integer(uint64_t low, uint64_t high, uint64_t largest) {
+    return random_scale(high, largest, random_scale(low, largest, 0));
 }
 
 // Box-Muller. Both fractions are odd multiples of their step, so no normal is zero or infinite.
@@ -97,34 +115,22 @@ PORTABLE void generate_bits_u32(uint64_t seed, uint64_t largest, int64_t group, 
     random_words(seed, group, out);
 }
 
-// No draw is rejected: with 32 or 64 bits to spare, the bias is below 2^-32 of any probability.
-PORTABLE void generate_narrow_integers(uint64_t seed, uint64_t largest, int64_t group,
-                                       uint64_t out[4]) {
-    UNROLL
-    for (int i = 0; i < 4; i += 2) {
-        uint32_t words[4];
-        random_words(seed, 2 * group + i / 2, words);
-        out[i] = random_below_narrow(words[0], words[1], (uint32_t)largest);
-        out[i + 1] = random_below_narrow(words[2], words[3], (uint32_t)largest);
-    }
-}
-
-PORTABLE void generate_wide_integers(uint64_t seed, uint64_t largest, int64_t group,
-                                     uint64_t out[4]) {
-    UNROLL
-    for (int i = 0; i < 4; i++) {
-        uint64_t pairs[2];
-        random_pairs(seed, 4 * group + i, pairs);
-        out[i] = random_scale_wide(pairs[1], largest, random_scale_wide(pairs[0], largest, 0));
-    }
-}
-
 PORTABLE void generate_integers_u64(uint64_t seed, uint64_t largest, int64_t group,
                                     uint64_t out[4]) {
-    if (largest >> 32 == 0)
-        generate_narrow_integers(seed, largest, group, out);
-    else
-        generate_wide_integers(seed, largest, group, out);
+    uint64_t pairs[4];
+    if (random_integer_is_wide(largest)) {
+        UNROLL
+        for (int i = 0; i < 4; i++) {
+            random_pairs(seed, 4 * group + i, pairs);
+            out[i] = random_wide_integer(pairs[0], pairs[1], largest);
+        }
+        return;
+    }
+    random_pairs(seed, 2 * group, pairs);
+    random_pairs(seed, 2 * group + 1, pairs + 2);
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        out[i] = random_narrow_integer(pairs[i], (uint32_t)largest);
 }
 
 PORTABLE void generate_uniform_f32(uint64_t seed, uint64_t largest, int64_t group, float out[4]) {

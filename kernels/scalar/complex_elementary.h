@@ -89,8 +89,8 @@ PORTABLE_RARE complex128 expm1_c128(complex128 a) {
         return subtract_c128(exp_c128(a), make_complex_f64(1, 0));
     complex128 unit = unit_at_angle(a.imag);
     double half_sine = unit_at_angle(a.imag / 2).imag;
-    return make_complex_f64(called_expm1(a.real) * unit.real - 2 * half_sine * half_sine,
-                            called_exp(a.real) * unit.imag);
+    double real = subtract_unfused_f64(called_expm1(a.real) * unit.real, 2 * half_sine * half_sine);
+    return make_complex_f64(real, called_exp(a.real) * unit.imag);
 }
 
 // Returns a + b rounded, and adds what the rounding lost to `lost`.
@@ -146,6 +146,8 @@ PORTABLE_RARE complex128 log1p_c128(complex128 a) {
 
 // (a.real * cosh x, a.imag * sinh x). A factor of zero beats an infinite or NaN one, as in C99.
 PORTABLE_RARE complex128 times_cosh_sinh(complex128 a, double x) {
+    if (is_infinite_f64(x) && isnan_f64(a.real))
+        return make_complex_f64(fabs(x), a.imag);
     complex128 result;
     a.imag *= copysign(1.0, x);
     if (fabs(x) > HYPERBOLIC_LIMIT) {
@@ -165,6 +167,8 @@ PORTABLE_RARE complex128 times_cosh_sinh(complex128 a, double x) {
 
 PORTABLE complex128 sin_c128(complex128 a) {
     complex128 unit = unit_at_angle(a.real);
+    if (is_infinite_f64(a.imag) && !isfinite_f64(a.real))
+        return make_complex_f64(unit.imag, fabs(a.imag));
     return times_cosh_sinh(make_complex_f64(unit.imag, unit.real), a.imag);
 }
 

@@ -83,12 +83,12 @@ PORTABLE T NAME(multiply)(T a, T b) {
 PORTABLE T NAME(divide)(T a, T b) {
     bool wide = REAL(abs)(b.real) >= REAL(abs)(b.imag);
     PART larger = wide ? b.real : b.imag, smaller = wide ? b.imag : b.real;
-    PART ratio = smaller / larger, scale = 1 / (larger + smaller * ratio);
+    bool by_zero = (b.real == 0) & (b.imag == 0);
+    PART ratio = smaller / larger, scale = 1 / (by_zero ? 0 : larger + smaller * ratio);
     PART real = wide ? a.real + a.imag * ratio : a.real * ratio + a.imag;
-    PART imag = wide ? a.imag - a.real * ratio : a.imag * ratio - a.real;
-    if (b.real == 0 && b.imag == 0)
-        return REAL(make_complex)(a.real / REAL(abs)(b.real), a.imag / REAL(abs)(b.real));
-    return REAL(make_complex)(real * scale, imag * scale);
+    PART imag =
+        REAL(subtract_unfused)(wide ? a.imag : a.imag * ratio, wide ? a.real * ratio : a.real);
+    return REAL(make_complex)((by_zero ? a.real : real) * scale, (by_zero ? a.imag : imag) * scale);
 }
 
 PORTABLE PART NAME(abs)(T a) {
