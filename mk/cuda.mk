@@ -4,8 +4,8 @@ OWN_CUDA := $(TOOLS)/cuda
 ifeq ($(CUDA),no)
 CUDA_TOOLKIT := off
 else
-# Exported, so that the driver is asked once however often make calls itself.
-ifeq ($(origin CUDA_VERSIONS),undefined)
+# Exported, so that a driver that answers is asked once however often make calls itself.
+ifeq ($(CUDA_VERSIONS),)
 export CUDA_VERSIONS := $(shell scripts/cuda-versions.sh)
 endif
 # $(shell) does not see variables from make's command line.

@@ -14,12 +14,20 @@ version_from_smi() {
 
 # Containers often have the driver's library and not its programs.
 version_from_library() {
-    python3 -S - 2>/dev/null <<'END' || true
-import ctypes
-version = ctypes.c_int()
-if ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version)) == 0 and version.value:
-    print(f"{version.value // 1000}.{version.value % 1000 // 10}")
+    local folder
+    folder=$(mktemp -d)
+    cc -x c - -o "$folder/ask" -ldl 2>/dev/null <<'END' && "$folder/ask"
+#include <dlfcn.h>
+#include <stdio.h>
+int main(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    int (*get_version)(int *) = driver ? dlsym(driver, "cuDriverGetVersion") : NULL;
+    int version = 0;
+    if (get_version && get_version(&version) == 0 && version)
+        printf("%d.%d\n", version / 1000, version % 1000 / 10);
+}
 END
+    rm -rf "$folder"
 }
 
 newest=$(version_from_smi)

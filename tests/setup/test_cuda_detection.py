@@ -1,7 +1,7 @@
 """Which CUDA versions suit a driver, which toolkit is chosen, and what the build says of it."""
 
+import os
 import subprocess
-import sys
 
 import pytest
 from standins import LAYOUTS, Machine, make_toolkit
@@ -46,7 +46,7 @@ def test_driver_library_answers_without_nvidia_smi(machine, tmp_path):
     source = tmp_path / "driver.c"
     source.write_text("int cuDriverGetVersion(int *version) { *version = 12020; return 0; }")
     subprocess.run(["cc", "-shared", source, "-o", tmp_path / "libcuda.so.1"], check=True)
-    machine.program("python3", f'exec "{sys.executable}" "$@"')
+    machine.program("cc", f'PATH="{os.environ["PATH"]}"; exec cc "$@"')
     machine.environment["LD_LIBRARY_PATH"] = str(tmp_path)
     assert machine.script("cuda-versions.sh").stdout == "12.0 12.2\n"
 
