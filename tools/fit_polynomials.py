@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mpmath import mp  # type: ignore[import-untyped, unused-ignore]
+from mpmath import mp
 
 Real = Any  # mpmath's numbers carry no type information.
 Function = Callable[[Real], Real]
@@ -275,11 +275,15 @@ def constants_source() -> str:
         ("TWO_PI", 2 * mp.pi, (24, 24), (53, 53)),
         ("TWO_OVER_PI", 2 / mp.pi, (24,), (53,)),
     ]
-    lines = ["// A constant is the sum of its parts. BY_TYPE picks the float32 or the float64 form."]
+    lines = [
+        "// A constant is the sum of its parts. BY_TYPE picks the float32 or the float64 form."
+    ]
     for name, value, single, double in constants:
         labels = (["HIGH"], ["HIGH", "LOW"], ["HIGH", "MIDDLE", "LOW"])[len(single) - 1]
         for label, a, b in zip(labels, split(value, *single), split(value, *double), strict=True):
-            lines.append(f"#define {name}_{label} BY_TYPE({literal(a, 'f32')}, {literal(b, 'f64')})")
+            lines.append(
+                f"#define {name}_{label} BY_TYPE({literal(a, 'f32')}, {literal(b, 'f64')})"
+            )
     count = 20
     with mp.workprec(64 * count + 64):
         bits = int(mp.ldexp(2 / mp.pi, 64 * (count - 1)))

@@ -73,18 +73,14 @@ PORTABLE FLOAT TYPED(log_special)(FLOAT x, FLOAT result) {
     return x < 0 ? NOT_A_NUMBER : result;
 }
 
-// Rounds once more than log(), which saves three operations; the last bit may differ.
-PORTABLE FLOAT TYPED(log_positive)(FLOAT x) {
-    TYPED(log_parts) parts = TYPED(log_split_normal)(x, 0);
-    FLOAT head = FMA(parts.exponent, LN2_HIGH, parts.fraction);
-    return head + TYPED(log_tail)(parts, parts.exponent * LN2_LOW);
+// k ln 2 + log(1 + f) + addend, for a small addend. Where the last step cancels, it is exact.
+PORTABLE FLOAT TYPED(log_combine)(TYPED(log_parts) parts, FLOAT addend) {
+    return FMA(parts.exponent, LN2_HIGH, parts.fraction + TYPED(log_tail)(parts, addend));
 }
 
-// k ln 2 + log(1 + f) + addend, for a small addend.
-PORTABLE FLOAT TYPED(log_combine)(TYPED(log_parts) parts, FLOAT addend) {
-    FLOAT head = FMA(parts.exponent, LN2_HIGH, parts.fraction);
-    FLOAT lost = FMA(parts.exponent, LN2_HIGH, -head) + parts.fraction;
-    return head + TYPED(log_tail)(parts, addend + lost);
+PORTABLE FLOAT TYPED(log_positive)(FLOAT x) {
+    TYPED(log_parts) parts = TYPED(log_split_normal)(x, 0);
+    return TYPED(log_combine)(parts, parts.exponent * LN2_LOW);
 }
 
 PORTABLE FLOAT TYPED(log)(FLOAT x) {
@@ -94,18 +90,18 @@ PORTABLE FLOAT TYPED(log)(FLOAT x) {
 
 PORTABLE FLOAT TYPED(log2)(FLOAT x) {
     TYPED(log_parts) parts = TYPED(log_split)(x);
+    FLOAT tail = TYPED(log_tail)(parts, 0);
     PAIR head = TYPED(product_sum)(parts.fraction, LOG2_E_HIGH, parts.exponent);
-    FLOAT low = FMA(parts.fraction, LOG2_E_LOW, head.low);
-    low = FMA(TYPED(log_tail)(parts, 0), LOG2_E_HIGH, low);
-    return TYPED(log_special)(x, head.high + low);
+    FLOAT low = FMA(parts.fraction + tail, LOG2_E_LOW, head.low);
+    return TYPED(log_special)(x, head.high + FMA(tail, LOG2_E_HIGH, low));
 }
 
 PORTABLE FLOAT TYPED(log10)(FLOAT x) {
     TYPED(log_parts) parts = TYPED(log_split)(x);
+    FLOAT tail = TYPED(log_tail)(parts, 0);
     PAIR head = TYPED(product_sum)(parts.fraction, LOG10_E_HIGH, parts.exponent * LOG10_2_HIGH);
-    FLOAT low = FMA(parts.fraction, LOG10_E_LOW, FMA(parts.exponent, LOG10_2_LOW, head.low));
-    low = FMA(TYPED(log_tail)(parts, 0), LOG10_E_HIGH, low);
-    return TYPED(log_special)(x, head.high + low);
+    FLOAT low = FMA(parts.fraction + tail, LOG10_E_LOW, FMA(parts.exponent, LOG10_2_LOW, head.low));
+    return TYPED(log_special)(x, head.high + FMA(tail, LOG10_E_HIGH, low));
 }
 
 PORTABLE FLOAT TYPED(log1p)(FLOAT x) {
