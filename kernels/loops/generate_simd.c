@@ -91,10 +91,10 @@ static void generate_random(const struct generator *generator, enum dtype dtype,
     bool wide = generator->kind == GENERATOR_INTEGERS && random_integer_is_wide(generator->largest);
     size_t group_blocks = wide ? 4 : dtypes[dtype].size / sizeof(uint32_t);
     size_t most = BATCH_BLOCKS / group_blocks;
+    union batch batch = {0};
     for (size_t done = 0; done < groups; done += most) {
         size_t step = groups - done < most ? groups - done : most;
         void *next = result + 4 * done * dtypes[dtype].size;
-        union batch batch;
         fill_batch(&batch, generator->seed, (first_group + (int64_t)done) * (int64_t)group_blocks,
                    step * group_blocks);
         if (generator->kind == GENERATOR_BITS)

@@ -76,12 +76,12 @@ PORTABLE uint8_t NAME(isfinite)(T a) {
 // NaN propagates, and -0.0 is below 0.0: equal operands differ at most in their sign bits.
 PORTABLE T NAME(minimum)(T a, T b) {
     T tie = NAME(from_bits)(NAME(bits_of)(a) | NAME(bits_of)(b));
-    return a == b ? tie : (a < b) | (a != a) ? a : b;
+    return a == b ? tie : ((a < b) | (a != a)) ? a : b;
 }
 
 PORTABLE T NAME(maximum)(T a, T b) {
     T tie = NAME(from_bits)(NAME(bits_of)(a) & NAME(bits_of)(b));
-    return a == b ? tie : (a > b) | (a != a) ? a : b;
+    return a == b ? tie : ((a > b) | (a != a)) ? a : b;
 }
 
 PORTABLE T NAME(byteswap)(T a) {

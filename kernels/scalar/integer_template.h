@@ -16,7 +16,7 @@
 #define WRAPPING uint32_t
 #endif
 #define HIGHEST ((T)(~(uint64_t)0 >> (64 - WIDTH + IS_SIGNED)))
-#define LOWEST ((T)(IS_SIGNED ? -1 - HIGHEST : 0))
+#define LOWEST ((T)(IS_SIGNED ? ~(uint64_t)HIGHEST : 0))
 #define NAME(name) JOIN(name, SUFFIX)
 #define CAST_TO(suffix) JOIN(NAME(cast), _##suffix)
 
@@ -60,7 +60,8 @@ PORTABLE T NAME(quotient)(T a, T b) {
 PORTABLE T NAME(floor_divide)(T a, T b) {
     bool trivial = (b == 0) | (IS_SIGNED && b == (T)-1);
     T quotient = NAME(quotient)(a, NAME(where)(trivial, 1, b));
-    bool rounded_up = (NAME(multiply)(quotient, b) != a) & NAME(is_negative)((T)(a ^ b));
+    bool inexact = NAME(multiply)(quotient, b) != a;
+    bool rounded_up = inexact & NAME(is_negative)((T)(a ^ b));
     return NAME(where)(trivial, NAME(multiply)(a, b), NAME(subtract)(quotient, (T)rounded_up));
 }
 
@@ -134,13 +135,13 @@ PORTABLE T NAME(byteswap)(T a) {
 // These truncate and saturate, and NaN gives 0. Where HIGHEST is not a float it rounds up to the
 // first value out of range, so C's conversion only sees values for which it is defined.
 PORTABLE T NAME(cast_f32)(float a) {
-    T inside = (T)((a > (float)LOWEST) & (a < (float)HIGHEST) ? a : 0);
+    T inside = (T)(((a > (float)LOWEST) & (a < (float)HIGHEST)) ? a : 0);
     return NAME(where)(a >= (float)HIGHEST, HIGHEST,
                        NAME(where)(a <= (float)LOWEST, LOWEST, inside));
 }
 
 PORTABLE T NAME(cast_f64)(double a) {
-    T inside = (T)((a > (double)LOWEST) & (a < (double)HIGHEST) ? a : 0);
+    T inside = (T)(((a > (double)LOWEST) & (a < (double)HIGHEST)) ? a : 0);
     return NAME(where)(a >= (double)HIGHEST, HIGHEST,
                        NAME(where)(a <= (double)LOWEST, LOWEST, inside));
 }
