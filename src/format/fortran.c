@@ -158,11 +158,11 @@ static enum status read_box(const struct reader *reader, struct box box) {
 }
 
 // The largest box of at most `count` elements that are consecutive in C order from `first`.
-static struct box next_box(const struct reader *reader, int64_t first, int64_t count) {
-    const struct shape *shape = &reader->source->shape;
+static struct box next_box(const struct shape *shape, int64_t first, int64_t count) {
     struct box box = {.shape = *shape};
+    int64_t stride = shape_elements(shape);
     for (int axis = 0; axis < shape->rank; axis++) {
-        int64_t stride = reader->wanted.of[axis];
+        stride /= shape->lengths[axis];
         box.starts[axis] = first / stride % shape->lengths[axis];
         box.shape.lengths[axis] = 1;
         if (first % stride == 0 && stride <= count) {
@@ -193,7 +193,7 @@ enum status fortran_read(const struct source *source, int64_t offset, int64_t fi
     };
     enum status status = STATUS_OK;
     for (int64_t done = 0; done < count && status == STATUS_OK;) {
-        struct box box = next_box(&reader, first + done, count - done);
+        struct box box = next_box(&source->shape, first + done, count - done);
         status = read_box(&reader, box);
         done += shape_elements(&box.shape);
     }

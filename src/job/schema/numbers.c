@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "job/schema/loader.h"
+#include "job/typing.h"
 
 bool number_as_integer(struct value number, wide_integer *integer) {
     if (number.kind == VALUE_BOOL || number.kind == VALUE_INTEGER) {
@@ -21,9 +22,9 @@ double number_as_real(struct value number) {
 }
 
 bool integer_fits(wide_integer integer, enum dtype dtype) {
-    wide_integer count = (wide_integer)1 << (dtype == DTYPE_BOOL ? 1 : 8 * dtypes[dtype].size);
-    wide_integer lowest = dtypes[dtype].kind == KIND_SIGNED ? -count / 2 : 0;
-    return integer >= lowest && integer < lowest + count;
+    if (dtype == DTYPE_BOOL)
+        return integer == 0 || integer == 1;
+    return compare_with_range(integer, dtype) == 0;
 }
 
 static bool part_fits(double part, enum dtype dtype) {
@@ -53,16 +54,10 @@ enum status number_to_element(struct job_loader *loader, struct value number, st
 }
 
 enum dtype numbers_dtype(const struct value numbers[], size_t count) {
-    enum value_kind widest = count ? VALUE_BOOL : VALUE_FLOAT;
-    bool negative = false, past_int64 = false;
+    enum dtype dtype = count ? DTYPE_BOOL : DTYPE_FLOAT64;
     for (size_t i = 0; i < count; i++) {
-        widest = numbers[i].kind > widest ? numbers[i].kind : widest;
-        negative |= numbers[i].kind == VALUE_INTEGER && numbers[i].integer < 0;
-        past_int64 |= numbers[i].kind == VALUE_INTEGER && numbers[i].integer > INT64_MAX;
+        bool past_int64 = numbers[i].kind == VALUE_INTEGER && numbers[i].integer > INT64_MAX;
+        dtype = promote_dtypes(dtype, past_int64 ? DTYPE_UINT64 : common_dtype(&numbers[i], 1));
     }
-    if (widest == VALUE_BOOL)
-        return DTYPE_BOOL;
-    if (widest == VALUE_INTEGER && !(negative && past_int64))
-        return past_int64 ? DTYPE_UINT64 : DTYPE_INT64;
-    return widest == VALUE_COMPLEX ? DTYPE_COMPLEX128 : DTYPE_FLOAT64;
+    return dtype;
 }

@@ -22,16 +22,12 @@ static enum status convert(struct job_loader *loader, const struct item *item,
     struct builder *builder = &loader->builder;
     enum dtype dtype = DTYPE_BOOL;
     TRY(field_dtype(loader, item, &dtype));
-    enum dtype_kind from = dtypes[output->node->dtype].kind;
-    if (from == KIND_COMPLEX && dtypes[dtype].kind != KIND_COMPLEX)
+    if (dtypes[output->node->dtype].kind == KIND_COMPLEX && dtypes[dtype].kind != KIND_COMPLEX)
         return fail_at(loader->error, item->place,
                        "'%s' is complex, and %s would drop its imaginary part; use real() or abs()",
                        output->name, dtypes[dtype].name);
     builder->step = output->name;
     builder->place = item->place;
-    // The storage types are cast from floats only.
-    if (from != KIND_FLOAT && (dtype == DTYPE_FLOAT16 || dtype == DTYPE_BFLOAT16))
-        output->node = build_cast(builder, output->node, DTYPE_FLOAT64);
     output->node = build_cast(builder, output->node, dtype);
     return loader->error->status;
 }
