@@ -113,19 +113,17 @@ const struct node *build_view(struct builder *builder, const struct node *input,
         if (axis >= shape->rank || shape->lengths[axis] == 1)
             view.strides[axis] = 0;
     input = skip_reshape(input);
-    while (!keeps_all_in_order(input, shape, &view)) {
-        if (input->kind != NODE_VIEW || !compose(input, shape, &view)) {
-            struct node draft = {.kind = NODE_VIEW,
-                                 .dtype = input->dtype,
-                                 .shape = *shape,
-                                 .input_count = 1,
-                                 .inputs = {input},
-                                 .view = view};
-            return builder_intern(builder, &draft);
-        }
+    while (input->kind == NODE_VIEW && compose(input, shape, &view))
         input = input->inputs[0];
-    }
-    return build_reshape(builder, input, shape);
+    if (keeps_all_in_order(input, shape, &view))
+        return build_reshape(builder, input, shape);
+    struct node draft = {.kind = NODE_VIEW,
+                         .dtype = input->dtype,
+                         .shape = *shape,
+                         .input_count = 1,
+                         .inputs = {input},
+                         .view = view};
+    return builder_intern(builder, &draft);
 }
 
 // The length of the axis that is `from_end` before the last; missing axes count as 1.

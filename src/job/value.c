@@ -29,7 +29,7 @@ struct value value_from_node(const struct node *node) {
 }
 
 struct value value_from_element(enum dtype dtype, union element element, bool from_param) {
-    struct value value = {0};
+    struct value value;
     switch (dtypes[dtype].kind) {
     case KIND_BOOL:
         value = value_from_bool(element.u8);
@@ -43,7 +43,7 @@ struct value value_from_element(enum dtype dtype, union element element, bool fr
     case KIND_FLOAT:
         value = value_from_float(cast_element(dtype, DTYPE_FLOAT64, element).f64);
         break;
-    case KIND_COMPLEX:
+    default:
         element = cast_element(dtype, DTYPE_COMPLEX128, element);
         value = (struct value){
             .kind = VALUE_COMPLEX, .real = element.c128[0], .imaginary = element.c128[1]};
@@ -144,7 +144,6 @@ bool value_to_element(struct builder *builder, struct value value, enum dtype dt
 bool value_to_int64(struct builder *builder, struct value value, const char *what,
                     int64_t *integer) {
     value = value_weakened(value);
-    // Every double from 2^53 up is whole, so the large ones need no conversion to tell.
     bool large = value.kind == VALUE_FLOAT && (value.real >= 0x1p63 || value.real < -0x1p63);
     if (value.kind == VALUE_FLOAT && value.real >= -0x1p63 && value.real < 0x1p63 &&
         value.real == (double)(int64_t)value.real)

@@ -89,6 +89,17 @@ static int64_t range_length(struct call *call, const struct range *range) {
     return length > 0 ? (int64_t)length + ((double)(int64_t)length < length) : 0;
 }
 
+// Whether rounding makes first + (second - first) miss `second`.
+static bool step_misses(struct builder *builder, const struct node *first,
+                        const struct node *second) {
+    if (builder_failed(builder) || dtype_is_integer(first->dtype))
+        return false;
+    struct value a = value_weakened(value_from_node(first));
+    struct value b = value_weakened(value_from_node(second));
+    struct value step = combine(builder, SCALAR_SUBTRACT, first->dtype, b, a);
+    return combine(builder, SCALAR_ADD, first->dtype, a, step).real != b.real;
+}
+
 // As NumPy fills it: the first two elements are rounded to the type, and their difference repeats.
 static const struct node *build_range(struct builder *builder, const struct range *range,
                                       int64_t length, enum dtype dtype) {
@@ -98,16 +109,20 @@ static const struct node *build_range(struct builder *builder, const struct rang
     const struct node *first = value_to_typed_node(builder, range->start, dtype);
     if (length == 1)
         return build_broadcast(builder, first, &shape);
-    struct generator index = {.kind = GENERATOR_INDEX};
-    const struct node *result =
-        build_cast(builder, build_generator(builder, DTYPE_INT64, &shape, index), dtype);
+    const struct node *index =
+        build_generator(builder, DTYPE_INT64, &shape, (struct generator){.kind = GENERATOR_INDEX});
+    const struct node *result = build_cast(builder, index, dtype);
     if (is_literal(range->start, 0) && is_literal(range->step, 1))
         return result;
     struct value next = combine(builder, SCALAR_ADD, range->dtype, range->start, range->step);
     const struct node *second = value_to_typed_node(builder, next, dtype);
     const struct node *step = build_binary(builder, SCALAR_SUBTRACT, second, first);
-    return build_binary(builder, SCALAR_ADD, first,
-                        build_binary(builder, SCALAR_MULTIPLY, result, step));
+    result = build_binary(builder, SCALAR_MULTIPLY, result, step);
+    result = build_binary(builder, SCALAR_ADD, first, result);
+    if (!step_misses(builder, first, second))
+        return result;
+    const struct node *one = build_filled(builder, DTYPE_INT64, &shape, 1);
+    return build_where(builder, build_binary(builder, SCALAR_EQUAL, index, one), second, result);
 }
 
 struct value op_arange(struct call *call) {

@@ -175,6 +175,10 @@ static struct value constant_power(struct builder *builder, const struct operand
         return value_fail(builder, "a negative integer power; write the exponent as a float, such "
                                    "as -1.0");
     }
+    // NumPy takes `flags ** 2` as square(flags), whose type is int8.
+    if (exponent == 2 && operands->values[1].kind == VALUE_INTEGER && base.kind == VALUE_ARRAY &&
+        base.node->dtype == DTYPE_BOOL)
+        dtype = DTYPE_INT8;
     // A weak base must take the exponent's type, which the forms below would lose.
     if (!operands->weak)
         base = value_from_node(value_to_typed_node(builder, base, dtype));

@@ -1,5 +1,6 @@
 // x[...]: NumPy's basic indexing of arrays, and Python's of tuples such as x.shape.
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "job/ops/ops.h"
 
@@ -28,13 +29,13 @@ static struct picked pick_slice(struct builder *builder, struct value slice, int
         return (struct picked){0};
     }
     // A longer step picks the same one element, and could overflow a stride.
-    step = min_int64(max_int64(step, -length - 1), length + 1);
     bool backwards = step < 0;
+    int64_t stride = step < -length || step > length ? max_int64(length, 1) : llabs(step);
     int64_t first =
         read_end(builder, slice.items[0], length, backwards, backwards ? length - 1 : 0);
     int64_t stop = read_end(builder, slice.items[1], length, backwards, backwards ? -1 : length);
     int64_t span = max_int64(backwards ? first - stop : stop - first, 0);
-    return (struct picked){first, step, divide_up(span, backwards ? -step : step)};
+    return (struct picked){first, backwards ? -stride : stride, divide_up(span, stride)};
 }
 
 // `owner` completes "out of range for ...".
