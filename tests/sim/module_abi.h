@@ -5,6 +5,8 @@
 
 #define SIM_MAX_PARAMETERS 64
 #define SIM_BALLOT (-1)
+// Simulated PTX is this line, then the cubin with each byte as two letters from `a` to `p`.
+#define SIM_PTX_HEADER "// Not PTX: the simulator compiles for the host.\n"
 
 struct sim_index {
     unsigned x, y, z;

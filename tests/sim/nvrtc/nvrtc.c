@@ -4,13 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../module_abi.h"
 #include "compile.h"
 
 static const int architectures[] = {75, 80, 86, 89, 90, 100, 120};
-static const char no_ptx[] = "// The simulator compiles for the host: there is no PTX.\n";
 
 struct _nvrtcProgram {
     struct bytes object, log;
+    bool ptx_only;
     size_t source_count;
     struct source sources[];
 };
@@ -84,8 +85,7 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *prog, const char *src, const char *
 }
 
 // Returns 0 unless the options name a supported architecture.
-static int chosen_architecture(int count, const char *const *options) {
-    static const char prefix[] = "--gpu-architecture=sm_";
+static int chosen_architecture(const char *prefix, int count, const char *const *options) {
     long chosen = 0;
     for (int i = 0; i < count; i++) {
         if (strncmp(options[i], prefix, strlen(prefix)) == 0)
@@ -99,8 +99,11 @@ static int chosen_architecture(int count, const char *const *options) {
 }
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram prog, int numOptions, const char *const *options) {
+    int real = chosen_architecture("--gpu-architecture=sm_", numOptions, options);
+    int virtual = chosen_architecture("--gpu-architecture=compute_", numOptions, options);
     struct compilation compilation = {prog->sources, prog->source_count, options,
-                                      (size_t)numOptions, chosen_architecture(numOptions, options)};
+                                      (size_t)numOptions, real ? real : virtual};
+    prog->ptx_only = !real;
     if (!compilation.architecture)
         return NVRTC_ERROR_INVALID_OPTION;
     return compile_for_host(&compilation, &prog->object, &prog->log) ? NVRTC_SUCCESS
@@ -118,25 +121,28 @@ nvrtcResult nvrtcGetProgramLog(nvrtcProgram prog, char *log) {
 }
 
 nvrtcResult nvrtcGetCUBINSize(nvrtcProgram prog, size_t *cubinSizeRet) {
-    *cubinSizeRet = prog->object.size;
+    *cubinSizeRet = prog->ptx_only ? 0 : prog->object.size;
     return NVRTC_SUCCESS;
 }
 
 nvrtcResult nvrtcGetCUBIN(nvrtcProgram prog, char *cubin) {
-    if (!prog->object.data)
+    if (!prog->object.data || prog->ptx_only)
         return NVRTC_ERROR_INVALID_PROGRAM;
     memcpy(cubin, prog->object.data, prog->object.size);
     return NVRTC_SUCCESS;
 }
 
 nvrtcResult nvrtcGetPTXSize(nvrtcProgram prog, size_t *ptxSizeRet) {
-    (void)prog;
-    *ptxSizeRet = sizeof no_ptx;
+    *ptxSizeRet = sizeof SIM_PTX_HEADER + 2 * prog->object.size;
     return NVRTC_SUCCESS;
 }
 
 nvrtcResult nvrtcGetPTX(nvrtcProgram prog, char *ptx) {
-    (void)prog;
-    memcpy(ptx, no_ptx, sizeof no_ptx);
+    ptx = stpcpy(ptx, SIM_PTX_HEADER);
+    for (size_t i = 0; i < prog->object.size; i++) {
+        *ptx++ = (char)('a' + ((unsigned char)prog->object.data[i] >> 4));
+        *ptx++ = (char)('a' + (prog->object.data[i] & 15));
+    }
+    *ptx = '\0';
     return NVRTC_SUCCESS;
 }

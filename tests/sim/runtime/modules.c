@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -71,12 +72,13 @@ static void close_library(CUmodule module) {
     module->library = NULL;
 }
 
-// A cubin runs on its own major version, from its minor version up.
-static bool runs_on(int architecture, const struct device *device) {
-    return architecture / 10 == device->architecture / 10 && architecture <= device->architecture;
+// PTX runs on every later architecture, a cubin only on those of its own major version.
+static bool runs_on(int architecture, bool from_ptx, const struct device *device) {
+    return architecture <= device->architecture &&
+           (from_ptx || architecture / 10 == device->architecture / 10);
 }
 
-static cudaError_t open_library(CUmodule module, const void *image) {
+static cudaError_t open_cubin(CUmodule module, const void *image, bool from_ptx) {
     Elf64_Ehdr header;
     if (strncmp(image, ELFMAG, SELFMAG) != 0)
         return cudaErrorInvalidKernelImage;
@@ -89,10 +91,23 @@ static cudaError_t open_library(CUmodule module, const void *image) {
     if (write(module->file, image, size) == (ssize_t)size)
         module->library = dlopen(path, RTLD_NOW);
     module->state = module->library ? dlsym(module->library, "sim_module") : NULL;
-    if (module->state && runs_on(module->state->architecture, module->device))
+    if (module->state && runs_on(module->state->architecture, from_ptx, module->device))
         return cudaSuccess;
     close_library(module);
     return module->state ? cudaErrorNoKernelImageForDevice : cudaErrorInvalidKernelImage;
+}
+
+static cudaError_t open_library(CUmodule module, const char *image) {
+    if (strncmp(image, SIM_PTX_HEADER, strlen(SIM_PTX_HEADER)) != 0)
+        return open_cubin(module, image, false);
+    const char *letters = image + strlen(SIM_PTX_HEADER);
+    size_t size = strlen(letters) / 2;
+    char *cubin = sim_allocate(size + 1);
+    for (size_t i = 0; i < size; i++)
+        cubin[i] = (char)((letters[2 * i] - 'a') * 16 + (letters[2 * i + 1] - 'a'));
+    cudaError_t error = open_cubin(module, cubin, true);
+    free(cubin);
+    return error;
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {

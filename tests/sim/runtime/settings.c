@@ -84,5 +84,6 @@ void sim_read_settings(void) {
     sim.random_state = (uint64_t)read_number("GPUSIM_SEED", 1);
     sim.fail_call = (uint64_t)read_number("GPUSIM_FAIL_CALL", 0);
     sim.fail_allocation = (uint64_t)read_number("GPUSIM_FAIL_ALLOCATION", 0);
-    default_to_simulated_nvrtc();
+    if (!sim.hide_nvrtc)
+        default_to_simulated_nvrtc();
 }
