@@ -1,0 +1,144 @@
+"""Whatever fails, the run says what, ends with status 4, publishes nothing and leaks nothing.
+
+A leak of anything CUDA gave would end it with the simulator's status, and under the address
+sanitizer so would one of host memory. A hang runs into the fixture's time limit.
+"""
+
+import itertools
+
+import pytest
+
+# A few chunks for each of two slots, so that slots are used again.
+FEW_CHUNKS = ("--chunk-size", "4KiB", "--streams", "2", "--validate", "full")
+
+# Every call of a run that can fail.
+CALLS = {
+    "cudaGetDeviceCount", "cudaGetDeviceProperties", "cudaGetDriverEntryPoint", "cudaSetDevice",
+    "cudaMalloc", "cudaFree", "cudaHostRegister", "cudaHostUnregister",
+    "cudaStreamCreateWithFlags", "cudaStreamSynchronize", "cudaStreamDestroy",
+    "cudaEventCreateWithFlags", "cudaEventRecord", "cudaEventSynchronize", "cudaEventElapsedTime",
+    "cudaEventDestroy", "cudaMemcpyAsync", "cudaMemsetAsync", "cuModuleLoadData", "cuModuleUnload",
+    "cuModuleGetFunction", "cuOccupancyMaxActiveBlocksPerMultiprocessor", "cuLaunchKernel",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("devices", ["1", "0,1"])
+def test_failing_every_cuda_call(centring, devices):
+    centring.fill(1500)
+    failed = set()
+    for number in itertools.count(1):
+        result = centring.run(*FEW_CHUNKS, "--devices", devices, fail_call=number)
+        assert result.report, f"call {number}: {result.stderr}"
+        call, device = result.report["failed_call"], result.report["failed_device"]
+        if not call:
+            break
+        centring.assert_failed(result, 4)
+        assert result.record["status"] == "failed"
+        assert (f"device {device}: " if device >= 0 else "") + f"{call} failed" in result.stderr
+        failed.add(call.removesuffix("ByVersion"))
+    centring.assert_right(result)
+    print(f"failed each of {number - 1} calls")
+    assert failed == CALLS
+
+
+def test_failing_every_cuda_call_of_the_listing(command):
+    for number in range(1, command("devices").report["calls"] + 1):
+        result = command("devices", fail_call=number)
+        assert result.returncode == 4, result.stderr
+        assert f"{result.report['failed_call']} failed" in result.stderr
+
+
+def fail_allocation(centring, number, **settings):
+    result = centring.run(*FEW_CHUNKS, fail_allocation=number, **settings)
+    assert result.report, f"allocation {number}: {result.stderr}"
+    # A run outlives a failure in the kernel cache, or in telling of its success.
+    if result.returncode == 0:
+        centring.assert_right(result)
+    else:
+        centring.assert_failed(result, 4)
+        assert "memory" in result.stderr or "cannot start" in result.stderr
+    return result
+
+
+def test_failing_every_host_allocation(centring):
+    centring.fill(1500)
+    centring.assert_right(centring.run(*FEW_CHUNKS))  # fills the kernel cache
+    stopped = 0
+    for number in itertools.count(1):
+        result = fail_allocation(centring, number)
+        if result.report["allocations"] < number:
+            break
+        stopped += result.returncode == 4
+    print(f"failed each of {number - 1} allocations; {stopped} stopped the run")
+    assert stopped > number / 2
+
+
+@pytest.mark.slow
+def test_failing_every_host_allocation_until_a_kernel_is_cached(centring, tmp_path):
+    centring.fill(1500)
+    cache = tmp_path / "cache"
+    cache.mkdir()
+    for number in itertools.count(1):
+        result = fail_allocation(centring, number, cache=cache)
+        assert result.report["allocations"] >= number
+        if any(cache.iterdir()):
+            break
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("operations", [0, 2, 5])
+def test_a_lost_device(centring, operations):
+    result = centring.run("--chunk-size", "4KiB", "--threads", 8, devices=4, lose=f"2:{operations}")
+    centring.assert_failed(result, 4)
+    assert "device 2: cu" in result.stderr
+    assert "cudaErrorLaunchFailure" in result.stderr
+
+
+def test_a_missing_ordinal_lists_the_others(centring):
+    result = centring.run("--devices", "0,3", devices=3)
+    centring.assert_failed(result, 2)
+    assert "there is no device 3" in result.stderr
+    assert "0 (Simulated GPU), 1 (Simulated GPU), 2 (Simulated GPU), cpu" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("machine", "cause", "remedy"),
+    [
+        ({"driver": 0}, "no NVIDIA driver", "install the package nvidia-driver"),
+        ({"driver": 11080}, "the driver (CUDA 11.8) is older", "upgrade the package nvidia-driver"),
+        ({"devices": 0}, "no GPU: the driver is installed", "CUDA_VISIBLE_DEVICES"),
+        ({"no_nvrtc": 1}, "no NVRTC", "install the package cuda-nvrtc"),
+    ],
+)
+def test_a_machine_without_a_usable_gpu(centring, command, machine, cause, remedy):
+    listing = command("devices", **machine)
+    assert listing.returncode == 0, listing.stderr
+    assert command("devices", "--check", **machine).returncode == 4
+
+    demanding = centring.run("--devices", "gpu", **machine)
+    centring.assert_failed(demanding, 4)
+
+    automatic = centring.run(**machine)
+    centring.assert_right(automatic)
+    assert automatic.record["validation"]["status"] == "cpu-only"
+
+    for text in (listing.stdout, demanding.stderr, automatic.stderr):
+        assert cause in " ".join(text.split())
+        assert remedy in " ".join(text.split())
+
+
+def test_a_gpu_too_old_for_nvrtc(centring):
+    result = centring.run(architectures="90,61")
+    centring.assert_failed(result, 4)
+    assert "compute capability 6.1 is too old" in result.stderr
+
+
+def test_a_damaged_cache_is_compiled_again(centring, tmp_path):
+    cache = tmp_path / "cache"
+    centring.assert_right(centring.run(cache=cache))
+    entries = {path: path.read_bytes() for path in cache.iterdir()}
+    assert entries
+    for path, image in entries.items():
+        path.write_bytes(image[: len(image) // 2])
+    centring.assert_right(centring.run(cache=cache))
+    assert all(path.stat().st_size == len(image) for path, image in entries.items())
