@@ -67,6 +67,27 @@ struct label format_bytes(double bytes) {
     return format_label("%.*f %s", decimals, bytes, units[unit]);
 }
 
+int compare_naturally(const char *a, const char *b) {
+    const char *left = a, *right = b;
+    while (*left && *right) {
+        size_t left_length = 1, right_length = 1;
+        if (isdigit((unsigned char)*left) && isdigit((unsigned char)*right)) {
+            left += strspn(left, "0");
+            right += strspn(right, "0");
+            left_length = strspn(left, "0123456789");
+            right_length = strspn(right, "0123456789");
+        }
+        if (left_length != right_length)
+            return left_length < right_length ? -1 : 1;
+        int order = memcmp(left, right, left_length);
+        if (order != 0)
+            return order;
+        left += left_length;
+        right += right_length;
+    }
+    return *left || *right ? strcmp(left, right) : strcmp(a, b);
+}
+
 enum {
     LONGEST_COMPARED = 64
 };

@@ -27,6 +27,9 @@ struct label {
 struct label format_label(const char *format, ...) PRINTF_LIKE(1, 2);
 struct label format_bytes(double bytes); // "1.50 GiB"
 
+// As strcmp, but runs of digits compare as numbers: "2" comes before "10".
+int compare_naturally(const char *a, const char *b);
+
 // Finds the known name nearest to a wrong one. Set `wrong`, offer every known name, take the hint.
 struct suggestion {
     const char *wrong, *best;

@@ -45,7 +45,7 @@ void *builder_allocate(struct builder *builder, size_t count, size_t size) {
 
 // All that tells one node from another, without padding, so that it can be hashed and compared.
 struct identity {
-    uint64_t words[4 + 2 * MAX_DIMENSIONS + MAX_NODE_INPUTS];
+    uint64_t words[6 + MAX_DIMENSIONS + ROUTINE_SIZES + MAX_NODE_INPUTS];
     size_t count;
 };
 
@@ -88,6 +88,13 @@ static void add_details(struct identity *identity, const struct node *node) {
         add_word(identity, (uint64_t)node->reduction.reduced);
         add_word(identity, (uint64_t)node->reduction.inner);
         add_word(identity, (uint64_t)node->reduction.ddof);
+        break;
+    case NODE_ROUTINE:
+        add_word(identity, (uintptr_t)node->routine->type);
+        add_word(identity, (uintptr_t)node->routine->data);
+        add_word(identity, (uint64_t)node->routine->rows);
+        for (int i = 0; i < ROUTINE_SIZES; i++)
+            add_word(identity, (uint64_t)node->routine->sizes[i]);
         break;
     case NODE_CAST:
     case NODE_RESHAPE:

@@ -79,6 +79,11 @@ bool broadcast_shapes(struct builder *builder, struct shape *shape, const struct
 const struct node *build_reduction(struct builder *builder, const struct node *input,
                                    const struct node *mask, const struct shape *shape,
                                    struct reduction reduction);
+// The routine is copied. Two with the same type, data, rows, sizes and inputs must be the same.
+// An empty result is a constant, so no routine ever has to make one.
+const struct node *build_routine(struct builder *builder, const struct routine *routine,
+                                 const struct shape *shape, const struct node *const inputs[],
+                                 int input_count);
 // A bool scalar: whether no element of the input is zero.
 const struct node *build_all(struct builder *builder, const struct node *input);
 

@@ -1,6 +1,8 @@
 // The constructors of the nodes that make or compute elements.
 #include "job/builder.h"
 
+#include "kernels/reduce/rows.h"
+
 #include "kernels/loops.h"
 
 const struct node *build_constant(struct builder *builder, enum dtype dtype,
@@ -142,11 +144,63 @@ static enum dtype reduction_result(enum reduction_kind kind, enum dtype operand)
     }
 }
 
+const struct node *build_routine(struct builder *builder, const struct routine *routine,
+                                 const struct shape *shape, const struct node *const inputs[],
+                                 int input_count) {
+    if (!builder_check_shape(builder, shape))
+        return NULL;
+    if (shape_elements(shape) == 0)
+        return build_constant(builder, routine->result, shape, (struct constant){0});
+    struct routine *copy = builder_allocate(builder, 1, sizeof *copy);
+    if (!copy)
+        return NULL;
+    *copy = *routine;
+    struct node draft = {.kind = NODE_ROUTINE,
+                         .dtype = routine->result,
+                         .shape = *shape,
+                         .input_count = input_count,
+                         .routine = copy};
+    for (int i = 0; i < input_count; i++)
+        draft.inputs[i] = inputs[i];
+    return builder_intern(builder, &draft);
+}
+
+// Each row of the input gives a row of the result, so this streams.
+static const struct node *build_row_reduction(struct builder *builder, const struct node *input,
+                                              const struct node *mask, const struct shape *shape,
+                                              struct reduction reduction) {
+    if (reduction.reduced > MAX_UNCARRIED_ELEMENTS)
+        return builder_fail(builder, "a reduction that keeps axis 0 takes at most 2^29 elements to "
+                                     "a result; reduce each row by itself, as in sum(x[0])");
+    struct reduction counting = reduction;
+    counting.kind = REDUCE_SUM;
+    counting.ddof = 0;
+    const struct node *inputs[] = {
+        input, mask ? build_row_reduction(builder, mask, NULL, shape, counting) : NULL};
+    struct row_reduction rows = {.kind = reduction.kind,
+                                 .reduced = reduction.reduced,
+                                 .inner = reduction.inner,
+                                 .ddof = reduction.ddof,
+                                 .counted = mask != NULL};
+    struct routine routine = row_reduction_routine(rows, reduction.outer, input->dtype,
+                                                   reduction_result(reduction.kind, input->dtype));
+    const struct node *result = build_routine(builder, &routine, shape, inputs, mask ? 2 : 1);
+    if (reduction.kind != REDUCE_SUM || !dtype_is_integer(input->dtype) ||
+        dtypes[input->dtype].size < 8)
+        return result;
+    rows.reports_overflow = true;
+    routine = row_reduction_routine(rows, reduction.outer, input->dtype, DTYPE_BOOL);
+    return build_guard(builder, result, build_routine(builder, &routine, shape, inputs, 1),
+                       SUM_OVERFLOW);
+}
+
 const struct node *build_reduction(struct builder *builder, const struct node *input,
                                    const struct node *mask, const struct shape *shape,
                                    struct reduction reduction) {
     if (!input)
         return NULL;
+    if (reduction.outer != 1)
+        return build_row_reduction(builder, input, mask, shape, reduction);
     struct node draft = {.kind = NODE_REDUCTION,
                          .dtype = reduction_result(reduction.kind, input->dtype),
                          .shape = *shape,

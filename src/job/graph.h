@@ -9,9 +9,13 @@
 #include "base/shape.h"
 #include "format/format.h"
 #include "kernels/reduction.h"
+#include "kernels/routine.h"
 #include "kernels/scalar_ops.h"
 
-#define MAX_NODE_INPUTS 3
+#define MAX_NODE_INPUTS MAX_ROUTINE_INPUTS
+
+// A guard's cause, and that of a reduction which fails.
+#define SUM_OVERFLOW "an integer sum that does not fit 64 bits"
 
 enum node_kind {
     NODE_CONSTANT,  // one value, at every position of any shape
@@ -23,7 +27,8 @@ enum node_kind {
     NODE_GUARD,     // input 0; the run is invalid if bool input 1, of its shape, is true anywhere
     NODE_RESHAPE,   // input 0's elements, in their order
     NODE_VIEW, // input 0's elements, picked by strides: broadcasts, slices, transposes, windows
-    NODE_REDUCTION,
+    NODE_REDUCTION, // over leading axes; the builder makes a routine of any other
+    NODE_ROUTINE,
 };
 
 struct constant {
@@ -65,6 +70,7 @@ struct node {
         const char *guard_cause; // "a negative integer power"
         struct view view;
         struct reduction reduction;
+        const struct routine *routine;
     };
 };
 

@@ -83,8 +83,10 @@ static enum status load_job(struct job_loader *loader, const char *const overrid
     return STATUS_OK;
 }
 
-enum status job_open(struct job *job, const char *path, const char *const overrides[],
-                     size_t override_count, struct error *error) {
+// Reads the file unless there is a `text`.
+static enum status open_job(struct job *job, const char *path, const char *text,
+                            const char *const overrides[], size_t override_count,
+                            struct error *error) {
     *job = (struct job){.path = path, .name = path_name(path)};
     struct arena *arena = &job->arena;
     const char *copy = arena_format(arena, "%s", path);
@@ -97,7 +99,9 @@ enum status job_open(struct job *job, const char *path, const char *const overri
     job->name = stem;
 
     struct document document;
-    enum status status = document_load(&document, arena, job->path, error);
+    enum status status =
+        text ? document_parse(&document, arena, job->path, text, strlen(text), error)
+             : document_load(&document, arena, job->path, error);
     job->text = document.text;
     TRY(status);
     struct job_loader loader = {
@@ -113,6 +117,15 @@ enum status job_open(struct job *job, const char *path, const char *const overri
     job->warnings = loader.builder.warnings;
     job->warning_count = loader.builder.warning_count;
     return STATUS_OK;
+}
+
+enum status job_open(struct job *job, const char *path, const char *const overrides[],
+                     size_t override_count, struct error *error) {
+    return open_job(job, path, NULL, overrides, override_count, error);
+}
+
+enum status job_parse(struct job *job, const char *name, const char *text, struct error *error) {
+    return open_job(job, name, text, NULL, 0, error);
 }
 
 void job_close(struct job *job) {

@@ -78,6 +78,8 @@ struct job {
 // record. Call job_close either way.
 enum status job_open(struct job *job, const char *path, const char *const overrides[],
                      size_t override_count, struct error *error);
+// The same for a job that is no file. `name` stands for its path.
+enum status job_parse(struct job *job, const char *name, const char *text, struct error *error);
 void job_close(struct job *job);
 
 #endif

@@ -1,0 +1,102 @@
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "base/version.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+enum operands {
+    NO_OPERANDS,
+    ANY_OPERANDS,
+    SOME_OPERANDS,
+};
+
+static const struct command {
+    const char *name, *usage, *help;
+    enum command_id id;
+    enum operands operands;
+    enum status (*run)(const struct options *options);
+} commands[] = {
+    {"run", "run JOB...", "run job files, or a folder's jobs in natural order", COMMAND_RUN,
+     SOME_OPERANDS, command_run},
+    {"check", "check JOB...", "find a job's errors; print shapes, passes, memory and bytes to move",
+     COMMAND_CHECK, SOME_OPERANDS, command_check},
+    {"devices", "devices", "show the CPU, memory, driver and GPUs; --check tests each GPU",
+     COMMAND_DEVICES, NO_OPERANDS, command_devices},
+    {"ops", "ops [NAME]", "the operations' reference", COMMAND_OPS, ANY_OPERANDS, command_ops},
+};
+
+static void write_usage(struct text *text) {
+    text_format(text, "usage: gpubatch COMMAND [OPTION]...\n\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        text_format(text, "  %-14s%s\n", commands[i].usage, commands[i].help);
+    text_format(text, "\n`gpubatch COMMAND --help` lists a command's options.\n");
+}
+
+static enum status run_command(const struct command *command, const struct options *options,
+                               struct error *error) {
+    if (options->help) {
+        struct text help = {0};
+        text_format(&help, "usage: gpubatch %s [OPTION]...\n%s\n\n", command->usage, command->help);
+        options_describe(command->id, &help);
+        return print_text(&help, error);
+    }
+    if (command->operands == SOME_OPERANDS && options->operand_count == 0)
+        return fail(error, STATUS_INVALID, "no job file is named; usage: gpubatch %s",
+                    command->usage);
+    if (command->operands == NO_OPERANDS && options->operand_count > 0)
+        return fail(error, STATUS_INVALID, "'%s' is not an option of %s", options->operands[0],
+                    command->name);
+    return command->run(options);
+}
+
+static enum status dispatch(int count, char *arguments[], struct error *error) {
+    const char *name = arguments[0];
+    struct text text = {0};
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
+        write_usage(&text);
+    if (strcmp(name, "--version") == 0)
+        text_format(&text, "gpubatch " GPUBATCH_VERSION "\n");
+    if (text.data || text.failed)
+        return print_text(&text, error);
+    struct suggestion nearest = {.wrong = name};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        suggestion_offer(&nearest, commands[i].name);
+        if (strcmp(name, commands[i].name) != 0)
+            continue;
+        struct options options;
+        enum status status =
+            options_parse(&options, commands[i].id, count - 1, arguments + 1, error);
+        if (status == STATUS_OK)
+            status = run_command(&commands[i], &options, error);
+        options_free(&options);
+        return status;
+    }
+    return fail(error, STATUS_INVALID, "there is no command '%s'%s", name,
+                nearest.best ? suggestion_hint(&nearest).text : "; see gpubatch --help");
+}
+
+// Every input and output of a job is open at once.
+static void allow_many_files(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+int main(int count, char *arguments[]) {
+    if (count < 2) {
+        struct text usage = {0};
+        write_usage(&usage);
+        fputs(text_string(&usage), stderr);
+        text_free(&usage);
+        return STATUS_INVALID;
+    }
+    allow_many_files();
+    struct error error = {0};
+    enum status status = dispatch(count - 1, arguments + 1, &error);
+    print_error(&error);
+    return (int)status;
+}

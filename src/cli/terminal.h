@@ -1,0 +1,16 @@
+// What the commands print. Results go to standard output; errors and notices to standard error.
+#ifndef GPUBATCH_CLI_TERMINAL_H
+#define GPUBATCH_CLI_TERMINAL_H
+
+#include "base/text.h"
+#include "report/json.h"
+
+// Prints an error that is set, and returns its status.
+enum status print_error(const struct error *error);
+void print_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+
+// Both free what they are given.
+enum status print_text(struct text *text, struct error *error);
+enum status print_json(struct json root, struct error *error); // on one line
+
+#endif

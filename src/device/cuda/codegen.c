@@ -1,0 +1,230 @@
+#include "device/cuda/codegen.h"
+
+#include <inttypes.h>
+
+// Four lanes make four copies of the code. Past this many instructions they cost more in compile
+// time and registers than they save in memory accesses.
+#define MAX_UNROLLED_INSTRUCTIONS 64
+
+struct writer {
+    const struct pass *pass;
+    const struct launch *launch;
+    struct text *source;
+};
+
+int fused_lanes(const struct launch *launch) {
+    int varying = 0;
+    for (int i = 0; i < launch->instruction_count; i++)
+        varying += !launch->instructions[i].uniform;
+    // With several cells, a thread stays in one column.
+    return launch->cells > 1 || varying > MAX_UNROLLED_INSTRUCTIONS ? 1 : 4;
+}
+
+static const char *type_of(const struct writer *writer, int value) {
+    return dtypes[writer->launch->instructions[value].dtype].c_type;
+}
+
+static void write_includes(const struct writer *writer) {
+    bool complex = false, random = false;
+    for (int i = 0; i < writer->launch->instruction_count; i++) {
+        complex |= dtypes[writer->launch->instructions[i].dtype].kind == KIND_COMPLEX;
+        random |= writer->launch->instructions[i].kind == INSTRUCTION_GENERATE;
+    }
+    const char *headers[] = {"fused.cuh", complex ? "scalar_complex.h" : "scalar.h",
+                             random ? "random.h" : NULL,
+                             writer->launch->cells ? "reduce/partial.cuh" : NULL};
+    for (size_t i = 0; i < COUNT_OF(headers); i++)
+        if (headers[i])
+            text_format(writer->source, "#include \"kernels/%s\"\n", headers[i]);
+}
+
+static void write_gather(const struct writer *writer, const struct instruction *instruction) {
+    const struct access *access = &instruction->access;
+    text_format(writer->source, "((const %s *)a.words[%d])[(int64_t)a.words[%d]",
+                dtypes[instruction->dtype].c_type, instruction->word, instruction->word + 1);
+    int64_t inner = 1;
+    for (int axis = access->rank - 1; axis >= 0; inner *= access->lengths[axis--]) {
+        if (access->strides[axis] == 0)
+            continue;
+        text_format(writer->source, " + (int64_t)(index / %" PRId64 "ul", inner);
+        if (axis > 0)
+            text_format(writer->source, " %% %" PRId64 "ul", access->lengths[axis]);
+        text_format(writer->source, ") * %" PRId64 "l", access->strides[axis]);
+    }
+    text_format(writer->source, "]");
+}
+
+static void write_constant(const struct writer *writer, const struct instruction *instruction) {
+    const uint64_t *words = instruction->constant.value.words;
+    text_format(writer->source, "constant_from<%s>(", dtypes[instruction->dtype].c_type);
+    if (instruction->constant.from_param)
+        text_format(writer->source, "a.words[%d], a.words[%d])", instruction->word,
+                    instruction->word + 1);
+    else
+        text_format(writer->source, "0x%" PRIx64 "ul, 0x%" PRIx64 "ul /* %s */)", words[0],
+                    words[1], format_element(instruction->dtype, instruction->constant.value).text);
+}
+
+static void write_value(const struct writer *writer, int value, int indent) {
+    const struct instruction *instruction = &writer->launch->instructions[value];
+    struct text *source = writer->source;
+    enum dtype operand = instruction->dtype;
+    struct label operands = {""};
+    for (int i = 0; i < instruction->operand_count; i++) {
+        operands = format_label("%s%sv%d", operands.text, i ? ", " : "", instruction->operands[i]);
+        operand = writer->launch->instructions[instruction->operands[i]].dtype;
+    }
+    text_format(source, "%*sconst %s v%d = ", indent, "", type_of(writer, value), value);
+    switch (instruction->kind) {
+    case INSTRUCTION_CONSTANT:
+        write_constant(writer, instruction);
+        break;
+    case INSTRUCTION_LOAD:
+    case INSTRUCTION_GENERATE:
+        text_format(source, "in%d.of[lane]", value);
+        break;
+    case INSTRUCTION_GATHER:
+        write_gather(writer, instruction);
+        break;
+    case INSTRUCTION_SCALAR:
+        text_format(source, "%s_%s(%s)", scalar_op_name(instruction->scalar),
+                    dtypes[operand].suffix, operands.text);
+        break;
+    case INSTRUCTION_CAST:
+        text_format(source, "%s", cast_call(operand, instruction->dtype, operands.text).text);
+        break;
+    }
+    text_format(source, ";\n");
+}
+
+// Loads and generators give all lanes at once.
+static void write_lanes_in(const struct writer *writer, int value) {
+    const struct instruction *instruction = &writer->launch->instructions[value];
+    const char *type = type_of(writer, value);
+    if (instruction->kind == INSTRUCTION_LOAD)
+        text_format(writer->source,
+                    "        const auto in%d = load_lanes<%s, LANES>((const %s *)a.words[%d] + at, "
+                    "live);\n",
+                    value, type, type, instruction->word);
+    else if (instruction->kind == INSTRUCTION_GENERATE)
+        text_format(writer->source,
+                    "        const auto in%d = generate_lanes<%s, LANES, generate_%s_%s>("
+                    "a.words[%d], a.words[%d], a.first + at);\n",
+                    value, type, generator_name(instruction->generator.kind),
+                    dtypes[instruction->dtype].suffix, instruction->word, instruction->word + 1);
+}
+
+static int state_words(const struct writer *writer, const struct destination *destination) {
+    return accumulator_layout(&writer->pass->states[destination->state].accumulator).words;
+}
+
+// One cell is gathered in shared memory first; of several, a thread adds to its own directly.
+static void write_states_begin(const struct writer *writer) {
+    const struct launch *launch = writer->launch;
+    for (int i = 0; i < launch->destination_count; i++) {
+        const struct destination *destination = &launch->destinations[i];
+        if (destination->state == NONE)
+            continue;
+        int words = state_words(writer, destination);
+        text_format(
+            writer->source, "    %s partial%d = {};\n",
+            accumulator_device_type(&writer->pass->states[destination->state].accumulator).text, i);
+        if (launch->cells == 1)
+            text_format(writer->source,
+                        "    __shared__ uint64_t state%d[%d];\n    clear_state(state%d, %d);\n", i,
+                        words, i, words);
+        else
+            text_format(writer->source,
+                        "    uint64_t *state%d = (uint64_t *)a.words[%d] + start %% CELLS * %d;\n",
+                        i, destination->word, words);
+    }
+    if (launch->cells == 1)
+        text_format(writer->source, "    __syncthreads();\n");
+}
+
+static void write_states_end(const struct writer *writer) {
+    const struct launch *launch = writer->launch;
+    for (int i = 0; i < launch->destination_count; i++) {
+        if (launch->destinations[i].state == NONE)
+            continue;
+        if (launch->cells == 1)
+            text_format(writer->source, "    flush_block(partial%d, state%d);\n", i, i);
+        else
+            text_format(writer->source, "    partial%d.flush(state%d);\n", i, i);
+    }
+    if (launch->cells != 1)
+        return;
+    text_format(writer->source, "    __syncthreads();\n");
+    for (int i = 0; i < launch->destination_count; i++)
+        if (launch->destinations[i].state != NONE)
+            text_format(writer->source,
+                        "    merge_block(partial%d, (uint64_t *)a.words[%d], state%d, %d);\n", i,
+                        launch->destinations[i].word, i,
+                        state_words(writer, &launch->destinations[i]));
+}
+
+static void write_lane_loop(const struct writer *writer) {
+    const struct launch *launch = writer->launch;
+    text_format(writer->source,
+                "        UNROLL\n"
+                "        for (int lane = 0; lane < LANES; lane++) {\n"
+                "            [[maybe_unused]] const uint64_t index =\n"
+                "                (uint64_t)(a.first + at + (lane < live ? lane : 0));\n");
+    for (int i = 0; i < launch->instruction_count; i++)
+        if (!launch->instructions[i].uniform)
+            write_value(writer, i, 12);
+    for (int i = 0; i < launch->destination_count; i++) {
+        const struct destination *destination = &launch->destinations[i];
+        if (destination->state == NONE)
+            text_format(writer->source, "            out%d.of[lane] = v%d;\n", i,
+                        destination->value);
+        else
+            text_format(writer->source,
+                        "            if (lane < live)\n"
+                        "                partial%d.add(state%d, v%d, (int64_t)(index / CELLS));\n",
+                        i, i, destination->value);
+    }
+    text_format(writer->source, "        }\n");
+}
+
+static void write_element_loop(const struct writer *writer) {
+    const struct launch *launch = writer->launch;
+    text_format(writer->source,
+                "    for (int64_t at = start; start < a.stride && at < a.count; at += a.stride) {\n"
+                "        const int live = a.count - at < LANES ? (int)(a.count - at) : LANES;\n");
+    for (int i = 0; i < launch->instruction_count; i++)
+        write_lanes_in(writer, i);
+    for (int i = 0; i < launch->destination_count; i++)
+        if (launch->destinations[i].state == NONE)
+            text_format(writer->source, "        lanes<%s, LANES> out%d;\n",
+                        type_of(writer, launch->destinations[i].value), i);
+    write_lane_loop(writer);
+    for (int i = 0; i < launch->destination_count; i++) {
+        const struct destination *destination = &launch->destinations[i];
+        if (destination->state == NONE)
+            text_format(writer->source,
+                        "        store_lanes((%s *)a.words[%d] + at, out%d, live);\n",
+                        type_of(writer, destination->value), destination->word, i);
+    }
+    text_format(writer->source, "    }\n");
+}
+
+void write_fused_source(const struct pass *pass, const struct launch *launch, struct text *source) {
+    struct writer writer = {pass, launch, source};
+    write_includes(&writer);
+    text_format(source,
+                "\n#define LANES %d\n#define CELLS %" PRId64 "l\n\n"
+                "extern \"C\" __global__ void __launch_bounds__(%d) " FUSED_KERNEL
+                "(const fused_arguments<%d> a) {\n"
+                "    const int64_t start = ((int64_t)blockIdx.x * blockDim.x + threadIdx.x) * "
+                "LANES;\n",
+                fused_lanes(launch), max_int64(launch->cells, 1), FUSED_THREADS,
+                launch->word_count);
+    for (int i = 0; i < launch->instruction_count; i++)
+        if (launch->instructions[i].uniform)
+            write_value(&writer, i, 4);
+    write_states_begin(&writer);
+    write_element_loop(&writer);
+    write_states_end(&writer);
+    text_format(source, "}\n");
+}

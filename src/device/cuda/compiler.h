@@ -1,0 +1,25 @@
+// NVRTC, loaded on demand so that the program starts on a machine without it.
+#ifndef GPUBATCH_DEVICE_CUDA_COMPILER_H
+#define GPUBATCH_DEVICE_CUDA_COMPILER_H
+
+#include "base/text.h"
+
+// The others need this to have succeeded. Call it before any thread starts.
+enum status compiler_load(struct error *error);
+int compiler_version(void);
+void compiler_architectures(int *oldest, int *newest);
+
+// All that decides the result of compile(), beside the source and the architecture.
+void compiler_identity(struct text *identity);
+
+// Starts zeroed; the caller frees the texts.
+struct compiled {
+    struct text image; // for cuModuleLoadData: machine code, or PTX for a GPU newer than NVRTC
+    struct text ptx, log;
+};
+
+// With `verbose`, fills `ptx` too, and the log has each kernel's registers and spills.
+enum status compile(const char *source, int architecture, bool verbose, struct compiled *compiled,
+                    struct error *error);
+
+#endif

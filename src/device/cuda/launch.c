@@ -1,0 +1,106 @@
+#include "device/cuda/launch.h"
+
+#include "device/cuda/codegen.h"
+
+// A thread of a column ends with several atomics on that column's state, so it should have had
+// enough elements to make those a small share of its time.
+#define ELEMENTS_PER_COLUMN_THREAD 128
+
+// As in kernels/fused.cuh. CUDA copies only as many words as the kernel declares.
+struct fused_arguments {
+    int64_t first, count, stride;
+    uint64_t words[MAX_ARGUMENT_WORDS];
+};
+
+enum status launch_prepare(struct loaded_launch *loaded, struct error *error) {
+    if (loaded->launch->routine)
+        return STATUS_OK;
+    int ordinal = loaded->gpu->ordinal, blocks = 0;
+    TRY(DRIVER(ordinal, error, cuModuleGetFunction, &loaded->function, loaded->module,
+               FUSED_KERNEL));
+    TRY(DRIVER(ordinal, error, cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks,
+               loaded->function, FUSED_THREADS, 0));
+    loaded->resident_blocks = max_int64(blocks, 1) * loaded->gpu->multiprocessors;
+    return STATUS_OK;
+}
+
+static void bind_instruction(const struct binding *binding, const struct instruction *instruction,
+                             int64_t first, uint64_t words[2]) {
+    if (instruction->kind == INSTRUCTION_CONSTANT) {
+        words[0] = instruction->constant.value.words[0];
+        words[1] = instruction->constant.value.words[1];
+    } else if (instruction->kind == INSTRUCTION_GENERATE) {
+        words[0] = instruction->generator.seed;
+        words[1] = instruction->generator.largest;
+    } else if (instruction->kind == INSTRUCTION_LOAD) {
+        words[0] = (uintptr_t)element_address(binding, instruction->buffer,
+                                              first + instruction->access.offset);
+    } else {
+        words[0] = (uintptr_t)buffer_address(binding, instruction->buffer);
+        words[1] = (uint64_t)access_shift(binding, instruction);
+    }
+}
+
+// The threads that have work. With several cells they are a multiple of the cells, so that each
+// stays in its column.
+static int64_t count_threads(const struct loaded_launch *loaded, int64_t elements) {
+    int64_t resident = loaded->resident_blocks * FUSED_THREADS, cells = loaded->launch->cells;
+    if (cells <= 1)
+        return min_int64(divide_up(elements, fused_lanes(loaded->launch)), resident);
+    int64_t per_column = min_int64(resident / cells, elements / cells / ELEMENTS_PER_COLUMN_THREAD);
+    return cells * max_int64(per_column, 1);
+}
+
+static enum status enqueue(const struct loaded_launch *loaded, CUfunction function, int64_t blocks,
+                           int threads, void *argument, cudaStream_t stream, struct error *error) {
+    if (blocks > loaded->gpu->grid_limits[0])
+        return fail(error, STATUS_FAILED,
+                    "device %d: a chunk is too large for one grid; lower --chunk-size",
+                    loaded->gpu->ordinal);
+    void *arguments[] = {argument};
+    return DRIVER(loaded->gpu->ordinal, error, cuLaunchKernel, function, (unsigned)blocks, 1, 1,
+                  (unsigned)threads, 1, 1, 0, stream, arguments, NULL);
+}
+
+static enum status enqueue_fused(const struct loaded_launch *loaded, const struct binding *binding,
+                                 cudaStream_t stream, struct error *error) {
+    const struct launch *launch = loaded->launch;
+    struct span span = binding->spans[launch->window];
+    int64_t threads = count_threads(loaded, span.count);
+    struct fused_arguments arguments = {
+        .first = span.first, .count = span.count, .stride = threads * fused_lanes(launch)};
+    for (int i = 0; i < launch->instruction_count; i++)
+        if (launch->instructions[i].word != NONE)
+            bind_instruction(binding, &launch->instructions[i], span.first,
+                             &arguments.words[launch->instructions[i].word]);
+    for (int i = 0; i < launch->destination_count; i++)
+        arguments.words[launch->destinations[i].word] =
+            (uintptr_t)destination_address(binding, launch, &launch->destinations[i]);
+    return enqueue(loaded, loaded->function, divide_up(threads, FUSED_THREADS), FUSED_THREADS,
+                   &arguments, stream, error);
+}
+
+static enum status enqueue_routine(const struct loaded_launch *loaded,
+                                   const struct binding *binding, cudaStream_t stream,
+                                   struct error *error) {
+    const struct routine *routine = loaded->launch->routine;
+    struct routine_call call = bind_routine(binding, loaded->launch);
+    struct routine_kernel kernels[MAX_ROUTINE_KERNELS];
+    int count = routine->type->list_kernels(routine, call.rows, kernels);
+    for (int i = 0; i < count; i++) {
+        CUfunction function = NULL;
+        TRY(DRIVER(loaded->gpu->ordinal, error, cuModuleGetFunction, &function, loaded->module,
+                   kernels[i].name));
+        memcpy(call.stage, kernels[i].stage, sizeof call.stage);
+        TRY(enqueue(loaded, function, kernels[i].blocks, kernels[i].threads, &call, stream, error));
+    }
+    return STATUS_OK;
+}
+
+enum status launch_enqueue(const struct loaded_launch *loaded, const struct binding *binding,
+                           cudaStream_t stream, struct error *error) {
+    if (binding->spans[loaded->launch->window].count == 0)
+        return STATUS_OK;
+    return loaded->launch->routine ? enqueue_routine(loaded, binding, stream, error)
+                                   : enqueue_fused(loaded, binding, stream, error);
+}

@@ -1,0 +1,96 @@
+// Finds the GPUs, or the reason why there are none to use.
+#include <stdio.h>
+
+#include "device/cuda/calls.h"
+#include "device/cuda/compiler.h"
+#include "device/gpu.h"
+
+// Returns false for a result that is a failure rather than a machine without a usable GPU.
+static bool explain_absence(struct gpu_survey *survey, cudaError_t result) {
+    char *problem = survey->problem;
+    size_t size = sizeof survey->problem;
+    if (result == cudaErrorStubLibrary)
+        snprintf(
+            problem, size,
+            "no NVIDIA driver: the libcuda.so.1 that was found is the toolkit's stub; take its "
+            "`stubs` folder off LD_LIBRARY_PATH");
+    else if (result == cudaErrorInsufficientDriver && survey->driver_version == 0)
+        snprintf(
+            problem, size,
+            "no NVIDIA driver (libcuda.so.1 was not found); if this machine has a GPU, install "
+            "the package nvidia-driver and reboot, or add the driver's folder to "
+            "LD_LIBRARY_PATH");
+    else if (result == cudaErrorInsufficientDriver || result == cudaErrorCompatNotSupportedOnDevice)
+        snprintf(problem, size,
+                 "the driver (CUDA %s) is older than this program's runtime (CUDA %s); upgrade the "
+                 "package nvidia-driver, or let `make run` rebuild with a runtime that suits it",
+                 format_cuda_version(survey->driver_version).text,
+                 format_cuda_version(survey->runtime_version).text);
+    else if (result == cudaErrorSystemDriverMismatch)
+        snprintf(problem, size,
+                 "the driver's library and its kernel module differ, as they do after an upgrade; "
+                 "reboot");
+    else if (result == cudaErrorNoDevice)
+        snprintf(problem, size,
+                 "no GPU: the driver is installed but shows none; check `nvidia-smi` and "
+                 "CUDA_VISIBLE_DEVICES, and start a container with its GPUs");
+    return problem[0] != '\0';
+}
+
+static void write_uuid(const cudaUUID_t *uuid, struct gpu *gpu) {
+    struct label text = {"GPU"};
+    for (int i = 0; i < 16; i++) {
+        bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+        text = format_label("%s%s%02x", text.text, starts_group ? "-" : "",
+                            (unsigned char)uuid->bytes[i]);
+    }
+    snprintf(gpu->uuid, sizeof gpu->uuid, "%.40s", text.text);
+}
+
+static enum status describe(int ordinal, struct gpu *gpu, struct error *error) {
+    struct cudaDeviceProp properties;
+    TRY(CUDA(ordinal, error, cudaGetDeviceProperties, &properties, ordinal));
+    *gpu = (struct gpu){
+        .ordinal = ordinal,
+        .architecture = 10 * properties.major + properties.minor,
+        .memory = (int64_t)properties.totalGlobalMem,
+        .shared_memory_per_block = (int64_t)properties.sharedMemPerBlock,
+        .level_2_cache = properties.l2CacheSize,
+        .multiprocessors = properties.multiProcessorCount,
+        .warp_size = properties.warpSize,
+        .copy_engines = properties.asyncEngineCount,
+        .memory_bus_bits = properties.memoryBusWidth,
+        .threads_per_block = properties.maxThreadsPerBlock,
+        .threads_per_multiprocessor = properties.maxThreadsPerMultiProcessor,
+    };
+    snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
+    write_uuid(&properties.uuid, gpu);
+    memcpy(gpu->block_limits, properties.maxThreadsDim, sizeof gpu->block_limits);
+    memcpy(gpu->grid_limits, properties.maxGridSize, sizeof gpu->grid_limits);
+    return STATUS_OK;
+}
+
+enum status gpu_survey(struct gpu_survey *survey, struct error *error) {
+    *survey = (struct gpu_survey){.runtime_version = CUDART_VERSION};
+    struct error no_compiler = {0};
+    if (compiler_load(&no_compiler) == STATUS_OK)
+        survey->compiler_version = compiler_version();
+    TRY(CUDA(NO_ORDINAL, error, cudaDriverGetVersion, &survey->driver_version));
+    int count = 0;
+    cudaError_t result = cudaGetDeviceCount(&count);
+    if (explain_absence(survey, result == cudaSuccess && count == 0 ? cudaErrorNoDevice : result))
+        return STATUS_OK;
+    TRY(check_runtime(result, "cudaGetDeviceCount", NO_ORDINAL, error));
+    for (; survey->count < count && survey->count < MAX_GPUS; survey->count++)
+        TRY(describe(survey->count, &survey->gpus[survey->count], error));
+    if (no_compiler.status != STATUS_OK)
+        snprintf(survey->problem, sizeof survey->problem, "%.1000s", no_compiler.message);
+    return driver_load(error);
+}
+
+enum status gpu_clocks(const struct gpu *gpu, int *core, int *memory, struct error *error) {
+    int ordinal = gpu->ordinal;
+    TRY(CUDA(ordinal, error, cudaDeviceGetAttribute, core, cudaDevAttrClockRate, ordinal));
+    return CUDA(ordinal, error, cudaDeviceGetAttribute, memory, cudaDevAttrMemoryClockRate,
+                ordinal);
+}

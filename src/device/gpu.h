@@ -1,0 +1,54 @@
+// GPUs: what the machine has, a plan's compiled kernels, and the devices that run them.
+// src/device/cuda implements this; a build without CUDA has no_cuda.c, which finds no GPU.
+#ifndef GPUBATCH_DEVICE_GPU_H
+#define GPUBATCH_DEVICE_GPU_H
+
+#include "device/device.h"
+
+#define MAX_GPUS 64
+
+struct gpu {
+    int ordinal;
+    char name[256], uuid[48];
+    int architecture; // the compute capability times ten
+    int64_t memory, shared_memory_per_block, level_2_cache;
+    int multiprocessors, warp_size, copy_engines, memory_bus_bits;
+    int threads_per_block, threads_per_multiprocessor, block_limits[3], grid_limits[3];
+};
+
+struct gpu_survey {
+    // As 1000 * major + 10 * minor; 0 where there is none.
+    int driver_version, runtime_version, compiler_version;
+    int count;
+    struct gpu gpus[MAX_GPUS];
+    char problem[1024]; // why no GPU can be used and how to mend it, or ""
+};
+
+static inline struct label format_cuda_version(int version) {
+    return format_label("%d.%d", version / 1000, version % 1000 / 10);
+}
+
+// A machine without a usable GPU is no failure: `problem` then says why.
+enum status gpu_survey(struct gpu_survey *survey, struct error *error);
+// Peak clocks, in kHz. Asking takes milliseconds, so the survey does not.
+enum status gpu_clocks(const struct gpu *gpu, int *core, int *memory, struct error *error);
+
+// The kernels of a plan, for each architecture that runs it.
+struct gpu_kernels;
+
+// With no architectures, compiles for the oldest and the newest that NVRTC knows. If `keep` names a
+// folder, source and PTX are left there. The plan must outlive the kernels.
+enum status gpu_kernels_create(struct gpu_kernels **kernels, const struct plan *plan,
+                               const int architectures[], int architecture_count, const char *keep,
+                               struct error *error);
+int gpu_kernels_count(const struct gpu_kernels *kernels);
+// Compiles one of them, or takes it from the cache. Threads may build different ones at once.
+enum status gpu_kernels_build(struct gpu_kernels *kernels, int index, struct error *error);
+// With `keep`, appends a line per kernel: its files, registers and spills.
+void gpu_kernels_describe(const struct gpu_kernels *kernels, struct text *report);
+void gpu_kernels_destroy(struct gpu_kernels *kernels);
+
+// All kernels must be built before its first `begin_pass`. NULL if memory runs out.
+struct device *gpu_device_create(const struct gpu *gpu, const struct gpu_kernels *kernels);
+
+#endif

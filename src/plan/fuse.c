@@ -1,0 +1,218 @@
+#include "plan/fuse.h"
+
+int find_window(struct planner *planner, struct pass *pass, struct window window) {
+    if (planner->failed)
+        return 0;
+    window = window_simplify(pass->windows, window, pass->rows);
+    for (int i = 0; i < pass->window_count; i++)
+        if (window_equal(&pass->windows[i], &window))
+            return i;
+    struct window *added =
+        planner_append(planner, &pass->windows, &pass->window_count, sizeof window);
+    if (!added)
+        return 0;
+    *added = window;
+    return pass->window_count - 1;
+}
+
+int find_buffer(struct planner *planner, struct pass *pass, const struct node *node, int window) {
+    node = node_stored(node);
+    struct buffer wanted = {node, node->kind == NODE_SOURCE ? BUFFER_INPUT : BUFFER_TEMPORARY,
+                            window, 0};
+    if (planner->notes[node->id].done) {
+        wanted = (struct buffer){node, BUFFER_RESIDENT, NONE, 0};
+    } else if (node->kind == NODE_ROUTINE) {
+        int64_t row = max_int64(node->routine->row_elements, 1);
+        struct window whole_rows = {window, row, row, 0, row, shape_elements(&node->shape)};
+        wanted.window = find_window(planner, pass, whole_rows);
+    }
+    // Other results are written by the pass's last launches, too late to be read.
+    for (int i = 0; i < pass->buffer_count; i++)
+        if (pass->buffers[i].node == node && pass->buffers[i].window == wanted.window &&
+            (pass->buffers[i].role == wanted.role || node->kind == NODE_ROUTINE))
+            return i;
+    struct buffer *added =
+        planner_append(planner, &pass->buffers, &pass->buffer_count, sizeof wanted);
+    if (!added)
+        return 0;
+    *added = wanted;
+    return pass->buffer_count - 1;
+}
+
+static int take_words(struct fusion *fusion, int count) {
+    fusion->launch.word_count += count;
+    return count ? fusion->launch.word_count - count : NONE;
+}
+
+static int emit(struct fusion *fusion, struct instruction instruction, int words) {
+    struct launch *launch = &fusion->launch;
+    struct instruction *added = planner_append(fusion->planner, &launch->instructions,
+                                               &launch->instruction_count, sizeof instruction);
+    if (!added)
+        return 0;
+    instruction.word = take_words(fusion, words);
+    instruction.uniform |= instruction.operand_count > 0;
+    for (int i = 0; i < instruction.operand_count; i++)
+        instruction.uniform &= launch->instructions[instruction.operands[i]].uniform;
+    *added = instruction;
+    return launch->instruction_count - 1;
+}
+
+static bool holds_nan(enum dtype dtype) {
+    return dtypes[dtype_real_part(dtype)].kind == KIND_FLOAT && dtypes[dtype].size > 2;
+}
+
+// Hardware disagrees on the bits of a computed NaN. No arithmetic can tell them apart, so they are
+// settled only where a value is copied.
+static int settle_nan(struct fusion *fusion, int value) {
+    if (fusion->planner->failed || !fusion->launch.instructions[value].any_nan)
+        return value;
+    return emit(fusion,
+                (struct instruction){.kind = INSTRUCTION_SCALAR,
+                                     .dtype = fusion->launch.instructions[value].dtype,
+                                     .operand_count = 1,
+                                     .operands = {value},
+                                     .scalar = SCALAR_CANONICAL},
+                0);
+}
+
+static int emit_cast(struct fusion *fusion, int value, enum dtype from, enum dtype to) {
+    if (from == to)
+        return value;
+    bool from_float = dtypes[dtype_real_part(from)].kind == KIND_FLOAT;
+    return emit(fusion,
+                (struct instruction){.kind = INSTRUCTION_CAST,
+                                     .dtype = to,
+                                     .operand_count = 1,
+                                     .operands = {value},
+                                     .any_nan = from_float && holds_nan(to)},
+                0);
+}
+
+// Without axes of length 1, and with neighbouring axes merged where they are contiguous.
+static struct access access_of(const struct shape *shape, const struct view *view) {
+    struct access access = {.offset = view->offset};
+    for (int axis = 0; axis < shape->rank; axis++) {
+        int64_t length = shape->lengths[axis], stride = view->strides[axis];
+        if (length == 1)
+            continue;
+        if (access.rank > 0 && access.strides[access.rank - 1] == stride * length)
+            length *= access.lengths[--access.rank];
+        access.lengths[access.rank] = length;
+        access.strides[access.rank++] = stride;
+    }
+    access.rank = access.rank == 1 && access.strides[0] == 0 ? 0 : access.rank;
+    return access;
+}
+
+static int emit_load(struct fusion *fusion, const struct node *node, int window,
+                     struct access access) {
+    bool consecutive = access.rank == 1 && access.strides[0] == 1;
+    struct instruction load = {.kind = consecutive ? INSTRUCTION_LOAD : INSTRUCTION_GATHER,
+                               .dtype = node->dtype,
+                               .uniform = access.rank == 0,
+                               .buffer = find_buffer(fusion->planner, fusion->pass, node, window),
+                               .access = access};
+    return emit(fusion, load, 2);
+}
+
+static int load_node(struct fusion *fusion, const struct node *node) {
+    int64_t elements = shape_elements(&node->shape);
+    struct access access = {.rank = elements > 1, .lengths = {elements}, .strides = {1}};
+    return emit_load(fusion, node, fusion->launch.window, access);
+}
+
+static int load_view(struct fusion *fusion, const struct node *view) {
+    int window = NONE;
+    if (!fusion->planner->notes[node_stored(view->inputs[0])->id].done)
+        window =
+            find_window(fusion->planner, fusion->pass, window_of_view(view, fusion->launch.window));
+    return emit_load(fusion, view->inputs[0], window, access_of(&view->shape, &view->view));
+}
+
+static int value_of(struct fusion *fusion, const struct node *node);
+
+static int compute_scalar(struct fusion *fusion, const struct node *node) {
+    enum scalar_op op = node->scalar;
+    bool copies = op == SCALAR_WHERE || op == SCALAR_REAL || op == SCALAR_IMAG ||
+                  op == SCALAR_COMPLEX || op == SCALAR_BYTESWAP;
+    struct instruction instruction = {.kind = INSTRUCTION_SCALAR,
+                                      .dtype = node->dtype,
+                                      .operand_count = node->input_count,
+                                      .any_nan = !copies && holds_nan(node->dtype),
+                                      .scalar = op};
+    for (int i = 0; i < node->input_count; i++) {
+        int operand = value_of(fusion, node->inputs[i]);
+        instruction.operands[i] = copies ? settle_nan(fusion, operand) : operand;
+    }
+    return emit(fusion, instruction, 0);
+}
+
+static int compute(struct fusion *fusion, const struct node *node) {
+    struct instruction leaf = {.dtype = node->dtype};
+    switch (node->kind) {
+    case NODE_CONSTANT:
+        leaf.kind = INSTRUCTION_CONSTANT;
+        leaf.uniform = true;
+        leaf.constant = node->constant;
+        return emit(fusion, leaf, node->constant.from_param ? 2 : 0);
+    case NODE_GENERATOR:
+        leaf.kind = INSTRUCTION_GENERATE;
+        leaf.generator = node->generator;
+        return emit(fusion, leaf, 2);
+    case NODE_SCALAR:
+        return compute_scalar(fusion, node);
+    case NODE_CAST:
+        return emit_cast(fusion, value_of(fusion, node->inputs[0]), node->inputs[0]->dtype,
+                         node->dtype);
+    default:
+        if (node_fuses(node))
+            return value_of(fusion, node->inputs[0]);
+        return node->kind == NODE_VIEW ? load_view(fusion, node) : load_node(fusion, node);
+    }
+}
+
+static int remember(struct fusion *fusion, const struct node *node, bool loaded) {
+    struct node_notes *notes = &fusion->planner->notes[node->id];
+    if (notes->visit != fusion->planner->visit) {
+        notes->value = loaded ? load_node(fusion, node) : compute(fusion, node);
+        notes->visit = fusion->planner->visit;
+    }
+    return notes->value;
+}
+
+static int value_of(struct fusion *fusion, const struct node *node) {
+    const struct node_notes *notes = &fusion->planner->notes[node->id];
+    return remember(fusion, node, node->kind != NODE_CONSTANT && (notes->done || notes->cut));
+}
+
+void fusion_begin(struct fusion *fusion, int window, int64_t cells) {
+    fusion->launch = (struct launch){.window = window, .cells = cells};
+    fusion->planner->visit++;
+}
+
+bool fusion_has_room(const struct fusion *fusion) {
+    // Three operands of the largest size, with a leaf of two words for every node.
+    return fusion->launch.word_count + 2 * 3 * MAX_FUSED_NODES + 1 <= MAX_ARGUMENT_WORDS &&
+           fusion->launch.instruction_count <= 4 * MAX_FUSED_NODES &&
+           fusion->launch.destination_count < MAX_DESTINATIONS;
+}
+
+static void add_destination(struct fusion *fusion, int value, int buffer, int state) {
+    struct launch *launch = &fusion->launch;
+    struct destination *added = planner_append(fusion->planner, &launch->destinations,
+                                               &launch->destination_count, sizeof *added);
+    if (added)
+        *added = (struct destination){value, buffer, state, take_words(fusion, 1)};
+}
+
+void fusion_store(struct fusion *fusion, const struct node *node, int buffer) {
+    add_destination(fusion, settle_nan(fusion, remember(fusion, node, false)), buffer, NONE);
+}
+
+void fusion_accumulate(struct fusion *fusion, int state) {
+    const struct node *operand = fusion->pass->states[state].operand;
+    int value = value_of(fusion, operand);
+    add_destination(fusion, emit_cast(fusion, value, operand->dtype, wide_dtype_of(operand->dtype)),
+                    NONE, state);
+}

@@ -1,0 +1,227 @@
+// From a pass's sinks to its launches. Lowering a launch only asks for buffers; the launches that
+// fill them are added afterwards and sorted, so a chain of any length needs no recursion.
+#include <stdlib.h>
+
+#include "plan/fuse.h"
+
+static int window_of_rows(struct planner *planner, struct pass *pass, int64_t elements) {
+    int64_t row = pass->rows ? elements / pass->rows : 0;
+    return find_window(planner, pass, (struct window){CHUNK_ROWS, 1, row, 0, row, elements});
+}
+
+static int find_state(struct planner *planner, struct pass *pass, const struct node *user,
+                      const struct node *operand, struct accumulator accumulator) {
+    for (int i = 0; i < pass->state_count; i++)
+        if (pass->states[i].operand == operand &&
+            accumulator_equal(&pass->states[i].accumulator, &accumulator))
+            return i;
+    int64_t elements =
+        node_folds(operand) && operand == user ? pass->rows : shape_elements(&operand->shape);
+    int window = window_of_rows(planner, pass, elements);
+    struct state *state = planner_append(planner, &pass->states, &pass->state_count, sizeof *state);
+    if (state)
+        *state = (struct state){accumulator, operand, user, window, 0};
+    return pass->state_count - 1;
+}
+
+static int find_reduction_state(struct planner *planner, struct pass *pass, const struct node *user,
+                                int input, enum reduction_kind kind) {
+    const struct node *operand = user->inputs[input];
+    int64_t cells = user->kind == NODE_GUARD ? 1 : shape_elements(&user->shape);
+    return find_state(planner, pass, user, operand, accumulator_for(kind, operand->dtype, cells));
+}
+
+static int find_result(struct planner *planner, struct pass *pass, const struct node *node) {
+    struct buffer wanted = {node_stored(node), BUFFER_RESULT,
+                            window_of_rows(planner, pass, shape_elements(&node->shape)), 0};
+    for (int i = 0; i < pass->buffer_count; i++)
+        if (pass->buffers[i].node == wanted.node)
+            return i;
+    struct buffer *added =
+        planner_append(planner, &pass->buffers, &pass->buffer_count, sizeof wanted);
+    if (added)
+        *added = wanted;
+    return pass->buffer_count - 1;
+}
+
+static void connect_sink(struct planner *planner, struct pass *pass, struct sink *sink) {
+    const struct node *node = sink->node;
+    if (sink->kind == SINK_OUTPUT || sink->kind == SINK_WHOLE) {
+        sink->buffer = find_result(planner, pass, node);
+    } else if (sink->kind == SINK_GUARD) {
+        sink->state = find_reduction_state(planner, pass, node, 1, REDUCE_ARGMAX);
+    } else if (node->kind == NODE_ROUTINE) {
+        sink->state = find_state(planner, pass, node, node, node->routine->sums);
+    } else {
+        enum reduction_kind kind = node->reduction.kind;
+        sink->state = find_reduction_state(planner, pass, node, 0, kind);
+        if (kind == REDUCE_VAR || kind == REDUCE_STD)
+            sink->sums = find_reduction_state(planner, pass, node, 0, REDUCE_SUM);
+        if (node->input_count > 1)
+            sink->counts = find_reduction_state(planner, pass, node, 1, REDUCE_SUM);
+    }
+}
+
+static void add_launch(struct planner *planner, struct pass *pass, const struct launch *launch) {
+    struct launch *added =
+        planner_append(planner, &pass->launches, &pass->launch_count, sizeof *added);
+    if (added)
+        *added = *launch;
+}
+
+// `window` counts `unit` elements to a row of the routine.
+static void lower_routine(struct planner *planner, struct pass *pass, const struct node *node,
+                          int window, struct destination destination) {
+    const struct routine *routine = node->routine;
+    struct launch launch = {.window = window, .produces = node, .routine = routine};
+    int64_t unit = node_folds(node) ? 1 : routine->row_elements;
+    for (int i = 0; i < node->input_count; i++) {
+        const struct routine_input *input = &routine->inputs[i];
+        int64_t elements = shape_elements(&node->inputs[i]->shape);
+        struct window needed = {window, unit, input->step, input->low, input->high, elements};
+        bool resident = planner->notes[node_stored(node->inputs[i])->id].done;
+        launch.inputs[i] = find_buffer(planner, pass, node->inputs[i],
+                                       resident ? NONE : find_window(planner, pass, needed));
+    }
+    struct destination *added =
+        planner_append(planner, &launch.destinations, &launch.destination_count, sizeof *added);
+    if (added)
+        *added = destination;
+    add_launch(planner, pass, &launch);
+}
+
+// A result or a state, waiting for a launch.
+struct target {
+    int buffer, state, window;
+    int64_t cells; // 0 for a result, which may join any launch of its window
+    bool placed;
+};
+
+// Fuses the first target and all later ones that can join it.
+static void fuse_targets(struct fusion *fusion, struct target targets[], int count) {
+    fusion_begin(fusion, targets[0].window, targets[0].cells);
+    for (int i = 0; i < count && fusion_has_room(fusion); i++) {
+        struct target *target = &targets[i];
+        if (target->placed || target->window != fusion->launch.window ||
+            (target->cells && target->cells != fusion->launch.cells))
+            continue;
+        target->placed = true;
+        if (target->state != NONE)
+            fusion_accumulate(fusion, target->state);
+        else
+            fusion_store(fusion, fusion->pass->buffers[target->buffer].node, target->buffer);
+    }
+    add_launch(fusion->planner, fusion->pass, &fusion->launch);
+}
+
+// A routine whose rows line up with the chunks writes its result itself.
+static bool is_routine_result(const struct pass *pass, const struct buffer *buffer) {
+    return buffer->node->kind == NODE_ROUTINE &&
+           pass->windows[buffer->window].step % buffer->node->routine->row_elements == 0;
+}
+
+static void lower_sinks(struct planner *planner, struct pass *pass) {
+    int results = pass->buffer_count, count = 0;
+    struct target *targets = arena_allocate(
+        &planner->plan->arena, (size_t)results + (size_t)pass->state_count, sizeof *targets);
+    planner->failed |= !targets;
+    for (int i = 0; !planner->failed && i < pass->state_count; i++) {
+        const struct state *state = &pass->states[i];
+        if (state->operand == state->user)
+            lower_routine(planner, pass, state->user, state->window,
+                          (struct destination){NONE, NONE, i, NONE});
+        else
+            targets[count++] =
+                (struct target){NONE, i, state->window, state->accumulator.cells, false};
+    }
+    for (int i = 0; !planner->failed && i < results; i++) {
+        struct buffer buffer = pass->buffers[i];
+        if (is_routine_result(pass, &buffer))
+            lower_routine(planner, pass, buffer.node, buffer.window,
+                          (struct destination){NONE, i, NONE, NONE});
+        else
+            targets[count++] = (struct target){i, NONE, buffer.window, 0, false};
+    }
+    struct fusion fusion = {.planner = planner, .pass = pass};
+    for (int i = 0; !planner->failed && i < count; i++)
+        if (!targets[i].placed)
+            fuse_targets(&fusion, &targets[i], count - i);
+}
+
+static void lower_temporaries(struct planner *planner, struct pass *pass) {
+    struct fusion fusion = {.planner = planner, .pass = pass};
+    for (int i = 0; !planner->failed && i < pass->buffer_count; i++) {
+        struct buffer buffer = pass->buffers[i];
+        if (buffer.role != BUFFER_TEMPORARY)
+            continue;
+        if (buffer.node->kind == NODE_ROUTINE) {
+            lower_routine(planner, pass, buffer.node, buffer.window,
+                          (struct destination){NONE, i, NONE, NONE});
+            continue;
+        }
+        fusion_begin(&fusion, buffer.window, 0);
+        fusion.launch.produces = buffer.node;
+        fusion_store(&fusion, buffer.node, i);
+        add_launch(planner, pass, &fusion.launch);
+    }
+}
+
+// Inputs have lower ids than their users. Launches that produce nothing for others go last.
+static int compare_launches(const void *a, const void *b) {
+    const struct launch *first = a, *second = b;
+    unsigned first_id = first->produces ? (unsigned)first->produces->id : ~0U;
+    unsigned second_id = second->produces ? (unsigned)second->produces->id : ~0U;
+    return (first_id > second_id) - (first_id < second_id);
+}
+
+static int64_t common_divisor(int64_t a, int64_t b) {
+    while (b) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+// Where nothing looks beyond its own elements, chunks need not be whole rows: an array of shape
+// (2, 10^10) streams too.
+static void split_rows(struct pass *pass) {
+    int64_t parts = 0;
+    for (int i = 0; i < pass->window_count; i++) {
+        const struct window *window = &pass->windows[i];
+        if (window->parent != CHUNK_ROWS || window->low != 0 || window->high != window->step)
+            return;
+        parts = common_divisor(parts, window->step);
+    }
+    for (int i = 0; i < pass->launch_count; i++) {
+        const struct launch *launch = &pass->launches[i];
+        int64_t unit = launch->routine && !launch->routine->sums.cells
+                           ? launch->routine->row_elements
+                           : max_int64(launch->cells, 1);
+        parts = common_divisor(parts, pass->windows[launch->window].step / unit);
+        // A view may read its elements in another order within a row.
+        for (int j = 0; j < launch->instruction_count; j++) {
+            const struct instruction *read = &launch->instructions[j];
+            bool reorders = read->kind == INSTRUCTION_GATHER ||
+                            (read->kind == INSTRUCTION_LOAD && read->access.offset != 0);
+            if (reorders && pass->buffers[read->buffer].role != BUFFER_RESIDENT)
+                return;
+        }
+    }
+    for (int i = 0; parts > 1 && i < pass->window_count; i++)
+        pass->windows[i].high = pass->windows[i].step /= parts;
+    pass->rows *= max_int64(parts, 1);
+}
+
+void lower_pass(struct planner *planner, struct pass *pass) {
+    for (int i = 0; i < pass->sink_count; i++)
+        connect_sink(planner, pass, &pass->sinks[i]);
+    if (pass->rows == 0 || planner->failed)
+        return;
+    lower_sinks(planner, pass);
+    lower_temporaries(planner, pass);
+    if (planner->failed)
+        return;
+    qsort(pass->launches, (size_t)pass->launch_count, sizeof *pass->launches, compare_launches);
+    split_rows(pass);
+}

@@ -1,0 +1,164 @@
+// Finds what a job must produce, and groups it into as few passes as its dependencies allow.
+#include "plan/planner.h"
+
+#include <string.h>
+
+void *planner_append(struct planner *planner, void *items, int *count, size_t size) {
+    char *array = NULL;
+    memcpy(&array, items, sizeof array);
+    array = planner->failed ? NULL : arena_grow(&planner->plan->arena, array, (size_t)*count, size);
+    planner->failed = !array;
+    if (!array)
+        return NULL;
+    memcpy(items, &array, sizeof array);
+    return array + (size_t)(*count)++ * size;
+}
+
+// The length of the first axis that has more than one index.
+static int64_t leading_length(const struct shape *shape) {
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (shape->lengths[axis] != 1)
+            return shape->lengths[axis];
+    return 1;
+}
+
+static int64_t rows_of_sink(enum sink_kind kind, const struct node *node) {
+    const struct node *streamed = node->kind == NODE_REDUCTION ? node->inputs[0] : node;
+    int64_t elements = shape_elements(&streamed->shape), rows = leading_length(&streamed->shape);
+    if (elements == 0)
+        return 0;
+    if (node->kind == NODE_REDUCTION && elements / rows % node->reduction.inner != 0)
+        return node->reduction.reduced;
+    if (node->kind == NODE_ROUTINE && (kind == SINK_REDUCTION || node->routine->rows % rows != 0))
+        return node->routine->rows;
+    return rows;
+}
+
+struct sink_list {
+    struct sink *sinks;
+    int count;
+};
+
+static void add_sink(struct planner *planner, struct sink_list *list, enum sink_kind kind,
+                     const struct node *node, size_t output) {
+    struct sink *sink = planner_append(planner, &list->sinks, &list->count, sizeof *sink);
+    if (sink)
+        *sink = (struct sink){kind, node, output, rows_of_sink(kind, node), NONE, NONE, NONE, NONE};
+}
+
+static void list_sinks(struct planner *planner, struct sink_list *list) {
+    struct plan *plan = planner->plan;
+    for (int id = 0; id < planner->graph->node_count; id++) {
+        const struct node *node = planner->graph->nodes[id];
+        if (planner->notes[id].used && node->kind == NODE_GUARD)
+            add_sink(planner, list, SINK_GUARD, node, 0);
+        if (!plan->whole[id])
+            continue;
+        plan->whole_bytes += (double)node_bytes(node);
+        // These are loaded, not computed.
+        planner->notes[id].done = node->kind == NODE_VALUES || node->kind == NODE_SOURCE;
+        if (!planner->notes[id].done)
+            add_sink(planner, list, node_folds(node) ? SINK_REDUCTION : SINK_WHOLE, node, 0);
+    }
+    for (size_t i = 0; i < plan->job->output_count; i++) {
+        const struct node *node = plan->job->outputs[i].node;
+        if (!plan->whole[node_stored(node)->id])
+            add_sink(planner, list, SINK_OUTPUT, node, i);
+    }
+}
+
+static void mark_ready(struct planner *planner) {
+    for (int id = 0; id < planner->graph->node_count; id++) {
+        const struct node *node = planner->graph->nodes[id];
+        planner->notes[id].ready = true;
+        for (int i = 0; i < node->input_count; i++) {
+            int input = node->inputs[i]->id;
+            planner->notes[id].ready &= planner->plan->whole[input] ? planner->notes[input].done
+                                                                    : planner->notes[input].ready;
+        }
+    }
+}
+
+// Sinks that others wait for go first, the shortest first: by the time a long pass runs, as many
+// sinks as possible can share its read of the data.
+static const struct sink *most_urgent(const struct planner *planner, const struct sink_list *list) {
+    const struct sink *best = NULL;
+    bool best_awaited = false;
+    for (int i = 0; i < list->count; i++) {
+        const struct sink *sink = &list->sinks[i];
+        const struct node_notes *notes = &planner->notes[sink->node->id];
+        bool awaited = sink->kind != SINK_OUTPUT && notes->awaited;
+        if (notes->ready && (!best || awaited > best_awaited ||
+                             (awaited == best_awaited && sink->rows < best->rows))) {
+            best = sink;
+            best_awaited = awaited;
+        }
+    }
+    return best;
+}
+
+// Moves the next pass's sinks out of the list.
+static void take_sinks(struct planner *planner, struct sink_list *list, struct pass *pass) {
+    mark_ready(planner);
+    pass->rows = most_urgent(planner, list)->rows;
+    int kept = 0;
+    for (int i = 0; i < list->count; i++) {
+        struct sink sink = list->sinks[i];
+        if (!planner->notes[sink.node->id].ready || sink.rows != pass->rows) {
+            list->sinks[kept++] = sink;
+            continue;
+        }
+        struct sink *taken = planner_append(planner, &pass->sinks, &pass->sink_count, sizeof sink);
+        if (taken)
+            *taken = sink;
+    }
+    list->count = kept;
+}
+
+enum status plan_make(struct plan *plan, const struct job *job, const struct plan_limits *limits,
+                      struct error *error) {
+    *plan = (struct plan){.job = job};
+    struct planner planner = {.plan = plan, .error = error, .graph = &job->graph};
+    size_t nodes = (size_t)job->graph.node_count;
+    plan->whole = arena_allocate(&plan->arena, nodes, sizeof *plan->whole);
+    planner.notes = arena_allocate(&plan->arena, nodes, sizeof *planner.notes);
+    if (!plan->whole || !planner.notes)
+        return fail_memory(error);
+    mark_residency(&planner);
+    struct sink_list list = {0};
+    list_sinks(&planner, &list);
+    while (list.count > 0 && !planner.failed) {
+        struct pass *pass =
+            planner_append(&planner, &plan->passes, &plan->pass_count, sizeof *pass);
+        if (!pass)
+            break;
+        take_sinks(&planner, &list, pass);
+        lower_pass(&planner, pass);
+        if (!planner.failed)
+            TRY(size_pass(&planner, pass, limits));
+        for (int i = 0; i < pass->sink_count; i++)
+            if (pass->sinks[i].kind == SINK_WHOLE || pass->sinks[i].kind == SINK_REDUCTION)
+                planner.notes[pass->sinks[i].node->id].done = true;
+    }
+    return planner.failed ? fail_memory(error) : STATUS_OK;
+}
+
+void plan_free(struct plan *plan) {
+    arena_free(&plan->arena);
+}
+
+void pass_spans(const struct pass *pass, int64_t chunk, struct span spans[]) {
+    int64_t first = chunk * pass->chunk_rows;
+    struct span rows = {first, min_int64(pass->chunk_rows, pass->rows - first)};
+    windows_apply(pass->windows, pass->window_count, rows, spans);
+}
+
+struct span buffer_span(const struct buffer *buffer, const struct span spans[]) {
+    if (buffer->role == BUFFER_RESIDENT)
+        return (struct span){0, shape_elements(&buffer->node->shape)};
+    return spans[buffer->window];
+}
+
+size_t buffer_bytes(const struct buffer *buffer, const struct span spans[]) {
+    return (size_t)buffer_span(buffer, spans).count * dtypes[buffer->node->dtype].size;
+}

@@ -1,0 +1,275 @@
+// How large a pass's chunks are, how many are in flight, and where their buffers lie.
+#include <math.h>
+#include <stdlib.h>
+
+#include "kernels/reduce/columns.h"
+#include "plan/planner.h"
+#include "plan/registers.h"
+
+#define MIB (1024.0 * 1024.0)
+
+// Default chunks. Over the link, 16 MiB hides the cost of a copy and a launch, and a few of them
+// are quick to pin. Work that moves nothing gets more, but no more than one core checks in about
+// 0.1 s. Without a GPU a chunk should stay in the core's cache.
+#define LINK_BYTES (16 * MIB)
+#define GPU_BYTES (128 * MIB)
+#define CPU_BYTES (1 * MIB)
+// A pass has this many chunks if they are not too small: checking one is then a small share.
+#define WANTED_CHUNKS 256
+// Unless a budget says otherwise, chunks shrink to keep the process near this size.
+#define MODEST_HOST_BYTES (1536 * MIB)
+
+struct sizing {
+    struct pass *pass;
+    const struct plan_limits *limits;
+    int64_t *counts;    // per window, for the current chunk_rows
+    double whole_bytes; // of the plan
+    double work_bytes;  // the chunk's memory, or its widest value if that were stored
+    bool carries_fit;   // no state takes more than MAX_UNCARRIED_ELEMENTS
+    // Goals, in bytes beyond those of a chunk of one row.
+    double link_goal, work_goal, least_link, least_work;
+};
+
+// Saturates far above any budget, so that sums of hopeless sizes do not wrap.
+static size_t place(size_t *end, size_t bytes) {
+    size_t offset = *end, most = (size_t)1 << 60;
+    *end += (bytes + BUFFER_ALIGNMENT - 1) / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
+    *end = *end < most ? *end : most;
+    return offset;
+}
+
+static void place_buffers(struct sizing *sizing, enum buffer_role role, size_t *end) {
+    for (int i = 0; i < sizing->pass->buffer_count; i++) {
+        struct buffer *buffer = &sizing->pass->buffers[i];
+        if (buffer->role != role)
+            continue;
+        size_t bytes = role == BUFFER_RESIDENT ? node_bytes(buffer->node)
+                                               : (size_t)sizing->counts[buffer->window] *
+                                                     dtypes[buffer->node->dtype].size;
+        buffer->offset = place(end, bytes);
+    }
+}
+
+// Returns the launch's scratch bytes.
+static size_t measure_launch(struct sizing *sizing, const struct launch *launch) {
+    struct pass *pass = sizing->pass;
+    int64_t elements = sizing->counts[launch->window];
+    const struct routine *routine = launch->routine;
+    if (routine) {
+        int64_t rows = routine->sums.cells ? elements : elements / routine->row_elements;
+        for (int i = 0; routine->sums.cells && i < launch->produces->input_count; i++) {
+            const struct buffer *input = &pass->buffers[launch->inputs[i]];
+            int64_t taken = input->window == NONE ? rows : sizing->counts[input->window];
+            sizing->carries_fit &= taken <= MAX_UNCARRIED_ELEMENTS;
+        }
+        return routine->type->scratch_bytes ? routine->type->scratch_bytes(routine, rows) : 0;
+    }
+    for (int i = 0; i < launch->instruction_count; i++) {
+        const struct instruction *instruction = &launch->instructions[i];
+        if (!instruction->uniform && instruction->kind != INSTRUCTION_CAST)
+            sizing->work_bytes = fmax(sizing->work_bytes,
+                                      (double)elements * (double)dtypes[instruction->dtype].size);
+    }
+    sizing->work_bytes = fmax(sizing->work_bytes, (double)elements);
+    size_t cpu_bytes = (size_t)launch->register_count * REGISTER_BYTES;
+    for (int i = 0; i < launch->destination_count; i++) {
+        int state = launch->destinations[i].state;
+        if (state != NONE)
+            place(&cpu_bytes, columns_bytes(&pass->states[state].accumulator, elements));
+    }
+    pass->cpu_bytes = cpu_bytes > pass->cpu_bytes ? cpu_bytes : pass->cpu_bytes;
+    sizing->carries_fit &= !launch->cells || elements / launch->cells <= MAX_UNCARRIED_ELEMENTS;
+    return 0;
+}
+
+static void count_memory(struct sizing *sizing) {
+    struct pass *pass = sizing->pass;
+    const struct chunk_layout *layout = &pass->layout;
+    const struct concurrency *at_once = &pass->concurrency;
+    double on_cpu = (double)layout->end + (double)pass->cpu_bytes;
+    double handed_back = (double)(layout->temporaries - layout->states);
+    pass->host_bytes = sizing->whole_bytes + (double)(layout->results - layout->states) +
+                       at_once->gpus * at_once->streams * (double)layout->temporaries +
+                       at_once->cpu_workers * on_cpu + at_once->checkers * (on_cpu + handed_back);
+    double per_worker = (double)pass->resident_bytes + at_once->streams * (double)layout->end;
+    pass->device_bytes = at_once->gpus ? sizing->limits->workers_per_gpu * per_worker : 0;
+}
+
+static void lay_out(struct sizing *sizing, int64_t rows) {
+    struct pass *pass = sizing->pass;
+    struct chunk_layout *layout = &pass->layout;
+    pass->chunk_rows = rows;
+    pass->chunks = divide_up(pass->rows, rows);
+    windows_bound(pass->windows, pass->window_count, rows, sizing->counts);
+    size_t end = 0, scratch = 0;
+    place_buffers(sizing, BUFFER_INPUT, &end);
+    layout->states = end;
+    for (int i = 0; i < pass->state_count; i++)
+        pass->states[i].offset = place(&end, accumulator_bytes(&pass->states[i].accumulator));
+    layout->results = end;
+    place_buffers(sizing, BUFFER_RESULT, &end);
+    layout->temporaries = end;
+    place_buffers(sizing, BUFFER_TEMPORARY, &end);
+    sizing->work_bytes = 0;
+    sizing->carries_fit = true;
+    pass->cpu_bytes = 0;
+    for (int i = 0; i < pass->launch_count; i++) {
+        size_t bytes = measure_launch(sizing, &pass->launches[i]);
+        scratch = bytes > scratch ? bytes : scratch;
+    }
+    layout->scratch = place(&end, scratch);
+    layout->end = end;
+    sizing->work_bytes =
+        fmax(sizing->work_bytes, (double)(end - (layout->results - layout->states)));
+    count_memory(sizing);
+}
+
+// The program itself, its stacks and its small allocations take a part of the host's budget.
+static double host_allowance(const struct plan_limits *limits) {
+    return (double)limits->host_memory - fmin((double)limits->host_memory / 4, 24 * MIB);
+}
+
+static bool fits_budgets(const struct sizing *sizing) {
+    return sizing->carries_fit && sizing->pass->host_bytes <= host_allowance(sizing->limits) &&
+           sizing->pass->device_bytes <= (double)sizing->limits->device_memory;
+}
+
+static bool is_modest(const struct sizing *sizing) {
+    return fits_budgets(sizing) &&
+           sizing->pass->host_bytes - sizing->whole_bytes <= MODEST_HOST_BYTES;
+}
+
+static bool meets_goals(const struct sizing *sizing) {
+    return (double)sizing->pass->layout.temporaries - sizing->least_link < sizing->link_goal &&
+           sizing->work_bytes - sizing->least_work < sizing->work_goal;
+}
+
+// The most rows, up to `most`, that `accepts`; 1 if none.
+static int64_t most_rows(struct sizing *sizing, int64_t most,
+                         bool (*accepts)(const struct sizing *)) {
+    int64_t good = 1;
+    while (good < most) {
+        int64_t middle = most - (most - good) / 2;
+        lay_out(sizing, middle);
+        if (accepts(sizing))
+            good = middle;
+        else
+            most = middle - 1;
+    }
+    return good;
+}
+
+static int64_t rows_for(struct sizing *sizing, double link_bytes, double work_bytes) {
+    sizing->link_goal = link_bytes;
+    sizing->work_goal = work_bytes;
+    // Buffers are padded, so a few rows cost no more than one.
+    return most_rows(sizing, min_int64(sizing->pass->rows, (int64_t)work_bytes), meets_goals);
+}
+
+static int64_t default_rows(struct sizing *sizing) {
+    const struct pass *pass = sizing->pass;
+    int64_t rows = rows_for(sizing, CPU_BYTES, CPU_BYTES);
+    if (pass->concurrency.gpus > 0)
+        rows = max_int64(rows, min_int64(rows_for(sizing, LINK_BYTES, GPU_BYTES),
+                                         divide_up(pass->rows, WANTED_CHUNKS)));
+    // Each chunk clears and merges its states, so it should have more data than states.
+    double states = 4 * (double)(pass->layout.results - pass->layout.states);
+    rows = max_int64(rows, rows_for(sizing, states, states));
+    for (int i = 0; i < pass->launch_count; i++) {
+        const struct routine *routine = pass->launches[i].routine;
+        if (routine)
+            rows = max_int64(
+                rows, divide_up(routine->efficient_rows, max_int64(routine->rows / pass->rows, 1)));
+    }
+    return min_int64(rows, pass->rows);
+}
+
+// Gives up one chunk in flight, of the kind that there are most of.
+static bool lower_concurrency(struct concurrency *at_once) {
+    int *most = &at_once->checkers;
+    most = at_once->cpu_workers > *most ? &at_once->cpu_workers : most;
+    most = at_once->gpus && at_once->streams > *most ? &at_once->streams : most;
+    return *most > 1 && (*most)--;
+}
+
+// The array to name when a pass does not fit.
+static const struct node *largest_array(const struct planner *planner,
+                                        const struct sizing *sizing) {
+    const struct pass *pass = sizing->pass;
+    const struct node *largest = pass->sinks[0].node;
+    double most = (double)(pass->layout.end - pass->layout.scratch) +
+                  (double)(pass->layout.results - pass->layout.states);
+    for (int id = 0; id < planner->graph->node_count; id++) {
+        const struct node *node = planner->graph->nodes[id];
+        if (planner->plan->whole[id] && (double)node_bytes(node) > most) {
+            most = (double)node_bytes(node);
+            largest = node;
+        }
+    }
+    return largest;
+}
+
+static enum status refuse(const struct planner *planner, const struct sizing *sizing) {
+    const struct pass *pass = sizing->pass;
+    const struct plan_limits *limits = sizing->limits;
+    const struct node *node = largest_array(planner, sizing);
+    if (!sizing->carries_fit)
+        return fail_at(planner->error, node->place,
+                       "'%s' reduces rows of more than 2^29 elements, which these steps cannot "
+                       "split; reshape the data to shorter rows",
+                       node->step);
+    bool on_host = pass->host_bytes > host_allowance(limits);
+    double reserve = (double)limits->host_memory - host_allowance(limits);
+    return fail_at(
+        planner->error, node->place,
+        "'%s' does not fit: with its array of shape %s and the smallest chunks, the job needs %s "
+        "of %s memory, and the budget is %s (--%s-memory)",
+        node->step, format_shape(&node->shape).text,
+        format_bytes(on_host ? pass->host_bytes + reserve : pass->device_bytes).text,
+        on_host ? "host" : "device",
+        format_bytes((double)(on_host ? limits->host_memory : limits->device_memory)).text,
+        on_host ? "host" : "device");
+}
+
+static void count_traffic(struct sizing *sizing) {
+    struct pass *pass = sizing->pass;
+    pass->result_bytes =
+        (double)pass->chunks * (double)(pass->layout.results - pass->layout.states);
+    for (int i = 0; i < pass->buffer_count; i++) {
+        const struct buffer *buffer = &pass->buffers[i];
+        if (buffer->role == BUFFER_RESULT)
+            pass->result_bytes += (double)node_bytes(buffer->node);
+        if (buffer->role == BUFFER_INPUT)
+            pass->read_bytes += (double)sizing->counts[buffer->window] *
+                                (double)dtypes[buffer->node->dtype].size * (double)pass->rows /
+                                (double)pass->chunk_rows;
+    }
+}
+
+enum status size_pass(struct planner *planner, struct pass *pass,
+                      const struct plan_limits *limits) {
+    struct sizing sizing = {
+        .pass = pass, .limits = limits, .whole_bytes = planner->plan->whole_bytes};
+    sizing.counts =
+        arena_allocate(&planner->plan->arena, (size_t)pass->window_count, sizeof(int64_t));
+    if (!sizing.counts)
+        return fail_memory(planner->error);
+    for (int i = 0; i < pass->launch_count; i++)
+        TRY(assign_registers(&pass->launches[i], planner->error));
+    place_buffers(&sizing, BUFFER_RESIDENT, &pass->resident_bytes);
+    pass->concurrency = limits->concurrency;
+    do
+        lay_out(&sizing, 1);
+    while (!is_modest(&sizing) && lower_concurrency(&pass->concurrency));
+    if (!fits_budgets(&sizing))
+        return refuse(planner, &sizing);
+    sizing.least_link = (double)pass->layout.temporaries;
+    sizing.least_work = sizing.work_bytes;
+    double wanted = (double)limits->chunk_size;
+    int64_t rows = wanted > 0 ? rows_for(&sizing, wanted, wanted) : default_rows(&sizing);
+    rows = most_rows(&sizing, rows, wanted > 0 ? fits_budgets : is_modest);
+    // Chunks that start on a multiple of four elements take the kernels' fast path.
+    lay_out(&sizing, rows < pass->rows && rows > 64 ? rows / 16 * 16 : rows);
+    count_traffic(&sizing);
+    return STATUS_OK;
+}

@@ -1,0 +1,34 @@
+// Which elements of each array a chunk needs. A window maps a chunk's rows to a span of one array.
+#ifndef GPUBATCH_PLAN_WINDOW_H
+#define GPUBATCH_PLAN_WINDOW_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Flat elements, or rows.
+struct span {
+    int64_t first, count;
+};
+
+enum {
+    CHUNK_ROWS = -1
+};
+
+// Takes its parent's span as rows of `unit` elements. Row r needs the elements from r * step + low
+// up to, not including, r * step + high, as far as they lie in [0, limit).
+struct window {
+    int parent; // an earlier window, or CHUNK_ROWS with a unit of 1
+    int64_t unit, step, low, high, limit;
+};
+
+// The same window straight from the chunk's rows, where the rows line up; so equal needs that were
+// reached by different routes share one buffer. `rows` is the pass's row count.
+struct window window_simplify(const struct window windows[], struct window window, int64_t rows);
+bool window_equal(const struct window *a, const struct window *b);
+
+// Fills a span per window for a chunk.
+void windows_apply(const struct window windows[], int count, struct span rows, struct span spans[]);
+// Fills each window's largest count over all chunks of `rows` rows.
+void windows_bound(const struct window windows[], int count, int64_t rows, int64_t counts[]);
+
+#endif

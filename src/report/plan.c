@@ -1,0 +1,113 @@
+// A plan for its reader: shapes, passes, memory and bytes to move.
+#include <inttypes.h>
+
+#include "report/report.h"
+
+struct totals {
+    double host, device, read, uploaded, downloaded, written;
+};
+
+static struct totals add_up(const struct plan *plan) {
+    struct totals totals = {.host = plan->whole_bytes};
+    for (int i = 0; i < plan->pass_count; i++) {
+        const struct pass *pass = &plan->passes[i];
+        totals.host = fmax(totals.host, pass->host_bytes);
+        totals.device = fmax(totals.device, pass->device_bytes);
+        totals.read += pass->read_bytes;
+        int64_t gpus = min_int64(pass->concurrency.gpus, pass->chunks);
+        totals.uploaded +=
+            gpus ? pass->read_bytes + (double)gpus * (double)pass->resident_bytes : 0;
+        totals.downloaded += gpus ? pass->result_bytes : 0;
+    }
+    const struct job *job = plan->job;
+    for (int id = 0; id < job->graph.node_count; id++)
+        if (plan->whole[id] && job->graph.nodes[id]->kind == NODE_SOURCE)
+            totals.read += (double)node_bytes(job->graph.nodes[id]);
+    for (size_t i = 0; i < job->output_count; i++)
+        totals.written += job->outputs[i].path ? (double)node_bytes(job->outputs[i].node) : 0;
+    return totals;
+}
+
+static const char *name_of(const struct plan *plan, const struct sink *sink) {
+    return sink->kind == SINK_OUTPUT ? plan->job->outputs[sink->output].name : sink->node->step;
+}
+
+// A step may have several sinks in a pass.
+static bool is_named_before(const struct plan *plan, const struct pass *pass, int sink) {
+    for (int i = 0; i < sink; i++)
+        if (strcmp(name_of(plan, &pass->sinks[i]), name_of(plan, &pass->sinks[sink])) == 0)
+            return true;
+    return false;
+}
+
+static void write_pass(const struct plan *plan, int index, struct text *text) {
+    const struct pass *pass = &plan->passes[index];
+    text_format(text, "pass %d, for", index + 1);
+    for (int i = 0; i < pass->sink_count; i++)
+        if (!is_named_before(plan, pass, i))
+            text_format(text, "%s %s", i ? "," : "", name_of(plan, &pass->sinks[i]));
+    text_format(text, ": %" PRId64 " chunk%s, %d launch%s each", pass->chunks,
+                pass->chunks == 1 ? "" : "s", pass->launch_count,
+                pass->launch_count == 1 ? "" : "es");
+    if (pass->read_bytes > 0)
+        text_format(text, ", reads %s", format_bytes(pass->read_bytes).text);
+    text_format(text, "\n");
+}
+
+void write_plan(const struct plan *plan, struct text *text) {
+    const struct job *job = plan->job;
+    int width = 0;
+    for (size_t i = 0; i < job->step_count; i++)
+        width = (int)max_int64(width, (int64_t)strlen(job->steps[i].name));
+    for (size_t i = 0; i < job->step_count; i++) {
+        const struct node *node = job->steps[i].node;
+        if (node)
+            text_format(text, "  %-*s  %-10s  %s%s\n", width, job->steps[i].name,
+                        dtypes[node->dtype].name, format_shape(&node->shape).text,
+                        node->shape.rank && plan->whole[node_stored(node)->id] ? ", held whole"
+                                                                               : "");
+    }
+    for (int i = 0; i < plan->pass_count; i++)
+        write_pass(plan, i, text);
+    struct totals totals = add_up(plan);
+    text_format(text, "memory: at most %s on the host", format_bytes(totals.host).text);
+    if (totals.device > 0)
+        text_format(text, " and %s on each GPU", format_bytes(totals.device).text);
+    text_format(text, "\nbytes to move: %s read, %s to the GPUs, %s back, %s written\n",
+                format_bytes(totals.read).text, format_bytes(totals.uploaded).text,
+                format_bytes(totals.downloaded).text, format_bytes(totals.written).text);
+}
+
+static void add_bytes(struct json object, const char *key, double bytes) {
+    json_add_integer(object, key, (int64_t)fmin(round(bytes), 0x1p62));
+}
+
+void add_plan(struct json object, const struct plan *plan) {
+    struct json steps = json_add_object(object, "steps");
+    for (size_t i = 0; i < plan->job->step_count; i++) {
+        const struct node *node = plan->job->steps[i].node;
+        if (!node)
+            continue;
+        struct json step = json_add_object(steps, plan->job->steps[i].name);
+        json_add_text(step, "dtype", dtypes[node->dtype].name);
+        json_add_shape(step, "shape", &node->shape);
+    }
+    struct json passes = json_add_list(object, "passes");
+    for (int i = 0; i < plan->pass_count; i++) {
+        const struct pass *pass = &plan->passes[i];
+        struct json item = json_add_object(passes, NULL), names = json_add_list(item, "steps");
+        for (int sink = 0; sink < pass->sink_count; sink++)
+            if (!is_named_before(plan, pass, sink))
+                json_add_text(names, NULL, name_of(plan, &pass->sinks[sink]));
+        json_add_integer(item, "chunks", pass->chunks);
+        json_add_integer(item, "launches", pass->launch_count);
+    }
+    struct totals totals = add_up(plan);
+    struct json bytes = json_add_object(object, "bytes");
+    add_bytes(bytes, "host_memory", totals.host);
+    add_bytes(bytes, "device_memory", totals.device);
+    add_bytes(bytes, "read", totals.read);
+    add_bytes(bytes, "uploaded", totals.uploaded);
+    add_bytes(bytes, "downloaded", totals.downloaded);
+    add_bytes(bytes, "written", totals.written);
+}

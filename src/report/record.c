@@ -1,0 +1,148 @@
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "report/report.h"
+
+#define RECORD_FORMAT 1
+
+int64_t chunks_checked(const struct report *report) {
+    int64_t checked = 0;
+    for (int i = 0; i < report->machine->entry_count; i++)
+        checked += report->outcome->entries[i].checked;
+    return checked;
+}
+
+const char *validation_status(const struct report *report) {
+    bool gpu_ran = false;
+    for (int i = 0; i < report->machine->entry_count; i++)
+        gpu_ran |= report->machine->entries[i].gpu && report->outcome->entries[i].chunks > 0;
+    if (report->outcome->error.status == STATUS_MISMATCH)
+        return "failed";
+    if (!gpu_ran)
+        return "cpu-only";
+    // A run that failed before its first check ended has passed none.
+    return chunks_checked(report) > 0 ? "passed" : "off";
+}
+
+// So that the record says which file it was wherever it is read.
+static void add_path(struct json object, const char *key, const char *path) {
+    char full[PATH_MAX];
+    struct text joined = {0};
+    if (path && realpath(path, full)) {
+        path = full;
+    } else if (path && path[0] != '/' && getcwd(full, sizeof full)) {
+        text_format(&joined, "%s/%s", full, path);
+        path = joined.failed ? path : joined.data;
+    }
+    json_add_text(object, key, path);
+    text_free(&joined);
+}
+
+static void add_params(struct json record, const struct job *job) {
+    struct json params = json_add_object(record, "params");
+    for (size_t i = 0; i < job->param_count; i++) {
+        const struct job_param *param = &job->params[i];
+        if (param->text)
+            json_add_text(params, param->name, param->text);
+        else
+            json_add_array(params, param->name, param->dtype, &(struct shape){0}, &param->value);
+    }
+}
+
+static void add_outputs(struct json record, const struct report *report) {
+    struct json results = json_add_object(record, "results");
+    struct json outputs = json_add_object(record, "outputs");
+    for (size_t i = 0; report->outcome->outputs && i < report->job->output_count; i++) {
+        const struct job_output *wanted = &report->job->outputs[i];
+        const struct output_outcome *made = &report->outcome->outputs[i];
+        if (wanted->print)
+            json_add_array(results, wanted->name, wanted->node->dtype, &wanted->node->shape,
+                           made->values);
+        struct json output = json_add_object(outputs, wanted->name);
+        add_path(output, "path", wanted->path);
+        json_add_text(output, "dtype", dtypes[wanted->node->dtype].name);
+        json_add_shape(output, "shape", &wanted->node->shape);
+        json_add_text(output, "digest", made->digest.text);
+    }
+}
+
+static void add_inputs(struct json record, const struct job *job) {
+    struct json inputs = json_add_list(record, "inputs");
+    for (size_t i = 0; i < job->input_count; i++) {
+        const struct source *source = job->inputs[i].source;
+        struct json input = json_add_object(inputs, NULL);
+        json_add_text(input, "dataset", job->inputs[i].name);
+        add_path(input, "path", source->path);
+        json_add_integer(input, "size", source->opened.st_size);
+        json_add_integer(input, "mtime_ns",
+                         source->opened.st_mtim.tv_sec * 1000000000 +
+                             source->opened.st_mtim.tv_nsec);
+    }
+}
+
+static void add_validation(struct json record, const struct report *report) {
+    struct json validation = json_add_object(record, "validation");
+    struct label mode = format_label("%g%%", 100 * report->validation.share);
+    if (report->validation.mode != VALIDATE_SHARE)
+        mode = format_label("%s", report->validation.mode == VALIDATE_AUTO ? "auto" : "off");
+    else if (report->validation.share == 1)
+        mode = format_label("full");
+    json_add_text(validation, "status", validation_status(report));
+    json_add_text(validation, "mode", mode.text);
+    json_add_integer(validation, "chunks_checked", chunks_checked(report));
+    json_add_integer(validation, "chunks_total", report->outcome->chunks_total);
+}
+
+static void add_workers(struct json record, const struct report *report) {
+    struct json workers = json_add_list(record, "workers");
+    for (int i = 0; report->plan && i < report->machine->entry_count; i++) {
+        const struct machine_entry *entry = &report->machine->entries[i];
+        const struct entry_outcome *done = &report->outcome->entries[i];
+        struct json worker = json_add_object(workers, NULL);
+        json_add_text(worker, "device", entry_name(entry).text);
+        json_add_integer(worker, "chunks", done->chunks);
+        json_add_integer(worker, "chunks_checked", done->checked);
+        json_add_seconds(worker, "compute_seconds", done->compute_seconds);
+        json_add_seconds(worker, "check_seconds", done->check_seconds);
+        if (entry->gpu) {
+            json_add_text(worker, "name", entry->gpu->name);
+            json_add_text(worker, "uuid", entry->gpu->uuid);
+        } else {
+            json_add_integer(worker, "threads", entry->threads);
+        }
+    }
+}
+
+enum status write_record(const struct report *report, bool pretty, struct text *text,
+                         struct error *error) {
+    const struct outcome *outcome = report->outcome;
+    struct tm date;
+    struct label started;
+    strftime(started.text, sizeof started.text, "%FT%TZ", gmtime_r(&report->started, &date));
+    bool failed = false;
+    struct json record = json_start(&failed);
+    json_add_integer(record, "format", RECORD_FORMAT);
+    json_add_text(record, "id", report->id);
+    json_add_text(record, "job", report->job->name);
+    json_add_text(record, "status", status_name(outcome->error.status));
+    json_add_text(record, "error", outcome->error.status ? outcome->error.message : NULL);
+    add_params(record, report->job);
+    add_outputs(record, report);
+    add_validation(record, report);
+    add_workers(record, report);
+    json_add_integer(record, "passes", report->plan ? report->plan->pass_count : 0);
+    json_add_integer(record, "resumed_chunks", 0);
+    json_add_text(record, "started", started.text);
+    json_add_seconds(record, "seconds", report->seconds);
+    struct json stages = json_add_object(record, "stages");
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+        json_add_seconds(stages, stage_name(stage), outcome->stage_seconds[stage]);
+    json_add_integer(record, "peak_host_bytes", peak_resident_bytes());
+    add_inputs(record, report->job);
+    add_versions(json_add_object(record, "versions"), &report->machine->survey);
+    add_path(record, "job_file", report->job->path);
+    json_add_text(record, "job_text", report->job->text);
+    return json_finish(record, pretty, text, error);
+}

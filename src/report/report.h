@@ -1,0 +1,44 @@
+// What a run tells: its record, its log and its lines on the terminal.
+#ifndef GPUBATCH_REPORT_REPORT_H
+#define GPUBATCH_REPORT_REPORT_H
+
+#include <time.h>
+
+#include "report/json.h"
+#include "run/run.h"
+
+// Borrows everything.
+struct report {
+    const char *id;
+    time_t started;
+    double seconds;
+    const struct job *job;
+    const struct machine *machine;
+    const struct plan *plan; // NULL if the job did not get that far
+    struct validation validation;
+    const struct outcome *outcome;
+};
+
+// "passed", "failed", "off" or "cpu-only".
+const char *validation_status(const struct report *report);
+int64_t chunks_checked(const struct report *report);
+
+// run.json, as docs/records.md describes it.
+enum status write_record(const struct report *report, bool pretty, struct text *text,
+                         struct error *error);
+// The printed results and a few lines on the run.
+void write_summary(const struct report *report, struct text *text);
+void write_log(const struct report *report, struct text *text);
+
+// What `check` shows: shapes, passes, memory and bytes to move.
+void write_plan(const struct plan *plan, struct text *text);
+void add_plan(struct json object, const struct plan *plan);
+
+// What `devices` shows of the host and its CUDA software, and of one GPU with its clocks in kHz.
+void write_host(const struct gpu_survey *survey, struct text *text);
+void add_host(struct json object, const struct gpu_survey *survey);
+void add_versions(struct json object, const struct gpu_survey *survey);
+void write_gpu(const struct gpu *gpu, int core_clock, int memory_clock, struct text *text);
+void add_gpu(struct json object, const struct gpu *gpu, int core_clock, int memory_clock);
+
+#endif

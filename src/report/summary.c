@@ -1,0 +1,136 @@
+// A run in words: the terminal's lines, and run.log.
+#include <inttypes.h>
+
+#include "base/version.h"
+#include "report/report.h"
+
+#define LINE_WIDTH 100
+
+struct printer {
+    struct text *text;
+    const struct node *node;
+    const void *values;
+    int64_t next;
+    size_t line_start;
+    int margin;
+};
+
+static void break_line(struct printer *printer, int axis) {
+    text_format(printer->text, "\n");
+    printer->line_start = printer->text->length;
+    text_format(printer->text, "%*s", printer->margin + axis + 1, "");
+}
+
+// As nested lists, an innermost one a line.
+static void write_axis(struct printer *printer, int axis) {
+    const struct shape *shape = &printer->node->shape;
+    enum dtype dtype = printer->node->dtype;
+    if (axis == shape->rank) {
+        text_format(
+            printer->text, "%s",
+            format_element(dtype, element_at(dtype, printer->values, printer->next++)).text);
+        return;
+    }
+    text_format(printer->text, "[");
+    for (int64_t i = 0; shape_elements(shape) > 0 && i < shape->lengths[axis]; i++) {
+        bool full = printer->text->length - printer->line_start > LINE_WIDTH - 20;
+        bool breaks = i > 0 && (axis + 1 < shape->rank || full);
+        text_format(printer->text, "%s", i == 0 ? "" : breaks ? "," : ", ");
+        if (breaks)
+            break_line(printer, axis);
+        write_axis(printer, axis + 1);
+    }
+    text_format(printer->text, "]");
+}
+
+static void write_outputs(const struct report *report, struct text *text) {
+    for (size_t i = 0; report->outcome->outputs && i < report->job->output_count; i++) {
+        const struct job_output *wanted = &report->job->outputs[i];
+        const struct output_outcome *made = &report->outcome->outputs[i];
+        if (wanted->print) {
+            struct printer printer = {text, wanted->node, made->values,
+                                      0,    text->length, (int)strlen(wanted->name) + 3};
+            text_format(text, "%s = ", wanted->name);
+            write_axis(&printer, 0);
+            text_format(text, "\n");
+        }
+        if (wanted->path && report->outcome->error.status == STATUS_OK)
+            text_format(text, "%s -> %s: %s %s, digest %s\n", wanted->name, wanted->path,
+                        dtypes[wanted->node->dtype].name, format_shape(&wanted->node->shape).text,
+                        made->digest.text);
+    }
+}
+
+static struct label format_seconds(double seconds) {
+    if (seconds < 0.1)
+        return format_label("%.*f ms", seconds < 0.01 ? 2 : 1, 1000 * seconds);
+    return format_label("%.2f s", seconds);
+}
+
+static const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static void write_worker(const struct machine_entry *entry, const struct entry_outcome *done,
+                         struct text *text) {
+    if (entry->gpu)
+        text_format(text, "  device %d (%s): ", entry->gpu->ordinal, entry->gpu->name);
+    else
+        text_format(text, "  cpu (%d thread%s): ", entry->threads, plural(entry->threads));
+    text_format(text, "%" PRId64 " chunk%s, %s time %s", done->chunks, plural(done->chunks),
+                entry->gpu ? "GPU" : "CPU", format_seconds(done->compute_seconds).text);
+    if (done->checked > 0)
+        text_format(text, "; CPU time %s for the %" PRId64 " checked",
+                    format_seconds(done->check_seconds).text, done->checked);
+    text_format(text, "\n");
+}
+
+static void write_validation(const struct report *report, struct text *text) {
+    const char *status = validation_status(report);
+    int64_t checked = chunks_checked(report), total = report->outcome->chunks_total;
+    if (strcmp(status, "cpu-only") == 0)
+        text_format(text, "  validation: cpu-only, as no GPU ran\n");
+    else
+        text_format(text,
+                    "  validation: %s, %" PRId64 " of %" PRId64 " chunk%s (%.3g%%) checked against "
+                    "the CPU\n",
+                    status, checked, total, plural(total), 100.0 * (double)checked / (double)total);
+}
+
+void write_summary(const struct report *report, struct text *text) {
+    write_outputs(report, text);
+    text_format(text, "%s", text_string(&report->outcome->kernel_report));
+    text_format(text, "%s: %s in %s\n", report->job->name,
+                status_name(report->outcome->error.status), format_seconds(report->seconds).text);
+    if (!report->plan)
+        return;
+    for (int i = 0; i < report->machine->entry_count; i++)
+        write_worker(&report->machine->entries[i], &report->outcome->entries[i], text);
+    write_validation(report, text);
+}
+
+void write_log(const struct report *report, struct text *text) {
+    const struct job *job = report->job;
+    text_format(text, "gpubatch " GPUBATCH_VERSION ", run %s of %s\n", report->id, job->path);
+    for (size_t i = 0; i < job->param_count; i++) {
+        const struct job_param *param = &job->params[i];
+        text_format(text, "param %s = %s\n", param->name,
+                    param->text ? param->text : format_element(param->dtype, param->value).text);
+    }
+    for (size_t i = 0; i < job->warning_count; i++)
+        text_format(text, "%s\n", job->warnings[i]);
+    if (report->machine->fell_back)
+        text_format(text, "running on the CPU: %s\n", report->machine->survey.problem);
+    if (report->plan) {
+        text_format(text, "\n");
+        write_plan(report->plan, text);
+    }
+    text_format(text, "\n");
+    write_summary(report, text);
+    if (report->outcome->error.status != STATUS_OK)
+        text_format(text, "%s\n", report->outcome->error.message);
+    text_format(text, "\nTime per stage, summed over the threads and streams that overlap:\n");
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+        text_format(text, "  %-9s %10.4f s\n", stage_name(stage),
+                    report->outcome->stage_seconds[stage]);
+}

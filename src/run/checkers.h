@@ -1,0 +1,25 @@
+// Validation. A checker takes a copy of what a worker handed back for a chunk, reads the chunk's
+// inputs again, runs the CPU path on a thread of the pool, and compares bytes.
+#ifndef GPUBATCH_RUN_CHECKERS_H
+#define GPUBATCH_RUN_CHECKERS_H
+
+#include "run/execution.h"
+
+// A worker's part in a pass. Starts zeroed but for `entry`.
+struct sampling {
+    int entry; // of the machine
+    int64_t seen, required, next_required;
+};
+
+// For `execution->pass`; NULL if memory runs out.
+struct checkers *checkers_create(struct execution *execution);
+
+// Decides whether a finished chunk is checked, and if so starts that. It waits for a free checker
+// if the mode requires the check. A mismatch goes to execution_report.
+void checkers_offer(struct checkers *checkers, struct sampling *sampling, int64_t chunk,
+                    const char *memory);
+
+// Waits for the required checks, and drops the others that are still running.
+void checkers_destroy(struct checkers *checkers);
+
+#endif

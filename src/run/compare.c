@@ -1,0 +1,90 @@
+#include "run/compare.h"
+
+#include <inttypes.h>
+
+// Of the first unit that differs, or -1.
+static int64_t first_difference(const char *a, const char *b, size_t bytes, size_t unit) {
+    if (memcmp(a, b, bytes) == 0)
+        return -1;
+    size_t at = 0;
+    while (a[at] == b[at])
+        at++;
+    return (int64_t)(at / unit);
+}
+
+static struct label describe_element(enum dtype dtype, const char *array, int64_t index) {
+    union element element = element_at(dtype, array, index);
+    struct label upper = {""};
+    if (dtypes[dtype].size > 8)
+        upper = format_label("%016" PRIx64, element.words[1]);
+    return format_label("%s (bits 0x%s%0*" PRIx64 ")", format_element(dtype, element).text,
+                        upper.text, (int)min_int64((int64_t)dtypes[dtype].size, 8) * 2,
+                        element.words[0]);
+}
+
+static enum status mismatch(const struct node *node, const char *device, const char *where,
+                            struct label theirs, struct label ours, struct error *error) {
+    fail(error, STATUS_MISMATCH,
+         "mismatch on device %s in step '%s', %s: device %s gave %s, the CPU %s", device,
+         node->step, where, device, theirs.text, ours.text);
+    return error_locate(error, node->place);
+}
+
+static enum status compare_array(const struct pass *pass, const struct sink *sink,
+                                 const struct span spans[], const char *theirs, const char *ours,
+                                 const char *device, struct error *error) {
+    const struct buffer *buffer = &pass->buffers[sink->buffer];
+    enum dtype dtype = sink->node->dtype;
+    theirs += buffer->offset - pass->layout.states;
+    ours += buffer->offset - pass->layout.states;
+    int64_t index = first_difference(theirs, ours, buffer_bytes(buffer, spans), dtypes[dtype].size);
+    if (index < 0)
+        return STATUS_OK;
+    struct label where =
+        format_label("element %s",
+                     format_position(&sink->node->shape, spans[buffer->window].first + index).text);
+    return mismatch(sink->node, device, where.text, describe_element(dtype, theirs, index),
+                    describe_element(dtype, ours, index), error);
+}
+
+// The word too, because states that differ far down round to the same value.
+static struct label describe_state(const struct accumulator *accumulator, const uint64_t *states,
+                                   int64_t word) {
+    int words = accumulator_layout(accumulator).words;
+    return format_label("%s (state word %d is 0x%" PRIx64 ")",
+                        accumulator_describe(accumulator, states, word / words).text,
+                        (int)(word % words), states[word]);
+}
+
+static enum status compare_state(const struct state *state, struct span span, void *theirs,
+                                 void *ours, const char *device, struct error *error) {
+    const struct accumulator *accumulator = &state->accumulator;
+    accumulator_normalise(accumulator, theirs);
+    accumulator_normalise(accumulator, ours);
+    int64_t word = first_difference(theirs, ours, accumulator_bytes(accumulator), sizeof(uint64_t));
+    if (word < 0)
+        return STATUS_OK;
+    int64_t cell = word / accumulator_layout(accumulator).words;
+    struct label where = format_label(
+        "element %s, in the %s over its terms %" PRId64 " to %" PRId64,
+        accumulator->cells > 1 ? format_position(&state->user->shape, cell).text : "[]",
+        accumulator->kind == ACCUMULATE_SQUARES ? "sum of squares" : "partial result", span.first,
+        span.first + span.count - 1);
+    return mismatch(state->user, device, where.text, describe_state(accumulator, theirs, word),
+                    describe_state(accumulator, ours, word), error);
+}
+
+enum status compare_chunk(const struct pass *pass, const struct span spans[], char *theirs,
+                          char *ours, const char *device, struct error *error) {
+    // Arrays first: an element says more than a sum that it spoiled.
+    for (int i = 0; i < pass->sink_count; i++)
+        if (pass->sinks[i].buffer != NONE)
+            TRY(compare_array(pass, &pass->sinks[i], spans, theirs, ours, device, error));
+    for (int i = 0; i < pass->state_count; i++) {
+        const struct state *state = &pass->states[i];
+        size_t offset = state->offset - pass->layout.states;
+        TRY(compare_state(state, spans[state->window], theirs + offset, ours + offset, device,
+                          error));
+    }
+    return STATUS_OK;
+}

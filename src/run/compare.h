@@ -1,0 +1,12 @@
+// Compares what a device and the CPU path made of one chunk, byte for byte.
+#ifndef GPUBATCH_RUN_COMPARE_H
+#define GPUBATCH_RUN_COMPARE_H
+
+#include "plan/plan.h"
+
+// Both blocks start at the chunk's states, which this normalises. A difference is STATUS_MISMATCH,
+// and names the device, the step, the element and both values.
+enum status compare_chunk(const struct pass *pass, const struct span spans[], char *theirs,
+                          char *ours, const char *device, struct error *error);
+
+#endif

@@ -1,0 +1,26 @@
+// An array's digest, which depends on its type, shape and values alone. It is a sum of hashes of
+// fixed blocks, so the bytes may arrive in any order and in pieces of any size. docs/records.md
+// states the formula, which never changes.
+#ifndef GPUBATCH_RUN_DIGEST_H
+#define GPUBATCH_RUN_DIGEST_H
+
+#include <pthread.h>
+
+#include "base/dtype.h"
+#include "base/shape.h"
+
+struct digest {
+    pthread_mutex_t lock;
+    int64_t bytes; // of the whole array
+    __uint128_t sum;
+    struct open_block *open_blocks; // those that have only some of their bytes yet
+};
+
+void digest_start(struct digest *digest, int64_t bytes);
+// Each byte of the array must be added once. Threads may share a digest.
+enum status digest_add(struct digest *digest, int64_t offset, const void *data, size_t size,
+                       struct error *error);
+struct label digest_text(const struct digest *digest, enum dtype dtype, const struct shape *shape);
+void digest_free(struct digest *digest);
+
+#endif

@@ -1,0 +1,73 @@
+#include "run/execution.h"
+
+#include "base/system.h"
+
+// Measured on an H100's host with 16 readers: 33 GB/s in pieces of 1 MiB, 28 GB/s in 4 MiB.
+#define PIECE_BYTES (1 << 20)
+
+static atomic_bool interrupted;
+
+void run_interrupt(void) {
+    atomic_store(&interrupted, true);
+}
+
+bool run_is_interrupted(void) {
+    return atomic_load(&interrupted);
+}
+
+void execution_report(struct execution *execution, const struct error *error) {
+    if (error->status == STATUS_OK)
+        return;
+    pthread_mutex_lock(&execution->lock);
+    if (execution->outcome->error.status == STATUS_OK)
+        execution->outcome->error = *error;
+    atomic_store(&execution->cancelled, true);
+    pthread_mutex_unlock(&execution->lock);
+}
+
+bool execution_is_cancelled(struct execution *execution) {
+    if (run_is_interrupted()) {
+        struct error error = {0};
+        fail(&error, STATUS_INTERRUPTED, "interrupted by a signal; no output was changed");
+        execution_report(execution, &error);
+    }
+    return atomic_load(&execution->cancelled);
+}
+
+void execution_time(struct execution *execution, enum stage stage, double start) {
+    double seconds = clock_seconds() - start;
+    pthread_mutex_lock(&execution->lock);
+    execution->outcome->stage_seconds[stage] += seconds;
+    pthread_mutex_unlock(&execution->lock);
+}
+
+uint64_t *execution_total(const struct execution *execution, int state) {
+    const struct pass *pass = execution->pass;
+    return (void *)(execution->totals + (pass->states[state].offset - pass->layout.states));
+}
+
+static int pieces_of(const struct buffer *buffer, const struct span spans[]) {
+    if (buffer->role != BUFFER_INPUT)
+        return 0;
+    return (int)divide_up((int64_t)buffer_bytes(buffer, spans), PIECE_BYTES);
+}
+
+int count_input_pieces(const struct pass *pass, const struct span spans[]) {
+    int pieces = 0;
+    for (int i = 0; i < pass->buffer_count; i++)
+        pieces += pieces_of(&pass->buffers[i], spans);
+    return pieces;
+}
+
+enum status read_input_piece(const struct pass *pass, const struct span spans[], int piece,
+                             char *memory, struct error *error) {
+    const struct buffer *buffer = pass->buffers;
+    for (; piece >= pieces_of(buffer, spans); buffer++)
+        piece -= pieces_of(buffer, spans);
+    struct span span = spans[buffer->window];
+    int64_t per_piece = PIECE_BYTES / (int64_t)dtypes[buffer->node->dtype].size;
+    int64_t skipped = piece * per_piece;
+    return source_read(buffer->node->source, span.first + skipped,
+                       min_int64(span.count - skipped, per_piece),
+                       memory + buffer->offset + (size_t)piece * PIECE_BYTES, error);
+}

@@ -1,0 +1,51 @@
+// What the threads of a run share. Only src/run includes this.
+#ifndef GPUBATCH_RUN_EXECUTION_H
+#define GPUBATCH_RUN_EXECUTION_H
+
+#include <stdatomic.h>
+
+#include "run/output.h"
+#include "run/pool.h"
+#include "run/queue.h"
+#include "run/run.h"
+
+struct execution {
+    const struct plan *plan;
+    const struct machine *machine;
+    struct validation validation;
+    struct pool *pool; // NULL without GPUs
+    struct gpu_kernels *kernels;
+    struct task compiling;
+    char **wholes; // by node id
+    struct output *outputs;
+    size_t outputs_opened;
+    atomic_bool cancelled; // set with the first failure; all work then winds down
+
+    // The current pass.
+    const struct pass *pass;
+    struct checkers *checkers;
+
+    pthread_mutex_t lock; // guards the rest
+    struct outcome *outcome;
+    struct queue queue;
+    char *totals; // the merged states, laid out as in a chunk
+};
+
+// Does nothing for an error that is not set. Otherwise keeps the run's first, and cancels the run.
+void execution_report(struct execution *execution, const struct error *error);
+// Also notices an interrupt.
+bool execution_is_cancelled(struct execution *execution);
+// Adds the time since `start` to a stage.
+void execution_time(struct execution *execution, enum stage stage, double start);
+
+uint64_t *execution_total(const struct execution *execution, int state);
+
+// Runs `execution->pass` to its end, and turns its totals into whole arrays.
+enum status run_pass(struct execution *execution);
+
+// A chunk's inputs are read in pieces, which several threads can share.
+int count_input_pieces(const struct pass *pass, const struct span spans[]);
+enum status read_input_piece(const struct pass *pass, const struct span spans[], int piece,
+                             char *memory, struct error *error);
+
+#endif

@@ -1,0 +1,135 @@
+#include "run/machine.h"
+
+#include <stdlib.h>
+
+#include "base/system.h"
+
+// Enough for one chunk each in reading, upload, computing, download and writing, and one to spare.
+#define DEFAULT_STREAMS 6
+
+static enum status refuse_ordinal(const struct gpu_survey *survey, const struct settings *settings,
+                                  long ordinal, struct error *error) {
+    struct text present = {0};
+    for (int i = 0; i < survey->count; i++)
+        text_format(&present, "%d (%s), ", i, survey->gpus[i].name);
+    fail_at(error, settings->devices_place, "there is no device %ld; the devices are: %scpu%s%s",
+            ordinal, text_string(&present), survey->problem[0] ? "\n" : "", survey->problem);
+    text_free(&present);
+    return error->status;
+}
+
+static enum status refuse_unusable(const struct gpu_survey *survey, struct error *error) {
+    return fail(error, STATUS_FAILED, "no GPU can be used: %s", survey->problem);
+}
+
+static enum status take_listed(struct machine *machine, const struct settings *settings,
+                               struct error *error) {
+    for (const char *entry = settings->devices; entry;) {
+        const struct gpu *gpu = NULL;
+        if (*entry != 'c') {
+            long ordinal = strtol(entry, NULL, 10);
+            if (ordinal >= machine->survey.count)
+                return refuse_ordinal(&machine->survey, settings, ordinal, error);
+            if (machine->survey.problem[0])
+                return refuse_unusable(&machine->survey, error);
+            gpu = &machine->survey.gpus[ordinal];
+        }
+        machine->entries[machine->entry_count++].gpu = gpu;
+        entry = strchr(entry, ',');
+        entry = entry ? entry + 1 : NULL;
+    }
+    return STATUS_OK;
+}
+
+static enum status choose_entries(struct machine *machine, const struct settings *settings,
+                                  struct error *error) {
+    bool automatic = strcmp(settings->devices, "auto") == 0;
+    bool all = automatic || strcmp(settings->devices, "gpu") == 0;
+    // Starting CUDA takes a good part of a second, which a CPU run is spared.
+    machine->surveyed = all || strpbrk(settings->devices, "0123456789");
+    if (machine->surveyed) {
+        double start = clock_seconds();
+        TRY(gpu_survey(&machine->survey, error));
+        machine->survey_seconds = clock_seconds() - start;
+    }
+    if (!all)
+        return take_listed(machine, settings, error);
+    if (machine->survey.problem[0]) {
+        machine->fell_back = automatic;
+        machine->entry_count = automatic;
+        return automatic ? STATUS_OK : refuse_unusable(&machine->survey, error);
+    }
+    for (; machine->entry_count < machine->survey.count; machine->entry_count++)
+        machine->entries[machine->entry_count].gpu = &machine->survey.gpus[machine->entry_count];
+    return STATUS_OK;
+}
+
+// A GPU's worker is one thread. The rest compute, or serve the GPUs, or half each.
+static void share_threads(struct machine *machine) {
+    struct concurrency *at_once = &machine->limits.concurrency;
+    for (int i = 0; i < machine->entry_count; i++)
+        at_once->gpus += machine->entries[i].gpu != NULL;
+    int cpu_entries = machine->entry_count - at_once->gpus, left = machine->threads - at_once->gpus;
+    int computing = at_once->gpus ? left / 2 : left;
+    for (int i = 0, seen = 0; i < machine->entry_count; i++) {
+        struct machine_entry *entry = &machine->entries[i];
+        entry->threads = 1;
+        if (!entry->gpu) {
+            entry->threads = (int)max_int64((computing + seen++) / cpu_entries, 1);
+            at_once->cpu_workers += entry->threads;
+        }
+    }
+    if (at_once->gpus)
+        machine->pool_threads = (int)max_int64(left - at_once->cpu_workers, 1);
+}
+
+static void share_memory(struct machine *machine, const struct settings *settings) {
+    struct plan_limits *limits = &machine->limits;
+    limits->host_memory = settings->host_memory ? settings->host_memory : usable_memory();
+    limits->device_memory = settings->device_memory ? settings->device_memory : INT64_MAX;
+    for (int i = 0; i < machine->entry_count; i++) {
+        const struct gpu *gpu = machine->entries[i].gpu;
+        int sharing = 0;
+        for (int j = 0; gpu && j < machine->entry_count; j++)
+            sharing += machine->entries[j].gpu == gpu;
+        limits->workers_per_gpu = (int)max_int64(limits->workers_per_gpu, sharing);
+        // The driver and the context keep some of it.
+        if (gpu)
+            limits->device_memory = min_int64(limits->device_memory, gpu->memory / 8 * 7);
+    }
+}
+
+enum status machine_resolve(struct machine *machine, const struct settings *settings,
+                            struct error *error) {
+    memset(machine, 0, sizeof *machine);
+    machine->threads = settings->threads ? settings->threads : usable_cores();
+    TRY(choose_entries(machine, settings, error));
+    machine->limits.chunk_size = settings->chunk_size;
+    machine->limits.concurrency.streams = settings->streams ? settings->streams : DEFAULT_STREAMS;
+    share_threads(machine);
+    share_memory(machine, settings);
+    return STATUS_OK;
+}
+
+struct label entry_name(const struct machine_entry *entry) {
+    return entry->gpu ? format_label("%d", entry->gpu->ordinal) : format_label("cpu");
+}
+
+enum status machine_plan(const struct machine *machine, const struct job *job,
+                         struct validation validation, struct plan *plan, struct error *error) {
+    struct plan_limits limits = machine->limits;
+    // One for each GPU at least, so that none waits for another's first check.
+    if (validation.mode != VALIDATE_OFF)
+        limits.concurrency.checkers =
+            (int)max_int64(machine->pool_threads, limits.concurrency.gpus);
+    return plan_make(plan, job, &limits, error);
+}
+
+enum status machine_kernels(const struct machine *machine, const struct plan *plan,
+                            const char *keep, struct gpu_kernels **kernels, struct error *error) {
+    int architectures[MAX_DEVICE_ENTRIES], count = 0;
+    for (int i = 0; i < machine->entry_count; i++)
+        if (machine->entries[i].gpu)
+            architectures[count++] = machine->entries[i].gpu->architecture;
+    return gpu_kernels_create(kernels, plan, architectures, count, keep, error);
+}

@@ -1,0 +1,140 @@
+#include "run/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/system.h"
+
+static struct label own_link(int descriptor) {
+    return format_label("/proc/self/fd/%d", descriptor);
+}
+
+static enum status name_files(struct output *output, struct arena *arena, struct error *error) {
+    // A symbolic link stays one: the file that it points to is replaced.
+    char resolved[PATH_MAX];
+    const char *path = output->wanted->path;
+    output->target = realpath(path, resolved) ? arena_format(arena, "%s", resolved) : path;
+    output->folder = output->target ? path_folder(arena, output->target) : NULL;
+    if (output->folder)
+        output->hidden = arena_format(arena, "%s/.%.160s.%016" PRIx64 ".tmp", output->folder,
+                                      path_name(output->target), unpredictable_word());
+    return output->hidden ? STATUS_OK : fail_memory(error);
+}
+
+// A file without a name vanishes with a killed process. Not every file system has those.
+static enum status create_file(struct output *output, struct error *error) {
+    TRY(make_folders(output->folder, error));
+    if (access("/proc/self/fd", F_OK) == 0)
+        output->descriptor = open(output->folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    if (output->descriptor < 0) {
+        output->descriptor = open(output->hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        output->hidden_exists = output->descriptor >= 0;
+    }
+    if (output->descriptor < 0)
+        return fail_system(error, STATUS_FAILED, "cannot create %s", output->wanted->path);
+    struct stat old;
+    if (stat(output->target, &old) == 0)
+        fchmod(output->descriptor, old.st_mode & 0777); // some file systems have no modes
+    else if (errno == ENAMETOOLONG)
+        return fail_system(error, STATUS_FAILED, "cannot create %s", output->wanted->path);
+    return STATUS_OK;
+}
+
+static enum status start_file(struct output *output, struct error *error) {
+    const struct job_output *wanted = output->wanted;
+    struct text header = {0};
+    if (wanted->format->write_header(wanted->node->dtype, &wanted->node->shape, &header, error) ==
+        STATUS_OK)
+        file_write_at(output->descriptor, wanted->path, header.data, header.length, 0, error);
+    output->header_bytes = (int64_t)header.length;
+    text_free(&header);
+    TRY(error->status);
+    // A disk that is too full fails now rather than hours in.
+    int64_t bytes = output->header_bytes + output->digest.bytes;
+    if (bytes > 0 && fallocate(output->descriptor, 0, 0, bytes) != 0 &&
+        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+        return fail_system(error, STATUS_FAILED, "cannot reserve %s for %s",
+                           format_bytes((double)bytes).text, wanted->path);
+    return STATUS_OK;
+}
+
+enum status output_open(struct output *output, const struct job_output *wanted, struct arena *arena,
+                        struct error *error) {
+    *output = (struct output){.wanted = wanted, .descriptor = -1};
+    int64_t bytes =
+        shape_elements(&wanted->node->shape) * (int64_t)dtypes[wanted->node->dtype].size;
+    digest_start(&output->digest, bytes);
+    if (wanted->print && !(output->values = arena_allocate(arena, (size_t)bytes, 1)))
+        return fail_memory(error);
+    if (!wanted->path)
+        return STATUS_OK;
+    TRY(name_files(output, arena, error));
+    TRY(create_file(output, error));
+    return start_file(output, error);
+}
+
+enum status output_write(struct output *output, int64_t first, int64_t count, const void *elements,
+                         struct error *error) {
+    size_t size = dtypes[output->wanted->node->dtype].size, bytes = (size_t)count * size;
+    int64_t offset = first * (int64_t)size;
+    TRY(digest_add(&output->digest, offset, elements, bytes, error));
+    if (output->values)
+        memcpy(output->values + offset, elements, bytes);
+    if (output->descriptor < 0)
+        return STATUS_OK;
+    offset += output->header_bytes;
+    TRY(file_write_at(output->descriptor, output->wanted->path, elements, bytes, offset, error));
+    // Write-back starts now, so that little is left for the final sync, which reports any failure.
+    if (bytes >= 1 << 18)
+        sync_file_range(output->descriptor, offset, (int64_t)bytes, SYNC_FILE_RANGE_WRITE);
+    return STATUS_OK;
+}
+
+static enum status make_durable(struct output *output, struct error *error) {
+    if (fsync(output->descriptor) != 0 ||
+        (!output->hidden_exists && linkat(AT_FDCWD, own_link(output->descriptor).text, AT_FDCWD,
+                                          output->hidden, AT_SYMLINK_FOLLOW) != 0))
+        return fail_system(error, STATUS_FAILED, "cannot write %s", output->wanted->path);
+    output->hidden_exists = true;
+    return STATUS_OK;
+}
+
+static enum status sync_folder(const char *folder, struct error *error) {
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    // A folder that may be written but not read, or whose file system cannot sync one.
+    if ((descriptor < 0 || fsync(descriptor) != 0) && errno != EACCES && errno != EINVAL)
+        fail_system(error, STATUS_FAILED, "cannot sync the folder %s", folder);
+    if (descriptor >= 0)
+        close(descriptor);
+    return error->status;
+}
+
+enum status outputs_publish(struct output outputs[], size_t count, struct error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (outputs[i].descriptor >= 0)
+            TRY(make_durable(&outputs[i], error));
+    for (size_t i = 0; i < count; i++) {
+        if (outputs[i].hidden_exists && rename(outputs[i].hidden, outputs[i].target) != 0)
+            return fail_system(error, STATUS_FAILED, "cannot replace %s", outputs[i].wanted->path);
+        outputs[i].hidden_exists = false;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (outputs[i].descriptor >= 0)
+            TRY(sync_folder(outputs[i].folder, error));
+    return STATUS_OK;
+}
+
+void output_close(struct output *output) {
+    if (output->descriptor >= 0)
+        close(output->descriptor);
+    if (output->hidden_exists)
+        unlink(output->hidden);
+    digest_free(&output->digest);
+}

@@ -1,0 +1,128 @@
+// One pass: its team of workers, and the results that exist when they have all ended.
+#include <omp.h>
+#include <stdlib.h>
+
+#include "base/system.h"
+#include "run/checkers.h"
+#include "run/worker.h"
+
+// Fills each worker's entry of the machine, and returns how many there are. GPUs come first, then
+// the threads of the CPU entries by turns; a pass with few chunks starts no more than it needs.
+static int choose_team(const struct execution *execution, int entries[]) {
+    const struct machine *machine = execution->machine;
+    const struct concurrency *at_once = &execution->pass->concurrency;
+    int size = (int)min_int64(at_once->gpus + at_once->cpu_workers, execution->pass->chunks);
+    int count = 0;
+    for (int turn = 0; count < size; turn++)
+        for (int i = 0; i < machine->entry_count && count < size; i++)
+            if (machine->entries[i].gpu ? turn == 0
+                                        : turn > 0 && turn <= machine->entries[i].threads)
+                entries[count++] = i;
+    return size;
+}
+
+static void pass_lock(struct execution *execution) {
+    pthread_mutex_lock(&execution->lock);
+    pthread_mutex_unlock(&execution->lock);
+}
+
+// If OpenMP grants fewer threads, workers take turns, which is slower but right. The thread
+// sanitizer does not see OpenMP's barriers, so each side of them also passes through a lock.
+__attribute__((no_sanitize("thread"))) static void run_team(struct execution *execution,
+                                                            const int entries[], int size) {
+    omp_set_dynamic(0);
+    pass_lock(execution);
+#pragma omp parallel for num_threads(size) schedule(static, 1)
+    for (int i = 0; i < size; i++) {
+        pass_lock(execution);
+        run_worker(execution, i, entries[i]);
+        pass_lock(execution);
+    }
+    pass_lock(execution);
+}
+
+static enum status run_chunks(struct execution *execution, struct arena *arena,
+                              struct error *error) {
+    const struct pass *pass = execution->pass;
+    size_t most = (size_t)pass->concurrency.gpus + (size_t)pass->concurrency.cpu_workers;
+    int *entries = arena_allocate(arena, most, sizeof *entries);
+    struct claimant *claimants = arena_allocate(arena, most, sizeof *claimants);
+    execution->checkers = entries && claimants ? checkers_create(execution) : NULL;
+    if (!execution->checkers)
+        return fail_memory(error);
+    int size = choose_team(execution, entries);
+    queue_start(&execution->queue, claimants, size, pass->chunks, unpredictable_word());
+    run_team(execution, entries, size);
+    checkers_destroy(execution->checkers);
+    if (!execution_is_cancelled(execution) && execution->queue.finished != pass->chunks)
+        return fail(error, STATUS_FAILED, "internal error: a pass ended with chunks left");
+    return STATUS_OK;
+}
+
+static struct label at_element(const struct node *node, int64_t flat) {
+    if (node->shape.rank == 0)
+        return (struct label){""};
+    return format_label(" at element %s", format_position(&node->shape, flat).text);
+}
+
+static enum status finish_guard(const struct execution *execution, const struct sink *sink,
+                                struct error *error) {
+    const uint64_t *first = execution_total(execution, sink->state);
+    if (first[0] != key_of(true, wide_type_of(DTYPE_BOOL), false, false))
+        return STATUS_OK;
+    const struct node *node = sink->node;
+    return fail_at(error, node->place, "step '%s' meets %s%s", node->step, node->guard_cause,
+                   at_element(node->inputs[1], (int64_t)~first[1]).text);
+}
+
+static enum status finish_reduction(const struct execution *execution, const struct sink *sink,
+                                    struct error *error) {
+    const struct node *node = sink->node;
+    struct reduced reduced = {
+        .kind = REDUCE_SUM,
+        .operand = execution->pass->states[sink->state].accumulator.operand,
+        .result = node->dtype,
+        .cells = shape_elements(&node->shape),
+        .states = execution_total(execution, sink->state),
+        .sums = sink->sums == NONE ? NULL : execution_total(execution, sink->sums),
+        .counts = sink->counts == NONE ? NULL : execution_total(execution, sink->counts),
+    };
+    if (node->kind == NODE_REDUCTION) {
+        reduced.kind = node->reduction.kind;
+        reduced.count = node->reduction.reduced;
+        reduced.ddof = node->reduction.ddof;
+    }
+    int64_t overflowing = reduced_finish(&reduced, execution->wholes[node->id]);
+    if (overflowing < 0)
+        return STATUS_OK;
+    return fail_at(error, node->place, "step '%s' meets " SUM_OVERFLOW "%s", node->step,
+                   at_element(node, overflowing).text);
+}
+
+static enum status run_and_finish(struct execution *execution, struct arena *arena,
+                                  struct error *error) {
+    const struct pass *pass = execution->pass;
+    execution->totals = arena_allocate(arena, pass->layout.results - pass->layout.states, 1);
+    if (!execution->totals)
+        return fail_memory(error);
+    if (pass->chunks > 0)
+        TRY(run_chunks(execution, arena, error));
+    if (execution_is_cancelled(execution))
+        return STATUS_OK;
+    for (int i = 0; i < pass->sink_count; i++) {
+        if (pass->sinks[i].kind == SINK_GUARD)
+            TRY(finish_guard(execution, &pass->sinks[i], error));
+        if (pass->sinks[i].kind == SINK_REDUCTION)
+            TRY(finish_reduction(execution, &pass->sinks[i], error));
+    }
+    return STATUS_OK;
+}
+
+enum status run_pass(struct execution *execution) {
+    struct error error = {0};
+    struct arena arena = {0};
+    run_and_finish(execution, &arena, &error);
+    execution_report(execution, &error);
+    arena_free(&arena);
+    return execution_is_cancelled(execution) ? execution->outcome->error.status : STATUS_OK;
+}

@@ -1,0 +1,137 @@
+#include "run/pool.h"
+
+#include <errno.h>
+#include <omp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+struct pool {
+    pthread_mutex_t lock;
+    pthread_cond_t has_work, task_done;
+    struct task *first, *last;
+    int unfinished_pieces;
+    bool closing;
+    int thread_count;
+    pthread_t threads[];
+};
+
+static void *serve(void *argument) {
+    struct pool *pool = argument;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->closing) {
+        struct task *task = pool->first;
+        if (!task) {
+            pthread_cond_wait(&pool->has_work, &pool->lock);
+            continue;
+        }
+        int piece = task->started++;
+        if (task->started == task->pieces)
+            pool->first = task->next;
+        pthread_mutex_unlock(&pool->lock);
+        task->run(task->context, piece);
+        pthread_mutex_lock(&pool->lock);
+        pool->unfinished_pieces--;
+        if (++task->finished == task->pieces)
+            pthread_cond_broadcast(&pool->task_done);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+// OMP_PROC_BIND binds the first thread to one core, and new threads would inherit that.
+static void spread_over_places(pthread_t thread) {
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    for (int place = 0; place < omp_get_num_places(); place++) {
+        int ids[CPU_SETSIZE], count = omp_get_place_num_procs(place);
+        if (count > CPU_SETSIZE)
+            return;
+        omp_get_place_proc_ids(place, ids);
+        for (int i = 0; i < count; i++)
+            CPU_SET((size_t)ids[i], &cores);
+    }
+    if (CPU_COUNT(&cores) > 0)
+        pthread_setaffinity_np(thread, sizeof cores, &cores);
+}
+
+enum status pool_create(struct pool **created, int threads, struct error *error) {
+    struct pool *pool = calloc(1, sizeof *pool + (size_t)threads * sizeof(pthread_t));
+    *created = NULL;
+    if (!pool)
+        return fail_memory(error);
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->has_work, NULL);
+    pthread_cond_init(&pool->task_done, NULL);
+    for (; pool->thread_count < threads; pool->thread_count++) {
+        int cause = pthread_create(&pool->threads[pool->thread_count], NULL, serve, pool);
+        if (cause != 0) {
+            pool_destroy(pool);
+            errno = cause;
+            return fail_system(error, STATUS_FAILED, "cannot start %d threads", threads);
+        }
+        spread_over_places(pool->threads[pool->thread_count]);
+    }
+    *created = pool;
+    return STATUS_OK;
+}
+
+void pool_destroy(struct pool *pool) {
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->has_work);
+    pthread_mutex_unlock(&pool->lock);
+    for (int i = 0; i < pool->thread_count; i++)
+        pthread_join(pool->threads[i], NULL);
+    pthread_cond_destroy(&pool->task_done);
+    pthread_cond_destroy(&pool->has_work);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}
+
+void pool_submit(struct pool *pool, struct task *task, int pieces) {
+    if (!pool || pieces == 0) {
+        for (int piece = 0; piece < pieces; piece++)
+            task->run(task->context, piece);
+        return;
+    }
+    pthread_mutex_lock(&pool->lock);
+    task->pieces = pieces;
+    task->started = task->finished = 0;
+    task->next = NULL;
+    *(pool->first ? &pool->last->next : &pool->first) = task;
+    pool->last = task;
+    pool->unfinished_pieces += pieces;
+    if (pieces == 1)
+        pthread_cond_signal(&pool->has_work);
+    else
+        pthread_cond_broadcast(&pool->has_work);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+bool pool_is_done(struct pool *pool, const struct task *task) {
+    if (!pool)
+        return true;
+    pthread_mutex_lock(&pool->lock);
+    bool done = task->finished == task->pieces;
+    pthread_mutex_unlock(&pool->lock);
+    return done;
+}
+
+void pool_wait(struct pool *pool, const struct task *task) {
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    while (task->finished < task->pieces)
+        pthread_cond_wait(&pool->task_done, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+int pool_idle_threads(struct pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    int idle = pool->thread_count - pool->unfinished_pieces;
+    pthread_mutex_unlock(&pool->lock);
+    return idle > 0 ? idle : 0;
+}

@@ -1,0 +1,173 @@
+#include "run/run.h"
+
+#include <stdlib.h>
+
+#include "base/system.h"
+#include "run/execution.h"
+
+const char *stage_name(enum stage stage) {
+    static const char *const names[STAGE_COUNT] = {"plan",     "start",   "compile",  "read",
+                                                   "upload",   "compute", "download", "write",
+                                                   "validate", "publish"};
+    return names[stage];
+}
+
+static void compile_kernel(void *context, int index) {
+    struct execution *execution = context;
+    struct error error = {0};
+    double start = clock_seconds();
+    if (!execution_is_cancelled(execution))
+        gpu_kernels_build(execution->kernels, index, &error);
+    execution_report(execution, &error);
+    execution_time(execution, STAGE_COMPILE, start);
+}
+
+static enum status start_compiling(struct execution *execution, const char *keep,
+                                   struct error *error) {
+    const struct machine *machine = execution->machine;
+    if (machine->pool_threads > 0)
+        TRY(pool_create(&execution->pool, machine->pool_threads, error));
+    if (!execution->pool && !keep)
+        return STATUS_OK;
+    TRY(machine_kernels(machine, execution->plan, keep, &execution->kernels, error));
+    execution->compiling = (struct task){.run = compile_kernel, .context = execution};
+    pool_submit(execution->pool, &execution->compiling, gpu_kernels_count(execution->kernels));
+    return STATUS_OK;
+}
+
+static enum status open_outputs(struct execution *execution, struct error *error) {
+    const struct job *job = execution->plan->job;
+    struct arena *arena = &execution->outcome->arena;
+    execution->outputs = arena_allocate(arena, job->output_count, sizeof *execution->outputs);
+    if (!execution->outputs)
+        return fail_memory(error);
+    for (size_t i = 0; i < job->output_count; i++) {
+        execution->outputs_opened++;
+        TRY(output_open(&execution->outputs[i], &job->outputs[i], arena, error));
+    }
+    return STATUS_OK;
+}
+
+// Makes room for the whole arrays, and fills those that need no pass.
+static enum status load_wholes(struct execution *execution, struct error *error) {
+    const struct graph *graph = &execution->plan->job->graph;
+    execution->wholes =
+        arena_allocate(&execution->outcome->arena, (size_t)graph->node_count, sizeof(char *));
+    if (!execution->wholes)
+        return fail_memory(error);
+    for (int id = 0; id < graph->node_count; id++) {
+        const struct node *node = graph->nodes[id];
+        if (!execution->plan->whole[id])
+            continue;
+        char *whole = execution->wholes[id] = malloc(node_bytes(node) + 1);
+        if (!whole)
+            return fail_memory(error);
+        if (node->kind == NODE_VALUES && node_bytes(node) > 0)
+            memcpy(whole, node->values, node_bytes(node));
+        if (node->kind == NODE_SOURCE) {
+            double start = clock_seconds();
+            TRY(source_read(node->source, 0, shape_elements(&node->shape), whole, error));
+            execution_time(execution, STAGE_READ, start);
+        }
+    }
+    return STATUS_OK;
+}
+
+// Writes the outputs that were not streamed, and notes all digests and printed values.
+static enum status collect_outputs(struct execution *execution, struct error *error) {
+    const struct job *job = execution->plan->job;
+    struct output_outcome *collected =
+        arena_allocate(&execution->outcome->arena, job->output_count, sizeof *collected);
+    if (!collected)
+        return fail_memory(error);
+    double start = clock_seconds();
+    for (size_t i = 0; i < job->output_count; i++) {
+        const struct node *node = job->outputs[i].node;
+        struct output *output = &execution->outputs[i];
+        const char *whole = execution->wholes[node_stored(node)->id];
+        if (whole)
+            TRY(output_write(output, 0, shape_elements(&node->shape), whole, error));
+        collected[i].digest = digest_text(&output->digest, node->dtype, &node->shape);
+        collected[i].values = output->values;
+    }
+    execution_time(execution, STAGE_WRITE, start);
+    execution->outcome->outputs = collected;
+    return STATUS_OK;
+}
+
+static enum status check_inputs(const struct job *job, struct error *error) {
+    for (size_t i = 0; i < job->input_count; i++)
+        TRY(source_check_unchanged(job->inputs[i].source, error));
+    return STATUS_OK;
+}
+
+static enum status check_expectations(const struct execution *execution, struct error *error) {
+    const struct job *job = execution->plan->job;
+    for (size_t i = 0; i < job->expectation_count; i++) {
+        const struct job_expectation *expectation = &job->expectations[i];
+        if (!execution->wholes[node_stored(expectation->node)->id][0]) {
+            fail(error, STATUS_EXPECTATION_FAILED, "expectation failed: %s", expectation->text);
+            return error_locate(error, expectation->place);
+        }
+    }
+    return STATUS_OK;
+}
+
+// A failure is in `error`, or was reported by the thread that met it.
+static enum status execute(struct execution *execution, const char *keep, struct error *error) {
+    const struct plan *plan = execution->plan;
+    TRY(start_compiling(execution, keep, error));
+    TRY(open_outputs(execution, error));
+    TRY(load_wholes(execution, error));
+    for (int i = 0; i < plan->pass_count; i++) {
+        execution->pass = &plan->passes[i];
+        TRY(run_pass(execution));
+    }
+    pool_wait(execution->pool, &execution->compiling);
+    TRY(check_inputs(plan->job, error));
+    if (execution_is_cancelled(execution))
+        return execution->outcome->error.status;
+    TRY(collect_outputs(execution, error));
+    TRY(check_expectations(execution, error));
+    double start = clock_seconds();
+    outputs_publish(execution->outputs, execution->outputs_opened, error);
+    execution_time(execution, STAGE_PUBLISH, start);
+    return error->status;
+}
+
+static void clean_up(struct execution *execution) {
+    pool_wait(execution->pool, &execution->compiling);
+    pool_destroy(execution->pool);
+    if (execution->kernels)
+        gpu_kernels_describe(execution->kernels, &execution->outcome->kernel_report);
+    gpu_kernels_destroy(execution->kernels);
+    for (size_t i = 0; i < execution->outputs_opened; i++)
+        output_close(&execution->outputs[i]);
+    for (int id = 0; execution->wholes && id < execution->plan->job->graph.node_count; id++)
+        free(execution->wholes[id]);
+    pthread_mutex_destroy(&execution->lock);
+}
+
+enum status run_plan(const struct plan *plan, const struct machine *machine,
+                     struct validation validation, const char *keep_kernels,
+                     struct outcome *outcome) {
+    struct execution execution = {
+        .plan = plan, .machine = machine, .validation = validation, .outcome = outcome};
+    pthread_mutex_init(&execution.lock, NULL);
+    for (int i = 0; i < plan->pass_count; i++)
+        outcome->chunks_total += plan->passes[i].chunks;
+    struct error error = {0};
+    execute(&execution, keep_kernels, &error);
+    execution_report(&execution, &error);
+    clean_up(&execution);
+    // Two reads of a changing file differ too, and that is no fault of a GPU.
+    struct error changed = {0};
+    if (outcome->error.status == STATUS_MISMATCH && check_inputs(plan->job, &changed) != STATUS_OK)
+        outcome->error = changed;
+    return outcome->error.status;
+}
+
+void outcome_free(struct outcome *outcome) {
+    text_free(&outcome->kernel_report);
+    arena_free(&outcome->arena);
+}
