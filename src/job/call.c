@@ -165,6 +165,11 @@ static int64_t convert_integer(struct call *call, const char *name, struct value
     return integer;
 }
 
+const struct node *call_selected(struct call *call, const char *name, const struct node **mask) {
+    *mask = NULL;
+    return call_array(call, name);
+}
+
 int64_t call_integer(struct call *call, const char *name) {
     return convert_integer(call, name, call_value(call, name));
 }

@@ -219,6 +219,13 @@ const struct operation operations[] = {
      "min of the elements that are not NaN.", op_extreme, REDUCE_NANMIN},
     {"nanmax", FORM_FUNCTION, "reductions", "nanmax(x, axis=None, *, keepdims=False)",
      "max of the elements that are not NaN.", op_extreme, REDUCE_NANMAX},
+#define OPERATION_ROWS
+#include "job/ops/rows/joins.def"
+#include "job/ops/rows/distributions.def"
+#include "job/ops/rows/ordering.def"
+#include "job/ops/rows/products.def"
+#include "job/ops/rows/fourier.def"
+#include "job/ops/rows/selection.def"
 };
 // clang-format on
 

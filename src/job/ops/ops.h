@@ -58,4 +58,11 @@ struct value op_reduce_numbers(struct call *call); // the same, without the NaNs
 struct value op_extreme(struct call *call);        // enum reduction_kind: the others
 struct value op_reduce_truth(struct call *call);   // REDUCE_MAX for any, REDUCE_MIN for all
 
+#include "job/ops/rows/joins.def"
+#include "job/ops/rows/distributions.def"
+#include "job/ops/rows/ordering.def"
+#include "job/ops/rows/products.def"
+#include "job/ops/rows/fourier.def"
+#include "job/ops/rows/selection.def"
+
 #endif

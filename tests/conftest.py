@@ -1,0 +1,68 @@
+"""The runners: `cpu`, `sim`, `gpu`, and `runner`, which is each of them in turn."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.runner import ROOT, SHARED_DATA, Runner
+
+pytest.register_assert_rewrite("support.recipes", "support.random_job")
+
+
+@pytest.fixture(scope="session")
+def program():
+    return Path(os.environ.get("GPUBATCH", ROOT / "build" / "gpubatch")).resolve()
+
+
+@pytest.fixture(scope="session")
+def simulator():
+    if not os.environ.get("GPUBATCH_SIM"):
+        pytest.skip("the simulator is not built: it needs CUDA's headers")
+    return Path(os.environ["GPUBATCH_SIM"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def kernel_cache(tmp_path_factory):
+    """One for all of pytest's workers."""
+    base = tmp_path_factory.getbasetemp()
+    return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "kernels"
+
+
+@pytest.fixture(scope="session")
+def machine(program):
+    listing = subprocess.run([program, "devices", "--json"], capture_output=True, check=True)
+    return json.loads(listing.stdout)
+
+
+@pytest.fixture
+def cpu(program, tmp_path, kernel_cache):
+    return Runner("cpu", program, tmp_path, {"GPUBATCH_CACHE": str(kernel_cache)})
+
+
+@pytest.fixture
+def sim(simulator, tmp_path, kernel_cache):
+    variables = {"GPUBATCH_CACHE": str(kernel_cache), "GPUSIM_DEVICES": "3", "GPUBATCH_NVRTC": ""}
+    return Runner("sim", simulator, tmp_path, variables)
+
+
+@pytest.fixture
+def gpu(program, machine, tmp_path, kernel_cache):
+    """A test that asks for it by name must have the mark `gpu`."""
+    if machine["problem"]:
+        required = os.environ.get("GPUBATCH_REQUIRE_GPU") == "1"
+        (pytest.fail if required else pytest.skip)(f"needs a GPU: {machine['problem']}")
+    return Runner("gpu", program, tmp_path, {"GPUBATCH_CACHE": str(kernel_cache)})
+
+
+@pytest.fixture(params=["cpu", "sim", pytest.param("gpu", marks=pytest.mark.gpu)])
+def runner(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the public test data is absent: set GPUBATCH_SHARED_DATA")
+    return SHARED_DATA

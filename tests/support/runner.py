@@ -1,0 +1,98 @@
+"""Runs the program as a user does, on one back end."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED_DATA = Path(os.environ.get("GPUBATCH_SHARED_DATA", ROOT.parent / "shared" / "data"))
+
+
+@dataclass
+class Runner:
+    """`backend` is "cpu", "sim" (three simulated GPUs) or "gpu" (all real ones)."""
+
+    backend: str
+    program: Path
+    folder: Path
+    environment: dict = field(default_factory=dict)
+
+    def command(self, *arguments, timeout=300, environment=None, **popen_options):
+        return subprocess.run(
+            [self.program, *map(str, arguments)],
+            cwd=self.folder,
+            env={**os.environ, **self.environment, **(environment or {})},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
+            **popen_options,
+        )
+
+    def write(self, job, name="job.yaml"):
+        """A job is its text, or a dict (JSON is YAML)."""
+        path = self.folder / name
+        path.write_text(job if isinstance(job, str) else json.dumps(job, indent=1))
+        return path
+
+    def run(self, job, *options, **keywords):
+        """Runs a job or a job file, fully validated. The result also has the `record`."""
+        path = job if isinstance(job, Path) else self.write(job).name
+        devices = "cpu" if self.backend == "cpu" else "gpu"
+        defaults = ["--json", "--devices", devices, "--validate", "full"]
+        result = self.command("run", path, *defaults, *options, **keywords)
+        result.record = json.loads(result.stdout) if result.stdout else None
+        return result
+
+    def succeed(self, job, *options, **keywords):
+        """As `run`, for a job that must end well. Returns the record."""
+        result = self.run(job, *options, **keywords)
+        assert result.returncode == 0, result.stderr
+        return result.record
+
+    def job_for(self, operations, datasets):
+        """A job that saves every operation. A dataset is an array, which is saved, or a dict."""
+        declared = {}
+        for name, dataset in datasets.items():
+            declared[name] = dataset if isinstance(dataset, dict) else f"{name}.npy"
+            if not isinstance(dataset, dict):
+                np.save(self.folder / declared[name], dataset)
+        outputs = {name: f"out/{name}.npy" for name in operations}
+        return {"datasets": declared, "operations": operations, "outputs": outputs}
+
+    def evaluate(self, operations, datasets, *options, chunk_sizes=(None,)):
+        """The arrays that the operations give, which must be the same at every chunk size."""
+        job = self.job_for(operations, datasets)
+        records = [
+            self.succeed(job, *options, *(["--chunk-size", size] if size else []))
+            for size in chunk_sizes
+        ]
+        for record in records[1:]:
+            assert digests(record) == digests(records[0])
+        return {name: np.load(self.folder / path) for name, path in job["outputs"].items()}
+
+    def refuse(self, operations, datasets, *options):
+        """The message of a job that must be invalid."""
+        result = self.run(self.job_for(operations, datasets), *options)
+        assert result.returncode == 2, result.stderr
+        return result.stderr
+
+
+def digests(record):
+    return {name: output["digest"] for name, output in record["outputs"].items()}
+
+
+def assert_same_bits(actual, expected, what=""):
+    expected = np.asarray(expected)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), what
+    if actual.tobytes() != expected.tobytes():
+        left, right = (np.ravel(a).view(f"V{a.itemsize}") for a in (actual, expected))
+        at = np.flatnonzero(left != right)[0]
+        raise AssertionError(
+            f"{what} element {at}: {actual.flat[at]!r} ({left[at].tobytes().hex()}), "
+            f"expected {expected.flat[at]!r} ({right[at].tobytes().hex()})"
+        )
