@@ -104,7 +104,7 @@ class RandomJob:
         return self.dataset(make_values(random, dtype, shape, self.choose(styles)))
 
     def pick(self, dtypes=ALL_TYPES, shape=None, ranks=(0, 1, 2, 3), empty=True):
-        """An operand with any values: mostly an earlier step or dataset that suits, or a new one."""
+        """An operand with any values: mostly an earlier array that suits, else a new dataset."""
         suitable = [
             array
             for array in reversed(self.arrays)
