@@ -69,7 +69,9 @@ static void default_to_simulated_nvrtc(void) {
     if (!slash)
         sim_violation("cannot find the program's own folder");
     memcpy(slash, library, sizeof library);
-    setenv("GPUBATCH_NVRTC", path, 0);
+    const char *named = getenv("GPUBATCH_NVRTC");
+    if (!named || !*named)
+        setenv("GPUBATCH_NVRTC", path, 1);
 }
 
 void sim_read_settings(void) {
