@@ -1,79 +1,43 @@
-"""Fixtures that run programs on the simulator. Keywords set its variables: `devices=4` is
-GPUSIM_DEVICES=4."""
+"""Runs on the simulator whose keywords set its variables: `devices=4` is GPUSIM_DEVICES=4."""
 
+import dataclasses
 import functools
 import json
 import math
-import os
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
+from support.runner import assert_same_bits
 
 
-@pytest.fixture(scope="session")
-def simulator():
-    if not os.environ.get("GPUBATCH_SIM"):
-        pytest.skip("the simulator is not built: it needs CUDA's headers")
-    return Path(os.environ["GPUBATCH_SIM"])
-
-
-@pytest.fixture(scope="session")
-def simulated_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("simulated-kernels")
-
-
-@pytest.fixture
-def simulate(tmp_path, simulated_cache):
-    """Runs a program in the test's folder. The result also has `lines` and the `report`."""
-    report = tmp_path / "report.json"
-    inherited = {
-        name: text
-        for name, text in os.environ.items()
-        if name != "GPUBATCH_NVRTC" and not name.startswith("GPUSIM_")
-    }
-
-    def run(program, *arguments, timeout=120, cache=simulated_cache, **settings):
-        report.unlink(missing_ok=True)
-        settings["report"] = report
-        variables = {f"GPUSIM_{name.upper()}": str(value) for name, value in settings.items()}
-        result = subprocess.run(
-            [program, *map(str, arguments)],
-            cwd=tmp_path,
-            env={**inherited, **variables, "GPUBATCH_CACHE": str(cache)},
-            capture_output=True,
-            text=True,
-            timeout=timeout,
-        )
-        result.lines = result.stdout.splitlines()
-        result.report = json.loads(report.read_text()) if report.exists() else None
-        return result
-
-    return run
+def simulate(method, folder, *arguments, timeout=120, cache=None, devices=2, **settings):
+    """Calls a runner's method. The result also has its output's `lines` and the `report`."""
+    report = folder / "report.json"
+    report.unlink(missing_ok=True)
+    settings |= {"devices": devices, "report": report}
+    variables = {f"GPUSIM_{name.upper()}": str(value) for name, value in settings.items()}
+    if cache:
+        variables["GPUBATCH_CACHE"] = str(cache)
+    result = method(*arguments, timeout=timeout, environment=variables)
+    result.lines = result.stdout.splitlines()
+    result.report = json.loads(report.read_text()) if report.exists() else None
+    return result
 
 
 @pytest.fixture
-def probe(simulate, simulator):
-    return functools.partial(simulate, simulator.with_name("gpubatch-probe"))
+def probe(sim):
+    runner = dataclasses.replace(sim, program=sim.program.with_name("gpubatch-probe"))
+    return functools.partial(simulate, runner.command, sim.folder)
 
 
 @pytest.fixture
-def command(simulate, simulator):
-    return functools.partial(simulate, simulator)
+def command(sim):
+    return functools.partial(simulate, sim.command, sim.folder)
 
 
 @pytest.fixture
-def run_job(command, tmp_path):
-    """Runs a job's text. The result also has the `record`, or None if none was printed."""
-
-    def run(text, *arguments, **settings):
-        (tmp_path / "job.yaml").write_text(text)
-        result = command("run", "job.yaml", "--json", *arguments, **settings)
-        result.record = json.loads(result.stdout) if result.stdout else None
-        return result
-
-    return run
+def run_job(sim):
+    return functools.partial(simulate, sim.run, sim.folder)
 
 
 class Centring:
@@ -106,7 +70,7 @@ outputs: {y: out/y.npy, total: print}
 
     def assert_right(self, result):
         assert result.returncode == 0, result.stderr
-        assert np.load(self.output).tobytes() == self.expected.tobytes(), "wrong output"
+        assert_same_bits(np.load(self.output), self.expected)
         assert list(self.output.parent.iterdir()) == [self.output]
 
     def assert_failed(self, result, status):

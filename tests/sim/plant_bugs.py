@@ -46,8 +46,12 @@ BUGS = [
     Bug(
         "a pinned slot reused before its copy ends",
         "src/run/worker.c",
-        "worker->claimed - worker->released < worker->slot_count",
-        "worker->claimed - worker->submitted < worker->slot_count",
+        "TRY(worker->device->type->wait(",
+        """struct span ahead[execution->pass->window_count];
+        pass_spans(execution->pass, 0, ahead);
+        if (worker->pool && count_input_pieces(execution->pass, ahead))
+            TRY(read_input_piece(execution->pass, ahead, 0, slot->memory, error));
+        TRY(worker->device->type->wait(""",
         "pinned memory changed before its copy",
     ),
     Bug(

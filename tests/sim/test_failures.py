@@ -118,7 +118,7 @@ def test_a_machine_without_a_usable_gpu(centring, command, machine, cause, remed
     demanding = centring.run("--devices", "gpu", **machine)
     centring.assert_failed(demanding, 4)
 
-    automatic = centring.run(**machine)
+    automatic = centring.run("--devices", "auto", **machine)
     centring.assert_right(automatic)
     assert automatic.record["validation"]["status"] == "cpu-only"
 

@@ -65,12 +65,12 @@ def test_only_whole_arrays_travel_unpinned(centring):
 
 
 @pytest.mark.parametrize("slow", [0, 3])
-@pytest.mark.parametrize("chunks", [64, 100, 256])
+@pytest.mark.parametrize("chunks", [33, 56, 256])
 def test_a_slow_device_does_not_hold_up_the_run(run_job, tmp_path, slow, chunks):
     np.save(tmp_path / "x.npy", np.ones(chunks * 512))
     speeds = ",".join("0.1" if ordinal == slow else "1" for ordinal in range(4))
     job = "{datasets: {x: x.npy}, operations: {total: sum(x)}, outputs: {total: print}}"
-    result = run_job(job, *SMALL_CHUNKS, devices=4, speeds=speeds, paced=1)
+    result = run_job(job, *SMALL_CHUNKS, "--validate", "auto", devices=4, speeds=speeds, paced=1)
     assert result.returncode == 0, result.stderr
     assert sum(chunks_by_worker(result)) >= chunks
     assert 1 <= result.report["seconds"] / result.report["ideal_seconds"] <= 1.2
