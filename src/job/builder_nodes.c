@@ -194,10 +194,32 @@ static const struct node *build_row_reduction(struct builder *builder, const str
                        SUM_OVERFLOW);
 }
 
+// A few frames of many pixels take less memory held whole than an exact state for each pixel, of
+// which a run keeps several copies.
+static bool is_wide_and_short(const struct node *input, struct reduction reduction) {
+    struct accumulator cell = accumulator_for(reduction.kind, input->dtype, 1);
+    return reduction.inner >= 1 << 16 && reduction.reduced > 0 &&
+           (size_t)reduction.reduced * dtypes[input->dtype].size <= 4 * accumulator_bytes(&cell);
+}
+
+static const struct node *columns_as_rows(struct builder *builder, const struct node *input,
+                                          struct reduction reduction) {
+    struct shape shape = {2, {reduction.inner, reduction.reduced}};
+    return build_view(builder, input, &shape, (struct view){.strides = {1, reduction.inner}});
+}
+
 const struct node *build_reduction(struct builder *builder, const struct node *input,
                                    const struct node *mask, const struct shape *shape,
                                    struct reduction reduction) {
     if (!input)
+        return NULL;
+    if (reduction.outer == 1 && is_wide_and_short(input, reduction)) {
+        input = columns_as_rows(builder, input, reduction);
+        mask = mask ? columns_as_rows(builder, mask, reduction) : NULL;
+        reduction.outer = reduction.inner;
+        reduction.inner = 1;
+    }
+    if (builder_failed(builder))
         return NULL;
     if (reduction.outer != 1)
         return build_row_reduction(builder, input, mask, shape, reduction);

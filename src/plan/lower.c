@@ -15,8 +15,7 @@ static int find_state(struct planner *planner, struct pass *pass, const struct n
         if (pass->states[i].operand == operand &&
             accumulator_equal(&pass->states[i].accumulator, &accumulator))
             return i;
-    int64_t elements =
-        node_folds(operand) && operand == user ? pass->rows : shape_elements(&operand->shape);
+    int64_t elements = operand == user ? user->routine->rows : shape_elements(&operand->shape);
     int window = window_of_rows(planner, pass, elements);
     struct state *state = planner_append(planner, &pass->states, &pass->state_count, sizeof *state);
     if (state)

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define MAX_JOINED_ROW 65536
+
 void *planner_append(struct planner *planner, void *items, int *count, size_t size) {
     char *array = NULL;
     memcpy(&array, items, sizeof array);
@@ -70,11 +72,18 @@ static void list_sinks(struct planner *planner, struct sink_list *list) {
 static void mark_ready(struct planner *planner) {
     for (int id = 0; id < planner->graph->node_count; id++) {
         const struct node *node = planner->graph->nodes[id];
-        planner->notes[id].ready = true;
+        struct node_notes *notes = &planner->notes[id];
+        notes->ready = true;
+        notes->source = node->kind == NODE_SOURCE ? node : NULL;
+        notes->most_elements = shape_elements(&node->shape);
         for (int i = 0; i < node->input_count; i++) {
-            int input = node->inputs[i]->id;
-            planner->notes[id].ready &= planner->plan->whole[input] ? planner->notes[input].done
-                                                                    : planner->notes[input].ready;
+            const struct node_notes *input = &planner->notes[node->inputs[i]->id];
+            bool whole = planner->plan->whole[node->inputs[i]->id];
+            notes->ready &= whole ? input->done : input->ready;
+            if (!whole) {
+                notes->source = notes->source ? notes->source : input->source;
+                notes->most_elements = max_int64(notes->most_elements, input->most_elements);
+            }
         }
     }
 }
@@ -97,14 +106,27 @@ static const struct sink *most_urgent(const struct planner *planner, const struc
     return best;
 }
 
+// A sink with several rows to each of the leader's saves a read of their file by joining it, as
+// sum(x) does with sum(reshape(x, (-1, 1024)), axis=0), unless that makes the rows too long.
+static bool can_join(const struct planner *planner, const struct sink *sink,
+                     const struct sink *leader) {
+    const struct node_notes *notes = &planner->notes[sink->node->id];
+    if (!notes->ready || sink->rows == leader->rows)
+        return notes->ready;
+    return notes->source && notes->source == planner->notes[leader->node->id].source &&
+           leader->rows > 0 && sink->rows > 0 && sink->rows % leader->rows == 0 &&
+           notes->most_elements / leader->rows <= MAX_JOINED_ROW;
+}
+
 // Moves the next pass's sinks out of the list.
 static void take_sinks(struct planner *planner, struct sink_list *list, struct pass *pass) {
     mark_ready(planner);
-    pass->rows = most_urgent(planner, list)->rows;
+    struct sink leader = *most_urgent(planner, list);
+    pass->rows = leader.rows;
     int kept = 0;
     for (int i = 0; i < list->count; i++) {
         struct sink sink = list->sinks[i];
-        if (!planner->notes[sink.node->id].ready || sink.rows != pass->rows) {
+        if (!can_join(planner, &sink, &leader)) {
             list->sinks[kept++] = sink;
             continue;
         }

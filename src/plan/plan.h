@@ -153,6 +153,7 @@ struct plan_limits {
     int64_t chunk_size;                 // 0 lets the planner choose
     int64_t host_memory, device_memory; // binding
     int workers_per_gpu;                // that share one device's memory, at most
+    bool checks_if_idle;                // rather than a fixed share
     struct concurrency concurrency;     // wanted; the budgets may lower it
 };
 

@@ -15,8 +15,12 @@ struct node_notes {
     bool done;    // whole, and filled by an earlier pass
     bool ready;   // all the whole arrays that computing it takes are done
     bool awaited; // whole, and something else is computed from it
-    int visit;    // the walk or launch that `value` belongs to
-    int value;    // its instruction
+    // Of the streamed arrays that it is computed from: a file's node or NULL, and the most
+    // elements.
+    const struct node *source;
+    int64_t most_elements;
+    int visit; // the walk or launch that `value` belongs to
+    int value; // its instruction
 };
 
 struct planner {

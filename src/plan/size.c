@@ -28,6 +28,7 @@ struct sizing {
     bool carries_fit;   // no state takes more than MAX_UNCARRIED_ELEMENTS
     // Goals, in bytes beyond those of a chunk of one row.
     double link_goal, work_goal, least_link, least_work;
+    int64_t worthwhile_rows; // the fewest that a chunk should have
 };
 
 // Saturates far above any budget, so that sums of hopeless sizes do not wrap.
@@ -172,9 +173,6 @@ static int64_t default_rows(struct sizing *sizing) {
     if (pass->concurrency.gpus > 0)
         rows = max_int64(rows, min_int64(rows_for(sizing, LINK_BYTES, GPU_BYTES),
                                          divide_up(pass->rows, WANTED_CHUNKS)));
-    // Each chunk clears and merges its states, so it should have more data than states.
-    double states = 4 * (double)(pass->layout.results - pass->layout.states);
-    rows = max_int64(rows, rows_for(sizing, states, states));
     for (int i = 0; i < pass->launch_count; i++) {
         const struct routine *routine = pass->launches[i].routine;
         if (routine)
@@ -190,6 +188,33 @@ static bool lower_concurrency(struct concurrency *at_once) {
     most = at_once->cpu_workers > *most ? &at_once->cpu_workers : most;
     most = at_once->gpus && at_once->streams > *most ? &at_once->streams : most;
     return *most > 1 && (*most)--;
+}
+
+// Leaves the pass laid out for one row.
+static void choose_concurrency(struct sizing *sizing) {
+    struct pass *pass = sizing->pass;
+    struct concurrency *at_once = &pass->concurrency;
+    *at_once = sizing->limits->concurrency;
+    lay_out(sizing, 1);
+    // Idle cores would still take memory bandwidth from the readers.
+    if (sizing->limits->checks_if_idle && pass->layout.states > 0)
+        at_once->checkers = (int)min_int64(at_once->checkers, at_once->gpus);
+    sizing->least_link = (double)pass->layout.temporaries;
+    sizing->least_work = sizing->work_bytes;
+    // Each chunk clears, moves and merges its states, so it should have more data than states.
+    double states = 4 * (double)(pass->layout.results - pass->layout.states);
+    sizing->worthwhile_rows = sizing->limits->chunk_size ? 1 : rows_for(sizing, states, states);
+    do
+        lay_out(sizing, sizing->worthwhile_rows);
+    while (!is_modest(sizing) && lower_concurrency(at_once));
+    lay_out(sizing, 1);
+}
+
+static int64_t choose_rows(struct sizing *sizing) {
+    double wanted = (double)sizing->limits->chunk_size;
+    int64_t rows = wanted > 0 ? rows_for(sizing, wanted, wanted)
+                              : most_rows(sizing, default_rows(sizing), is_modest);
+    return most_rows(sizing, max_int64(rows, sizing->worthwhile_rows), fits_budgets);
 }
 
 // The array to name when a pass does not fit.
@@ -257,17 +282,10 @@ enum status size_pass(struct planner *planner, struct pass *pass,
     for (int i = 0; i < pass->launch_count; i++)
         TRY(assign_registers(&pass->launches[i], planner->error));
     place_buffers(&sizing, BUFFER_RESIDENT, &pass->resident_bytes);
-    pass->concurrency = limits->concurrency;
-    do
-        lay_out(&sizing, 1);
-    while (!is_modest(&sizing) && lower_concurrency(&pass->concurrency));
+    choose_concurrency(&sizing);
     if (!fits_budgets(&sizing))
         return refuse(planner, &sizing);
-    sizing.least_link = (double)pass->layout.temporaries;
-    sizing.least_work = sizing.work_bytes;
-    double wanted = (double)limits->chunk_size;
-    int64_t rows = wanted > 0 ? rows_for(&sizing, wanted, wanted) : default_rows(&sizing);
-    rows = most_rows(&sizing, rows, wanted > 0 ? fits_budgets : is_modest);
+    int64_t rows = choose_rows(&sizing);
     // Chunks that start on a multiple of four elements take the kernels' fast path.
     lay_out(&sizing, rows < pass->rows && rows > 64 ? rows / 16 * 16 : rows);
     count_traffic(&sizing);

@@ -122,6 +122,7 @@ enum status machine_plan(const struct machine *machine, const struct job *job,
     if (validation.mode != VALIDATE_OFF)
         limits.concurrency.checkers =
             (int)max_int64(machine->pool_threads, limits.concurrency.gpus);
+    limits.checks_if_idle = validation.mode == VALIDATE_AUTO;
     return plan_make(plan, job, &limits, error);
 }
 

@@ -1,5 +1,6 @@
 // Finds the GPUs, or the reason why there are none to use.
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "device/cuda/calls.h"
 #include "device/cuda/compiler.h"
@@ -72,6 +73,9 @@ static enum status describe(int ordinal, struct gpu *gpu, struct error *error) {
 
 enum status gpu_survey(struct gpu_survey *survey, struct error *error) {
     *survey = (struct gpu_survey){.runtime_version = CUDART_VERSION};
+    // Each hardware queue takes time to set up and tear down. On an H100 an empty process took
+    // 0.38 s with the default of 8 and 0.26 s with 2, which overlap copies and kernels as well.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
     struct error no_compiler = {0};
     if (compiler_load(&no_compiler) == STATUS_OK)
         survey->compiler_version = compiler_version();
