@@ -15,18 +15,31 @@ def canonical(array):
     return array
 
 
+def round_ratio(numerator, denominator, dtype):
+    """The float of `dtype` nearest to a ratio of integers, ties to even. `denominator` > 0."""
+    info, size = np.finfo(dtype), abs(numerator)
+    exponent = size.bit_length() - denominator.bit_length()
+    exponent -= size << max(-exponent, 0) < denominator << max(exponent, 0)
+    unit = max(exponent, info.minexp) - info.nmant
+    divisor = denominator << max(unit, 0)
+    units, rest = divmod(size << max(-unit, 0), divisor)
+    units += 2 * rest + units % 2 > divisor
+    result = math.inf if units.bit_length() + unit > info.maxexp else math.ldexp(units, unit)
+    return info.dtype.type(-result if numerator < 0 else result)
+
+
 def round_once(value, dtype):
     """The float of `dtype` nearest to a fraction, ties to even."""
-    info, make = np.finfo(dtype), np.dtype(dtype).type
-    size = abs(Fraction(value))
-    if size == 0:
-        return make(0)
-    exponent = size.numerator.bit_length() - size.denominator.bit_length()
-    exponent -= size < Fraction(2) ** exponent
-    unit = Fraction(2) ** (max(exponent, info.minexp) - info.nmant)
-    rounded = round(size / unit) * unit
-    result = make(math.inf if rounded >= 2**info.maxexp else float(rounded))
-    return -result if value < 0 else result
+    return round_ratio(*Fraction(value).as_integer_ratio(), dtype)
+
+
+def round_root(numerator, denominator, dtype):
+    """The same for the square root of a ratio."""
+    # A root of at least 64 bits, and one more bit that says whether it is inexact.
+    shift = max(0, denominator.bit_length() - numerator.bit_length()) // 2 + 66
+    root = math.isqrt((numerator << 2 * shift) // denominator)
+    inexact = root * root * denominator != numerator << 2 * shift
+    return round_ratio(2 * root + inexact, 2 << shift, dtype)
 
 
 def exact_sum(values, dtype, divisor=1):
