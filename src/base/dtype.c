@@ -54,7 +54,7 @@ static struct label format_real(double value, bool single) {
     while (digits < 17 && !reads_back(scientific.text, value, single))
         scientific = format_label("%.*e", digits++, value);
     int exponent = (int)strtol(strchr(scientific.text, 'e') + 1, NULL, 10);
-    if (exponent < -4 || exponent >= 16)
+    if (exponent < -4 || exponent >= (single ? 8 : 16))
         return scientific;
     int decimals = digits - 1 - exponent;
     return format_label("%.*f", decimals > 1 ? decimals : 1, strtod(scientific.text, NULL));
