@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job/selection.h"
+
 static struct value read_default(struct builder *builder, const char *text) {
     if (text[0] == '\'') {
         const char *string = arena_copy_text(builder->arena, text + 1, strcspn(text + 1, "'"));
@@ -99,7 +101,7 @@ struct value call_operation(struct builder *builder, const struct operation *ope
             call.arguments[call.count++] = written[i];
     if (builder_failed(builder))
         return value_from_node(NULL);
-    struct value result = operation->build(&call);
+    struct value result = build_with_selections(&call);
     return builder_failed(builder) ? value_from_node(NULL) : result;
 }
 
@@ -165,9 +167,19 @@ static int64_t convert_integer(struct call *call, const char *name, struct value
     return integer;
 }
 
+struct value call_array_or_selection(struct call *call, const char *name) {
+    struct value value = call_value(call, name);
+    return value.kind == VALUE_SELECTION ? value : value_from_node(call_array(call, name));
+}
+
 const struct node *call_selected(struct call *call, const char *name, const struct node **mask) {
+    struct value value = call_array_or_selection(call, name);
     *mask = NULL;
-    return call_array(call, name);
+    if (value.kind != VALUE_SELECTION)
+        return value.node;
+    struct shape shape = selection_shape(value);
+    *mask = build_reshape(call->builder, selection_spread(call->builder, value), &shape);
+    return build_reshape(call->builder, value.node, &shape);
 }
 
 int64_t call_integer(struct call *call, const char *name) {

@@ -41,7 +41,10 @@ bool call_has(const struct call *call, const char *name); // whether it is not N
 // Argument `index` as a weak scalar or an array.
 struct value call_operand(struct call *call, int index);
 const struct node *call_array(struct call *call, const char *name);
+// An array or a selection.
+struct value call_array_or_selection(struct call *call, const char *name);
 // An array, with `*mask` NULL; or, for a selection x[mask], all of x and a bool mask of its shape.
+// That has the selection's axes: those of the mask are merged into axis 0.
 const struct node *call_selected(struct call *call, const char *name, const struct node **mask);
 int64_t call_integer(struct call *call, const char *name);
 bool call_boolean(struct call *call, const char *name);

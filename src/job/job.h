@@ -35,6 +35,8 @@ struct job_param {
 struct job_step {
     const char *name;
     const struct node *node;
+    bool is_selection;  // then the node is all that it chooses from,
+    struct shape shape; // and this has the most rows that it can keep
 };
 
 struct job_input {
@@ -46,6 +48,8 @@ struct job_output {
     const char *name;
     struct place place;
     const struct node *node;
+    bool is_selection;           // then the node is packed blocks (kernels/selection/pack.h),
+    struct shape shape;          // and this has the most rows that they can keep
     const char *path;            // usable from the working folder, or NULL
     const struct format *format; // of the path
     bool print;

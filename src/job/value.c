@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "job/selection.h"
 #include "job/typing.h"
 
 struct value value_from_bool(bool truth) {
@@ -26,6 +27,12 @@ struct value value_from_items(const struct value *items, size_t count) {
 
 struct value value_from_node(const struct node *node) {
     return (struct value){.kind = node ? VALUE_ARRAY : VALUE_FAILED, .node = node};
+}
+
+struct value value_from_selection(const struct node *node, const struct node *mask) {
+    if (!node || !mask)
+        return value_from_node(NULL);
+    return (struct value){.kind = VALUE_SELECTION, .node = node, .mask = mask};
 }
 
 struct value value_from_element(enum dtype dtype, union element element, bool from_param) {
@@ -96,6 +103,11 @@ struct label value_describe(struct value value) {
         return format_label("%s %s array of shape %s",
                             dtypes[value.node->dtype].kind == KIND_SIGNED ? "an" : "a",
                             dtypes[value.node->dtype].name, format_shape(&value.node->shape).text);
+    case VALUE_SELECTION: {
+        struct shape shape = selection_shape(value);
+        return format_label("a selection of %s and shape %s", dtypes[value.node->dtype].name,
+                            format_selection_shape(&shape).text);
+    }
     case VALUE_STRING:
         return format_label("the string '%.100s'", value.string);
     case VALUE_NONE:
@@ -242,6 +254,12 @@ const struct node *value_to_typed_node(struct builder *builder, struct value val
         struct leaves leaves = {0};
         return flatten(builder, value, &leaves) ? leaves_to_node(builder, &leaves, dtype) : NULL;
     }
+    if (value.kind == VALUE_SELECTION)
+        return builder_fail(builder,
+                            "this needs an array of known length, not %s; select last, as in "
+                            "f(x)[mask], keep the shape with where(mask, x, 0), or save the "
+                            "selection for another job",
+                            value_describe(value).text);
     if (!value_is_weak(value))
         return builder_fail(builder, "expected a number or an array, not %s",
                             value_describe(value).text);

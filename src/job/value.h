@@ -15,7 +15,8 @@ enum value_kind {
     VALUE_INTEGER,
     VALUE_FLOAT,
     VALUE_COMPLEX,
-    VALUE_ARRAY, // of any rank, 0 too
+    VALUE_ARRAY,     // of any rank, 0 too
+    VALUE_SELECTION, // see job/selection.h
     // These are only arguments and subscripts.
     VALUE_STRING,
     VALUE_NONE,
@@ -33,7 +34,10 @@ struct value {
         struct {
             double real, imaginary;
         };
-        const struct node *node;
+        struct {
+            const struct node *node; // an array, or all that a selection chooses from
+            const struct node *mask; // NULL for an array; else bool, of the node's leading axes
+        };
         const char *string;
         struct {
             const struct value *items;
@@ -51,6 +55,8 @@ struct value value_from_float(double real);
 struct value value_from_string(const char *string);                     // not copied
 struct value value_from_items(const struct value *items, size_t count); // a tuple; not copied
 struct value value_from_node(const struct node *node);                  // VALUE_FAILED for NULL
+// VALUE_FAILED if either is NULL.
+struct value value_from_selection(const struct node *node, const struct node *mask);
 
 // As builder_fail, but returns VALUE_FAILED.
 #define value_fail(...) value_from_node(builder_fail(__VA_ARGS__))

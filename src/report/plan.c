@@ -1,10 +1,12 @@
 // A plan for its reader: shapes, passes, memory and bytes to move.
 #include <inttypes.h>
 
+#include "job/selection.h"
 #include "report/report.h"
 
 struct totals {
     double host, device, read, uploaded, downloaded, written;
+    bool selects; // then `written` is an upper bound
 };
 
 static struct totals add_up(const struct plan *plan) {
@@ -23,8 +25,14 @@ static struct totals add_up(const struct plan *plan) {
     for (int id = 0; id < job->graph.node_count; id++)
         if (plan->whole[id] && job->graph.nodes[id]->kind == NODE_SOURCE)
             totals.read += (double)node_bytes(job->graph.nodes[id]);
-    for (size_t i = 0; i < job->output_count; i++)
-        totals.written += job->outputs[i].path ? (double)node_bytes(job->outputs[i].node) : 0;
+    for (size_t i = 0; i < job->output_count; i++) {
+        const struct job_output *output = &job->outputs[i];
+        if (!output->path)
+            continue;
+        totals.written +=
+            (double)shape_elements(&output->shape) * (double)dtypes[output->node->dtype].size;
+        totals.selects |= output->is_selection;
+    }
     return totals;
 }
 
@@ -61,9 +69,12 @@ void write_plan(const struct plan *plan, struct text *text) {
         width = (int)max_int64(width, (int64_t)strlen(job->steps[i].name));
     for (size_t i = 0; i < job->step_count; i++) {
         const struct node *node = job->steps[i].node;
+        const struct shape *shape = &job->steps[i].shape;
+        struct label lengths =
+            job->steps[i].is_selection ? format_selection_shape(shape) : format_shape(shape);
         if (node)
             text_format(text, "  %-*s  %-10s  %s%s\n", width, job->steps[i].name,
-                        dtypes[node->dtype].name, format_shape(&node->shape).text,
+                        dtypes[node->dtype].name, lengths.text,
                         node->shape.rank && plan->whole[node_stored(node)->id] ? ", held whole"
                                                                                : "");
     }
@@ -73,13 +84,23 @@ void write_plan(const struct plan *plan, struct text *text) {
     text_format(text, "memory: at most %s on the host", format_bytes(totals.host).text);
     if (totals.device > 0)
         text_format(text, " and %s on each GPU", format_bytes(totals.device).text);
-    text_format(text, "\nbytes to move: %s read, %s to the GPUs, %s back, %s written\n",
+    text_format(text, "\nbytes to move: %s read, %s to the GPUs, %s back, %s%s written\n",
                 format_bytes(totals.read).text, format_bytes(totals.uploaded).text,
-                format_bytes(totals.downloaded).text, format_bytes(totals.written).text);
+                format_bytes(totals.downloaded).text, totals.selects ? "at most " : "",
+                format_bytes(totals.written).text);
 }
 
 static void add_bytes(struct json object, const char *key, double bytes) {
     json_add_integer(object, key, (int64_t)fmin(round(bytes), 0x1p62));
+}
+
+// A selection's length is null.
+static void add_step_shape(struct json object, const struct job_step *step) {
+    struct json lengths = json_add_list(object, "shape");
+    if (step->is_selection)
+        json_add_text(lengths, NULL, NULL);
+    for (int axis = step->is_selection; axis < step->shape.rank; axis++)
+        json_add_integer(lengths, NULL, step->shape.lengths[axis]);
 }
 
 void add_plan(struct json object, const struct plan *plan) {
@@ -90,7 +111,7 @@ void add_plan(struct json object, const struct plan *plan) {
             continue;
         struct json step = json_add_object(steps, plan->job->steps[i].name);
         json_add_text(step, "dtype", dtypes[node->dtype].name);
-        json_add_shape(step, "shape", &node->shape);
+        add_step_shape(step, &plan->job->steps[i]);
     }
     struct json passes = json_add_list(object, "passes");
     for (int i = 0; i < plan->pass_count; i++) {

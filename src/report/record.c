@@ -58,12 +58,11 @@ static void add_outputs(struct json record, const struct report *report) {
         const struct job_output *wanted = &report->job->outputs[i];
         const struct output_outcome *made = &report->outcome->outputs[i];
         if (wanted->print)
-            json_add_array(results, wanted->name, wanted->node->dtype, &wanted->node->shape,
-                           made->values);
+            json_add_array(results, wanted->name, wanted->node->dtype, &made->shape, made->values);
         struct json output = json_add_object(outputs, wanted->name);
         add_path(output, "path", wanted->path);
         json_add_text(output, "dtype", dtypes[wanted->node->dtype].name);
-        json_add_shape(output, "shape", &wanted->node->shape);
+        json_add_shape(output, "shape", &made->shape);
         json_add_text(output, "digest", made->digest.text);
     }
 }

@@ -8,7 +8,8 @@
 
 struct printer {
     struct text *text;
-    const struct node *node;
+    enum dtype dtype;
+    const struct shape *shape;
     const void *values;
     int64_t next;
     size_t line_start;
@@ -23,8 +24,8 @@ static void break_line(struct printer *printer, int axis) {
 
 // As nested lists, an innermost one a line.
 static void write_axis(struct printer *printer, int axis) {
-    const struct shape *shape = &printer->node->shape;
-    enum dtype dtype = printer->node->dtype;
+    const struct shape *shape = printer->shape;
+    enum dtype dtype = printer->dtype;
     if (axis == shape->rank) {
         text_format(
             printer->text, "%s",
@@ -48,15 +49,19 @@ static void write_outputs(const struct report *report, struct text *text) {
         const struct job_output *wanted = &report->job->outputs[i];
         const struct output_outcome *made = &report->outcome->outputs[i];
         if (wanted->print) {
-            struct printer printer = {text, wanted->node, made->values,
-                                      0,    text->length, (int)strlen(wanted->name) + 3};
+            struct printer printer = {.text = text,
+                                      .dtype = wanted->node->dtype,
+                                      .shape = &made->shape,
+                                      .values = made->values,
+                                      .line_start = text->length,
+                                      .margin = (int)strlen(wanted->name) + 3};
             text_format(text, "%s = ", wanted->name);
             write_axis(&printer, 0);
             text_format(text, "\n");
         }
         if (wanted->path && report->outcome->error.status == STATUS_OK)
             text_format(text, "%s -> %s: %s %s, digest %s\n", wanted->name, wanted->path,
-                        dtypes[wanted->node->dtype].name, format_shape(&wanted->node->shape).text,
+                        dtypes[wanted->node->dtype].name, format_shape(&made->shape).text,
                         made->digest.text);
     }
 }

@@ -87,7 +87,9 @@ static enum status collect_outputs(struct execution *execution, struct error *er
         const char *whole = execution->wholes[node_stored(node)->id];
         if (whole)
             TRY(output_write(output, 0, shape_elements(&node->shape), whole, error));
-        collected[i].digest = digest_text(&output->digest, node->dtype, &node->shape);
+        TRY(output_finish(output, error));
+        collected[i].shape = output->shape;
+        collected[i].digest = digest_text(&output->digest, node->dtype, &output->shape);
         collected[i].values = output->values;
     }
     execution_time(execution, STAGE_WRITE, start);

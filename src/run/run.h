@@ -29,6 +29,7 @@ struct entry_outcome {
 };
 
 struct output_outcome {
+    struct shape shape;
     struct label digest;
     const void *values; // if printed
 };

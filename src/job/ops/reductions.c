@@ -1,11 +1,17 @@
 // Reductions over any axes, as the graph's one form: the middle axis of (outer, reduced, inner).
+// What a selection leaves out is replaced by a value that changes no result.
+#include <math.h>
+
 #include "job/ops/ops.h"
+#include "job/selection.h"
+#include "kernels/reduce/rounding.h"
 
 struct reducer {
     struct builder *builder;
     int order[MAX_DIMENSIONS]; // the transpose that makes the reduced axes adjacent
     struct shape result;
     struct reduction reduction;
+    const struct node *kept_mask; // of a selection that keeps its axis 0, and so stays one
 };
 
 // Kept axes stay in order, and axis 0 stays in front, so that the input still streams by rows.
@@ -40,24 +46,38 @@ static void arrange_axes(struct reducer *reducer, const struct shape *shape, con
     }
 }
 
-// Reads axis= and keepdims=. `x` may be NULL after a failure.
-static bool read_reducer(struct call *call, const struct node *x, struct reducer *reducer) {
-    if (!x)
+// Reads axis= and keepdims=, for an array or a selection. `x` may have failed.
+static bool read_reducer(struct call *call, struct value x, struct reducer *reducer) {
+    if (!x.node)
         return false;
+    struct shape shape = selection_shape(x);
     *reducer = (struct reducer){.builder = call->builder,
                                 .reduction.kind = (enum reduction_kind)call->operation->variant};
-    struct integers axes = call_axes(call, "axis", &x->shape, false);
+    struct integers axes = call_axes(call, "axis", &shape, false);
     bool keep = call_boolean(call, "keepdims"), reduced[MAX_DIMENSIONS] = {false};
     if (builder_failed(call->builder))
         return false;
+    // A selection's axis 0 stands for the dense array's axes up to `last_masked`.
+    const struct shape *dense = &x.node->shape;
+    int last_masked = dense->rank - shape.rank, reduced_count = 0;
     for (int i = 0; i < axes.count; i++)
-        reduced[axes.items[i]] = true;
-    for (int axis = 0; axis < x->shape.rank; axis++)
-        if (keep || !reduced[axis])
+        reduced[last_masked + axes.items[i]] = true;
+    for (int axis = 0; axis < dense->rank; axis++) {
+        if (axis < last_masked)
+            reduced[axis] = reduced[last_masked];
+        reduced_count += reduced[axis];
+        if (!reduced[axis] || (keep && axis >= last_masked))
             reducer->result.lengths[reducer->result.rank++] =
-                reduced[axis] ? 1 : x->shape.lengths[axis];
-    arrange_axes(reducer, &x->shape, reduced, axes.count);
+                reduced[axis] ? 1 : dense->lengths[axis];
+    }
+    reducer->kept_mask = reduced[0] ? NULL : x.mask;
+    arrange_axes(reducer, dense, reduced, reduced_count);
     return true;
+}
+
+static struct value result_of(const struct reducer *reducer, const struct node *result) {
+    return reducer->kept_mask ? value_from_selection(result, reducer->kept_mask)
+                              : value_from_node(result);
 }
 
 static const struct node *reduce(const struct reducer *reducer, const struct node *x,
@@ -82,9 +102,12 @@ static const struct node *reduce_by_parts(const struct reducer *reducer, const s
 
 static struct value reduce_moments(struct call *call, bool skip_nan) {
     struct builder *builder = call->builder;
-    const struct node *x = call_array(call, "x"), *mask = NULL;
+    struct value operand = call_array_or_selection(call, "x");
     struct reducer reducer;
-    if (!read_reducer(call, x, &reducer))
+    if (!read_reducer(call, operand, &reducer))
+        return value_from_node(NULL);
+    const struct node *x = selection_fill(builder, operand, 0), *mask = NULL;
+    if (!x)
         return value_from_node(NULL);
     enum reduction_kind kind = reducer.reduction.kind;
     if (kind == REDUCE_VAR || kind == REDUCE_STD)
@@ -96,17 +119,21 @@ static struct value reduce_moments(struct call *call, bool skip_nan) {
         return call_fail(call, "dtype", "dtype must be complex for %s", dtypes[x->dtype].name);
     if (kind != REDUCE_SUM && call_has(call, "dtype") && dtypes[dtype].kind < KIND_FLOAT)
         return call_fail(call, "dtype", "dtype must be a float type, not %s", dtypes[dtype].name);
+    if (kind != REDUCE_SUM && !reducer.kept_mask)
+        mask = selection_spread(builder, operand);
     if (skip_nan && dtypes[x->dtype].kind >= KIND_FLOAT) {
         const struct node *missing = build_unary(builder, SCALAR_ISNAN, x);
         x = build_where(builder, missing, build_filled(builder, x->dtype, &x->shape, 0), x);
+        const struct node *present = build_unary(builder, SCALAR_INVERT, missing);
         if (kind != REDUCE_SUM)
-            mask = build_unary(builder, SCALAR_INVERT, missing);
+            mask = mask ? build_binary(builder, SCALAR_AND, mask, present) : present;
     }
     x = build_cast(builder, x, dtype);
     if (dtypes[dtype].kind == KIND_COMPLEX)
-        return value_from_node(reduce_by_parts(&reducer, x, mask));
+        return result_of(&reducer, reduce_by_parts(&reducer, x, mask));
     const struct node *result = reduce(&reducer, x, mask);
-    return value_from_node(call_has(call, "dtype") ? build_cast(builder, result, dtype) : result);
+    return result_of(&reducer,
+                     call_has(call, "dtype") ? build_cast(builder, result, dtype) : result);
 }
 
 struct value op_reduce(struct call *call) {
@@ -123,16 +150,40 @@ static bool looks_like_python(const struct call *call, const struct node *x) {
     return axis.kind == VALUE_ARRAY || (value_is_weak(axis) && x->shape.rank == 0);
 }
 
+// Over a selection's axis 0.
+static struct value extreme_of_kept(struct call *call, const struct reducer *reducer,
+                                    struct value selection) {
+    struct builder *builder = call->builder;
+    enum reduction_kind kind = reducer->reduction.kind;
+    if (wants_position(kind))
+        return call_fail(call, "x",
+                         "positions within a selection are not supported; for the position in x, "
+                         "write %s(where(mask, x, %s))",
+                         call->operation->name, wants_smallest(kind) ? "inf" : "-inf");
+    // Infinities saturate to the ends of an integer type.
+    double neutral = skips_nan(kind) ? NAN : wants_smallest(kind) ? INFINITY : -INFINITY;
+    if (selection.node->dtype == DTYPE_BOOL)
+        neutral = wants_smallest(kind);
+    const struct node *result = reduce(reducer, selection_fill(builder, selection, neutral), NULL);
+    const struct node *empty =
+        build_all(builder, build_unary(builder, SCALAR_INVERT, selection.mask));
+    return value_from_node(build_guard(builder, result, empty,
+                                       wants_smallest(kind)
+                                           ? "min of nothing (an empty selection)"
+                                           : "max of nothing (an empty selection)"));
+}
+
 struct value op_extreme(struct call *call) {
     enum reduction_kind kind = (enum reduction_kind)call->operation->variant;
-    const struct node *x = call_array(call, "x");
+    struct value operand = call_array_or_selection(call, "x");
+    const struct node *x = operand.node;
     if (x && (kind == REDUCE_MIN || kind == REDUCE_MAX) && looks_like_python(call, x))
         return call_fail(call, "axis", "the second argument is an axis; for two values, write %s",
                          kind == REDUCE_MIN ? "minimum(a, b)" : "maximum(a, b)");
     if (x && (kind == REDUCE_ARGMIN || kind == REDUCE_ARGMAX) && call_has(call, "axis"))
         call_axis(call, "axis", &x->shape); // refuses a tuple
     struct reducer reducer;
-    if (!read_reducer(call, x, &reducer))
+    if (!read_reducer(call, operand, &reducer))
         return value_from_node(NULL);
     if (dtypes[x->dtype].kind == KIND_COMPLEX)
         return call_fail(call, "x", "complex numbers have no order; take abs(x) or real(x) first");
@@ -141,13 +192,17 @@ struct value op_extreme(struct call *call) {
                           call->operation->name, format_shape(&x->shape).text);
     if (dtypes[x->dtype].kind != KIND_FLOAT && (kind == REDUCE_NANMIN || kind == REDUCE_NANMAX))
         reducer.reduction.kind = kind == REDUCE_NANMIN ? REDUCE_MIN : REDUCE_MAX;
-    return value_from_node(reduce(&reducer, x, NULL));
+    if (operand.mask && !reducer.kept_mask)
+        return extreme_of_kept(call, &reducer, operand);
+    return result_of(&reducer, reduce(&reducer, x, NULL));
 }
 
 struct value op_reduce_truth(struct call *call) {
-    const struct node *x = build_cast(call->builder, call_array(call, "x"), DTYPE_BOOL);
+    struct value operand = call_array_or_selection(call, "x");
     struct reducer reducer;
-    if (!read_reducer(call, x, &reducer))
+    if (!read_reducer(call, operand, &reducer))
         return value_from_node(NULL);
-    return value_from_node(reduce(&reducer, x, NULL));
+    const struct node *x =
+        selection_fill(call->builder, operand, reducer.reduction.kind == REDUCE_MIN);
+    return result_of(&reducer, reduce(&reducer, build_cast(call->builder, x, DTYPE_BOOL), NULL));
 }

@@ -1,8 +1,11 @@
-// x[...]: NumPy's basic indexing of arrays, and Python's of tuples such as x.shape.
+// x[...]: NumPy's indexing of arrays, with at most one array among the indices, and Python's of
+// tuples such as x.shape.
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "job/ops/ops.h"
+#include "job/ops/take.h"
+#include "job/selection.h"
 
 // The positions that an index picks on one axis.
 struct picked {
@@ -38,16 +41,19 @@ static struct picked pick_slice(struct builder *builder, struct value slice, int
     return (struct picked){first, backwards ? -stride : stride, divide_up(span, stride)};
 }
 
+static bool is_array_index(struct value index) {
+    enum value_kind kind = value_weakened(index).kind;
+    return kind == VALUE_TUPLE || kind == VALUE_ARRAY || kind == VALUE_SELECTION;
+}
+
 // `owner` completes "out of range for ...".
 static struct picked pick(struct builder *builder, struct value index, int64_t length,
                           const char *owner) {
     if (index.kind == VALUE_SLICE)
         return pick_slice(builder, index, length);
     int64_t position = 0;
-    if (index.kind == VALUE_TUPLE || value_weakened(index).kind == VALUE_ARRAY)
-        builder_fail(builder,
-                     "an index must be an integer or a slice; indexing by %s is not "
-                     "supported",
+    if (is_array_index(index))
+        builder_fail(builder, "this index must be an integer or a slice, not %s",
                      value_describe(index).text);
     else if (value_to_int64(builder, index, "an index", &position) &&
              (position < -length || position >= length))
@@ -129,11 +135,115 @@ static const struct node *subscript_array(struct builder *builder, const struct 
     return build_view(builder, x, &shape, view);
 }
 
+static const struct value no_bounds[3] = {
+    {.kind = VALUE_NONE}, {.kind = VALUE_NONE}, {.kind = VALUE_NONE}};
+
+// The indices with `count` bare colons in place of the one at `position`. No items after a failure.
+static struct value with_colons(struct builder *builder, struct value indices, size_t position,
+                                size_t count) {
+    size_t total = indices.count - 1 + count;
+    struct value *items = builder_allocate(builder, total, sizeof *items);
+    for (size_t i = 0; items && i < total; i++) {
+        if (i >= position && i < position + count)
+            items[i] = (struct value){.kind = VALUE_SLICE, .items = no_bounds, .count = 3};
+        else
+            items[i] = indices.items[i < position ? i : i + 1 - count];
+    }
+    return value_from_items(items, items ? total : 0);
+}
+
+// The first index stands for the selection's axis 0, and is not looked at.
+static struct value subscript_kept_rows(struct builder *builder, struct value selection,
+                                        struct value indices) {
+    if (builder_failed(builder))
+        return value_from_node(NULL);
+    indices = with_colons(builder, indices, 0, (size_t)selection.mask->shape.rank);
+    return value_from_selection(subscript_array(builder, selection.node, indices), selection.mask);
+}
+
+static bool is_bare_colon(struct value index) {
+    return index.kind == VALUE_SLICE && index.items[0].kind == VALUE_NONE &&
+           index.items[1].kind == VALUE_NONE && index.items[2].kind == VALUE_NONE;
+}
+
+static struct value subscript_selection(struct builder *builder, struct value selection,
+                                        struct value indices) {
+    if (is_bare_colon(indices.items[0]))
+        return subscript_kept_rows(builder, selection, indices);
+    struct shape shape = selection_shape(selection);
+    if (indices.items[0].kind == VALUE_ELLIPSIS && count_unindexed(builder, &shape, indices) > 0)
+        return value_from_selection(subscript_array(builder, selection.node, indices),
+                                    selection.mask);
+    return value_fail(builder, "a selection's rows have no positions before the run; index its "
+                               "other axes, as in s[:, 0], or mask it, as in s[s > 0]");
+}
+
+// The axis of the result that the index at `position` gives, where `...` stands for `unindexed`.
+static int axis_of_index(struct value indices, size_t position, int unindexed) {
+    int axis = 0;
+    for (size_t i = 0; i < position; i++) {
+        enum value_kind kind = indices.items[i].kind;
+        axis += kind == VALUE_ELLIPSIS ? unindexed : kind == VALUE_SLICE || kind == VALUE_NONE;
+    }
+    return axis;
+}
+
+// NumPy moves an array's axes to the front if a slice, None or `...` parts it from an integer.
+static bool has_distant_integer(struct value indices, size_t position) {
+    size_t first = position, last = position, count = 0;
+    for (size_t i = 0; i < indices.count; i++) {
+        enum value_kind kind = indices.items[i].kind;
+        if (kind == VALUE_SLICE || kind == VALUE_NONE || kind == VALUE_ELLIPSIS)
+            continue;
+        first = i < first ? i : first;
+        last = i > last ? i : last;
+        count++;
+    }
+    return last - first + 1 > count;
+}
+
+static struct value subscript_by_integers(struct builder *builder, const struct node *x,
+                                          struct value indices, size_t position,
+                                          struct value integers) {
+    int unindexed = count_unindexed(builder, &x->shape, indices);
+    int axis = axis_of_index(indices, position, unindexed);
+    if (axis > 0 && has_distant_integer(indices, position))
+        return value_fail(builder, "a slice between an integer and an array of indices is not "
+                                   "supported; index in two steps, as in x[0][:, i]");
+    const struct node *table =
+        subscript_array(builder, x, with_colons(builder, indices, position, 1));
+    return build_take(builder, table, integers, axis);
+}
+
+static struct value subscript_by_array(struct builder *builder, struct value owner,
+                                       struct value indices, size_t position) {
+    struct value index = indices.items[position];
+    if (index.kind == VALUE_TUPLE)
+        index = value_from_node(value_to_node(builder, index));
+    if (!index.node)
+        return index;
+    if (index.node->dtype == DTYPE_BOOL) {
+        if (position > 0)
+            return value_fail(builder, "a mask must be the first index; to leave out elements of "
+                                       "another axis, write where(mask, x, 0)");
+        return subscript_kept_rows(builder, select_by_mask(builder, owner, index), indices);
+    }
+    if (owner.kind == VALUE_SELECTION)
+        return value_fail(builder, "a selection takes no array of indices; select last, as in "
+                                   "x[:, i][mask]");
+    return subscript_by_integers(builder, owner.node, indices, position, index);
+}
+
 struct value op_subscript(struct call *call) {
     struct value owner = call->arguments[0].value, indices = call->arguments[1].value;
     if (owner.kind == VALUE_TUPLE)
         return subscript_tuple(call->builder, owner, indices);
-    if (owner.kind != VALUE_ARRAY)
+    if (owner.kind != VALUE_ARRAY && owner.kind != VALUE_SELECTION)
         return value_fail(call->builder, "cannot index %s", value_describe(owner).text);
+    for (size_t i = 0; i < indices.count; i++)
+        if (is_array_index(indices.items[i]))
+            return subscript_by_array(call->builder, owner, indices, i);
+    if (owner.kind == VALUE_SELECTION)
+        return subscript_selection(call->builder, owner, indices);
     return value_from_node(subscript_array(call->builder, owner.node, indices));
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "job/schema/loader.h"
+#include "job/selection.h"
 
 static const struct {
     const char *section, *noun;
@@ -69,14 +70,18 @@ void definitions_offer(const struct job_loader *loader, enum definition_kind fir
 
 enum status define_step(struct job_loader *loader, struct definition *step, struct value value) {
     struct job *job = loader->job;
-    step->node = value_to_node(&loader->builder, value);
+    bool is_selection = value.kind == VALUE_SELECTION;
+    struct value array =
+        is_selection ? value : value_from_node(value_to_node(&loader->builder, value));
     TRY(loader->error->status);
+    step->node = array.node;
     // Naming a weak scalar does not make it widen the arrays that it meets.
-    step->value = value_is_weak(value) ? value : value_from_node(step->node);
+    step->value = value_is_weak(value) ? value : array;
     job->steps = arena_grow(loader->arena, job->steps, job->step_count, sizeof *job->steps);
     if (!job->steps)
         return fail_memory(loader->error);
-    job->steps[job->step_count++] = (struct job_step){step->name, step->node};
+    job->steps[job->step_count++] =
+        (struct job_step){step->name, step->node, is_selection, selection_shape(array)};
     return STATUS_OK;
 }
 

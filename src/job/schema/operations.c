@@ -1,6 +1,7 @@
 // The `operations` and `expect` sections. Operations come in any order, and are built depth first
 // on a stack of their own, since a chain of them may be too long for recursion.
 #include "job/schema/loader.h"
+#include "job/selection.h"
 
 enum {
     CYCLE_NAMES_SHOWN = 12
@@ -110,7 +111,9 @@ static enum status load_expectation(struct job_loader *loader, const struct item
     builder->step = "expect";
     TRY(parse(loader, item, "an expectation", &expression));
     TRY(evaluate(loader, item, &expression, &value));
-    const struct node *node = build_all(builder, value_to_node(builder, value));
+    const struct node *node =
+        build_all(builder, value.kind == VALUE_SELECTION ? selection_fill(builder, value, true)
+                                                         : value_to_node(builder, value));
     TRY(loader->error->status);
     struct job *job = loader->job;
     job->expectations[job->expectation_count++] =

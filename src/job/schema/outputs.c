@@ -4,11 +4,17 @@
 
 #include "job/schema/destinations.h"
 #include "job/schema/loader.h"
+#include "job/selection.h"
+#include "kernels/selection/pack.h"
 
-static enum status find_step(struct job_loader *loader, struct job_output *output) {
+static enum status find_step(struct job_loader *loader, struct job_output *output,
+                             const struct node **mask) {
     const struct definition *step = definition_find(loader, output->name);
     if (step && step->node) {
         output->node = step->node;
+        output->is_selection = step->value.kind == VALUE_SELECTION;
+        output->shape = output->is_selection ? selection_shape(step->value) : step->node->shape;
+        *mask = output->is_selection ? step->value.mask : NULL;
         return STATUS_OK;
     }
     struct suggestion suggestion = {.wrong = output->name};
@@ -40,8 +46,8 @@ static enum status check_destination(struct job_loader *loader, struct destinati
     TRY(format_for_output(output->path, &output->format, loader->error));
     // Whether the format can hold this array shows now, not after the run.
     struct text header = {0};
-    enum status status = output->format->write_header(output->node->dtype, &output->node->shape,
-                                                      &header, loader->error);
+    enum status status =
+        output->format->write_header(output->node->dtype, &output->shape, &header, loader->error);
     text_free(&header);
     return status;
 }
@@ -74,22 +80,45 @@ static enum status read_settings(struct job_loader *loader, const struct item *i
     return dtype ? convert(loader, dtype, output) : STATUS_OK;
 }
 
+static enum status pack(struct job_loader *loader, const struct node *mask,
+                        struct job_output *output) {
+    struct builder *builder = &loader->builder;
+    builder->step = output->name;
+    builder->place = definition_find(loader, output->name)->item->place;
+    int64_t item_elements = shape_row_elements(&output->shape);
+    struct routine routine =
+        pack_routine(output->node->dtype, output->shape.lengths[0], item_elements);
+    struct shape shape = {.rank = 2, .lengths = {routine.rows, routine.row_elements}};
+    const struct node *inputs[] = {mask, output->node};
+    output->node = build_routine(builder, &routine, &shape, inputs, item_elements ? 2 : 1);
+    return loader->error->status;
+}
+
+static enum status check_printable(struct job_loader *loader, const struct job_output *output,
+                                   struct place place) {
+    // An empty array still prints a pair of brackets for each of its empty rows.
+    int64_t printed = 1;
+    for (int axis = 0; axis < output->shape.rank && output->shape.lengths[axis]; axis++)
+        printed *= output->shape.lengths[axis];
+    if (printed <= MAX_PRINTED_ELEMENTS)
+        return STATUS_OK;
+    return fail_at(loader->error, place,
+                   "print takes up to 10,000 elements, and '%s' has %" PRId64 " %s; give it a path",
+                   output->name, printed,
+                   shape_elements(&output->shape) ? "elements" : "empty rows");
+}
+
 static enum status load_output(struct job_loader *loader, struct destinations *destinations,
                                const struct entry *entry, struct job_output *output) {
     const struct item *path = NULL;
     *output = (struct job_output){.name = entry->key, .place = entry->place};
-    TRY(find_step(loader, output));
+    const struct node *mask = NULL;
+    TRY(find_step(loader, output, &mask));
     TRY(read_settings(loader, entry->value, output, &path));
-    int64_t elements = shape_elements(&output->node->shape);
-    // An empty array still prints a pair of brackets for each of its empty rows.
-    int64_t printed = 1;
-    for (int axis = 0; axis < output->node->shape.rank && output->node->shape.lengths[axis]; axis++)
-        printed *= output->node->shape.lengths[axis];
-    if (output->print && printed > MAX_PRINTED_ELEMENTS)
-        return fail_at(loader->error, entry->value->place,
-                       "print takes up to 10,000 elements, and '%s' has %" PRId64
-                       " %s; give it a path",
-                       output->name, printed, elements ? "elements" : "empty rows");
+    if (mask)
+        TRY(pack(loader, mask, output));
+    else if (output->print)
+        TRY(check_printable(loader, output, entry->value->place));
     if (!path)
         return STATUS_OK;
     TRY(field_path(loader, path, &output->path));

@@ -1,0 +1,12 @@
+// Joining arrays along an axis, for the operations that are built from that.
+#ifndef GPUBATCH_JOB_OPS_JOIN_H
+#define GPUBATCH_JOB_OPS_JOIN_H
+
+#include "job/builder.h"
+
+// There is at least one part. They have one type, and shapes that differ on `axis` alone. The list
+// is overwritten.
+const struct node *build_join(struct builder *builder, const struct node *parts[], size_t count,
+                              int axis);
+
+#endif

@@ -1,0 +1,79 @@
+#include "job/ops/take.h"
+
+#include "job/ops/ops.h"
+#include "job/selection.h"
+#include "kernels/joins/take.h"
+
+// As a param, so that a table of another length reuses the kernel.
+static const struct node *build_bound(struct builder *builder, int64_t bound) {
+    return build_constant(builder, DTYPE_INT64, &(struct shape){0},
+                          (struct constant){.value.i64 = bound, .from_param = true});
+}
+
+static const struct node *guard_indices(struct builder *builder, struct value indices,
+                                        int64_t length) {
+    // A uint64 past the range of int64 turns negative, and must not count from the end.
+    int64_t lowest = dtypes[indices.node->dtype].kind == KIND_SIGNED ? -length : 0;
+    const struct node *wide = build_cast(builder, selection_fill(builder, indices, 0), DTYPE_INT64);
+    const struct node *below =
+        build_binary(builder, SCALAR_LESS, wide, build_bound(builder, lowest));
+    const struct node *above =
+        build_binary(builder, SCALAR_LESS_EQUAL, build_bound(builder, length), wide);
+    return build_guard(builder, wide, build_binary(builder, SCALAR_OR, below, above),
+                       "an index out of range");
+}
+
+static bool check_take(struct builder *builder, const struct shape *table, struct value indices,
+                       int axis) {
+    // An empty list is float64.
+    bool has_indices = shape_elements(&indices.node->shape) > 0;
+    if (has_indices && dtypes[indices.node->dtype].kind >= KIND_FLOAT)
+        builder_fail(builder, "indices must be integers, not %s; cast them, as in int64(i)",
+                     value_describe(indices).text);
+    else if (indices.mask && axis > 0)
+        builder_fail(builder, "a selection can index only axis 0");
+    else if (has_indices && table->lengths[axis] == 0)
+        builder_fail(builder, "every index is out of range for axis %d of the shape %s", axis,
+                     format_shape(table).text);
+    else if (table->rank - 1 + indices.node->shape.rank > MAX_DIMENSIONS)
+        builder_fail(builder, "the result is past the limit of %d dimensions", MAX_DIMENSIONS);
+    return !builder_failed(builder);
+}
+
+struct value build_take(struct builder *builder, const struct node *table, struct value indices,
+                        int axis) {
+    if (!table || !indices.node || !check_take(builder, &table->shape, indices, axis))
+        return value_from_node(NULL);
+    const struct shape *picks = &indices.node->shape;
+    struct take take = {.outer = 1,
+                        .length = table->shape.lengths[axis],
+                        .inner = 1,
+                        .picks = shape_elements(picks)};
+    struct shape shape = {0};
+    for (int i = 0; i < table->shape.rank; i++) {
+        if (i == axis) {
+            for (int j = 0; j < picks->rank; j++)
+                shape.lengths[shape.rank++] = picks->lengths[j];
+            continue;
+        }
+        shape.lengths[shape.rank++] = table->shape.lengths[i];
+        *(i < axis ? &take.outer : &take.inner) *= table->shape.lengths[i];
+    }
+    if (!builder_check_shape(builder, &shape))
+        return value_from_node(NULL);
+    struct routine routine = take_routine(table->dtype, take);
+    const struct node *inputs[] = {table, guard_indices(builder, indices, take.length)};
+    const struct node *result = build_routine(builder, &routine, &shape, inputs, 2);
+    return indices.mask ? value_from_selection(result, indices.mask) : value_from_node(result);
+}
+
+struct value op_take(struct call *call) {
+    const struct node *table = call_array(call, "table");
+    struct value indices = call_array_or_selection(call, "indices");
+    if (!table)
+        return value_from_node(NULL);
+    if (call_has(call, "axis"))
+        return build_take(call->builder, table, indices, call_axis(call, "axis", &table->shape));
+    struct shape flat = {.rank = 1, .lengths = {shape_elements(&table->shape)}};
+    return build_take(call->builder, build_reshape(call->builder, table, &flat), indices, 0);
+}

@@ -1,0 +1,103 @@
+#include "run/spill.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/shape.h"
+
+#define READ_BYTES (1 << 20)
+
+struct piece {
+    int64_t key, offset, bytes;
+};
+
+void spill_start(struct spill *spill, const char *path) {
+    *spill = (struct spill){.descriptor = -1, .path = path};
+    pthread_mutex_init(&spill->lock, NULL);
+}
+
+// With the lock held.
+static bool grow_pieces(struct spill *spill) {
+    if (spill->piece_count < spill->piece_capacity)
+        return true;
+    size_t capacity = spill->piece_capacity ? 2 * spill->piece_capacity : 16;
+    struct piece *pieces = realloc(spill->pieces, capacity * sizeof *pieces);
+    if (!pieces)
+        return false;
+    spill->pieces = pieces;
+    spill->piece_capacity = capacity;
+    return true;
+}
+
+enum status spill_reserve(struct spill *spill, int64_t key, int64_t bytes, int64_t *offset,
+                          struct error *error) {
+    pthread_mutex_lock(&spill->lock);
+    bool grown = grow_pieces(spill);
+    if (grown) {
+        *offset = spill->bytes;
+        spill->pieces[spill->piece_count++] = (struct piece){key, spill->bytes, bytes};
+        spill->bytes += bytes;
+    }
+    pthread_mutex_unlock(&spill->lock);
+    return grown ? STATUS_OK : fail_memory(error);
+}
+
+enum status spill_write(struct spill *spill, int64_t offset, const void *data, size_t size,
+                        struct error *error) {
+    if (!spill->memory)
+        return file_write_at(spill->descriptor, spill->path, data, size, offset, error);
+    memcpy(spill->memory + offset, data, size);
+    return STATUS_OK;
+}
+
+static int compare_pieces(const void *a, const void *b) {
+    const struct piece *first = a, *second = b;
+    return (first->key > second->key) - (first->key < second->key);
+}
+
+// Small pieces share a buffer, so the reader gets few calls.
+static enum status read_pieces(const struct spill *spill, char *buffer, spill_reader *reader,
+                               void *context, struct error *error) {
+    int64_t handed = 0, held = 0;
+    for (size_t i = 0; i < spill->piece_count; i++) {
+        const struct piece *piece = &spill->pieces[i];
+        for (int64_t at = piece->offset, end = at + piece->bytes; at < end;) {
+            int64_t length = min_int64(end - at, READ_BYTES - held);
+            if (spill->memory)
+                memcpy(buffer + held, spill->memory + at, (size_t)length);
+            else
+                TRY(file_read_at(spill->descriptor, spill->path, buffer + held, (size_t)length, at,
+                                 error));
+            at += length;
+            held += length;
+            if (held < READ_BYTES && handed + held < spill->bytes)
+                continue;
+            TRY(reader(context, handed, buffer, (size_t)held, error));
+            handed += held;
+            held = 0;
+        }
+    }
+    return STATUS_OK;
+}
+
+enum status spill_read_back(struct spill *spill, spill_reader *reader, void *context,
+                            struct error *error) {
+    if (spill->bytes == 0)
+        return STATUS_OK;
+    qsort(spill->pieces, spill->piece_count, sizeof *spill->pieces, compare_pieces);
+    char *buffer = malloc((size_t)min_int64(spill->bytes, READ_BYTES));
+    if (!buffer)
+        return fail_memory(error);
+    enum status status = read_pieces(spill, buffer, reader, context, error);
+    free(buffer);
+    return status;
+}
+
+void spill_free(struct spill *spill) {
+    if (spill->descriptor >= 0)
+        close(spill->descriptor);
+    free(spill->pieces);
+    pthread_mutex_destroy(&spill->lock);
+}
