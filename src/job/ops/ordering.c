@@ -1,0 +1,194 @@
+// topk, argtopk, sort, cumsum and softmax.
+#include "kernels/ordering/ordering.h"
+
+#include <inttypes.h>
+
+#include "job/ops/ops.h"
+#include "job/typing.h"
+
+// The least that topk takes as a block. A lone row is cut early, so that all workers share it.
+// Several rows stay uncut while a chunk can hold one, since a step before may make only whole rows.
+#define LONE_ROW_BLOCK (INT64_C(1) << 18)
+#define BLOCK_BYTES (INT64_C(16) << 20)
+
+// The operand, with the chosen axis and the last one swapped.
+struct rows {
+    const struct node *x;
+    int64_t count, length;
+    int order[MAX_DIMENSIONS]; // the swap, which also undoes itself
+};
+
+// For axis=None the array is flattened, as in NumPy.
+static int read_axis(struct call *call, const struct node **x) {
+    if (call_has(call, "axis"))
+        return call_axis(call, "axis", &(*x)->shape);
+    *x = build_reshape(call->builder, *x, &(struct shape){1, {shape_elements(&(*x)->shape)}});
+    return 0;
+}
+
+// `x` may be NULL after a failure.
+static bool read_rows(struct call *call, const struct node *x, struct rows *rows) {
+    int axis = x ? read_axis(call, &x) : 0;
+    if (!x || builder_failed(call->builder))
+        return false;
+    int last = x->shape.rank - 1;
+    *rows = (struct rows){.count = 1, .length = x->shape.lengths[axis]};
+    for (int i = 0; i <= last; i++) {
+        rows->order[i] = i == axis ? last : i == last ? axis : i;
+        rows->count *= i == axis ? 1 : x->shape.lengths[i];
+    }
+    rows->x = build_transpose(call->builder, x, rows->order);
+    return rows->x != NULL;
+}
+
+static const struct node *read_real(struct call *call) {
+    const struct node *x = call_array(call, "x");
+    if (!x || dtypes[x->dtype].kind != KIND_COMPLEX)
+        return x;
+    call_fail(call, "x", "complex numbers have no order; take abs(x) or real(x) first");
+    return NULL;
+}
+
+static const struct node *build_argtopk(struct builder *builder, const struct node *x,
+                                        struct top_blocks top, const struct shape *shape,
+                                        bool whole) {
+    if (!x)
+        return NULL;
+    if (top.length / top.blocks > MAX_TOP_BLOCK)
+        return builder_fail(builder, "k = %" PRId64 " is too large for an array of this size",
+                            top.k);
+    struct routine routine = argtopk_routine(top, x->dtype);
+    routine.inputs[0].whole = whole;
+    return build_routine(builder, &routine, shape, &x, 1);
+}
+
+static const struct node *build_pick(struct builder *builder, const struct node *x,
+                                     const struct node *indices, struct top_blocks top,
+                                     bool whole) {
+    if (!x || !indices)
+        return NULL;
+    struct routine routine = pick_routine(top, x->dtype);
+    routine.inputs[0].whole = whole;
+    return build_routine(builder, &routine, &indices->shape, (const struct node *[]){x, indices},
+                         2);
+}
+
+// A chunk holds a block at least, and the winners of all blocks are held whole. Memory is least
+// when the two are equal, and then grows with the root of the array's size.
+static int64_t count_blocks(const struct rows *rows, int64_t k) {
+    int64_t bytes = (int64_t)dtypes[rows->x->dtype].size;
+    double winner_bytes = (double)k * (double)(bytes + (int64_t)sizeof(int64_t));
+    double balanced = sqrt((double)(rows->count * rows->length) * winner_bytes / (double)bytes);
+    int64_t least = rows->count == 1 ? LONE_ROW_BLOCK : BLOCK_BYTES / bytes;
+    return max_int64(rows->length / max_int64((int64_t)balanced, least), 1);
+}
+
+static const struct node *build_top(struct builder *builder, const struct rows *rows, int64_t k,
+                                    bool wants_indices) {
+    struct shape shape = rows->x->shape;
+    shape.lengths[shape.rank - 1] = k;
+    if (shape_elements(&shape) == 0)
+        return build_filled(builder, wants_indices ? DTYPE_INT64 : rows->x->dtype, &shape, 0);
+    struct top_blocks top = {rows->count, rows->length, count_blocks(rows, k), k};
+    if (top.blocks == 1) {
+        const struct node *indices = build_argtopk(builder, rows->x, top, &shape, false);
+        return wants_indices ? indices : build_pick(builder, rows->x, indices, top, false);
+    }
+    struct shape by_block = {2, {top.rows * top.blocks, k}};
+    const struct node *indices = build_argtopk(builder, rows->x, top, &by_block, false);
+    const struct node *winners = build_pick(builder, rows->x, indices, top, false);
+    // Equal winners stand in the order of their indices, so ties still go to the lowest.
+    struct top_blocks final = {top.rows, top.blocks * k, 1, k};
+    const struct node *best = build_argtopk(builder, winners, final, &shape, true);
+    if (!wants_indices)
+        return build_pick(builder, winners, best, final, true);
+    // A copy is held whole: if the indices themselves were, the winners would wait for them, and
+    // need a second pass over x.
+    const struct node *copy = build_cast(builder, indices, DTYPE_UINT64);
+    return build_cast(builder, build_pick(builder, copy, best, final, true), DTYPE_INT64);
+}
+
+struct value op_topk(struct call *call) {
+    const struct node *x = read_real(call);
+    int64_t k = call_integer(call, "k");
+    struct rows rows;
+    if (!read_rows(call, x, &rows))
+        return value_from_node(NULL);
+    if (k < 0 || k > rows.length)
+        return call_fail(call, "k",
+                         "k must be from 0 to the length of the axis, %" PRId64 ", not %" PRId64,
+                         rows.length, k);
+    const struct node *top = build_top(call->builder, &rows, k, call->operation->variant);
+    return value_from_node(build_transpose(call->builder, top, rows.order));
+}
+
+static const struct node *build_on_rows(struct builder *builder, const struct rows *rows,
+                                        struct routine routine) {
+    const struct node *result = build_routine(builder, &routine, &rows->x->shape, &rows->x, 1);
+    return build_transpose(builder, result, rows->order);
+}
+
+struct value op_sort(struct call *call) {
+    struct rows rows;
+    if (!read_rows(call, read_real(call), &rows))
+        return value_from_node(NULL);
+    return value_from_node(
+        build_on_rows(call->builder, &rows, sort_routine(rows.count, rows.length, rows.x->dtype)));
+}
+
+static enum dtype summed_dtype(enum dtype dtype) {
+    if (dtypes[dtype].kind >= KIND_FLOAT)
+        return dtype;
+    return dtypes[dtype].kind == KIND_UNSIGNED ? DTYPE_UINT64 : DTYPE_INT64;
+}
+
+struct value op_cumsum(struct call *call) {
+    struct builder *builder = call->builder;
+    const struct node *x = call_array(call, "x");
+    if (!x)
+        return value_from_node(NULL);
+    if (x->shape.rank > 1 && !call_has(call, "axis"))
+        return call_fail(call, "axis",
+                         "the shape %s needs an axis: write axis=-1 to sum along each row, or "
+                         "reshape(x, -1) to run through all elements as NumPy does",
+                         format_shape(&x->shape).text);
+    enum dtype dtype = call_dtype(call, "dtype", summed_dtype(x->dtype));
+    if (dtypes[x->dtype].kind == KIND_COMPLEX && dtypes[dtype].kind != KIND_COMPLEX)
+        return call_fail(call, "dtype", "dtype must be complex for %s", dtypes[x->dtype].name);
+    // A narrow integer sum that wraps is the low bits of a wide one.
+    x = build_cast(builder, build_cast(builder, x, dtype), summed_dtype(dtype));
+    struct rows rows;
+    if (!read_rows(call, x, &rows))
+        return value_from_node(NULL);
+    struct routine routine = cumsum_routine(rows.count, rows.length, rows.x->dtype);
+    return value_from_node(build_cast(builder, build_on_rows(builder, &rows, routine), dtype));
+}
+
+// With the axis kept, so that the result broadcasts against x.
+static const struct node *reduce_axis(struct builder *builder, const struct node *x, int axis,
+                                      enum reduction_kind kind) {
+    if (!x)
+        return NULL;
+    struct shape shape = x->shape;
+    struct reduction reduction = {
+        .kind = kind, .outer = 1, .reduced = shape.lengths[axis], .inner = 1};
+    shape.lengths[axis] = 1;
+    for (int i = 0; i < shape.rank; i++)
+        *(i < axis ? &reduction.outer : &reduction.inner) *= shape.lengths[i];
+    return build_reduction(builder, x, NULL, &shape, reduction);
+}
+
+struct value op_softmax(struct call *call) {
+    struct builder *builder = call->builder;
+    const struct node *given = read_real(call), *x = given;
+    int axis = x ? read_axis(call, &x) : 0;
+    if (!x || builder_failed(builder))
+        return value_from_node(NULL);
+    x = build_cast(builder, x, inexact_dtype(x->dtype));
+    if (shape_elements(&given->shape) > 0) {
+        x = build_binary(builder, SCALAR_SUBTRACT, x, reduce_axis(builder, x, axis, REDUCE_MAX));
+        x = build_unary(builder, SCALAR_EXP, x);
+        x = build_binary(builder, SCALAR_DIVIDE, x, reduce_axis(builder, x, axis, REDUCE_SUM));
+    }
+    return value_from_node(build_reshape(builder, x, &given->shape));
+}
