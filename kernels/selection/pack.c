@@ -28,7 +28,7 @@ static void pack_block(const struct routine *routine, const struct routine_call 
                        char *block) {
     int64_t first = row * call->sizes[PACK_BLOCK_ITEMS], width = call->sizes[PACK_ITEM_ELEMENTS];
     int64_t items = min_int64(call->sizes[PACK_BLOCK_ITEMS], call->sizes[PACK_ITEMS] - first);
-    uint16_t kept[MAX_BLOCK_ITEMS];
+    uint16_t kept[MAX_BLOCK_ITEMS] = {0};
     int64_t count =
         list_kept((const uint8_t *)call->inputs[0] + (first - call->input_first[0]), items, kept);
     size_t size = dtypes[routine->result].size, item_bytes = (size_t)width * size;

@@ -168,6 +168,8 @@ static bool is_bare_colon(struct value index) {
 
 static struct value subscript_selection(struct builder *builder, struct value selection,
                                         struct value indices) {
+    if (indices.count == 0)
+        return selection;
     if (is_bare_colon(indices.items[0]))
         return subscript_kept_rows(builder, selection, indices);
     struct shape shape = selection_shape(selection);
