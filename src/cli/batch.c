@@ -6,6 +6,9 @@
 
 #include "base/file.h"
 #include "cli/terminal.h"
+#include "device/twin.h"
+#include "device/user_check.h"
+#include "job/user_kernels.h"
 #include "run/run.h"
 
 static enum status resolve_machine(struct batch *batch, struct prepared_job *prepared,
@@ -21,6 +24,17 @@ static enum status resolve_machine(struct batch *batch, struct prepared_job *pre
     return error->status;
 }
 
+// Both sides, whatever the devices: a job that is valid on a laptop should be valid on the server.
+static enum status compile_user_kernels(const struct machine *machine, struct job *job,
+                                        struct error *error) {
+    const struct gpu *gpu = NULL;
+    for (int i = 0; !gpu && i < machine->entry_count; i++)
+        gpu = machine->entries[i].gpu;
+    for (size_t i = 0; job->kernels && i < job->kernels->function_count; i++)
+        TRY(check_user_cuda(job->kernels->functions[i], gpu, error));
+    return twins_load(job, error);
+}
+
 enum status batch_prepare(struct batch *batch, const char *path, struct prepared_job *prepared,
                           struct error *error) {
     const struct options *options = batch->options;
@@ -33,12 +47,14 @@ enum status batch_prepare(struct batch *batch, const char *path, struct prepared
         options->settings.overrides_validation ? options->settings.validation : job->validation;
     TRY(resolve_machine(batch, prepared, error));
     TRY(machine_plan(&batch->machine, job, prepared->validation, &prepared->plan, error));
+    TRY(compile_user_kernels(&batch->machine, job, error));
     prepared->planned = true;
     return STATUS_OK;
 }
 
 void prepared_job_free(struct prepared_job *prepared) {
     plan_free(&prepared->plan);
+    twins_unload(&prepared->job);
     job_close(&prepared->job);
 }
 

@@ -1,15 +1,22 @@
 #include "device/cpu.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/system.h"
 #include "device/interpreter.h"
+#include "device/twin.h"
+#include "kernels/user/user.h"
 
 struct cpu_device {
     struct device device;
     const atomic_bool *abandon;
     struct binding binding; // its memory is followed by the interpreter's workspace
     double seconds;         // of the last chunk
+    size_t fence_bytes;     // on each side of the binding's memory
+    user_review *review;
+    void *review_context;
 };
 
 static enum status cpu_attach(struct device *device, struct error *error) {
@@ -25,19 +32,53 @@ static enum status cpu_begin_pass(struct device *device, const struct pass *pass
     return STATUS_OK;
 }
 
+static bool has_user_kernel(const struct pass *pass) {
+    for (int i = 0; i < pass->launch_count; i++)
+        if (user_call_of(pass->launches[i].routine))
+            return true;
+    return false;
+}
+
+// With fences, a whole number of them.
+static size_t slot_bytes(const struct cpu_device *cpu) {
+    size_t bytes = cpu->binding.pass->layout.end + cpu->binding.pass->cpu_bytes;
+    size_t fence = cpu->fence_bytes;
+    return fence ? (bytes + fence - 1) / fence * fence : bytes;
+}
+
+// A twin that runs off its arrays faults at a fence, before it ruins the heap and with it the
+// chance to end the run in good order.
+static bool set_fences(const struct cpu_device *cpu, int protection) {
+    char *memory = cpu->binding.memory;
+    size_t fence = cpu->fence_bytes;
+    return !fence || (mprotect(memory - fence, fence, protection) == 0 &&
+                      mprotect(memory + slot_bytes(cpu), fence, protection) == 0);
+}
+
 static enum status cpu_open_slot(struct device *device, int slot, char **memory,
                                  struct error *error) {
     (void)slot;
-    struct binding *binding = &((struct cpu_device *)device)->binding;
-    binding->memory = allocate_pages(binding->pass->layout.end + binding->pass->cpu_bytes);
-    *memory = binding->memory;
-    return binding->memory ? STATUS_OK : fail_memory(error);
+    struct cpu_device *cpu = (struct cpu_device *)device;
+    cpu->fence_bytes = has_user_kernel(cpu->binding.pass) ? (size_t)sysconf(_SC_PAGESIZE) : 0;
+    char *block = allocate_pages(slot_bytes(cpu) + 2 * cpu->fence_bytes);
+    *memory = cpu->binding.memory = block ? block + cpu->fence_bytes : NULL;
+    return block && set_fences(cpu, PROT_NONE) ? STATUS_OK : fail_memory(error);
+}
+
+static enum status run_routine(const struct cpu_device *cpu, const struct launch *launch,
+                               struct error *error) {
+    struct routine_call call = bind_routine(&cpu->binding, launch);
+    if (!user_call_of(launch->routine)) {
+        launch->routine->type->run(launch->routine, &call);
+        return STATUS_OK;
+    }
+    TRY(twin_run(launch->produces, &call, error));
+    return cpu->review ? cpu->review(cpu->review_context, launch, error) : STATUS_OK;
 }
 
 static enum status cpu_submit(struct device *device, int slot, const struct span spans[],
                               struct error *error) {
     (void)slot;
-    (void)error;
     struct cpu_device *cpu = (struct cpu_device *)device;
     struct binding *binding = &cpu->binding;
     const struct pass *pass = binding->pass;
@@ -48,12 +89,10 @@ static enum status cpu_submit(struct device *device, int slot, const struct span
         const struct launch *launch = &pass->launches[i];
         if (spans[launch->window].count == 0)
             continue;
-        if (launch->routine) {
-            struct routine_call call = bind_routine(binding, launch);
-            launch->routine->type->run(launch->routine, &call);
-        } else {
+        if (launch->routine)
+            TRY(run_routine(cpu, launch, error));
+        else
             interpret_launch(binding, launch, binding->memory + pass->layout.end, cpu->abandon);
-        }
     }
     cpu->seconds = clock_seconds() - start;
     return STATUS_OK;
@@ -69,9 +108,10 @@ static enum status cpu_wait(struct device *device, int slot, struct device_times
 
 static enum status cpu_end_pass(struct device *device, struct error *error) {
     (void)error;
-    struct binding *binding = &((struct cpu_device *)device)->binding;
-    free(binding->memory);
-    binding->memory = NULL;
+    struct cpu_device *cpu = (struct cpu_device *)device;
+    if (cpu->binding.memory && set_fences(cpu, PROT_READ | PROT_WRITE))
+        free(cpu->binding.memory - cpu->fence_bytes);
+    cpu->binding.memory = NULL;
     return STATUS_OK;
 }
 
@@ -88,4 +128,10 @@ struct device *cpu_device_create(const atomic_bool *abandon) {
     cpu->device.type = &type;
     cpu->abandon = abandon;
     return &cpu->device;
+}
+
+void cpu_device_set_review(struct device *device, user_review *review, void *context) {
+    struct cpu_device *cpu = (struct cpu_device *)device;
+    cpu->review = review;
+    cpu->review_context = context;
 }

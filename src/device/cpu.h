@@ -10,4 +10,9 @@
 // out.
 struct device *cpu_device_create(const atomic_bool *abandon);
 
+// Called after each launch of a user's kernel, before any other reads its output, which this may
+// change. A failure ends `submit`.
+typedef enum status user_review(void *context, const struct launch *launch, struct error *error);
+void cpu_device_set_review(struct device *device, user_review *review, void *context);
+
 #endif

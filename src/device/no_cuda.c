@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "device/gpu.h"
+#include "device/user_check.h"
 
 static const char reason[] =
     "this gpubatch was built without CUDA; `make run` installs a CUDA runtime and builds with it, "
@@ -49,6 +50,14 @@ void gpu_kernels_describe(const struct gpu_kernels *kernels, struct text *report
 
 void gpu_kernels_destroy(struct gpu_kernels *kernels) {
     (void)kernels;
+}
+
+enum status check_user_cuda(const struct user_function *function, const struct gpu *gpu,
+                            struct error *error) {
+    (void)function;
+    (void)gpu;
+    (void)error;
+    return STATUS_OK;
 }
 
 struct device *gpu_device_create(const struct gpu *gpu, const struct gpu_kernels *kernels) {

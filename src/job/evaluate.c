@@ -6,6 +6,7 @@
 #include "job/expression.h"
 #include "job/ops/ops.h"
 #include "job/syntax.h"
+#include "job/user_kernels.h"
 
 // Functions of Python and NumPy that have another spelling here.
 static const struct {
@@ -21,10 +22,12 @@ static const struct {
 };
 
 static struct value evaluate_name(struct builder *builder, const struct scope *scope,
-                                  const char *name) {
+                                  const struct user_kernels *kernels, const char *name) {
     struct value value = {0};
     if (scope->lookup(scope->context, name, &value))
         return value;
+    if (user_kernel_find(kernels, name))
+        return value_fail(builder, "'%s' is a kernel; call it, as in %s(x)", name, name);
     const struct operation *constant = operation_find(FORM_CONSTANT, name);
     if (constant)
         return call_operation(builder, constant, NULL, 0);
@@ -48,8 +51,12 @@ static struct value evaluate_name(struct builder *builder, const struct scope *s
     return value_fail(builder, "unknown name '%s'%s", name, suggestion_hint(&suggestion).text);
 }
 
-static struct value evaluate_call(struct builder *builder, const char *name,
-                                  const struct argument *arguments, size_t count) {
+static struct value evaluate_call(struct builder *builder, struct user_kernels *kernels,
+                                  const char *name, const struct argument *arguments,
+                                  size_t count) {
+    const struct user_kernel *kernel = user_kernel_find(kernels, name);
+    if (kernel)
+        return user_kernel_call(builder, kernels, kernel, arguments, count);
     const struct operation *function = operation_find(FORM_FUNCTION, name);
     if (function)
         return call_operation(builder, function, arguments, count);
@@ -58,6 +65,7 @@ static struct value evaluate_call(struct builder *builder, const char *name,
             return value_fail(builder, "unknown function '%s'; write %s", name,
                               other_spellings[i].spelling);
     struct suggestion suggestion = {.wrong = name};
+    user_kernels_offer(kernels, &suggestion);
     operations_offer(FORM_FUNCTION, &suggestion);
     return value_fail(builder, "unknown function '%s'%s", name, suggestion_hint(&suggestion).text);
 }
@@ -78,15 +86,15 @@ static struct value collect(struct builder *builder, enum value_kind kind,
 }
 
 static struct value execute(struct builder *builder, const struct scope *scope,
-                            const struct instruction *instruction,
+                            struct user_kernels *kernels, const struct instruction *instruction,
                             const struct argument *operands) {
     switch (instruction->kind) {
     case INSTRUCTION_LITERAL:
         return instruction->literal;
     case INSTRUCTION_NAME:
-        return evaluate_name(builder, scope, instruction->name);
+        return evaluate_name(builder, scope, kernels, instruction->name);
     case INSTRUCTION_CALL:
-        return evaluate_call(builder, instruction->name, operands, instruction->count);
+        return evaluate_call(builder, kernels, instruction->name, operands, instruction->count);
     case INSTRUCTION_OPERATOR:
     case INSTRUCTION_LINK:
         return call_operation(builder, instruction->operation, operands, instruction->count);
@@ -108,6 +116,12 @@ static struct place earlier(struct place a, struct place b) {
 
 enum status expression_evaluate(const struct expression *expression, struct builder *builder,
                                 const struct scope *scope, struct value *result) {
+    return expression_evaluate_with(expression, builder, scope, NULL, result);
+}
+
+enum status expression_evaluate_with(const struct expression *expression, struct builder *builder,
+                                     const struct scope *scope, struct user_kernels *kernels,
+                                     struct value *result) {
     // No instruction adds more than one value.
     struct argument *stack = calloc(expression->instruction_count + 1, sizeof *stack);
     if (!stack)
@@ -118,7 +132,7 @@ enum status expression_evaluate(const struct expression *expression, struct buil
         depth -= instruction->count;
         struct argument *top = &stack[depth];
         builder->place = instruction->place;
-        top->value = execute(builder, scope, instruction, top);
+        top->value = execute(builder, scope, kernels, instruction, top);
         top->name = instruction->kind == INSTRUCTION_KEYWORD ? instruction->name : NULL;
         top->place =
             instruction->count ? earlier(top->place, instruction->place) : instruction->place;

@@ -42,6 +42,11 @@ struct scope {
 // left at the start of the expression, for the value_to_* function that follows.
 enum status expression_evaluate(const struct expression *expression, struct builder *builder,
                                 const struct scope *scope, struct value *result);
+// The same with a job's own kernels, or NULL. They hide the built-in functions of their names.
+struct user_kernels;
+enum status expression_evaluate_with(const struct expression *expression, struct builder *builder,
+                                     const struct scope *scope, struct user_kernels *kernels,
+                                     struct value *result);
 
 // Whether an expression could refer to `name`: an identifier, and none of Python's keywords.
 bool expression_is_name(const char *name);

@@ -32,9 +32,6 @@ static enum status check_top_level(struct job_loader *loader) {
     if (sweep)
         return fail_at(loader->error, sweep->place,
                        "this version has no 'sweep'; run each point with --set name=value");
-    const struct entry *kernels = mapping_find(root, "kernels");
-    if (kernels)
-        return fail_at(loader->error, kernels->place, "this version has no users' 'kernels'");
     return STATUS_OK;
 }
 
@@ -73,6 +70,7 @@ static enum status load_job(struct job_loader *loader, const char *const overrid
     TRY(load_validation(loader));
     TRY(declare_section(loader, DEFINITION_DATASET));
     TRY(declare_section(loader, DEFINITION_OPERATION));
+    TRY(load_kernels(loader));
     TRY(load_datasets(loader));
     TRY(load_operations(loader));
     TRY(load_outputs(loader));

@@ -68,6 +68,7 @@ struct job {
     const char *text; // the file's content, as UTF-8; NULL if it could not be read
     struct validation validation;
     struct graph graph;
+    struct user_kernels *kernels; // see job/user_kernels.h; NULL if it has none
     struct job_param *params;
     struct job_step *steps;
     struct job_input *inputs;

@@ -25,6 +25,16 @@ struct checkers {
     struct checker of[];
 };
 
+static enum status review_user_output(void *context, const struct launch *launch,
+                                      struct error *error) {
+    struct checker *checker = context;
+    const struct execution *execution = checker->checkers->execution;
+    return compare_user_output(execution->pass, launch, checker->spans, checker->theirs,
+                               checker->memory + execution->pass->layout.states,
+                               entry_name(&execution->machine->entries[checker->entry]).text,
+                               error);
+}
+
 static enum status recompute(struct checker *checker, struct device_times *times,
                              struct error *error) {
     const struct pass *pass = checker->checkers->execution->pass;
@@ -55,6 +65,7 @@ static void check(void *context, int piece) {
     if (compared)
         compare_chunk(pass, checker->spans, checker->theirs, checker->memory + pass->layout.states,
                       entry_name(&execution->machine->entries[checker->entry]).text, &error);
+    compared |= error.status == STATUS_MISMATCH;
     execution_report(execution, &error);
     execution_time(execution, STAGE_VALIDATE, start);
     pthread_mutex_lock(&execution->lock);
@@ -90,6 +101,7 @@ static enum status equip(struct checker *checker, struct error *error) {
     checker->spans = calloc((size_t)pass->window_count, sizeof *checker->spans);
     if (!checker->cpu || !checker->theirs || !checker->spans)
         return fail_memory(error);
+    cpu_device_set_review(checker->cpu, review_user_output, checker);
     TRY(checker->cpu->type->begin_pass(checker->cpu, pass, execution->wholes, error));
     return checker->cpu->type->open_slot(checker->cpu, 0, &checker->memory, error);
 }

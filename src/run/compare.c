@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "kernels/user/user.h"
+
 // Of the first unit that differs, or -1.
 static int64_t first_difference(const char *a, const char *b, size_t bytes, size_t unit) {
     if (memcmp(a, b, bytes) == 0)
@@ -45,6 +47,82 @@ static enum status compare_array(const struct pass *pass, const struct sink *sin
                      format_position(&sink->node->shape, spans[buffer->window].first + index).text);
     return mismatch(sink->node, device, where.text, describe_element(dtype, theirs, index),
                     describe_element(dtype, ours, index), error);
+}
+
+// A long double holds any 64-bit integer exactly.
+struct number {
+    long double real, imaginary;
+};
+
+static struct number number_at(enum dtype dtype, const char *array, int64_t index) {
+    union element element = element_at(dtype, array, index);
+    switch (dtype) {
+    case DTYPE_INT8:
+        return (struct number){element.i8, 0};
+    case DTYPE_INT16:
+        return (struct number){element.i16, 0};
+    case DTYPE_INT32:
+        return (struct number){element.i32, 0};
+    case DTYPE_INT64:
+        return (struct number){element.i64, 0};
+    case DTYPE_FLOAT32:
+    case DTYPE_COMPLEX64:
+        return (struct number){element.c64[0], element.c64[1]};
+    case DTYPE_FLOAT64:
+    case DTYPE_COMPLEX128:
+        return (struct number){element.c128[0], element.c128[1]};
+    default:
+        return (struct number){element.u64, 0};
+    }
+}
+
+static long double magnitude(long double real, long double imaginary) {
+    return imaginary == 0 ? fabsl(real) : hypotl(real, imaginary);
+}
+
+// For elements whose bits differ. A NaN or an infinity is near nothing but itself.
+static bool is_near(const struct user_kernel *kernel, struct number theirs, struct number ours) {
+    long double distance = magnitude(theirs.real - ours.real, theirs.imaginary - ours.imaginary);
+    return isfinite(distance) &&
+           distance <= kernel->atol + kernel->rtol * magnitude(ours.real, ours.imaginary);
+}
+
+// The first element that is not the same or, for an inexact kernel, not near enough; or -1.
+static int64_t first_disagreement(const struct user_kernel *kernel, const char *theirs,
+                                  const char *ours, int64_t count) {
+    enum dtype dtype = kernel->result;
+    size_t size = dtypes[dtype].size;
+    int64_t index = first_difference(theirs, ours, (size_t)count * size, size);
+    if (index < 0 || !kernel->inexact)
+        return index;
+    for (; index < count; index++)
+        if (memcmp(theirs + (size_t)index * size, ours + (size_t)index * size, size) != 0 &&
+            !is_near(kernel, number_at(dtype, theirs, index), number_at(dtype, ours, index)))
+            return index;
+    return -1;
+}
+
+enum status compare_user_output(const struct pass *pass, const struct launch *launch,
+                                const struct span spans[], const char *theirs, char *ours,
+                                const char *device, struct error *error) {
+    const struct user_kernel *kernel = user_call_of(launch->routine)->function->kernel;
+    const struct buffer *buffer = &pass->buffers[launch->destinations[0].buffer];
+    const struct node *node = buffer->node;
+    struct span span = spans[buffer->window];
+    theirs += buffer->offset - pass->layout.states;
+    ours += buffer->offset - pass->layout.states;
+    int64_t index = first_disagreement(kernel, theirs, ours, span.count);
+    if (index < 0) {
+        if (kernel->inexact)
+            memcpy(ours, theirs, buffer_bytes(buffer, spans));
+        return STATUS_OK;
+    }
+    struct label beyond = format_label(", beyond rtol %g and atol %g", kernel->rtol, kernel->atol);
+    struct label where = format_label("element %s of the kernel '%s'%s",
+                                      format_position(&node->shape, span.first + index).text,
+                                      kernel->name, kernel->inexact ? beyond.text : "");
+    return mismatch(node, device, where.text, describe_element(node->dtype, theirs, index),
+                    describe_element(node->dtype, ours, index), error);
 }
 
 // The word too, because states that differ far down round to the same value.

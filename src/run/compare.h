@@ -9,4 +9,10 @@
 enum status compare_chunk(const struct pass *pass, const struct span spans[], char *theirs,
                           char *ours, const char *device, struct error *error);
 
+// The same for the output of one launch of a user's kernel. Within an inexact kernel's tolerance,
+// `ours` then takes the device's values, so that the later steps can still be compared exactly.
+enum status compare_user_output(const struct pass *pass, const struct launch *launch,
+                                const struct span spans[], const char *theirs, char *ours,
+                                const char *device, struct error *error);
+
 #endif

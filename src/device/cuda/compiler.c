@@ -210,6 +210,7 @@ static enum status compile_program(nvrtcProgram program, int architecture, bool 
     nvrtcResult result = nvrtc.nvrtcCompileProgram(program, count, options);
     TRY(fetch(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, &compiled->log,
               error));
+    compiled->refused = result == NVRTC_ERROR_COMPILATION;
     if (result != NVRTC_SUCCESS)
         return fail(error, STATUS_FAILED, "NVRTC: nvrtcCompileProgram failed: %s\n%s",
                     nvrtc.nvrtcGetErrorString(result), compiled->log.data);

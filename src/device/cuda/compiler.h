@@ -16,6 +16,7 @@ void compiler_identity(struct text *identity);
 struct compiled {
     struct text image; // for cuModuleLoadData: machine code, or PTX for a GPU newer than NVRTC
     struct text ptx, log;
+    bool refused; // it failed for a mistake in the source
 };
 
 // With `verbose`, fills `ptx` too, and the log has each kernel's registers and spills.

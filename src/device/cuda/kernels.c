@@ -4,15 +4,19 @@
 #include <xxhash.h>
 
 #include "base/file.h"
-#include "device/cuda/cache.h"
+#include "device/cache.h"
 #include "device/cuda/codegen.h"
 #include "device/cuda/compiler.h"
+#include "device/refusal.h"
+#include "device/user_check.h"
+#include "kernels/user/source.h"
 
 // One source, for every launch that has it.
 struct unit {
     const char *source;
     uint64_t hash;
-    const char *stem; // of the files to keep, or NULL
+    const char *stem;                 // of the files to keep, or NULL
+    const struct user_function *user; // or NULL
 };
 
 struct gpu_kernels {
@@ -41,6 +45,9 @@ static bool add_unit(struct gpu_kernels *kernels, const struct text *source, con
         if (kernels->units[*index].hash == unit.hash &&
             strcmp(kernels->units[*index].source, source->data) == 0)
             return true;
+    const struct user_call *user =
+        user_call_of(kernels->plan->passes[pass].launches[launch].routine);
+    unit.user = user ? user->function : NULL;
     unit.source = arena_copy_text(&kernels->arena, source->data, source->length);
     unit.stem = keep ? stem_for(kernels, keep, pass, launch) : NULL;
     kernels->units =
@@ -69,14 +76,20 @@ static bool add_pass(struct gpu_kernels *kernels, int index, const char *keep) {
     return added;
 }
 
-static bool add_plan(struct gpu_kernels *kernels, const char *keep) {
+// False if memory runs out.
+static bool hash_identity(uint64_t *hash) {
     struct text identity = {0};
     compiler_identity(&identity);
-    kernels->identity = XXH3_64bits(identity.data, identity.length);
+    *hash = XXH3_64bits(identity.data, identity.length);
+    bool hashed = !identity.failed;
+    text_free(&identity);
+    return hashed;
+}
+
+static bool add_plan(struct gpu_kernels *kernels, const char *keep) {
     kernels->unit_of =
         arena_allocate(&kernels->arena, (size_t)kernels->plan->pass_count, sizeof(int *));
-    bool added = !identity.failed && kernels->unit_of;
-    text_free(&identity);
+    bool added = hash_identity(&kernels->identity) && kernels->unit_of;
     for (int i = 0; added && i < kernels->plan->pass_count; i++)
         added = add_pass(kernels, i, keep);
     if (added)
@@ -97,30 +110,30 @@ static void add_architecture(struct gpu_kernels *kernels, int architecture) {
         kernels->architectures[kernels->architecture_count++] = architecture;
 }
 
-enum status gpu_kernels_create(struct gpu_kernels **created, const struct plan *plan,
+enum status gpu_kernels_create(struct gpu_kernels **kernels, const struct plan *plan,
                                const int architectures[], int architecture_count, const char *keep,
                                struct error *error) {
-    *created = NULL;
+    *kernels = NULL;
     TRY(compiler_load(error));
     if (keep)
         TRY(make_folders(keep, error));
-    struct gpu_kernels *kernels = calloc(1, sizeof *kernels);
-    if (!kernels)
+    struct gpu_kernels *created = calloc(1, sizeof *created);
+    if (!created)
         return fail_memory(error);
-    kernels->plan = plan;
+    created->plan = plan;
     for (int i = 0; i < architecture_count; i++)
-        add_architecture(kernels, architectures[i]);
+        add_architecture(created, architectures[i]);
     if (architecture_count == 0) {
         int oldest = 0, newest = 0;
         compiler_architectures(&oldest, &newest);
-        add_architecture(kernels, oldest);
-        add_architecture(kernels, newest);
+        add_architecture(created, oldest);
+        add_architecture(created, newest);
     }
-    if (!add_plan(kernels, keep)) {
-        gpu_kernels_destroy(kernels);
+    if (!add_plan(created, keep)) {
+        gpu_kernels_destroy(created);
         return fail_memory(error);
     }
-    *created = kernels;
+    *kernels = created;
     return STATUS_OK;
 }
 
@@ -138,21 +151,75 @@ static enum status keep_file(const char *stem, const char *ending, const char *c
     return status;
 }
 
-enum status gpu_kernels_build(struct gpu_kernels *kernels, int index, struct error *error) {
-    const struct unit *unit = &kernels->units[index / kernels->architecture_count];
-    int architecture = kernels->architectures[index % kernels->architecture_count];
-    struct compiled *compiled = &kernels->compiled[index];
-    struct label key = cache_key(kernels->identity, unit->source, architecture);
+static void compiled_free(struct compiled *compiled) {
+    text_free(&compiled->image);
+    text_free(&compiled->ptx);
+    text_free(&compiled->log);
+}
+
+static enum status explain_refusal(const struct user_function *function, int architecture,
+                                   const char *log, struct error *error) {
+    struct compiled alone = {0};
+    struct error ignored = {0};
+    compile(function->kernel->sources[USER_CUDA].text, architecture, false, &alone, &ignored);
+    if (alone.refused)
+        refuse_user_text(function, USER_CUDA, text_string(&alone.log), error);
+    else
+        refuse_user_call(function, USER_CUDA, log, error);
+    compiled_free(&alone);
+    return error->status;
+}
+
+static enum status compile_unit(const struct unit *unit, int architecture,
+                                struct compiled *compiled, struct error *error) {
+    struct error failure = {0};
+    if (compile(unit->source, architecture, unit->stem != NULL, compiled, &failure) == STATUS_OK)
+        return STATUS_OK;
+    if (unit->user && compiled->refused)
+        return explain_refusal(unit->user, architecture, text_string(&compiled->log), error);
+    return fail(error, failure.status, "%s", failure.message);
+}
+
+static enum status build_unit(uint64_t identity, const struct unit *unit, int architecture,
+                              struct compiled *compiled, struct error *error) {
+    struct label key = cache_key(identity, unit->source, format_label("sm_%d", architecture).text);
     if (unit->stem)
         TRY(keep_file(unit->stem, ".cu", unit->source, error));
     else if (cache_load(key.text, &compiled->image))
         return STATUS_OK;
-    TRY(compile(unit->source, architecture, unit->stem != NULL, compiled, error));
+    TRY(compile_unit(unit, architecture, compiled, error));
     cache_store(key.text, &compiled->image);
     if (!unit->stem)
         return STATUS_OK;
     return keep_file(unit->stem, format_label(".sm_%d.ptx", architecture).text,
                      text_string(&compiled->ptx), error);
+}
+
+enum status gpu_kernels_build(struct gpu_kernels *kernels, int index, struct error *error) {
+    return build_unit(kernels->identity, &kernels->units[index / kernels->architecture_count],
+                      kernels->architectures[index % kernels->architecture_count],
+                      &kernels->compiled[index], error);
+}
+
+enum status check_user_cuda(const struct user_function *function, const struct gpu *gpu,
+                            struct error *error) {
+    struct error absent = {0};
+    if (compiler_load(&absent) != STATUS_OK)
+        return STATUS_OK;
+    int oldest = 0, newest = 0;
+    compiler_architectures(&oldest, &newest);
+    uint64_t identity = 0;
+    struct text source = {0};
+    struct compiled compiled = {0};
+    user_write_source(function, USER_CUDA, &source);
+    if (source.failed || !hash_identity(&identity))
+        fail_memory(error);
+    else
+        build_unit(identity, &(struct unit){.source = source.data, .user = function},
+                   gpu ? gpu->architecture : newest, &compiled, error);
+    compiled_free(&compiled);
+    text_free(&source);
+    return error->status;
 }
 
 // The number that stands before `unit` in the assembler's report, or -1.
@@ -191,11 +258,8 @@ const void *kernel_image(const struct gpu_kernels *kernels, const struct pass *p
 void gpu_kernels_destroy(struct gpu_kernels *kernels) {
     if (!kernels)
         return;
-    for (int i = 0; kernels->compiled && i < gpu_kernels_count(kernels); i++) {
-        text_free(&kernels->compiled[i].image);
-        text_free(&kernels->compiled[i].ptx);
-        text_free(&kernels->compiled[i].log);
-    }
+    for (int i = 0; kernels->compiled && i < gpu_kernels_count(kernels); i++)
+        compiled_free(&kernels->compiled[i]);
     arena_free(&kernels->arena);
     free(kernels);
 }

@@ -1,10 +1,15 @@
 #include "device/cuda/launch.h"
 
 #include "device/cuda/codegen.h"
+#include "kernels/user/user.h"
 
 // A thread of a column ends with several atomics on that column's state, so it should have had
 // enough elements to make those a small share of its time.
 #define ELEMENTS_PER_COLUMN_THREAD 128
+
+// Settling a user's output only reads, as a rule; these threads fill any GPU, and then stride.
+#define SETTLE_THREADS 256
+#define SETTLE_BLOCKS_PER_MULTIPROCESSOR 8
 
 // As in kernels/fused.cuh. CUDA copies only as many words as the kernel declares.
 struct fused_arguments {
@@ -52,12 +57,12 @@ static int64_t count_threads(const struct loaded_launch *loaded, int64_t element
 }
 
 static enum status enqueue(const struct loaded_launch *loaded, CUfunction function, int64_t blocks,
-                           int threads, void *argument, cudaStream_t stream, struct error *error) {
+                           int threads, void *arguments[], cudaStream_t stream,
+                           struct error *error) {
     if (blocks > loaded->gpu->grid_limits[0])
         return fail(error, STATUS_FAILED,
                     "device %d: a chunk is too large for one grid; lower --chunk-size",
                     loaded->gpu->ordinal);
-    void *arguments[] = {argument};
     return DRIVER(loaded->gpu->ordinal, error, cuLaunchKernel, function, (unsigned)blocks, 1, 1,
                   (unsigned)threads, 1, 1, 0, stream, arguments, NULL);
 }
@@ -77,7 +82,7 @@ static enum status enqueue_fused(const struct loaded_launch *loaded, const struc
         arguments.words[launch->destinations[i].word] =
             (uintptr_t)destination_address(binding, launch, &launch->destinations[i]);
     return enqueue(loaded, loaded->function, divide_up(threads, FUSED_THREADS), FUSED_THREADS,
-                   &arguments, stream, error);
+                   (void *[]){&arguments}, stream, error);
 }
 
 static enum status enqueue_routine(const struct loaded_launch *loaded,
@@ -92,15 +97,50 @@ static enum status enqueue_routine(const struct loaded_launch *loaded,
         TRY(DRIVER(loaded->gpu->ordinal, error, cuModuleGetFunction, &function, loaded->module,
                    kernels[i].name));
         memcpy(call.stage, kernels[i].stage, sizeof call.stage);
-        TRY(enqueue(loaded, function, kernels[i].blocks, kernels[i].threads, &call, stream, error));
+        TRY(enqueue(loaded, function, kernels[i].blocks, kernels[i].threads, (void *[]){&call},
+                    stream, error));
     }
     return STATUS_OK;
+}
+
+static enum status enqueue_settling(const struct loaded_launch *loaded, void *output,
+                                    struct user_parts parts, cudaStream_t stream,
+                                    struct error *error) {
+    CUfunction function = NULL;
+    TRY(DRIVER(loaded->gpu->ordinal, error, cuModuleGetFunction, &function, loaded->module,
+               USER_SETTLE_KERNEL));
+    int64_t blocks = min_int64(divide_up(parts.count, SETTLE_THREADS),
+                               loaded->gpu->multiprocessors * SETTLE_BLOCKS_PER_MULTIPROCESSOR);
+    return enqueue(loaded, function, blocks, SETTLE_THREADS,
+                   (void *[]){&output, &parts.count, &parts.size}, stream, error);
+}
+
+static enum status enqueue_user(const struct loaded_launch *loaded, const struct binding *binding,
+                                cudaStream_t stream, struct error *error) {
+    const struct routine *routine = loaded->launch->routine;
+    const struct user_kernel *kernel = user_call_of(routine)->function->kernel;
+    struct routine_call call = bind_routine(binding, loaded->launch);
+    union user_word words[MAX_USER_PARAMETERS];
+    void *arguments[MAX_USER_PARAMETERS];
+    for (int i = user_bind(routine, &call, words) - 1; i >= 0; i--)
+        arguments[i] = &words[i];
+    int ordinal = loaded->gpu->ordinal;
+    CUfunction function = NULL;
+    TRY(DRIVER(ordinal, error, cuModuleGetFunction, &function, loaded->module, kernel->name));
+    TRY(CUDA(ordinal, error, cudaMemsetAsync, call.output, 0, user_output_bytes(routine, call.rows),
+             stream));
+    TRY(enqueue(loaded, function, divide_up(call.rows * kernel->threads_per_row, kernel->block),
+                (int)kernel->block, arguments, stream, error));
+    struct user_parts parts = user_output_parts(routine, call.rows);
+    return parts.count ? enqueue_settling(loaded, call.output, parts, stream, error) : STATUS_OK;
 }
 
 enum status launch_enqueue(const struct loaded_launch *loaded, const struct binding *binding,
                            cudaStream_t stream, struct error *error) {
     if (binding->spans[loaded->launch->window].count == 0)
         return STATUS_OK;
+    if (user_call_of(loaded->launch->routine))
+        return enqueue_user(loaded, binding, stream, error);
     return loaded->launch->routine ? enqueue_routine(loaded, binding, stream, error)
                                    : enqueue_fused(loaded, binding, stream, error);
 }

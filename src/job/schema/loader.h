@@ -77,6 +77,7 @@ enum dtype numbers_dtype(const struct value numbers[], size_t count);
 
 // The sections.
 enum status load_params(struct job_loader *loader, const char *const overrides[], size_t count);
+enum status load_kernels(struct job_loader *loader);
 enum status load_datasets(struct job_loader *loader);
 enum status load_operations(struct job_loader *loader);
 enum status load_outputs(struct job_loader *loader);

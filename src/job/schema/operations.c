@@ -37,7 +37,8 @@ static enum status evaluate(struct job_loader *loader, const struct item *item,
         return STATUS_OK;
     }
     struct scope scope = scope_of_everything(loader);
-    return expression_evaluate(expression, &loader->builder, &scope, value);
+    return expression_evaluate_with(expression, &loader->builder, &scope, loader->job->kernels,
+                                    value);
 }
 
 // `operation` is on the stack, and the top one uses it at `place`.

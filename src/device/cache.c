@@ -1,4 +1,4 @@
-#include "device/cuda/cache.h"
+#include "device/cache.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -23,10 +23,9 @@ static bool locate(char path[PATH_MAX], const char *suffix) {
     return false;
 }
 
-struct label cache_key(uint64_t identity, const char *source, int architecture) {
+struct label cache_key(uint64_t identity, const char *source, const char *target) {
     XXH128_hash_t hash = XXH3_128bits_withSeed(source, strlen(source), identity);
-    return format_label("%016" PRIx64 "%016" PRIx64 ".sm_%d", hash.high64, hash.low64,
-                        architecture);
+    return format_label("%016" PRIx64 "%016" PRIx64 ".%s", hash.high64, hash.low64, target);
 }
 
 // An entry is the image, then this.

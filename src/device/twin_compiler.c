@@ -1,0 +1,186 @@
+#include "device/twin_compiler.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "device/cache.h"
+#include "device/refusal.h"
+#include "kernels/user/source.h"
+
+#define LARGEST_FILE ((size_t)256 << 20)
+
+static const char *const flags[] = {
+    "-O2", "-fPIC", "-shared", "-fvisibility=hidden",
+    // Every operation rounds once, and integers wrap, as on the GPU.
+    "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-fno-strict-aliasing",
+    // A huge local array then faults, instead of reaching into another thread's stack.
+    "-fstack-clash-protection",
+    // A function that does not exist is an error now, not when it is called.
+    "-Werror=implicit-function-declaration", "-Wl,-z,defs", "-lm"};
+
+// One use of the compiler, in a temporary folder.
+struct workshop {
+    struct arena arena;
+    const struct user_function *function;
+    const char *source, *library, *log; // paths
+    const char **command;
+};
+
+// One or more words, such as "ccache gcc".
+static const char *compiler_command(void) {
+    const char *named = getenv("CC");
+    return named && named[strspn(named, " \t")] ? named : "cc";
+}
+
+// Machines of several kinds may share a cache.
+static uint64_t compiler_identity(void) {
+    struct utsname machine = {0};
+    struct label library = {""};
+    uname(&machine);
+    confstr(_CS_GNU_LIBC_VERSION, library.text, sizeof library.text);
+    const char *facts[] = {compiler_command(), machine.machine, library.text};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        hash = XXH3_64bits_withSeed(facts[i], strlen(facts[i]), hash);
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        hash = XXH3_64bits_withSeed(flags[i], strlen(flags[i]), hash);
+    return hash;
+}
+
+static enum status equip(struct workshop *shop, const char *folder, struct error *error) {
+    struct arena *arena = &shop->arena;
+    char *words = arena_format(arena, "%s", compiler_command()), *rest = NULL;
+    shop->source = path_join(arena, folder, "twin.c");
+    shop->library = path_join(arena, folder, "twin.so");
+    shop->log = path_join(arena, folder, "twin.log");
+    shop->command = arena_allocate(arena, strlen(compiler_command()) + COUNT_OF(flags) + 4,
+                                   sizeof *shop->command);
+    if (!words || !shop->source || !shop->library || !shop->log || !shop->command)
+        return fail_memory(error);
+    const char **next = shop->command;
+    for (char *word = strtok_r(words, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest))
+        *next++ = word;
+    *next++ = shop->source;
+    *next++ = "-o";
+    *next++ = shop->library;
+    memcpy(next, flags, sizeof flags);
+    return STATUS_OK;
+}
+
+// Returns 0, or an errno.
+static int spawn(const struct workshop *shop, pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    int cause = posix_spawn_file_actions_init(&actions);
+    if (cause)
+        return cause;
+    cause = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, shop->log,
+                                             O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    if (!cause)
+        cause = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    if (!cause)
+        cause = posix_spawnp(child, shop->command[0], &actions, NULL, (char *const *)shop->command,
+                             environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return cause;
+}
+
+static enum status run_compiler(const struct workshop *shop, const char *source, bool *accepted,
+                                struct text *log, struct error *error) {
+    TRY(file_store(shop->source, source, strlen(source), error));
+    pid_t child = 0;
+    if ((errno = spawn(shop, &child)))
+        return fail_system(error, STATUS_FAILED,
+                           "the twin of the kernel '%s' needs a C compiler (install the package "
+                           "gcc, or name one in CC); cannot run %s",
+                           shop->function->kernel->name, shop->command[0]);
+    int ending = 0;
+    while (waitpid(child, &ending, 0) < 0)
+        if (errno != EINTR)
+            return fail_system(error, STATUS_FAILED, "cannot wait for %s", shop->command[0]);
+    if (WIFSIGNALED(ending)) {
+        int number = WTERMSIG(ending);
+        bool asked = number == SIGINT || number == SIGTERM || number == SIGHUP;
+        return fail(error, asked ? STATUS_INTERRUPTED : STATUS_FAILED,
+                    "the C compiler %s was ended by signal %d", shop->command[0], number);
+    }
+    *accepted = WEXITSTATUS(ending) == 0;
+    return file_load(shop->log, LARGEST_FILE, log, error);
+}
+
+// Tells apart a compiler that refuses everything, a mistake in the twin and one in the call.
+static enum status explain(const struct workshop *shop, const char *log, struct error *error) {
+    const struct user_function *function = shop->function;
+    struct text trivial_log = {0}, own_log = {0};
+    bool works = false, compiles = false;
+    if (run_compiler(shop, "int gpubatch;\n", &works, &trivial_log, error) == STATUS_OK && !works)
+        fail(error, STATUS_FAILED, "the C compiler %s does not work; name gcc or clang in CC\n%s",
+             shop->command[0], text_string(&trivial_log));
+    if (works && run_compiler(shop, function->kernel->sources[USER_CPU].text, &compiles, &own_log,
+                              error) == STATUS_OK) {
+        if (compiles)
+            refuse_user_call(function, USER_CPU, log, error);
+        else
+            refuse_user_text(function, USER_CPU, text_string(&own_log), error);
+    }
+    text_free(&trivial_log);
+    text_free(&own_log);
+    return error->status;
+}
+
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk) {
+    (void)about;
+    (void)kind;
+    (void)walk;
+    return remove(path);
+}
+
+static enum status compile_in_folder(struct workshop *shop, const char *source, struct text *image,
+                                     struct error *error) {
+    const char *parent = getenv("TMPDIR");
+    parent = parent && parent[0] ? parent : "/tmp";
+    char *folder = arena_format(&shop->arena, "%s/gpubatch-XXXXXX", parent);
+    if (!folder)
+        return fail_memory(error);
+    if (!mkdtemp(folder))
+        return fail_system(error, STATUS_FAILED, "cannot create a folder in %s", parent);
+    struct text log = {0};
+    bool accepted = false;
+    if (equip(shop, folder, error) == STATUS_OK &&
+        run_compiler(shop, source, &accepted, &log, error) == STATUS_OK) {
+        if (!accepted)
+            explain(shop, text_string(&log), error);
+        else if (access(shop->library, F_OK) != 0)
+            fail(error, STATUS_FAILED, "the C compiler %s made no library", shop->command[0]);
+        else
+            file_load(shop->library, LARGEST_FILE, image, error);
+    }
+    text_free(&log);
+    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    return error->status;
+}
+
+enum status twin_compile(const struct user_function *function, struct text *image,
+                         struct error *error) {
+    struct workshop shop = {.function = function};
+    struct text source = {0};
+    user_write_source(function, USER_CPU, &source);
+    struct label key = cache_key(compiler_identity(), text_string(&source), "twin");
+    if (source.failed)
+        fail_memory(error);
+    else if (!cache_load(key.text, image) &&
+             compile_in_folder(&shop, source.data, image, error) == STATUS_OK)
+        cache_store(key.text, image);
+    text_free(&source);
+    arena_free(&shop.arena);
+    return error->status;
+}
