@@ -1,0 +1,3 @@
+// The Fourier loops on float32 parts.
+#define FOURIER_WIDTH 32
+#include "kernels/fourier/loops_template.h"
