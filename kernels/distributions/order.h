@@ -1,0 +1,39 @@
+// Order statistics. An array (outer, reduced, inner) has outer * inner lanes of `reduced` elements.
+// Each target is an int64 rank below `reduced`, the same in all lanes. The result has, for each
+// lane and target, the element of that rank; a lane with a NaN has only NaN.
+#ifndef GPUBATCH_KERNELS_DISTRIBUTIONS_ORDER_H
+#define GPUBATCH_KERNELS_DISTRIBUTIONS_ORDER_H
+
+#include "base/shape.h"
+#include "kernels/distributions/keys.h"
+#include "kernels/routine.h"
+
+struct order {
+    enum dtype dtype;
+    int64_t outer, reduced, inner, targets;
+};
+
+// For lanes that fit a chunk, and with `inner` 1. The inputs are the array and the ranks.
+struct routine select_in_rows_routine(struct order order);
+
+// Longer lanes are read once for each digit of the keys, from the top: a fold counts the digit's
+// values among the elements that have a target's higher digits, and a second routine picks the
+// value that holds the target. It leaves a trail for the next digit
+// (kernels/distributions/digit.h).
+struct digit {
+    int shift, bits;
+};
+
+// The inputs are the array, of this shape, and the trail unless the digit is the first.
+struct routine count_digit_routine(struct order order, struct digit digit,
+                                   const struct shape *shape);
+// The inputs are the counts, the ranks, and the trail unless the digit is the first. It gives the
+// next trail or, after the last digit, the result.
+struct routine pick_digit_routine(struct order order, struct digit digit);
+
+// Of the routine's operand.
+struct key_rule key_rule_of(const struct routine *routine);
+// Defines it as RULE in the device source.
+void write_key_rule(const struct routine *routine, struct text *source);
+
+#endif

@@ -1,0 +1,297 @@
+// histogram and bincount.
+#include <inttypes.h>
+#include <math.h>
+
+#include "job/ops/ops.h"
+#include "job/ops/order_statistics.h"
+#include "job/typing.h"
+#include "kernels/distributions/bins.h"
+#include "kernels/distributions/tally.h"
+
+#define MAX_BINS (1 << 24)
+
+static const struct shape scalar = {0};
+
+static int64_t read_bin_count(struct call *call, const char *name) {
+    int64_t bins = call_integer(call, name);
+    if (bins < 1 || bins > MAX_BINS)
+        call_fail(call, name, "%s must be from 1 to 2^24, not %" PRId64, name, bins);
+    return bins;
+}
+
+static enum dtype float_holding(enum dtype dtype) {
+    return dtype == DTYPE_FLOAT32 ? DTYPE_FLOAT32 : DTYPE_FLOAT64;
+}
+
+// NULL without weights. Those of a selection must be selected by the same mask.
+static const struct node *read_weights(struct call *call, const char *data) {
+    if (!call_has(call, "weights"))
+        return NULL;
+    const struct node *mask = NULL, *weights = call_selected(call, "weights", &mask);
+    if (weights && dtypes[weights->dtype].kind == KIND_COMPLEX)
+        call_fail(call, "weights", "weights must be real; take real() and imag() by turns");
+    if (call_array_or_selection(call, "weights").mask != call_array_or_selection(call, data).mask)
+        call_fail(call, "weights", "the data and the weights must be selected by the same mask");
+    return weights;
+}
+
+// `weights` and `edges` may be NULL. The tally's types are filled in here, but for the total.
+static const struct node *build_tally(struct builder *builder, struct tally tally,
+                                      const struct shape *shape, const struct node *elements,
+                                      const struct node *weights, const struct node *edges) {
+    const struct node *inputs[] = {elements, edges, edges};
+    if (weights) {
+        tally.weights = inexact_dtype(weights->dtype);
+        inputs[1] = build_cast(builder, weights, tally.weights);
+    }
+    if (builder_failed(builder))
+        return NULL;
+    if (shape_elements(&elements->shape) == 0)
+        return build_filled(builder, weights ? tally.total : DTYPE_INT64, shape, 0);
+    tally.elements = elements->dtype;
+    struct routine routine = tally_routine(tally, &elements->shape);
+    return build_routine(builder, &routine, shape, inputs, 1 + (weights != NULL) + (edges != NULL));
+}
+
+// The indices as int32, with NO_CELL for those that do not count.
+static const struct node *guard_indices(struct builder *builder, const struct node *indices,
+                                        const struct node *mask, int64_t bins) {
+    // A negative index is a huge one here.
+    const struct node *valid =
+        build_binary(builder, SCALAR_LESS, build_cast(builder, indices, DTYPE_UINT64),
+                     build_filled(builder, DTYPE_UINT64, &scalar, (double)bins));
+    const struct node *violated = build_unary(builder, SCALAR_INVERT, valid);
+    if (mask) {
+        valid = build_binary(builder, SCALAR_AND, valid, mask);
+        violated = build_binary(builder, SCALAR_AND, violated, mask);
+    }
+    const struct node *safe = build_where(builder, valid, build_cast(builder, indices, DTYPE_INT32),
+                                          build_filled(builder, DTYPE_INT32, &scalar, NO_CELL));
+    return build_guard(builder, safe, violated, "an index out of range");
+}
+
+struct value op_bincount(struct call *call) {
+    const struct node *mask = NULL, *indices = call_selected(call, "i", &mask);
+    const struct node *weights = read_weights(call, "i");
+    if (!call_has(call, "minlength"))
+        return call_fail(call, "minlength", "minlength is required, and is the result's length");
+    struct shape shape = {1, {read_bin_count(call, "minlength")}};
+    if (builder_failed(call->builder))
+        return value_from_node(NULL);
+    if (dtypes[indices->dtype].kind >= KIND_FLOAT || indices->shape.rank != 1)
+        return call_fail(call, "i", "the indices must be a 1-D array of integers, not %s",
+                         value_describe(value_from_node(indices)).text);
+    struct tally tally = {
+        .bins = shape.lengths[0], .width = weights != NULL, .total = DTYPE_FLOAT64};
+    if (weights && !shape_equal(&weights->shape, &indices->shape)) {
+        if (weights->shape.rank != 2 || weights->shape.lengths[0] != indices->shape.lengths[0])
+            return call_fail(call, "weights",
+                             "weights must have the shape (n,) or (n, d) for indices %s, not %s",
+                             format_shape(&indices->shape).text,
+                             format_shape(&weights->shape).text);
+        tally.width = shape.lengths[shape.rank++] = weights->shape.lengths[1];
+    }
+    if (tally.width > MAX_CELLS / tally.bins)
+        return call_fail(call, "weights", "a result of shape %s is past the limit of 2^25 sums",
+                         format_shape(&shape).text);
+    if (weights && tally.width == 0)
+        return value_from_node(build_filled(call->builder, DTYPE_FLOAT64, &shape, 0));
+    indices = guard_indices(call->builder, indices, mask, tally.bins);
+    return value_from_node(build_tally(call->builder, tally, &shape, indices, weights, NULL));
+}
+
+// A histogram's edges, in the type in which the data is compared with them.
+struct edges {
+    const struct node *node;
+    enum scalar_op order; // that holds between neighbours
+    const char *disorder; // the cause if it does not
+};
+
+// The left (0) or right (1) edge of each bin.
+static const struct node *bin_sides(struct builder *builder, const struct node *edges, int side) {
+    struct shape shape = {1, {edges->shape.lengths[0] - 1}};
+    return build_view(builder, edges, &shape, (struct view){.offset = side, .strides = {1}});
+}
+
+// Edges that are written in the job are checked now, and any others in the run.
+static const struct node *check_edges(struct call *call, struct edges edges,
+                                      const struct node *counts) {
+    struct builder *builder = call->builder;
+    const struct node *node = edges.node;
+    if (node->kind != NODE_VALUES) {
+        const struct node *ordered = build_binary(builder, edges.order, bin_sides(builder, node, 0),
+                                                  bin_sides(builder, node, 1));
+        return build_guard(builder, counts, build_unary(builder, SCALAR_INVERT, ordered),
+                           edges.disorder);
+    }
+    int bytes = (int)dtypes[node->dtype].size;
+    for (int64_t i = 1; i < node->shape.lengths[0]; i++) {
+        double left = float_at(node->values, i - 1, bytes),
+               right = float_at(node->values, i, bytes);
+        if (!(left < right || (left == right && edges.order == SCALAR_LESS_EQUAL)))
+            return call_fail(call, "bins", "%s, at bin %" PRId64, edges.disorder, i - 1).node;
+    }
+    return counts;
+}
+
+static struct edges given_edges(struct call *call, const struct node *x) {
+    struct value bins = call_value(call, "bins");
+    const struct node *node = call_array(call, "bins");
+    if (call_has(call, "range"))
+        call_fail(call, "range", "range applies only when bins is a number");
+    if (node && (node->shape.rank != 1 || node->shape.lengths[0] < 2 ||
+                 node->shape.lengths[0] > MAX_BINS + 1 || dtypes[node->dtype].kind == KIND_COMPLEX))
+        call_fail(call, "bins",
+                  "bins must be a number, or a list of 2 to 2^24 + 1 real edges, not %s",
+                  value_describe(bins).text);
+    if (!node || builder_failed(call->builder))
+        return (struct edges){0};
+    enum dtype dtype = float_holding(promote_dtypes(x->dtype, node->dtype));
+    return (struct edges){value_to_typed_node(call->builder, bins, dtype), SCALAR_LESS_EQUAL,
+                          "edges that do not ascend"};
+}
+
+// The data's own range, which is from 0 to 1 if there is none.
+static void find_range(struct builder *builder, const struct node *x, const struct node *mask,
+                       struct value range[2]) {
+    if (shape_elements(&x->shape) == 0) {
+        range[0] = value_from_integer(0);
+        range[1] = value_from_integer(1);
+        return;
+    }
+    for (int side = 0; side < 2; side++) {
+        const struct node *end = build_total(builder, side ? REDUCE_MAX : REDUCE_MIN,
+                                             build_masked_to_extreme(builder, x, mask, !side));
+        if (mask)
+            end = build_where(builder, build_total(builder, REDUCE_MAX, mask), end,
+                              build_filled(builder, x->dtype, &scalar, side));
+        range[side] = value_from_node(end);
+    }
+}
+
+static void read_range(struct call *call, struct value range[2]) {
+    struct value pair = call_value(call, "range");
+    bool valid = pair.kind == VALUE_TUPLE && pair.count == 2;
+    for (int side = 0; valid && side < 2; side++) {
+        range[side] = pair.items[side];
+        valid = value_is_single(range[side]) &&
+                dtypes[common_dtype(&range[side], 1)].kind != KIND_COMPLEX;
+    }
+    if (!valid)
+        call_fail(call, "range", "range must be two real numbers, (low, high)");
+}
+
+// Equal bins over a range of float64 scalars. `spacing` is the type that they are computed in.
+struct equal_bins {
+    const struct node *low, *high;
+    int64_t bins;
+    enum dtype spacing, dtype;
+};
+
+static const struct node *edges_now(struct call *call, struct equal_bins equal) {
+    double low = equal.low->constant.value.f64, high = equal.high->constant.value.f64;
+    if (!(isfinite(low) && isfinite(high) && low <= high))
+        return call_fail(call, "range", "the range must be finite and ascend, not (%s, %s)",
+                         format_element(DTYPE_FLOAT64, equal.low->constant.value).text,
+                         format_element(DTYPE_FLOAT64, equal.high->constant.value).text)
+            .node;
+    void *edges = builder_allocate(call->builder, (size_t)equal.bins + 1, dtypes[equal.dtype].size);
+    for (int64_t i = 0; edges && i <= equal.bins; i++) {
+        double edge = equal_edge(low, high, equal.bins, equal.spacing == DTYPE_FLOAT32, i);
+        if (equal.dtype == DTYPE_FLOAT32)
+            ((float *)edges)[i] = (float)edge;
+        else
+            ((double *)edges)[i] = edge;
+    }
+    return build_values(call->builder, equal.dtype, &(struct shape){1, {equal.bins + 1}}, edges);
+}
+
+static const struct node *edges_in_run(struct builder *builder, struct equal_bins equal) {
+    const struct node *finite =
+        build_binary(builder, SCALAR_AND, build_unary(builder, SCALAR_ISFINITE, equal.low),
+                     build_unary(builder, SCALAR_ISFINITE, equal.high));
+    const struct node *valid =
+        build_binary(builder, SCALAR_AND, finite,
+                     build_binary(builder, SCALAR_LESS_EQUAL, equal.low, equal.high));
+    const struct node *low =
+        build_guard(builder, equal.low, build_unary(builder, SCALAR_INVERT, valid),
+                    "a histogram's range that is not finite or descends");
+    struct routine routine = equal_edges_routine(equal.bins, equal.spacing == DTYPE_FLOAT32);
+    const struct node *edges =
+        build_routine(builder, &routine, &(struct shape){1, {equal.bins + 1}},
+                      (const struct node *[]){low, equal.high}, 2);
+    return build_cast(builder, edges, equal.dtype);
+}
+
+static const struct node *range_end(struct builder *builder, struct value end, enum dtype spacing) {
+    const struct node *node =
+        build_reshape(builder, value_to_typed_node(builder, end, spacing), &scalar);
+    return build_cast(builder, node, DTYPE_FLOAT64);
+}
+
+static struct edges equal_edges(struct call *call, const struct node *x, const struct node *mask) {
+    struct builder *builder = call->builder;
+    struct equal_bins equal = {.bins = read_bin_count(call, "bins")};
+    struct value values[3] = {[2] = value_from_node(x)};
+    if (call_has(call, "range"))
+        read_range(call, values);
+    else
+        find_range(builder, x, mask, values);
+    if (builder_failed(builder))
+        return (struct edges){0};
+    equal.spacing = float_holding(common_dtype(values, 2));
+    equal.dtype = float_holding(common_dtype(values, 3));
+    equal.low = range_end(builder, values[0], equal.spacing);
+    equal.high = range_end(builder, values[1], equal.spacing);
+    if (builder_failed(builder))
+        return (struct edges){0};
+    bool known = equal.low->kind == NODE_CONSTANT && equal.high->kind == NODE_CONSTANT;
+    return (struct edges){known ? edges_now(call, equal) : edges_in_run(builder, equal),
+                          SCALAR_LESS, "too many bins for the range: one has no width"};
+}
+
+static const struct node *to_density(struct builder *builder, const struct node *counts,
+                                     const struct node *edges) {
+    const struct node *widths = build_binary(builder, SCALAR_SUBTRACT, bin_sides(builder, edges, 1),
+                                             bin_sides(builder, edges, 0));
+    const struct node *heights =
+        build_binary(builder, SCALAR_DIVIDE, build_cast(builder, counts, DTYPE_FLOAT64),
+                     build_cast(builder, widths, DTYPE_FLOAT64));
+    return build_binary(
+        builder, SCALAR_DIVIDE, heights,
+        build_cast(builder, build_total(builder, REDUCE_SUM, counts), DTYPE_FLOAT64));
+}
+
+struct value op_histogram(struct call *call) {
+    struct builder *builder = call->builder;
+    const struct node *mask = NULL, *x = call_selected(call, "x", &mask);
+    const struct node *weights = read_weights(call, "x");
+    bool density = call_has(call, "density") && call_boolean(call, "density");
+    if (builder_failed(builder))
+        return value_from_node(NULL);
+    if (dtypes[x->dtype].kind == KIND_COMPLEX)
+        return call_fail(call, "x", "complex numbers have no order; take abs(x) or real(x) first");
+    if (weights && !shape_equal(&weights->shape, &x->shape))
+        return call_fail(call, "weights", "weights must have the data's shape %s, not %s",
+                         format_shape(&x->shape).text, format_shape(&weights->shape).text);
+    struct value bins = call_value(call, "bins");
+    bool listed =
+        bins.kind == VALUE_TUPLE || (bins.kind == VALUE_ARRAY && bins.node->shape.rank > 0);
+    struct edges edges = listed ? given_edges(call, x) : equal_edges(call, x, mask);
+    if (!edges.node)
+        return value_from_node(NULL);
+    x = build_cast(builder, x, edges.node->dtype);
+    if (mask)
+        x = build_where(builder, mask, x, build_filled(builder, edges.node->dtype, &scalar, NAN));
+    struct tally tally = {.bins = edges.node->shape.lengths[0] - 1,
+                          .width = weights != NULL,
+                          .total = weights ? float_holding(weights->dtype) : DTYPE_INT64};
+    const struct node *counts =
+        build_tally(builder, tally, &(struct shape){1, {tally.bins}}, x, weights, edges.node);
+    // Sums of integer weights wrap into their type, as NumPy's do.
+    if (weights && dtypes[weights->dtype].kind < KIND_FLOAT && weights->dtype != DTYPE_UINT64)
+        counts = build_cast(builder, counts, DTYPE_INT64);
+    counts =
+        check_edges(call, edges, weights ? build_cast(builder, counts, weights->dtype) : counts);
+    return value_from_node(density ? to_density(builder, counts, edges.node) : counts);
+}

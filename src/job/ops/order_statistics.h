@@ -1,0 +1,24 @@
+// The nodes that find the elements of given ranks, for the quantiles and for histogram's range.
+#ifndef GPUBATCH_JOB_OPS_ORDER_STATISTICS_H
+#define GPUBATCH_JOB_OPS_ORDER_STATISTICS_H
+
+#include "job/builder.h"
+
+// Of x, taken as an array (outer, reduced, inner), along the middle axis, which is not empty.
+struct lanes {
+    int64_t outer, reduced, inner;
+};
+
+// An array (outer * inner, number of ranks), as in kernels/distributions/order.h. `ranks` is int64.
+const struct node *build_order_statistics(struct builder *builder, const struct node *x,
+                                          struct lanes lanes, const struct node *ranks);
+
+// x, with its type's largest or smallest value where `mask` is false. A NULL mask keeps all.
+const struct node *build_masked_to_extreme(struct builder *builder, const struct node *x,
+                                           const struct node *mask, bool largest);
+
+// A reduction of all elements, to a scalar.
+const struct node *build_total(struct builder *builder, enum reduction_kind kind,
+                               const struct node *x);
+
+#endif
