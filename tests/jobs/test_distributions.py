@@ -223,6 +223,11 @@ def test_large_arrays_take_few_reads(cpu, expression, shape, dtype, reads):
     assert round(plan["bytes"]["read"] / 2**32) == reads
 
 
+def test_a_value_for_each_row_is_not_computed_for_each_block_of_columns(cpu):
+    plan = plan_of(cpu, "median(x - max(x, 1, keepdims=True), axis=0)", (64, 2**18), "float32")
+    assert plan["bytes"]["read"] <= 2 * 2**26
+
+
 @pytest.mark.parametrize(
     ("expression", "message"),
     [

@@ -72,11 +72,13 @@ static bool suits_digits(struct order order) {
 }
 
 // Whether part of a row costs only its own elements: not so after a slice or a routine, which are
-// computed by whole rows. A view of no more than `small` elements is a broadcast.
+// computed by whole rows. A view of no more than `small` elements is a broadcast: along axis 0 its
+// input is resident, but a value for each row would be computed again for each block of columns.
 // NOLINTNEXTLINE(misc-no-recursion): at most MOST_INSPECTED_NODES deep
 static bool splits_rows(const struct node *node, int64_t small, int *inspected) {
     if (node->kind == NODE_VIEW)
-        return shape_elements(&node->inputs[0]->shape) <= small;
+        return shape_elements(&node->inputs[0]->shape) <= small &&
+               (node->view.strides[0] == 0 || node->inputs[0]->input_count == 0);
     if (node->kind == NODE_ROUTINE || ++*inspected > MOST_INSPECTED_NODES)
         return false;
     for (int i = 0; i < node->input_count; i++)
