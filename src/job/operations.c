@@ -164,7 +164,7 @@ const struct operation operations[] = {
      "From start to before stop; arange(n) counts from 0 to n - 1.", op_arange, 0},
 
     {"[]", FORM_INFIX, "shape", "x[start:stop:step, i, ..., None]",
-     "Slices, single positions and new axes.", op_subscript, 0},
+     "Slices, single positions and new axes; x[mask] selects, and x[indices] takes.", op_subscript, 0},
     {"reshape", FORM_FUNCTION, "shape", "reshape(x, shape)",
      "The same elements in C order, in a new shape; one length may be -1.", op_reshape, 0},
     {"transpose", FORM_FUNCTION, "shape", "transpose(x, axes=None)",
@@ -184,6 +184,14 @@ const struct operation operations[] = {
      "The number of axes.", op_property, PROPERTY_RANK},
     {"dtype", FORM_ATTRIBUTE, "shape", "x.dtype",
      "The element type, for a dtype= argument.", op_property, PROPERTY_DTYPE},
+    {"concatenate", FORM_FUNCTION, "shape", "concatenate(arrays, axis=0)",
+     "A list of arrays joined along an axis; axis=None flattens them first.", op_concatenate, 0},
+    {"stack", FORM_FUNCTION, "shape", "stack(arrays, axis=0)",
+     "A list of arrays of one shape, joined along a new axis.", op_stack, 0},
+    {"pad", FORM_FUNCTION, "shape", "pad(x, pad_width, mode='constant', *, constant_values=None)",
+     "x with borders: 'constant' (0), 'edge', 'reflect', 'symmetric' or 'wrap'.", op_pad, 0},
+    {"take", FORM_FUNCTION, "shape", "take(table, indices, axis=None)",
+     "The table's entries at the indices; table[indices] takes on axis 0.", op_take, 0},
 
     {"sum", FORM_FUNCTION, "reductions", "sum(x, axis=None, dtype=None, *, keepdims=False)",
      "The exact sum, rounded once.", op_reduce, REDUCE_SUM},
@@ -219,13 +227,48 @@ const struct operation operations[] = {
      "min of the elements that are not NaN.", op_extreme, REDUCE_NANMIN},
     {"nanmax", FORM_FUNCTION, "reductions", "nanmax(x, axis=None, *, keepdims=False)",
      "max of the elements that are not NaN.", op_extreme, REDUCE_NANMAX},
-#define OPERATION_ROWS
-#include "job/ops/rows/joins.def"
-#include "job/ops/rows/distributions.def"
-#include "job/ops/rows/ordering.def"
-#include "job/ops/rows/products.def"
-#include "job/ops/rows/fourier.def"
-#include "job/ops/rows/selection.def"
+
+    {"histogram", FORM_FUNCTION, "distributions",
+     "histogram(x, bins=10, range=None, density=False, weights=None)",
+     "The counts in equal bins over range=(low, high), or between given edges.", op_histogram, 0},
+    {"bincount", FORM_FUNCTION, "distributions", "bincount(i, weights=None, minlength=None)",
+     "The count or exact weight of each index below minlength, which is required.", op_bincount, 0},
+    {"quantile", FORM_FUNCTION, "distributions",
+     "quantile(x, q, axis=None, *, method='linear', keepdims=False)",
+     "The exact quantiles for q from 0 to 1; a NaN gives NaN.", op_quantile, 1},
+    {"percentile", FORM_FUNCTION, "distributions",
+     "percentile(x, q, axis=None, *, method='linear', keepdims=False)",
+     "quantile(x, q / 100).", op_quantile, 100},
+    {"median", FORM_FUNCTION, "distributions", "median(x, axis=None, *, keepdims=False)",
+     "The middle element, or the mean of the middle two; a NaN gives NaN.", op_median, 0},
+
+    {"topk", FORM_FUNCTION, "along the last axis", "topk(x, k, axis=-1)",
+     "The k largest elements, largest first; a NaN is largest.", op_topk, false},
+    {"argtopk", FORM_FUNCTION, "along the last axis", "argtopk(x, k, axis=-1)",
+     "The indices of topk's elements; ties go to the lowest.", op_topk, true},
+    {"sort", FORM_FUNCTION, "along the last axis", "sort(x, axis=-1)",
+     "The elements in ascending order: -0.0 before 0.0, NaNs last.", op_sort, 0},
+    {"cumsum", FORM_FUNCTION, "along the last axis", "cumsum(x, axis=None, dtype=None)",
+     "Running sums, added left to right; only a 1-D array needs no axis.", op_cumsum, 0},
+    {"softmax", FORM_FUNCTION, "along the last axis", "softmax(x, axis=-1)",
+     "exp(x - max(x)), divided by its exact sum.", op_softmax, 0},
+    {"fft", FORM_FUNCTION, "along the last axis", "fft(x, n=None, axis=-1, norm=None)",
+     "Discrete Fourier transform of x, cut or padded with zeros to n points.",
+     op_fourier, VARIANT_FFT},
+    {"ifft", FORM_FUNCTION, "along the last axis", "ifft(x, n=None, axis=-1, norm=None)",
+     "Inverse of fft; norm is 'backward', 'ortho' or 'forward'.", op_fourier, VARIANT_IFFT},
+    {"rfft", FORM_FUNCTION, "along the last axis", "rfft(x, n=None, axis=-1, norm=None)",
+     "The first n // 2 + 1 bins of the fft of real numbers.", op_fourier, VARIANT_RFFT},
+    {"irfft", FORM_FUNCTION, "along the last axis", "irfft(x, n=None, axis=-1, norm=None)",
+     "Inverse of rfft: n real points, by default 2 * (bins - 1).", op_fourier, VARIANT_IRFFT},
+    {"convolve", FORM_FUNCTION, "along the last axis", "convolve(x, taps, mode='full')",
+     "Convolution with 1-D taps; mode is 'full', 'same' or 'valid'.", op_convolve, 0},
+
+    {"@", FORM_INFIX, "matrices", "a @ b",
+     "Matrix product, also of vectors and of stacks of matrices.", op_matrix_product, 0},
+
+    {"argwhere", FORM_FUNCTION, "selection", "argwhere(mask)",
+     "The positions of the true elements, one a row; a selection, as x[mask] is.", op_argwhere, 0},
 };
 // clang-format on
 

@@ -14,6 +14,7 @@ struct parser {
     struct instruction *instructions;
     struct name_use *names;
     size_t instruction_count, name_count;
+    size_t tuple_end; // the instruction count after the latest tuple in parentheses, or 0
 };
 
 enum precedence {
@@ -266,19 +267,28 @@ static void parse_atom(struct parser *parser) {
             emit_name(parser, &first);
     } else if (at(parser, "(") || at(parser, "[")) {
         struct items items = parse_items(parser, parse_expression);
-        if (token_is(&first, "[") || items.count != 1 || items.has_comma)
+        if (token_is(&first, "[") || items.count != 1 || items.has_comma) {
             emit_plain(parser, INSTRUCTION_TUPLE, items.count, first.place);
+            parser->tuple_end = token_is(&first, "(") ? parser->instruction_count : 0;
+        }
     } else {
         fail_expecting(parser, "a value");
     }
 }
 
+// Whether the last instruction makes a tuple in parentheses, and not a list.
+static bool ends_with_tuple(const struct parser *parser) {
+    return !failed(parser) && parser->instruction_count == parser->tuple_end;
+}
+
 static void parse_subscript(struct parser *parser) {
     struct token bracket = parser->token;
-    size_t count = parse_items(parser, parse_index).count;
-    if (count == 0)
+    struct items items = parse_items(parser, parse_index);
+    if (items.count == 0)
         fail_at(parser->lexer.error, bracket.place, "expected an index between '[' and ']'");
-    emit_plain(parser, INSTRUCTION_TUPLE, count, bracket.place);
+    // x[(0, 1)] is x[0, 1], while x[[0, 1]] takes two rows.
+    if (items.has_comma || !ends_with_tuple(parser))
+        emit_plain(parser, INSTRUCTION_TUPLE, items.count, bracket.place);
     emit(parser, (struct instruction){INSTRUCTION_OPERATOR, 2, bracket.place,
                                       .operation = operation_find(FORM_INFIX, "[]")});
 }

@@ -183,12 +183,12 @@ static int64_t common_divisor(int64_t a, int64_t b) {
 }
 
 // Where nothing looks beyond its own elements, chunks need not be whole rows: an array of shape
-// (2, 10^10) streams too.
+// (2, 10^10) streams too. A window may be shifted, as those of a join are.
 static void split_rows(struct pass *pass) {
     int64_t parts = 0;
     for (int i = 0; i < pass->window_count; i++) {
         const struct window *window = &pass->windows[i];
-        if (window->parent != CHUNK_ROWS || window->low != 0 || window->high != window->step)
+        if (window->parent != CHUNK_ROWS || window->high - window->low != window->step)
             return;
         parts = common_divisor(parts, window->step);
     }
@@ -201,14 +201,16 @@ static void split_rows(struct pass *pass) {
         // A view may read its elements in another order within a row.
         for (int j = 0; j < launch->instruction_count; j++) {
             const struct instruction *read = &launch->instructions[j];
-            bool reorders = read->kind == INSTRUCTION_GATHER ||
-                            (read->kind == INSTRUCTION_LOAD && read->access.offset != 0);
-            if (reorders && pass->buffers[read->buffer].role != BUFFER_RESIDENT)
+            if (read->kind == INSTRUCTION_GATHER &&
+                pass->buffers[read->buffer].role != BUFFER_RESIDENT)
                 return;
         }
     }
-    for (int i = 0; parts > 1 && i < pass->window_count; i++)
-        pass->windows[i].high = pass->windows[i].step /= parts;
+    for (int i = 0; parts > 1 && i < pass->window_count; i++) {
+        struct window *window = &pass->windows[i];
+        window->step /= parts;
+        window->high = window->low + window->step;
+    }
     pass->rows *= max_int64(parts, 1);
 }
 

@@ -110,6 +110,10 @@ def test_forms_of_indexing(cpu):
             for index in ("i", "u", "[]", "i, 1:, 2", "1, i", "..., i", "None, ::2, i")
         ),
         "take(x, 7)",
+        "x[(0, 1)]",
+        "x[(0, 1),]",
+        "x[[0, 1]]",
+        "x[()]",
         "x[argmax(i)]",
         "x[:, argmax(i), 1]",
     ]
@@ -160,7 +164,13 @@ def test_bad_input(cpu, expression, cause):
 
 
 def test_arrays_beyond_the_budget_stream(cpu):
-    expressions = ["concatenate([x, x])", "stack([x, x], 1)", "x[:9][x % 9]", "x[:, [1, 0]]"]
+    expressions = [
+        "concatenate([x, x])",
+        "stack([x, x], 1)",
+        "stack([x, x + 1])",
+        "x[:9][x % 9]",
+        "x[:, [1, 0, 2]]",
+    ]
     expressions += [f"pad(x, 2, '{mode}')" for mode in MODES]
     job = {
         "datasets": {"x": {"generate": "arange", "shape": [10**10, 4], "dtype": "int64"}},

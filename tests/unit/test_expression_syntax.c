@@ -73,7 +73,6 @@ static void bad_syntax_says_where_and_what_to_write(void **state) {
         {"f32.sum()", "write sum(x, ...)"},
         {"f32.astype(int8)", "write a cast"},
         {"f32.shap", "did you mean 'shape'?"},
-        {"f32 @ f32", "1:5: '@' is not supported"},
     };
     assert_errors(cases, COUNT_OF(cases));
 }

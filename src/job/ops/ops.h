@@ -58,11 +58,45 @@ struct value op_reduce_numbers(struct call *call); // the same, without the NaNs
 struct value op_extreme(struct call *call);        // enum reduction_kind: the others
 struct value op_reduce_truth(struct call *call);   // REDUCE_MAX for any, REDUCE_MIN for all
 
-#include "job/ops/rows/joins.def"
-#include "job/ops/rows/distributions.def"
-#include "job/ops/rows/ordering.def"
-#include "job/ops/rows/products.def"
-#include "job/ops/rows/fourier.def"
-#include "job/ops/rows/selection.def"
+// join.c
+struct value op_concatenate(struct call *call);
+struct value op_stack(struct call *call);
+
+// pad.c
+struct value op_pad(struct call *call);
+
+// take.c
+struct value op_take(struct call *call);
+
+// histogram.c
+struct value op_histogram(struct call *call);
+struct value op_bincount(struct call *call);
+
+// quantile.c
+struct value op_quantile(struct call *call); // the q of the largest element: 1 or 100
+struct value op_median(struct call *call);
+
+// ordering.c
+struct value op_topk(struct call *call); // whether it gives the indices
+struct value op_sort(struct call *call);
+struct value op_cumsum(struct call *call);
+struct value op_softmax(struct call *call);
+
+// fourier.c
+enum fourier_variant {
+    VARIANT_FFT,
+    VARIANT_IFFT,
+    VARIANT_RFFT,
+    VARIANT_IRFFT,
+};
+
+struct value op_fourier(struct call *call); // enum fourier_variant
+
+// products.c
+struct value op_convolve(struct call *call);
+struct value op_matrix_product(struct call *call);
+
+// argwhere.c
+struct value op_argwhere(struct call *call);
 
 #endif
