@@ -1,7 +1,5 @@
 #include "plan/fuse.h"
 
-#include "kernels/user/user.h"
-
 int find_window(struct planner *planner, struct pass *pass, struct window window) {
     if (planner->failed)
         return 0;
@@ -17,8 +15,7 @@ int find_window(struct planner *planner, struct pass *pass, struct window window
     return pass->window_count - 1;
 }
 
-static int find_or_add_buffer(struct planner *planner, struct pass *pass, const struct node *node,
-                              int window) {
+int find_buffer(struct planner *planner, struct pass *pass, const struct node *node, int window) {
     node = node_stored(node);
     struct buffer wanted = {node, node->kind == NODE_SOURCE ? BUFFER_INPUT : BUFFER_TEMPORARY,
                             window, 0};
@@ -28,8 +25,6 @@ static int find_or_add_buffer(struct planner *planner, struct pass *pass, const 
         int64_t row = max_int64(node->routine->row_elements, 1);
         struct window whole_rows = {window, row, row, 0, row, shape_elements(&node->shape)};
         wanted.window = find_window(planner, pass, whole_rows);
-        // A checker compares a user's kernel by itself, so its output is handed back.
-        wanted.role = user_call_of(node->routine) ? BUFFER_RESULT : BUFFER_TEMPORARY;
     }
     // Other results are written by the pass's last launches, too late to be read.
     for (int i = 0; i < pass->buffer_count; i++)
@@ -42,39 +37,6 @@ static int find_or_add_buffer(struct planner *planner, struct pass *pass, const 
         return 0;
     *added = wanted;
     return pass->buffer_count - 1;
-}
-
-// Lowering fills the sinks' results and the temporaries, and this buffer is neither.
-static void add_user_launch(struct planner *planner, struct pass *pass, int buffer) {
-    const struct node *node = pass->buffers[buffer].node;
-    const struct routine *routine = node->routine;
-    struct launch launch = {
-        .window = pass->buffers[buffer].window, .produces = node, .routine = routine};
-    for (int i = 0; i < node->input_count; i++) {
-        const struct routine_input *input = &routine->inputs[i];
-        struct window needed = {launch.window, routine->row_elements,
-                                input->step,   input->low,
-                                input->high,   shape_elements(&node->inputs[i]->shape)};
-        bool resident = planner->notes[node_stored(node->inputs[i])->id].done;
-        launch.inputs[i] = find_or_add_buffer(planner, pass, node->inputs[i],
-                                              resident ? NONE : find_window(planner, pass, needed));
-    }
-    struct destination *destination = planner_append(
-        planner, &launch.destinations, &launch.destination_count, sizeof *destination);
-    struct launch *added =
-        planner_append(planner, &pass->launches, &pass->launch_count, sizeof *added);
-    if (destination && added) {
-        *destination = (struct destination){NONE, buffer, NONE, NONE};
-        *added = launch;
-    }
-}
-
-int find_buffer(struct planner *planner, struct pass *pass, const struct node *node, int window) {
-    int known = pass->buffer_count, found = find_or_add_buffer(planner, pass, node, window);
-    for (int i = known; !planner->failed && i < pass->buffer_count; i++)
-        if (pass->buffers[i].role == BUFFER_RESULT)
-            add_user_launch(planner, pass, i);
-    return found;
 }
 
 static int take_words(struct fusion *fusion, int count) {

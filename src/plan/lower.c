@@ -2,6 +2,7 @@
 // fill them are added afterwards and sorted, so a chain of any length needs no recursion.
 #include <stdlib.h>
 
+#include "kernels/user/user.h"
 #include "plan/fuse.h"
 
 static int window_of_rows(struct planner *planner, struct pass *pass, int64_t elements) {
@@ -156,6 +157,9 @@ static void lower_temporaries(struct planner *planner, struct pass *pass) {
         if (buffer.node->kind == NODE_ROUTINE) {
             lower_routine(planner, pass, buffer.node, buffer.window,
                           (struct destination){NONE, i, NONE, NONE});
+            // A checker compares a user's kernel by itself, so its output is handed back.
+            if (user_call_of(buffer.node->routine))
+                pass->buffers[i].role = BUFFER_RESULT;
             continue;
         }
         fusion_begin(&fusion, buffer.window, 0);

@@ -1,4 +1,5 @@
 // Subscripts, views and reductions: the elements that they pick and the nodes that they make.
+#include "kernels/reduce/row_cells.h"
 #include "tests/unit/expression_fixture.h"
 
 static void views_pick_numpys_elements(void **state) {
@@ -81,9 +82,13 @@ static void reduced_axes_are_made_adjacent(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const struct node *node = fixture_node(cases[i].text);
         assert_ptr_equal(node->inputs[0], fixture_node(cases[i].input));
-        assert_int_equal(node->reduction.outer, cases[i].outer);
-        assert_int_equal(node->reduction.reduced, cases[i].reduced);
-        assert_int_equal(node->reduction.inner, cases[i].inner);
+        bool by_rows = cases[i].outer > 1;
+        assert_int_equal(node->kind, by_rows ? NODE_ROUTINE : NODE_REDUCTION);
+        assert_int_equal(by_rows ? node->routine->rows : node->reduction.outer, cases[i].outer);
+        assert_int_equal(by_rows ? node->routine->sizes[ROW_REDUCED] : node->reduction.reduced,
+                         cases[i].reduced);
+        assert_int_equal(by_rows ? node->routine->row_elements : node->reduction.inner,
+                         cases[i].inner);
     }
 }
 
