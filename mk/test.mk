@@ -27,7 +27,7 @@ endif
 
 TESTED_UNITS := $(if $(filter tsan,$(VARIANT)),,$(UNIT_PROGRAMS))
 
-.PHONY: test sanitize test-gpu bench test-programs run-tests
+.PHONY: test sanitize test-gpu bench budgets test-programs run-tests
 test: setup-test ## install what is missing, build, and run the tests
 	@$(MAKE) $(PARALLEL) run-tests
 
@@ -42,7 +42,11 @@ test-gpu: setup-python ## run the tests that need a GPU; without one they fail
 
 bench: setup-python ## run the benchmarks
 	@$(MAKE) $(PARALLEL) all
-	@$(TEST_ENVIRONMENT) $(PYTHON) tests/bench/run.py $(ARGS)
+	@$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench.run $(ARGS)
+
+budgets: setup-python ## measure peak memory and scaling of large jobs under small budgets
+	@$(MAKE) $(PARALLEL) all
+	@$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench.budgets $(ARGS)
 
 test-programs: $(BUILD)/gpubatch $(SIM_PROGRAM) $(TESTED_UNITS)
 

@@ -3,36 +3,27 @@
 import argparse
 import importlib
 import json
-import os
 import pkgutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-import workloads
+from . import workloads
+from .workloads import PROGRAM, capture, run_command
 
-PROGRAM = os.environ.get("GPUBATCH", str(workloads.ROOT / "build" / "gpubatch"))
 NAMES = [module.name for module in pkgutil.iter_modules(workloads.__path__)]
 
 
 def load(name):
-    return importlib.import_module(f"workloads.{name}")
+    return importlib.import_module(f"{workloads.__name__}.{name}")
 
 
 def timed(function):
     start = time.perf_counter()
     result = function()
     return time.perf_counter() - start, result
-
-
-def capture(command):
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    if result.returncode != 0:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{result.stderr}")
-    return json.loads(result.stdout)
 
 
 def serve_as_peer(name, peer, folder, repeats):
@@ -45,13 +36,12 @@ def serve_as_peer(name, peer, folder, repeats):
 
 def measure(name, folder, repeats):
     workload = load(name)
-    arguments = workload.prepare(folder)
-    command = [PROGRAM, "run", *arguments, "--devices", "0", "--json", "--logs", folder / "logs"]
+    command = run_command(folder, *workload.prepare(folder))
     first, record = timed(lambda: capture(command))
     rows = []
     for peer in workload.PEERS:
         options = ["--peer", peer, "--folder", folder, "--repeats", repeats]
-        measured = capture([sys.executable, __file__, name, *options])
+        measured = capture([sys.executable, "-m", "bench.run", name, *options])
         workload.check(folder, record, measured.pop("answer"))
         rows.append({"who": peer, **measured})
     runs = [timed(lambda: capture(command)) for _ in range(repeats)]
@@ -92,7 +82,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {', '.join(NAMES)}; default all")
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--folder", type=Path, help="for the data, 20 GiB; default a temporary one")
+    parser.add_argument("--folder", type=Path, help="for the data, 10 GiB; default a temporary one")
     parser.add_argument("--json", type=Path, help="also write all measurements here")
     parser.add_argument("--peer", help=argparse.SUPPRESS)
     options = parser.parse_args()

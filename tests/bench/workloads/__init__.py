@@ -8,13 +8,50 @@ check(folder, record, answer)   asserts that gpubatch and a peer agree
 Peers import their libraries themselves, so that the first run shows their start-up.
 """
 
+import json
 import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
+from support.examples import load_example, reading, saving
+from support.runner import ROOT
 
-ROOT = Path(__file__).resolve().parents[3]
+PROGRAM = os.environ.get("GPUBATCH", str(ROOT / "build" / "gpubatch"))
+
+
+def capture(command):
+    """The JSON that a command prints."""
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if result.returncode != 0:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{result.stderr}")
+    return json.loads(result.stdout)
+
+
+def run_command(folder, *arguments):
+    return [PROGRAM, "run", *arguments, "--devices", "0", "--json", "--logs", folder / "logs"]
+
+
+def example_on_files(folder, name, inputs, **params):
+    """Saves an example's inputs for the peers. Returns the arguments that run it on those files."""
+    job, path = load_example(name, **params), folder / "job.yaml"
+    path.write_text(json.dumps(saving(job, inputs)))
+    capture(run_command(folder, path))
+    path.write_text(json.dumps(reading(job, inputs)))
+    return [path]
+
+
+def mapped(folder, name):
+    return np.load(folder / f"{name}.npy", mmap_mode="r")
+
+
+def save_durably(path, array):
+    """As gpubatch does with its outputs."""
+    with open(path, "wb") as file:
+        np.save(file, array)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def save_random(path, shape, dtype, make):

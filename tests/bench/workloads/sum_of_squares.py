@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from . import save_random
+from . import mapped, save_random
 
 TITLE = "Sum of squares of an 8 GiB float32 file, in the page cache"
 ELEMENTS = 2**31
@@ -24,7 +24,7 @@ def prepare(folder):
 def cupy_loop(folder):
     import cupy
 
-    x = np.load(folder / "x.npy", mmap_mode="r")
+    x = mapped(folder, "x")
     total = cupy.zeros((), cupy.float64)
     for first in range(0, len(x), CHUNK):
         chunk = cupy.asarray(x[first : first + CHUNK])
