@@ -3,7 +3,8 @@ VERSION = $(shell sed -n 's/.*define GPUBATCH_VERSION "\(.*\)"/\1/p' src/base/ve
 DIST_NAME = gpubatch-$(VERSION)-linux-$(shell uname -m)
 
 .PHONY: dist
-dist: $(BUILD)/dist/gpubatch $(BUILD)/gpubatch ## pack the program and its libraries as a .tar.gz
+dist: $(BUILD)/dist/gpubatch $(BUILD)/gpubatch $(BUILD)/dist/loaded.so
+dist: ## pack the program and its libraries as a .tar.gz
 	@scripts/dist.sh $(BUILD) $(DIST_NAME) $(CUDA_RUNTIME)
 
 # An RPATH, unlike a RUNPATH, also serves the libraries' own libraries.
@@ -11,3 +12,8 @@ $(BUILD)/dist/gpubatch: private RPATH := -Wl,--disable-new-dtags,-rpath,'$$ORIGI
 $(BUILD)/dist/gpubatch: $(MAIN_OBJECT) $(LIBRARY)
 	$(call announce,LINK)
 	$(Q)$(LINK) $^ $(CUDA_LIBS) $(LIBS) -o $@
+
+# Depends on what the program loads on demand, so that ldd can name those libraries too.
+$(BUILD)/dist/loaded.so: FORCE
+	$(call announce,LINK)
+	$(Q)$(LINK) -shared -Wl,--no-as-needed -lhdf5$(if $(wildcard $(DEBIAN_HDF5)),_serial) -o $@

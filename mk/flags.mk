@@ -49,7 +49,9 @@ ifneq ($(filter $(FLUSHING_FLAGS),$(CFLAGS) $(LDFLAGS)),)
 $(warning ignoring $(filter $(FLUSHING_FLAGS),$(CFLAGS) $(LDFLAGS)): results must stay IEEE-754)
 endif
 
-ALL_CPPFLAGS := -I. -Isrc -D_GNU_SOURCE $(CPPFLAGS)
+# Debian keeps libhdf5's headers off the search path. Any others that the user offers come first.
+DEBIAN_HDF5 := /usr/include/hdf5/serial
+ALL_CPPFLAGS := -I. -Isrc -D_GNU_SOURCE $(CPPFLAGS) -idirafter $(DEBIAN_HDF5)
 ALL_CFLAGS := -std=c11 $(OPTIMIZE) -fopenmp $(SANITIZE) $(WARNINGS) \
     $(filter-out $(FLUSHING_FLAGS),$(CFLAGS)) $(FLOAT_FLAGS)
 ALL_LDFLAGS := -fopenmp $(SANITIZE) $(filter-out $(FLUSHING_FLAGS),$(LDFLAGS))

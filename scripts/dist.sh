@@ -12,8 +12,9 @@ stage=$build/dist/$name
 # glibc must match the server's own loader, so it stays behind. The ordinary build is asked because
 # its search path leads to the libraries as they lie here.
 libraries() {
-    ldd "$build/gpubatch" | sed -nE 's/^.* => (.*) \(0x[0-9a-f]+\)$/\1/p' |
-        grep -vE '/(libc|libm|libmvec|libdl|libpthread|librt|ld-linux[^/]*)\.so'
+    ldd "$build/gpubatch" "$build/dist/loaded.so" |
+        sed -nE 's/^.* => (.*) \(0x[0-9a-f]+\)$/\1/p' | sort -u |
+        grep -vE '/(libc|libm|libmvec|libdl|libpthread|libresolv|librt|ld-linux[^/]*)\.so'
 }
 
 packaged_licences() {

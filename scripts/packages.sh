@@ -6,6 +6,7 @@ set -euo pipefail
 
 read -ra compiler <<<"${CC:-cc}"
 read -ra preprocessor_flags <<<"${CPPFLAGS:-}"
+debian_hdf5=/usr/include/hdf5/serial
 
 # group, package, how to look for it
 needs() {
@@ -16,6 +17,10 @@ build   libc6-dev       header stdio.h
 build   libyaml-dev     header yaml.h
 build   libjson-c-dev   header json-c/json.h
 build   libxxhash-dev   header xxhash.h
+build   libzip-dev      header zip.h
+build   libdeflate-dev  header libdeflate.h
+build   zlib1g-dev      header zlib.h
+build   libhdf5-dev     header hdf5.h
 python  python3-venv    python ensurepip
 test    g++             program g++
 test    libcmocka-dev   header cmocka.h
@@ -39,9 +44,10 @@ has_program() {
 
 has_header() {
     if has_compiler; then
-        "${compiler[@]}" "${preprocessor_flags[@]}" -E -x c - <<<"#include <$1>"
+        "${compiler[@]}" "${preprocessor_flags[@]}" -idirafter "$debian_hdf5" -E -x c - \
+            <<<"#include <$1>"
     else
-        [[ -f /usr/include/$1 ]]
+        [[ -f /usr/include/$1 || -f $debian_hdf5/$1 ]]
     fi
 }
 
