@@ -70,24 +70,31 @@ def make_values(random, dtype, shape, style):
 
 @dataclass
 class RandomJob:
+    """`datasets` are arrays, to be saved; `declared` are entries of the job's own `datasets`."""
+
     draw: Callable
     datasets: dict = field(default_factory=dict)
+    declared: dict = field(default_factory=dict)
     steps: dict = field(default_factory=dict)
     arrays: list = field(default_factory=list)
 
+    def __post_init__(self):
+        # Hypothesis's own first draws are all the simplest, and a quick run has only those.
+        self.random = self.draw(st.randoms(use_true_random=True))
+
     def choose(self, choices):
-        return self.draw(st.sampled_from(list(choices)))
+        return self.random.choice(list(choices))
 
     def integer(self, low, high):
         """Both ends are included."""
-        return self.draw(st.integers(low, high))
+        return self.random.randint(low, high)
 
     def shape(self, ranks=(0, 1, 2, 3), empty=True):
         """Empty ones, single rows and odd tails are common. At most about 2,000 elements."""
         lengths, room = [], 2000
         for _ in range(self.choose(ranks)):
             options = [n for n in (5, 1, 2, 3, 17, 33, 70, 131, 601) if n <= room]
-            lengths.append(self.choose(options + [0] * empty))
+            lengths.append(self.choose(options * 3 + [0] * empty))
             room //= max(lengths[-1], 1)
         return tuple(lengths)
 
@@ -97,6 +104,12 @@ class RandomJob:
         self.datasets[array.name] = values
         self.arrays.append(array)
         return array
+
+    def declare(self, dataset):
+        """Adds a generated dataset, and returns its name for a step to use."""
+        name = f"g{len(self.declared)}"
+        self.declared[name] = dataset
+        return name
 
     def fresh(self, dtypes, shape, styles=("ordinary", "small", "wide", "special")):
         random = np.random.default_rng(self.integer(0, 2**16))
@@ -113,8 +126,10 @@ class RandomJob:
             and (empty or 0 not in array.shape)
             and np.prod(array.shape) <= 4000
         ]
-        if suitable and self.integer(0, 3) < 3:
-            return self.choose(suitable)
+        # The latest make long chains, and the large ones make many chunks.
+        weights = [(1 + min(np.prod(x.shape), 20)) / 2**age for age, x in enumerate(suitable[:9])]
+        if suitable and self.integer(0, 5):
+            return self.random.choices(suitable[:9], weights)[0]
         return self.fresh(dtypes, self.shape(ranks, empty) if shape is None else tuple(shape))
 
     def add(self, step):
