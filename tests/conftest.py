@@ -1,4 +1,4 @@
-"""The runners: `cpu`, `sim`, `gpu`, and `runner`, which is each of them in turn."""
+"""The runners `cpu`, `sim` and `gpu`. `runner`, `cuda` and `hardware` are several in turn."""
 
 import json
 import os
@@ -6,9 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.runner import ROOT, SHARED_DATA, Runner
 
-pytest.register_assert_rewrite("support.recipes", "support.random_job")
+pytest.register_assert_rewrite("support")
+
+from support.runner import ROOT, SHARED_DATA, Runner  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -58,6 +59,17 @@ def gpu(program, machine, tmp_path, kernel_cache):
 
 @pytest.fixture(params=["cpu", "sim", pytest.param("gpu", marks=pytest.mark.gpu)])
 def runner(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["sim", pytest.param("gpu", marks=pytest.mark.gpu)])
+def cuda(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+def hardware(request):
+    """For sizes that the simulator is too slow for."""
     return request.getfixturevalue(request.param)
 
 

@@ -110,11 +110,6 @@ def test_the_jobs_leave_out_no_operation(cpu):
     assert {operation["name"] for operation in listed["operations"]} == set(used)
 
 
-@pytest.fixture(params=["sim", pytest.param("gpu", marks=pytest.mark.gpu)])
-def cuda(request):
-    return request.getfixturevalue(request.param)
-
-
 @pytest.mark.slow
 def test_floats_give_one_digest_on_all_workers_at_all_chunk_sizes(cuda):
     job = write_job(cuda, "floats")

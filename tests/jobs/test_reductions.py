@@ -285,12 +285,6 @@ def test_nist_means_and_deviations(runner, shared_data):
     assert runner.evaluate(operations, datasets) == pytest.approx(expected, rel=5e-15, abs=0)
 
 
-@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
-def hardware(request):
-    """For sizes that the simulator is too slow for."""
-    return request.getfixturevalue(request.param)
-
-
 def ones(shape, dtype):
     return {"generate": "full", "value": 1, "shape": shape, "dtype": dtype}
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,18 +34,35 @@ class Runner:
             **popen_options,
         )
 
+    @contextmanager
+    def started(self, job, *options, **popen_options):
+        """As `run`, but gives the process while it runs, and never leaves it behind."""
+        with subprocess.Popen(
+            [self.program, *map(str, self.run_arguments(job)), *map(str, options)],
+            cwd=self.folder,
+            env={**os.environ, **self.environment},
+            text=True,
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **popen_options},
+        ) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
     def write(self, job, name="job.yaml"):
         """A job is its text, or a dict (JSON is YAML)."""
         path = self.folder / name
         path.write_text(job if isinstance(job, str) else json.dumps(job, indent=1))
         return path
 
-    def run(self, job, *options, **keywords):
-        """Runs a job or a job file, fully validated. The result also has the `record`."""
+    def run_arguments(self, job):
         path = job if isinstance(job, Path) else self.write(job).name
         devices = "cpu" if self.backend == "cpu" else "gpu"
-        defaults = ["--json", "--devices", devices, "--validate", "full"]
-        result = self.command("run", path, *defaults, *options, **keywords)
+        return ["run", path, "--json", "--devices", devices, "--validate", "full"]
+
+    def run(self, job, *options, **keywords):
+        """Runs a job or a job file, fully validated. The result also has the `record`."""
+        result = self.command(*self.run_arguments(job), *options, **keywords)
         result.record = json.loads(result.stdout) if result.stdout else None
         return result
 

@@ -1,0 +1,51 @@
+"""Memory budgets bind, whatever the size of the data."""
+
+import json
+
+import numpy as np
+import pytest
+
+MIB = 2**20
+SHAPE = (2**21, 32)
+
+
+@pytest.fixture
+def large(tmp_path):
+    """256 MiB, nearly all of it a hole in the file."""
+    x = np.lib.format.open_memmap(tmp_path / "x.npy", "w+", "float32", SHAPE)
+    x[-1] = np.arange(32)
+    x.flush()
+    return {"x": {"path": "x.npy"}}
+
+
+# A sanitizer's own memory would count too.
+@pytest.mark.slow
+@pytest.mark.parametrize("options", ["", "--chunk-size 1GiB --threads 16"])
+def test_the_peak_stays_under_the_host_budget(cpu, large, options):
+    operations = {"y": "max(abs(x[1:] - x[:-1]) - mean(x, axis=0), axis=1)", "top": "max(x)"}
+    record = cpu.succeed(cpu.job_for(operations, large), "--host-memory", "64MiB", *options.split())
+    assert MIB < record["peak_host_bytes"] <= 64 * MIB
+    assert np.load(cpu.folder / "out/y.npy")[-1] == np.float32(31 - 31 / SHAPE[0])
+
+
+@pytest.mark.slow
+def test_budgets_bind_on_gpus(cuda, large):
+    """The driver has host memory of its own, which a job of one element shows."""
+    cuda.environment["GPUSIM_MEMORY"] = "32"
+    options = ["--devices", "0", "--host-memory", "64MiB", "--device-memory", "16MiB"]
+    job = cuda.job_for({"y": "max(x[:n, -1])"}, large)
+    job |= {"params": {"n": 1}, "outputs": {"y": "print"}}
+    idle = cuda.succeed(job, *options)
+    record = cuda.succeed(job, *options, "--set", f"n={SHAPE[0]}", "--chunk-size", "1GiB")
+    assert record["results"] == {"y": 31}
+    assert record["peak_host_bytes"] - idle["peak_host_bytes"] <= 64 * MIB
+    plan = cuda.command("check", "job.yaml", "--json", *options, "--set", f"n={SHAPE[0]}")
+    assert 0 < json.loads(plan.stdout)["bytes"]["device_memory"] <= 16 * MIB
+
+
+@pytest.mark.parametrize("side", ["host", "device"])
+def test_what_must_fit_and_does_not_is_refused(sim, large, side):
+    message = sim.refuse({"y": "x.T + 1"}, large, f"--{side}-memory", "64MiB")
+    assert "does not fit" in message
+    assert f"--{side}-memory" in message
+    assert not (sim.folder / "out").exists()

@@ -1,0 +1,151 @@
+"""A run that fails or is stopped leaves the old output, and nothing beside it."""
+
+import ctypes
+import fcntl
+import json
+import os
+import resource
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+JOB = """
+params: {n: 1000, delay: 1}
+datasets: {x: {generate: arange, shape: [n]}, wait: {generate: bits, shape: [delay], seed: 1}}
+operations: {small: "x[:3] + 1", y: x + max(wait)}
+outputs: {small: out/small.npy, y: out/y.npy}
+"""
+OLD = {"small.npy": b"old small", "y.npy": b"old y"}
+ENDLESS = ["--set", "delay=1e14"]
+
+
+@pytest.fixture
+def out(tmp_path):
+    (tmp_path / "out").mkdir()
+    for name, content in OLD.items():
+        (tmp_path / "out" / name).write_bytes(content)
+    return tmp_path / "out"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def assert_failed(result, out, cause):
+    assert (result.returncode, result.record["status"]) == (4, "failed"), result.stderr
+    assert cause in result.stderr
+    assert contents(out) == OLD
+
+
+def test_a_good_run_replaces_the_outputs_whole(cpu, out):
+    with (out / "y.npy").open("rb") as reader:
+        cpu.succeed(JOB)
+        assert reader.read() == OLD["y.npy"]
+    assert contents(out).keys() == OLD.keys()
+    assert np.load(out / "small.npy").tolist() == [1, 2, 3]
+
+
+def test_a_full_disk(runner, out):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (16 << 20, 16 << 20))
+
+    result = runner.run(JOB, "--set", "n=3e6", preexec_fn=limit_files)
+    assert_failed(result, out, "out/y.npy")
+
+
+def obey_permissions():
+    """Root too, by giving up CAP_DAC_OVERRIDE (1) with PR_CAPBSET_DROP (24)."""
+    ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)
+
+
+@pytest.mark.parametrize("name", ["out", "logs"])
+def test_a_folder_that_cannot_be_written(cpu, out, name):
+    folder = cpu.folder / name
+    folder.mkdir(exist_ok=True)
+    folder.chmod(0o555)
+    result = cpu.run(JOB, preexec_fn=obey_permissions)
+    folder.chmod(0o755)
+    assert_failed(result, out, name)
+    assert "Permission denied" in result.stderr
+
+
+def wait_until_writing(process, out):
+    deadline = time.monotonic() + 60
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(FileNotFoundError):
+            links = [link.readlink() for link in Path(f"/proc/{process.pid}/fd").iterdir()]
+            if sum(link.parent == out for link in links) >= len(OLD):
+                return
+        time.sleep(0.005)
+    pytest.fail("the run never opened its outputs")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+def test_a_signal(runner, out, number):
+    def heed_interrupts():
+        """A shell's background job starts with them ignored."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    options = [*ENDLESS, "--chunk-size", "1MiB"]
+    with runner.started(JOB, *options, preexec_fn=heed_interrupts) as process:
+        wait_until_writing(process, out)
+        time.sleep(0.05)
+        process.send_signal(number)
+        process.communicate(timeout=60)
+    assert process.returncode == (-number if number == signal.SIGKILL else 75)
+    assert contents(out) == OLD
+    (record,) = runner.folder.glob("logs/*/run.json")
+    assert json.loads(record.read_text())["status"] == "interrupted"
+    runner.succeed(JOB)
+    assert np.load(out / "small.npy").tolist() == [1, 2, 3]
+
+
+def test_a_signal_ends_the_whole_batch(cpu, out):
+    later = cpu.write(
+        "operations: {y: 1}\noutputs: {y: out/later.npy}\nparams: {delay: 1}", "2.yaml"
+    )
+    with cpu.started(JOB, later, *ENDLESS) as process:
+        wait_until_writing(process, out)
+        process.terminate()
+        process.communicate(timeout=60)
+    assert process.returncode == 75
+    assert contents(out) == OLD
+
+
+def overwrite(path):
+    """The size and the time of modification stay as they were."""
+    before = path.stat()
+    while path.stat().st_ctime_ns == before.st_ctime_ns:
+        with path.open("r+b") as file:
+            file.seek(1000)
+            file.write(b"new")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def truncate(path):
+    os.truncate(path, 1000)
+
+
+def replace(path):
+    np.save(path.with_stem("new"), np.load(path) + 1)
+    path.with_stem("new").replace(path)
+
+
+@pytest.mark.parametrize("change", [overwrite, truncate, replace])
+def test_an_input_that_changes_during_the_run(runner, out, change):
+    # Warnings come after the inputs are opened, and a pipe too small for them holds the run there.
+    twins = {f"twin{at}": {"generate": "bits", "shape": [], "seed": 1} for at in range(1500)}
+    job = runner.job_for({"y": "x + 1"}, {"x": np.arange(5000)} | twins)
+    with runner.started(job) as process:
+        capacity = fcntl.fcntl(process.stderr, fcntl.F_GETPIPE_SZ)
+        os.read(process.stderr.fileno(), 1)
+        change(runner.folder / "x.npy")
+        printed, told = process.communicate(timeout=60)
+    assert len(told) > capacity
+    assert (process.returncode, json.loads(printed)["status"]) == (4, "failed")
+    assert "x.npy" in told.splitlines()[-1]
+    assert contents(out) == OLD
