@@ -33,6 +33,29 @@ enum dtype dtype_real_part(enum dtype dtype) {
     return dtype == DTYPE_COMPLEX64 ? DTYPE_FLOAT32 : DTYPE_FLOAT64;
 }
 
+struct label dtype_code(enum dtype dtype, bool swapped) {
+    static const char letters[] = {
+        [KIND_BOOL] = 'b',  [KIND_SIGNED] = 'i',  [KIND_UNSIGNED] = 'u',
+        [KIND_FLOAT] = 'f', [KIND_COMPLEX] = 'c',
+    };
+    bool little = (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) != swapped;
+    int order = dtypes[dtype].size == 1 ? '|' : little ? '<' : '>';
+    return format_label("%c%c%zu", order, letters[dtypes[dtype].kind], dtypes[dtype].size);
+}
+
+bool dtype_from_code(const char *code, enum dtype *dtype, bool *swapped) {
+    const char *rest = code + (code[0] && strchr("<>|=", code[0]));
+    for (enum dtype each = DTYPE_BOOL; each < DTYPE_COUNT; each++) {
+        struct label other_order = dtype_code(each, true);
+        if (each != DTYPE_BFLOAT16 && strcmp(rest, other_order.text + 1) == 0) {
+            *dtype = each;
+            *swapped = dtypes[each].size > 1 && code[0] == other_order.text[0];
+            return true;
+        }
+    }
+    return false;
+}
+
 union element element_at(enum dtype dtype, const void *array, int64_t index) {
     union element element = {.words = {0, 0}};
     memcpy(&element, (const char *)array + (size_t)index * dtypes[dtype].size, dtypes[dtype].size);

@@ -65,6 +65,12 @@ bool dtype_is_integer(enum dtype dtype);
 // The type of a complex number's parts; any other type itself.
 enum dtype dtype_real_part(enum dtype dtype);
 
+// NumPy's codes, such as "<f4" and "|u1". `swapped` means the order that this machine does not
+// use. bfloat16 has no code.
+struct label dtype_code(enum dtype dtype, bool swapped);
+// The byte order may be left out. False if `code` is none of these types.
+bool dtype_from_code(const char *code, enum dtype *dtype, bool *swapped);
+
 union element element_at(enum dtype dtype, const void *array, int64_t index);
 // An element as Python prints it: floats in the fewest digits that read back to the same bits.
 struct label format_element(enum dtype dtype, union element element);

@@ -11,27 +11,18 @@
 
 #include "base/file.h"
 
+// Content is tried in this order.
 static const struct format *const formats[] = {
     &npy_format,
 };
 
-// Formats that users will try and this version lacks, so that the refusal can name them.
-static const struct absent_format {
-    const char *name, *extension, *magic;
-} absent_formats[] = {
-    {"npz", ".npz", "PK\3\4"},
-    {"hdf5", ".h5", "\211HDF\r\n"},
-    {"hdf5", ".hdf5", NULL},
-    {"hdf5", ".nxs", NULL},
-    {"safetensors", ".safetensors", NULL},
-    {"csv", ".csv", NULL},
-    {"csv", ".tsv", NULL},
-    {"raw", ".bin", NULL},
-    {"raw", ".raw", NULL},
-};
+// By the position of their bits.
+static const char *const key_names[] = {"key",     "dtype",     "shape",   "offset",    "columns",
+                                        "missing", "delimiter", "decimal", "skip_rows", "header"};
 
 enum {
-    RECOGNISED_BYTES = 64
+    RECOGNISED_BYTES = 64,
+    KEYS_IN_MESSAGE = 8,
 };
 
 enum status source_fail_at(const struct source *source, int64_t byte, struct error *error,
@@ -44,6 +35,17 @@ enum status source_fail_at(const struct source *source, int64_t byte, struct err
     return fail(error, STATUS_INVALID, "%s, byte %" PRId64 ": %s", source->path, byte, cause);
 }
 
+const char *dataset_key_name(enum dataset_key key) {
+    return key_names[__builtin_ctz(key)];
+}
+
+static struct label format_names(void) {
+    struct label names = format_label("%s", formats[0]->name);
+    for (size_t i = 1; i < COUNT_OF(formats); i++)
+        names = format_label("%s, %s", names.text, formats[i]->name);
+    return names;
+}
+
 enum status format_named(const char *name, const struct format **format, struct error *error) {
     struct suggestion suggestion = {.wrong = name};
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -52,32 +54,19 @@ enum status format_named(const char *name, const struct format **format, struct 
             return STATUS_OK;
         suggestion_offer(&suggestion, formats[i]->name);
     }
-    for (size_t i = 0; i < COUNT_OF(absent_formats); i++)
-        if (strcmp(absent_formats[i].name, name) == 0)
-            return fail(error, STATUS_INVALID, "this version reads only .npy files, not %s", name);
-    return fail(error, STATUS_INVALID, "unknown format '%s'%s", name,
-                suggestion_hint(&suggestion).text);
+    if (suggestion.best)
+        return fail(error, STATUS_INVALID, "unknown format '%s'%s", name,
+                    suggestion_hint(&suggestion).text);
+    return fail(error, STATUS_INVALID, "unknown format '%s'; the formats are %s", name,
+                format_names().text);
 }
 
 static const struct format *format_by_extension(const char *path) {
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (strcasecmp(formats[i]->extension, path_extension(path)) == 0)
-            return formats[i];
-    return NULL;
-}
-
-static const char *absent_by_extension(const char *path) {
-    for (size_t i = 0; i < COUNT_OF(absent_formats); i++)
-        if (strcasecmp(absent_formats[i].extension, path_extension(path)) == 0)
-            return absent_formats[i].name;
-    return NULL;
-}
-
-static const char *absent_by_content(const unsigned char *start, size_t size) {
-    for (size_t i = 0; i < COUNT_OF(absent_formats); i++) {
-        const char *magic = absent_formats[i].magic;
-        if (magic && size >= strlen(magic) && memcmp(start, magic, strlen(magic)) == 0)
-            return absent_formats[i].name;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const char *const *extensions = formats[i]->extensions;
+        for (size_t j = 0; j < COUNT_OF(formats[i]->extensions) && extensions[j]; j++)
+            if (strcasecmp(extensions[j], path_extension(path)) == 0)
+                return formats[i];
     }
     return NULL;
 }
@@ -87,27 +76,24 @@ static enum status detect_format(struct source *source, struct error *error) {
     size_t size = (size_t)min_int64(source->opened.st_size, RECOGNISED_BYTES);
     TRY(file_read_at(source->descriptor, source->path, start, size, 0, error));
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (formats[i]->recognises(start, size)) {
+        if (formats[i]->recognises && formats[i]->recognises(source, start, size)) {
             source->format = formats[i];
             return STATUS_OK;
         }
     }
-    const char *absent = absent_by_content(start, size);
-    if (!absent)
-        absent = absent_by_extension(source->path);
-    if (absent)
-        return source_fail_at(source, 0, error,
-                              "this looks like %s, and this version reads only .npy files", absent);
     source->format = format_by_extension(source->path);
     if (!source->format)
         return source_fail_at(source, 0, error,
-                              "unknown format: this version reads only .npy files");
+                              "unknown format: neither content nor extension shows it; give "
+                              "'format' as one of %s",
+                              format_names().text);
     return STATUS_OK;
 }
 
 static enum status open_regular_file(struct source *source, struct error *error) {
     // Without O_NONBLOCK, opening a FIFO would wait for a writer. Regular files ignore it.
-    source->descriptor = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (source->descriptor < 0)
+        source->descriptor = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (source->descriptor < 0)
         return fail_system(error, STATUS_INVALID, "cannot open %s", source->path);
     if (fstat(source->descriptor, &source->opened) != 0)
@@ -121,22 +107,169 @@ static enum status open_regular_file(struct source *source, struct error *error)
     return STATUS_OK;
 }
 
-static enum status open_source(struct source *source, const char *format_name,
-                               struct error *error) {
-    if (format_name)
-        TRY(format_named(format_name, &source->format, error));
+static struct input_file describe_file(const char *path, const struct stat *status) {
+    // Unsigned, since a file's time may lie past what 64 bits of nanoseconds hold.
+    const uint64_t second = 1000000000;
+    const struct timespec *modified = &status->st_mtim, *changed = &status->st_ctim;
+    return (struct input_file){
+        .path = path,
+        .device = status->st_dev,
+        .inode = status->st_ino,
+        .size = status->st_size,
+        .modified = (int64_t)((uint64_t)modified->tv_sec * second + (uint64_t)modified->tv_nsec),
+        .changed = (int64_t)((uint64_t)changed->tv_sec * second + (uint64_t)changed->tv_nsec),
+    };
+}
+
+static enum status add_file(struct source *source, struct input_file file, struct error *error) {
+    struct input_file *files =
+        arena_grow(&source->arena, source->files, source->file_count, sizeof *files);
+    if (!files || !file.path)
+        return fail_memory(error);
+    source->files = files;
+    files[source->file_count++] = file;
+    return STATUS_OK;
+}
+
+enum status source_depend_on(struct source *source, const char *path, struct error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return fail_system(error, STATUS_INVALID, "%s needs %s", source->path, path);
+    for (size_t i = 0; i < source->file_count; i++)
+        if (source->files[i].device == status.st_dev && source->files[i].inode == status.st_ino)
+            return STATUS_OK;
+    return add_file(source, describe_file(arena_format(&source->arena, "%s", path), &status),
+                    error);
+}
+
+enum status listing_add(struct array_listing *listing, struct listed_array array,
+                        struct error *error) {
+    struct listed_array *arrays =
+        arena_grow(&listing->arena, listing->arrays, listing->count, sizeof *arrays);
+    if (!arrays)
+        return fail_memory(error);
+    listing->arrays = arrays;
+    const char **texts[] = {&array.key, &array.refusal};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        if (!*texts[i])
+            continue;
+        *texts[i] = arena_copy_text(&listing->arena, *texts[i], strlen(*texts[i]));
+        if (!*texts[i])
+            return fail_memory(error);
+    }
+    arrays[listing->count++] = array;
+    return STATUS_OK;
+}
+
+// Fails with "<path> <complaint>: 'a', 'b' and 3 more".
+static enum status fail_naming_keys(const struct source *source,
+                                    const struct array_listing *listing, const char *complaint,
+                                    struct error *error) {
+    if (listing->count == 0)
+        return fail(error, STATUS_INVALID, "%s holds no arrays", source->path);
+    struct text keys = {0};
+    for (size_t i = 0; i < listing->count && i < KEYS_IN_MESSAGE; i++)
+        text_format(&keys, "%s'%.100s'", i ? ", " : "", listing->arrays[i].key);
+    if (listing->count > KEYS_IN_MESSAGE)
+        text_format(&keys, " and %zu more, which 'gpubatch inspect' lists",
+                    listing->count - KEYS_IN_MESSAGE);
+    fail(error, STATUS_INVALID, "%s %s %s", source->path, complaint, text_string(&keys));
+    text_free(&keys);
+    return error->status;
+}
+
+enum status source_fail_missing_key(const struct source *source, struct error *error) {
+    struct array_listing listing = {0};
+    if (source->format->list(source, &listing, error) == STATUS_OK) {
+        struct suggestion suggestion = {.wrong = source->key};
+        for (size_t i = 0; i < listing.count; i++)
+            suggestion_offer(&suggestion, listing.arrays[i].key);
+        if (suggestion.best)
+            fail(error, STATUS_INVALID, "%s has no array '%s'%s", source->path, source->key,
+                 suggestion_hint(&suggestion).text);
+        else
+            fail_naming_keys(source, &listing,
+                             format_label("has no array '%.150s'; it holds", source->key).text,
+                             error);
+    }
+    arena_free(&listing.arena);
+    return error->status;
+}
+
+// Arrays that cannot be read count too: a later version may read them, and must not choose anew.
+static enum status choose_only_array(struct source *source, struct error *error) {
+    struct array_listing listing = {0};
+    enum status status = source->format->list(source, &listing, error);
+    if (status == STATUS_OK && listing.count != 1)
+        status = fail_naming_keys(source, &listing, "holds several arrays, so give 'key' as one of",
+                                  error);
+    if (status == STATUS_OK) {
+        source->key = arena_format(&source->arena, "%s", listing.arrays[0].key);
+        status = source->key ? STATUS_OK : fail_memory(error);
+    }
+    arena_free(&listing.arena);
+    return status;
+}
+
+// Opens the file and finds its format.
+static enum status begin(struct source *source, int descriptor, const char *path,
+                         const struct source_options *options, struct error *error) {
+    static const struct source_options no_options;
+    options = options ? options : &no_options;
+    *source = (struct source){
+        .format = options->format, .options = options, .path = path, .descriptor = descriptor};
     TRY(open_regular_file(source, error));
-    if (!format_name)
+    if (!source->format)
         TRY(detect_format(source, error));
+    unsigned foreign = options->given & ~source->format->keys;
+    if (foreign)
+        return fail(error, STATUS_INVALID, "'%s' does not apply to %s, whose format is %s",
+                    dataset_key_name((enum dataset_key)(foreign & -foreign)), path,
+                    source->format->name);
+    return add_file(source, describe_file(path, &source->opened), error);
+}
+
+static enum status open_array(struct source *source, struct error *error) {
+    source->key = source->options->key;
+    if (source->format->keys & DATASET_KEY && !source->key)
+        TRY(choose_only_array(source, error));
     return source->format->open(source, error);
 }
 
-enum status source_open(struct source *source, const char *path, const char *format_name,
-                        struct error *error) {
-    *source = (struct source){.path = path, .descriptor = -1};
-    enum status status = open_source(source, format_name, error);
+enum status source_open_descriptor(struct source *source, int descriptor, const char *path,
+                                   const struct source_options *options, struct error *error) {
+    enum status status = begin(source, descriptor, path, options, error);
+    if (status == STATUS_OK)
+        status = open_array(source, error);
     if (status != STATUS_OK)
         source_close(source);
+    return status;
+}
+
+enum status source_open(struct source *source, const char *path,
+                        const struct source_options *options, struct error *error) {
+    return source_open_descriptor(source, -1, path, options, error);
+}
+
+static enum status list_arrays(struct source *source, struct array_listing *listing,
+                               struct error *error) {
+    if (source->format->list)
+        return source->format->list(source, listing, error);
+    TRY(open_array(source, error));
+    struct listed_array array = {
+        .dtype = source->dtype, .swapped = source->swapped, .shape = source->shape};
+    return listing_add(listing, array, error);
+}
+
+enum status source_list(int descriptor, const char *path, const struct source_options *options,
+                        const struct format **format, struct array_listing *listing,
+                        struct error *error) {
+    struct source source;
+    enum status status = begin(&source, descriptor, path, options, error);
+    *format = source.format;
+    if (status == STATUS_OK)
+        status = list_arrays(&source, listing, error);
+    source_close(&source);
     return status;
 }
 
@@ -146,41 +279,43 @@ enum status source_read(const struct source *source, int64_t first, int64_t coun
         return fail(error, STATUS_FAILED,
                     "internal error: %s has no %" PRId64 " elements from %" PRId64, source->path,
                     count, first);
-    return count ? source->format->read(source, first, count, elements, error) : STATUS_OK;
-}
-
-static bool same_time(struct timespec a, struct timespec b) {
-    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+    if (count == 0)
+        return STATUS_OK;
+    if (!source->contiguous)
+        return source->format->read(source, first, count, elements, error);
+    int64_t size = (int64_t)dtypes[source->dtype].size;
+    return file_read_at(source->descriptor, source->path, elements, (size_t)(count * size),
+                        source->data_offset + first * size, error);
 }
 
 enum status source_check_unchanged(const struct source *source, struct error *error) {
-    const struct stat *then = &source->opened;
-    struct stat now;
-    // By path, not by descriptor, so that a file replaced through a rename is noticed too.
-    if (stat(source->path, &now) != 0)
-        return fail_system(error, STATUS_FAILED, "%s changed during the run", source->path);
-    if (now.st_dev != then->st_dev || now.st_ino != then->st_ino || now.st_size != then->st_size ||
-        !same_time(now.st_mtim, then->st_mtim) || !same_time(now.st_ctim, then->st_ctim))
-        return fail(error, STATUS_FAILED, "%s changed during the run", source->path);
+    for (size_t i = 0; i < source->file_count; i++) {
+        const struct input_file *then = &source->files[i];
+        struct stat status;
+        // By path, not by descriptor, so that a file replaced through a rename is noticed too.
+        if (stat(then->path, &status) != 0)
+            return fail_system(error, STATUS_FAILED, "%s changed during the run", then->path);
+        struct input_file now = describe_file(then->path, &status);
+        if (now.device != then->device || now.inode != then->inode || now.size != then->size ||
+            now.modified != then->modified || now.changed != then->changed)
+            return fail(error, STATUS_FAILED, "%s changed during the run", then->path);
+    }
     return STATUS_OK;
 }
 
 void source_close(struct source *source) {
+    if (source->state)
+        (source->format->close ? source->format->close : free)(source->state);
     // A zeroed source has no path, and descriptor 0 is not its own.
     if (source->path && source->descriptor >= 0)
         close(source->descriptor);
-    free(source->state);
-    source->descriptor = -1;
-    source->state = NULL;
+    arena_free(&source->arena);
+    *source = (struct source){.descriptor = -1};
 }
 
 enum status format_for_output(const char *path, const struct format **format, struct error *error) {
     *format = format_by_extension(path);
     if (*format && (*format)->write_header)
         return STATUS_OK;
-    const char *absent = absent_by_extension(path);
-    if (absent)
-        return fail(error, STATUS_INVALID,
-                    "cannot write %s: this version writes only .npy files, not %s", path, absent);
     return fail(error, STATUS_INVALID, "cannot tell the format of %s: end its name in .npy", path);
 }

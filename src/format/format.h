@@ -1,4 +1,4 @@
-// Data files. A format is one file that exports a `struct format`, and one row in format.c.
+// Reading data files. A format exports a `struct format`, and has one row in format.c.
 #ifndef GPUBATCH_FORMAT_FORMAT_H
 #define GPUBATCH_FORMAT_FORMAT_H
 
@@ -6,31 +6,121 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+#include "base/arena.h"
 #include "base/dtype.h"
 #include "base/error.h"
 #include "base/shape.h"
 #include "base/text.h"
 
-// An array in an open file.
-struct source {
-    const struct format *format;
-    const char *path; // borrowed
-    int descriptor;
-    struct stat opened; // the file as it was when opened
-    enum dtype dtype;   // as stored; a bool may be any byte
-    bool swapped;       // the bytes are in the other order, which the graph undoes
-    struct shape shape;
-    void *state; // the format's own: one block from malloc, or NULL
+// The keys of a dataset that only some formats take, as bits.
+enum dataset_key {
+    DATASET_KEY = 1 << 0,
+    DATASET_DTYPE = 1 << 1,
+    DATASET_SHAPE = 1 << 2,
+    DATASET_OFFSET = 1 << 3,
+    DATASET_COLUMNS = 1 << 4,
+    DATASET_MISSING = 1 << 5,
+    DATASET_DELIMITER = 1 << 6,
+    DATASET_DECIMAL = 1 << 7,
+    DATASET_SKIP_ROWS = 1 << 8,
+    DATASET_HEADER = 1 << 9,
 };
 
+struct column_choice {
+    const char *name; // NULL if the job gives an index
+    int64_t index;    // from 0, or from the end if negative
+};
+
+// What a job says about a file. The schema checks each value's kind, and the format its sense.
+// All zero means that nothing is said.
+struct source_options {
+    const struct format *format; // NULL: the content decides, then the extension
+    unsigned given;              // the dataset_key of each value below that the job gives
+    const char *key;
+    enum dtype dtype;
+    bool swapped;       // `dtype` names the other byte order
+    struct shape shape; // at most one length is -1; the others are within the limits
+    int64_t offset;     // bytes, not negative
+    const struct column_choice *columns;
+    size_t column_count; // at least 1, if given
+    bool single_column;  // not written as a list, so the array is 1-D
+    const char *const *missing;
+    size_t missing_count;
+    const char *delimiter, *decimal; // as written
+    int64_t skip_rows;               // not negative
+    bool header;
+};
+
+// A file as it was when it was opened.
+struct input_file {
+    const char *path;
+    dev_t device;
+    ino_t inode;
+    int64_t size;
+    int64_t modified, changed; // nanoseconds since 1970
+};
+
+// An array in an open file, or in several joined ones.
+struct source {
+    // These are set when a format is called.
+    const struct format *format;
+    const struct source_options *options; // borrowed; never NULL
+    const char *path;                     // borrowed; only for messages and to find other files
+    int descriptor;
+    struct stat opened;
+    const char *key; // for a format that takes one: the job's, or that of the only array
+
+    // The format's `open` sets these.
+    enum dtype dtype; // as stored; a bool may be any byte
+    bool swapped;     // the bytes are in the other order, which the graph undoes
+    struct shape shape;
+    bool contiguous; // the elements lie in C order from `data_offset` on, so `read` is not called
+    int64_t data_offset;
+    // Reads are cheapest if they start and end at multiples of this many elements, such as the
+    // rows of a compressed chunk. 0 if it makes no difference.
+    int64_t granule;
+    void *state; // the format's own
+
+    struct input_file *files; // all that the array depends on, its own file first
+    size_t file_count;
+    struct arena arena; // freed by source_close; formats may use it in `open`
+};
+
+struct listed_array {
+    // The value of `key` that selects it. A table lists itself with NULL, and then the names of
+    // its columns.
+    const char *key;
+    const char *refusal; // why it cannot be read, or NULL; then the rest means nothing
+    enum dtype dtype;
+    bool swapped;
+    struct shape shape;
+};
+
+// Starts zeroed. Free the arena, also after a failure.
+struct array_listing {
+    struct arena arena;
+    struct listed_array *arrays;
+    size_t count;
+};
+
+// Bad content is STATUS_INVALID. Different sources are opened, read and closed on several threads
+// at once, and a file of a glob may be opened more than once.
 struct format {
     const char *name;
-    const char *extension; // with the dot
-    bool (*recognises)(const unsigned char *start, size_t size);
-    // Fills dtype, swapped, shape and state. Bad content is STATUS_INVALID.
+    const char *extensions[6]; // with the dot; the rest are NULL
+    unsigned keys;             // the dataset_key of each that it takes
+    // Whether the content shows this format. `start` is the file's first bytes, up to 64. NULL for
+    // a format without a signature.
+    bool (*recognises)(const struct source *source, const unsigned char *start, size_t size);
+    // Lists the file's arrays. The source is not open, and has no key. NULL if a file is one array.
+    enum status (*list)(const struct source *source, struct array_listing *listing,
+                        struct error *error);
     enum status (*open)(struct source *source, struct error *error);
+    // `count` is positive and the range lies in the array. Threads share the source.
     enum status (*read)(const struct source *source, int64_t first, int64_t count, void *elements,
                         struct error *error);
+    // Releases a state that is not NULL, also after `open` has failed. NULL stands for free().
+    void (*close)(void *state);
     // Appends the bytes that go before an array's elements in a new file.
     enum status (*write_header)(enum dtype dtype, const struct shape *shape, struct text *header,
                                 struct error *error);
@@ -41,19 +131,35 @@ extern const struct format npy_format;
 // For formats: STATUS_INVALID, as "path, byte N: cause". The job adds its own place.
 enum status source_fail_at(const struct source *source, int64_t byte, struct error *error,
                            const char *format, ...) PRINTF_LIKE(4, 5);
+// For a format's `open`: the file has no array `source->key`. Calls `list` to name those it has.
+enum status source_fail_missing_key(const struct source *source, struct error *error);
+// For a format's `open`: the array also depends on the file at `path`, which is copied. Naming a
+// file twice does no harm.
+enum status source_depend_on(struct source *source, const char *path, struct error *error);
+// For a format's `list`. Copies the texts.
+enum status listing_add(struct array_listing *listing, struct listed_array array,
+                        struct error *error);
 
 // The format that a job calls `name`; STATUS_INVALID if there is none.
 enum status format_named(const char *name, const struct format **format, struct error *error);
+const char *dataset_key_name(enum dataset_key key);
 
-// Opens `path` as the named format or, for NULL, the one that its content or extension shows.
-// After a failure there is nothing to close.
-enum status source_open(struct source *source, const char *path, const char *format_name,
+// `options` may be NULL in these three. After a failure there is nothing to close.
+enum status source_open(struct source *source, const char *path,
+                        const struct source_options *options, struct error *error);
+// Takes over `descriptor`, a regular file or a memfd, and closes it even after a failure.
+enum status source_open_descriptor(struct source *source, int descriptor, const char *path,
+                                   const struct source_options *options, struct error *error);
+// Lists a file's arrays and tells its format. Takes over `descriptor`; -1 opens `path`.
+enum status source_list(int descriptor, const char *path, const struct source_options *options,
+                        const struct format **format, struct array_listing *listing,
                         struct error *error);
+
 // Reads elements `first` to `first + count - 1`, counted in C order whatever the file's order.
 // Threads may share a source.
 enum status source_read(const struct source *source, int64_t first, int64_t count, void *elements,
                         struct error *error);
-// STATUS_FAILED if the file has changed since it was opened.
+// STATUS_FAILED if one of its files has changed since it was opened.
 enum status source_check_unchanged(const struct source *source, struct error *error);
 void source_close(struct source *source);
 

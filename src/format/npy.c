@@ -10,11 +10,6 @@
 #include "format/fortran.h"
 
 static const char magic[] = "\223NUMPY";
-static const char kind_letters[] = {
-    [KIND_BOOL] = 'b',  [KIND_SIGNED] = 'i',  [KIND_UNSIGNED] = 'u',
-    [KIND_FLOAT] = 'f', [KIND_COMPLEX] = 'c',
-};
-static const char own_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 
 enum {
     MAGIC_BYTES = sizeof magic - 1,
@@ -23,11 +18,6 @@ enum {
     HEADER_ALIGNMENT = 64,
     GROWTH_DIGITS = 21, // NumPy leaves room for the first length to grow to this
     END_OF_HEADER = -1,
-};
-
-struct npy_state {
-    int64_t data_offset;
-    bool fortran_order;
 };
 
 struct parser {
@@ -86,10 +76,6 @@ static enum status parse_string(struct parser *parser, struct label *string) {
     return STATUS_OK;
 }
 
-static struct label type_code(enum dtype dtype) {
-    return format_label("%c%zu", kind_letters[dtypes[dtype].kind], dtypes[dtype].size);
-}
-
 static const char *explain_type(char letter) {
     if (letter == 'O')
         return "pickled Python objects, which are never loaded; save an array of numbers";
@@ -108,16 +94,9 @@ static enum status parse_descr(struct parser *parser) {
     int64_t start = parser->at;
     struct label descr = {""};
     TRY(parse_string(parser, &descr));
-    char order = descr.text[0];
-    const char *code = descr.text + (order && strchr("<>|=", order));
-    for (enum dtype dtype = DTYPE_BOOL; dtype < DTYPE_COUNT; dtype++) {
-        if (dtype != DTYPE_BFLOAT16 && strcmp(code, type_code(dtype).text) == 0) {
-            source->dtype = dtype;
-            source->swapped =
-                dtypes[dtype].size > 1 && (order == '<' || order == '>') && order != own_order;
-            return STATUS_OK;
-        }
-    }
+    if (dtype_from_code(descr.text, &source->dtype, &source->swapped))
+        return STATUS_OK;
+    const char *code = descr.text + strspn(descr.text, "<>|=");
     return source_fail_at(source, start, parser->error, "the dtype '%s' holds %s", descr.text,
                           explain_type(code[0]));
 }
@@ -202,7 +181,8 @@ static enum status parse_header(struct parser *parser) {
     return parser->at == parser->end ? STATUS_OK : expected(parser, "only spaces after '}'");
 }
 
-static bool npy_recognises(const unsigned char *start, size_t size) {
+static bool npy_recognises(const struct source *source, const unsigned char *start, size_t size) {
+    (void)source;
     return size >= MAGIC_BYTES && memcmp(start, magic, MAGIC_BYTES) == 0;
 }
 
@@ -258,23 +238,14 @@ static enum status npy_open(struct source *source, struct error *error) {
     TRY(find_header(&parser));
     TRY(parse_header(&parser));
     TRY(check_size(source, parser.end, error));
-    struct npy_state *state = malloc(sizeof *state);
-    if (!state)
-        return fail_memory(error);
-    state->data_offset = parser.end;
-    state->fortran_order = parser.fortran_order && orders_differ(&source->shape);
-    source->state = state;
+    source->data_offset = parser.end;
+    source->contiguous = !parser.fortran_order || !orders_differ(&source->shape);
     return STATUS_OK;
 }
 
 static enum status npy_read(const struct source *source, int64_t first, int64_t count,
                             void *elements, struct error *error) {
-    const struct npy_state *state = source->state;
-    if (state->fortran_order)
-        return fortran_read(source, state->data_offset, first, count, elements, error);
-    int64_t size = (int64_t)dtypes[source->dtype].size;
-    return file_read_at(source->descriptor, source->path, elements, (size_t)(count * size),
-                        state->data_offset + first * size, error);
+    return fortran_read(source, source->data_offset, first, count, elements, error);
 }
 
 // Byte for byte what numpy.save writes. Within the limits version 1.0 always suffices.
@@ -282,9 +253,8 @@ static enum status npy_write_header(enum dtype dtype, const struct shape *shape,
                                     struct text *header, struct error *error) {
     if (dtype == DTYPE_BFLOAT16)
         return fail(error, STATUS_INVALID, "a .npy file cannot hold bfloat16");
-    struct label dict = format_label("{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
-                                     dtypes[dtype].size == 1 ? '|' : own_order,
-                                     type_code(dtype).text, format_shape(shape).text);
+    struct label dict = format_label("{'descr': '%s', 'fortran_order': False, 'shape': %s, }",
+                                     dtype_code(dtype, false).text, format_shape(shape).text);
     size_t length = strlen(dict.text) + 1;
     if (shape->rank > 0)
         length += GROWTH_DIGITS - strlen(format_label("%" PRId64, shape->lengths[0]).text);
@@ -298,7 +268,7 @@ static enum status npy_write_header(enum dtype dtype, const struct shape *shape,
 
 const struct format npy_format = {
     .name = "npy",
-    .extension = ".npy",
+    .extensions = {".npy"},
     .recognises = npy_recognises,
     .open = npy_open,
     .read = npy_read,

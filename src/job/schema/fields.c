@@ -194,12 +194,19 @@ enum status field_flag(struct job_loader *loader, const struct item *item, const
     return STATUS_OK;
 }
 
+// With an `open_axis`, which starts at -1, one length may be -1. It is noted there and counts as 1.
 static enum status add_axis(struct job_loader *loader, struct place place, struct value length,
-                            struct shape *shape) {
+                            int *open_axis, struct shape *shape) {
     if (shape->rank == MAX_DIMENSIONS)
         return fail_at(loader->error, place, "the shape passes the limit of %d dimensions",
                        MAX_DIMENSIONS);
     TRY(make_integer(loader, place, "a length in a shape", &length));
+    if (open_axis && length.integer == -1) {
+        if (*open_axis >= 0)
+            return fail_at(loader->error, place, "only one length in a shape may be -1");
+        *open_axis = shape->rank;
+        length.integer = 1;
+    }
     if (length.integer < 0)
         return fail_at(loader->error, place, "a length in a shape cannot be negative");
     shape->lengths[shape->rank++] =
@@ -209,13 +216,14 @@ static enum status add_axis(struct job_loader *loader, struct place place, struc
     return STATUS_OK;
 }
 
-enum status field_shape(struct job_loader *loader, const struct item *item, struct shape *shape) {
+static enum status read_shape(struct job_loader *loader, const struct item *item, int *open_axis,
+                              struct shape *shape) {
     *shape = (struct shape){0};
     struct value value = {0};
     if (item->kind == ITEM_LIST) {
         for (size_t i = 0; i < item->count; i++) {
             TRY(field_number(loader, item->items[i], "a length in a shape", &value));
-            TRY(add_axis(loader, item->items[i]->place, value, shape));
+            TRY(add_axis(loader, item->items[i]->place, value, open_axis, shape));
         }
         return STATUS_OK;
     }
@@ -223,8 +231,21 @@ enum status field_shape(struct job_loader *loader, const struct item *item, stru
         return item_fail_kind(item, "shape", "a list of lengths", loader->error);
     TRY(evaluate(loader, item, "shape", &value));
     if (value.kind != VALUE_TUPLE)
-        return add_axis(loader, item->place, value, shape);
+        return add_axis(loader, item->place, value, open_axis, shape);
     for (size_t i = 0; i < value.count; i++)
-        TRY(add_axis(loader, item->place, value.items[i], shape));
+        TRY(add_axis(loader, item->place, value.items[i], open_axis, shape));
+    return STATUS_OK;
+}
+
+enum status field_shape(struct job_loader *loader, const struct item *item, struct shape *shape) {
+    return read_shape(loader, item, NULL, shape);
+}
+
+enum status field_open_shape(struct job_loader *loader, const struct item *item,
+                             struct shape *shape) {
+    int open_axis = -1;
+    TRY(read_shape(loader, item, &open_axis, shape));
+    if (open_axis >= 0)
+        shape->lengths[open_axis] = -1;
     return STATUS_OK;
 }

@@ -64,6 +64,9 @@ enum status field_integer(struct job_loader *loader, const struct item *item, co
 enum status field_flag(struct job_loader *loader, const struct item *item, const char *key,
                        bool *flag);
 enum status field_shape(struct job_loader *loader, const struct item *item, struct shape *shape);
+// The same, but one length may be -1.
+enum status field_open_shape(struct job_loader *loader, const struct item *item,
+                             struct shape *shape);
 
 // numbers.c. Numbers are weak scalars.
 bool number_as_integer(struct value number, wide_integer *integer); // if it is real and whole
@@ -87,6 +90,9 @@ enum status load_expectations(struct job_loader *loader);
 enum status load_file_dataset(struct job_loader *loader, struct definition *dataset);
 enum status load_values_dataset(struct job_loader *loader, struct definition *dataset);
 enum status load_generated_dataset(struct job_loader *loader, struct definition *dataset);
+// dataset_options.c. Checks the keys of a file's dataset, and reads those that formats take.
+enum status load_source_options(struct job_loader *loader, const struct definition *dataset,
+                                struct source_options *options);
 // Reads the `dtype` of a dataset without a file; leaves `dtype` as it is if there is none.
 enum status dataset_dtype(struct job_loader *loader, const struct item *dataset, enum dtype *dtype);
 

@@ -134,7 +134,11 @@ static enum status protect_inputs(struct job_loader *loader, struct destinations
     for (size_t i = 0; i < job->input_count; i++) {
         const struct job_input *input = &job->inputs[i];
         const char *holder = arena_format(loader->arena, "the input '%s'", input->name);
-        TRY(destinations_add_input(destinations, &input->source->opened, holder, loader->error));
+        for (size_t j = 0; j < input->source->file_count; j++) {
+            const struct input_file *file = &input->source->files[j];
+            struct stat identity = {.st_dev = file->device, .st_ino = file->inode};
+            TRY(destinations_add_input(destinations, &identity, holder, loader->error));
+        }
     }
     return STATUS_OK;
 }
