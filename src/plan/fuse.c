@@ -15,6 +15,24 @@ int find_window(struct planner *planner, struct pass *pass, struct window window
     return pass->window_count - 1;
 }
 
+// x[1:] and x[:-1] share a buffer. Otherwise each step of a stencil would compute the one before it
+// several times. Returns NONE if no buffer is close enough.
+static int widen_buffer(struct planner *planner, struct pass *pass, const struct buffer *wanted) {
+    if (planner->failed || wanted->role == BUFFER_RESIDENT)
+        return NONE;
+    for (int i = 0; i < pass->buffer_count; i++) {
+        struct buffer *buffer = &pass->buffers[i];
+        if (buffer->node != wanted->node || buffer->role != wanted->role)
+            continue;
+        struct window both = pass->windows[buffer->window];
+        if (window_absorb(&both, &pass->windows[wanted->window])) {
+            buffer->window = find_window(planner, pass, both);
+            return i;
+        }
+    }
+    return NONE;
+}
+
 int find_buffer(struct planner *planner, struct pass *pass, const struct node *node, int window) {
     node = node_stored(node);
     struct buffer wanted = {node, node->kind == NODE_SOURCE ? BUFFER_INPUT : BUFFER_TEMPORARY,
@@ -31,6 +49,9 @@ int find_buffer(struct planner *planner, struct pass *pass, const struct node *n
         if (pass->buffers[i].node == node && pass->buffers[i].window == wanted.window &&
             (pass->buffers[i].role == wanted.role || node->kind == NODE_ROUTINE))
             return i;
+    int widened = widen_buffer(planner, pass, &wanted);
+    if (widened != NONE)
+        return widened;
     struct buffer *added =
         planner_append(planner, &pass->buffers, &pass->buffer_count, sizeof wanted);
     if (!added)

@@ -148,11 +148,12 @@ static void lower_sinks(struct planner *planner, struct pass *pass) {
             fuse_targets(&fusion, &targets[i], count - i);
 }
 
-static void lower_temporaries(struct planner *planner, struct pass *pass) {
+static void lower_temporaries_of(struct planner *planner, struct pass *pass,
+                                 const struct node *node) {
     struct fusion fusion = {.planner = planner, .pass = pass};
     for (int i = 0; !planner->failed && i < pass->buffer_count; i++) {
         struct buffer buffer = pass->buffers[i];
-        if (buffer.role != BUFFER_TEMPORARY)
+        if (buffer.role != BUFFER_TEMPORARY || buffer.node != node)
             continue;
         if (buffer.node->kind == NODE_ROUTINE) {
             lower_routine(planner, pass, buffer.node, buffer.window,
@@ -167,6 +168,25 @@ static void lower_temporaries(struct planner *planner, struct pass *pass) {
         fusion_store(&fusion, buffer.node, i);
         add_launch(planner, pass, &fusion.launch);
     }
+}
+
+// The node with the highest id below `limit` that has a temporary, or NULL.
+static const struct node *next_temporary(const struct pass *pass, int limit) {
+    const struct node *next = NULL;
+    for (int i = 0; i < pass->buffer_count; i++) {
+        const struct node *node = pass->buffers[i].node;
+        if (pass->buffers[i].role == BUFFER_TEMPORARY && node->id < limit &&
+            (!next || node->id > next->id))
+            next = node;
+    }
+    return next;
+}
+
+// Users come before their inputs, whose windows they may still widen.
+static void lower_temporaries(struct planner *planner, struct pass *pass) {
+    for (const struct node *node = next_temporary(pass, planner->graph->node_count); node;
+         node = next_temporary(pass, node->id))
+        lower_temporaries_of(planner, pass, node);
 }
 
 // Inputs have lower ids than their users. Launches that produce nothing for others go last.

@@ -4,6 +4,10 @@
 
 #include "base/shape.h"
 
+#define MAX_GAP_ROWS 16
+// Longer rows may have to be split among chunks, which a window of several rows prevents.
+#define MAX_ABSORBED_ROW 65536
+
 struct window window_simplify(const struct window windows[], struct window window, int64_t rows) {
     if (window.parent == CHUNK_ROWS)
         return window;
@@ -30,6 +34,16 @@ struct window window_simplify(const struct window windows[], struct window windo
 bool window_equal(const struct window *a, const struct window *b) {
     return a->parent == b->parent && a->unit == b->unit && a->step == b->step && a->low == b->low &&
            a->high == b->high && a->limit == b->limit;
+}
+
+bool window_absorb(struct window *a, const struct window *b) {
+    int64_t row = llabs(a->step), gap = max_int64(a->low - b->high, b->low - a->high);
+    if (a->parent != b->parent || a->unit != b->unit || a->step != b->step ||
+        row > MAX_ABSORBED_ROW || gap > MAX_GAP_ROWS * row)
+        return false;
+    a->low = min_int64(a->low, b->low);
+    a->high = max_int64(a->high, b->high);
+    return true;
 }
 
 static struct span apply(const struct window *window, struct span parent) {

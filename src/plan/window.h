@@ -25,6 +25,8 @@ struct window {
 // reached by different routes share one buffer. `rows` is the pass's row count.
 struct window window_simplify(const struct window windows[], struct window window, int64_t rows);
 bool window_equal(const struct window *a, const struct window *b);
+// Widens `a` to cover `b` too, if they advance together and lie close. Otherwise returns false.
+bool window_absorb(struct window *a, const struct window *b);
 
 // Fills a span per window for a chunk.
 void windows_apply(const struct window windows[], int count, struct span rows, struct span spans[]);
