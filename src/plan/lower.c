@@ -5,6 +5,8 @@
 #include "kernels/user/user.h"
 #include "plan/fuse.h"
 
+#define MAX_BUFFERS_OF_NODE 32
+
 static int window_of_rows(struct planner *planner, struct pass *pass, int64_t elements) {
     int64_t row = pass->rows ? elements / pass->rows : 0;
     return find_window(planner, pass, (struct window){CHUNK_ROWS, 1, row, 0, row, elements});
@@ -182,11 +184,27 @@ static const struct node *next_temporary(const struct pass *pass, int limit) {
     return next;
 }
 
+// Where each step reads distant parts of the one before, the buffers double with every step. A
+// whole array ends that.
+static bool is_better_whole(const struct planner *planner, const struct pass *pass,
+                            const struct node *node) {
+    int buffers = 0;
+    for (int i = 0; i < pass->buffer_count; i++)
+        buffers += pass->buffers[i].node == node;
+    return buffers > MAX_BUFFERS_OF_NODE &&
+           planner->plan->whole_bytes + (double)node_bytes(node) <= planner->spare_bytes;
+}
+
 // Users come before their inputs, whose windows they may still widen.
 static void lower_temporaries(struct planner *planner, struct pass *pass) {
     for (const struct node *node = next_temporary(pass, planner->graph->node_count); node;
-         node = next_temporary(pass, node->id))
+         node = next_temporary(pass, node->id)) {
+        if (is_better_whole(planner, pass, node)) {
+            planner->plan->whole[node->id] = planner->revised = true;
+            return;
+        }
         lower_temporaries_of(planner, pass, node);
+    }
 }
 
 // Inputs have lower ids than their users. Launches that produce nothing for others go last.
@@ -245,7 +263,7 @@ void lower_pass(struct planner *planner, struct pass *pass) {
         return;
     lower_sinks(planner, pass);
     lower_temporaries(planner, pass);
-    if (planner->failed)
+    if (planner->failed || planner->revised)
         return;
     qsort(pass->launches, (size_t)pass->launch_count, sizeof *pass->launches, compare_launches);
     split_rows(pass);

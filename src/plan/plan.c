@@ -137,6 +137,31 @@ static void take_sinks(struct planner *planner, struct sink_list *list, struct p
     list->count = kept;
 }
 
+// Starts afresh, and stops early if the set of whole arrays is revised.
+static enum status plan_passes(struct planner *planner, const struct plan_limits *limits) {
+    struct plan *plan = planner->plan;
+    plan->passes = NULL;
+    plan->pass_count = 0;
+    plan->whole_bytes = 0;
+    planner->revised = false;
+    struct sink_list list = {0};
+    list_sinks(planner, &list);
+    while (list.count > 0 && !planner->failed) {
+        struct pass *pass = planner_append(planner, &plan->passes, &plan->pass_count, sizeof *pass);
+        if (!pass)
+            break;
+        take_sinks(planner, &list, pass);
+        lower_pass(planner, pass);
+        if (planner->failed || planner->revised)
+            break;
+        TRY(size_pass(planner, pass, limits));
+        for (int i = 0; i < pass->sink_count; i++)
+            if (pass->sinks[i].kind == SINK_WHOLE || pass->sinks[i].kind == SINK_REDUCTION)
+                planner->notes[pass->sinks[i].node->id].done = true;
+    }
+    return planner->failed ? fail_memory(planner->error) : STATUS_OK;
+}
+
 enum status plan_make(struct plan *plan, const struct job *job, const struct plan_limits *limits,
                       struct error *error) {
     *plan = (struct plan){.job = job};
@@ -147,22 +172,11 @@ enum status plan_make(struct plan *plan, const struct job *job, const struct pla
     if (!plan->whole || !planner.notes)
         return fail_memory(error);
     mark_residency(&planner);
-    struct sink_list list = {0};
-    list_sinks(&planner, &list);
-    while (list.count > 0 && !planner.failed) {
-        struct pass *pass =
-            planner_append(&planner, &plan->passes, &plan->pass_count, sizeof *pass);
-        if (!pass)
-            break;
-        take_sinks(&planner, &list, pass);
-        lower_pass(&planner, pass);
-        if (!planner.failed)
-            TRY(size_pass(&planner, pass, limits));
-        for (int i = 0; i < pass->sink_count; i++)
-            if (pass->sinks[i].kind == SINK_WHOLE || pass->sinks[i].kind == SINK_REDUCTION)
-                planner.notes[pass->sinks[i].node->id].done = true;
-    }
-    return planner.failed ? fail_memory(error) : STATUS_OK;
+    planner.spare_bytes = (double)min_int64(limits->host_memory, limits->device_memory) / 2;
+    do
+        TRY(plan_passes(&planner, limits));
+    while (planner.revised);
+    return STATUS_OK;
 }
 
 void plan_free(struct plan *plan) {

@@ -29,7 +29,9 @@ struct planner {
     const struct graph *graph;
     struct node_notes *notes; // by node id
     int visit;
-    bool failed; // memory ran out; stages go on harmlessly, and plan_make reports it
+    double spare_bytes; // up to which arrays that could stream may be made whole
+    bool revised;       // one was, so the passes must be planned again
+    bool failed;        // memory ran out; stages go on harmlessly, and plan_make reports it
 };
 
 // Decides which nodes are used, whole and cut.

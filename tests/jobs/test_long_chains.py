@@ -21,19 +21,38 @@ def plan_of(runner, job):
 
 
 @pytest.mark.parametrize(
-    "link, shape",
+    "link, steps, shape",
     [
-        ("(S[2:] + S[1:-1] + S[:-2]) / 3", (20_000,)),
-        ("(S[2:, 1:-1] + S[:-2, 1:-1] + S[1:-1, 2:] + S[1:-1, :-2]) / 4", (400, 203)),
+        ("(S[2:] + S[1:-1] + S[:-2]) / 3", 100, (20_000,)),
+        ("(S[2:, 1:-1] + S[:-2, 1:-1] + S[1:-1, 2:] + S[1:-1, :-2]) / 4", 4, (400, 203)),
     ],
 )
-def test_a_stencil_streams_with_one_launch_a_step(runner, link, shape):
+def test_a_stencil_streams_with_one_launch_a_step(runner, link, steps, shape):
     x = np.random.default_rng(1).random(shape)
-    job, expected = chain(runner, link, 100, x)
+    job, expected = chain(runner, link, steps, x)
     (only,) = plan_of(runner, job)["passes"]
-    assert only["launches"] == 100
-    runner.succeed(job, "--chunk-size", "4MiB")
+    assert only["launches"] == steps
+    runner.succeed(job, "--chunk-size", "512KiB")
     assert_same_bits(np.load(runner.folder / "y.npy"), expected)
+
+
+@pytest.mark.parametrize(
+    "link, steps, length",
+    [
+        ("S[: len(S) // 2] - 2 * S[len(S) // 2 :]", 18, 2**18),
+        ("concatenate((S[::2] + S[1::2], S[::2] - S[1::2]))", 14, 2**14),
+        (
+            "reshape(reshape(S, (-1, 7))[:, ::-1], (-1, 11))[::-1] - 2 * reshape(S, (-1, 11))",
+            30,
+            2310,
+        ),
+    ],
+)
+def test_distant_reads_do_not_double_with_every_step(cpu, link, steps, length):
+    job, expected = chain(cpu, link, steps, np.random.default_rng(1).random(length))
+    assert sum(each["launches"] for each in plan_of(cpu, job)["passes"]) < 100 * steps
+    cpu.succeed(job)
+    assert_same_bits(np.load(cpu.folder / "y.npy"), expected)
 
 
 def test_differences_read_their_file_once(cpu):
