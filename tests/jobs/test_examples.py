@@ -3,6 +3,7 @@
 import math
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -57,6 +58,16 @@ EXAMPLES = {
     "quickstart": (check_quickstart, "997e770c6424bbbf08e9668ab5001165"),
     "sum-of-squares": (check_sum_of_squares, "44ebd8f554be648be8ccfd4d18d5d140"),
 }
+# Those whose values test_pipelines.py checks, and the start of each output's digest.
+PIPELINES = {
+    "events": "3accecf25503 9221256b2cf6",
+    "inference": "95c4b75f7296 0dca8e289e97",
+    "k-means": "b13325d6fb63 6c09a2637492 8b5f4694bc27",
+    "neighbours": "3d4b8391ffad ab7a262509d0",
+    "tomography": "87ca2fd76994 5124d27afb09",
+    "value-at-risk": "6b02637279a8 113de058dcc0",
+    "welch": "f7c09310b208 546a20ecc76a",
+}
 
 
 def copy_example(runner, name):
@@ -65,7 +76,9 @@ def copy_example(runner, name):
 
 
 def test_every_example_has_a_test():
-    assert {path.stem for path in (ROOT / "jobs").glob("*.yaml")} == set(EXAMPLES)
+    assert {path.stem for path in (ROOT / "jobs").glob("*.yaml")} == {*EXAMPLES, *PIPELINES}
+    tests = Path(__file__).with_name("test_pipelines.py").read_text()
+    assert all(f'example("{name}"' in tests for name in PIPELINES)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -77,6 +90,12 @@ def test_example(runner, name):
     if runner.backend == "cpu":
         check(record["results"], job.parent)
     assert digest in digests(record).values()
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+def test_a_pipeline_keeps_its_bits(cpu, name):
+    record = cpu.succeed(copy_example(cpu, name))
+    assert [digest[:12] for digest in digests(record).values()] == PIPELINES[name].split()
 
 
 def compile_kernels(cpu, machine, job):
@@ -96,7 +115,7 @@ def assert_exact_instructions(ptx):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", [*EXAMPLES, *PIPELINES])
 def test_example_compiles_for_the_oldest_and_newest_gpu(cpu, machine, name):
     ptx, report = compile_kernels(cpu, machine, copy_example(cpu, name))
     assert_exact_instructions(ptx)
