@@ -6,7 +6,7 @@
 // A block clears and flushes its cache, so it should have several elements for each slot.
 #define ELEMENTS_PER_BLOCK 16384
 #define MOST_BLOCKS 1024
-// One thread merges the states of all chunks, at about a quarter of the rate at which data is read.
+// One thread merges the states of all chunks, several times slower than the pool reads data.
 #define DATA_PER_STATE_BYTE 8
 
 // Axis 0 gives the rows, as it does for the sinks with which the fold might share a pass; but rows

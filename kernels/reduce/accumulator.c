@@ -72,16 +72,31 @@ void accumulator_normalise(const struct accumulator *accumulator, uint64_t *stat
         carry_limbs(&states[cell * words], words);
 }
 
+// Carries are slow, so they wait until a limb is too large to take another chunk's.
+static void merge_sums(const struct accumulator *accumulator, uint64_t *total,
+                       const uint64_t *states) {
+    int64_t words = accumulator_layout(accumulator).words, all = accumulator->cells * words;
+    uint64_t sizes = 0;
+    for (int64_t i = 0; i < all; i++) {
+        total[i] += states[i];
+        sizes |= total[i] + ((uint64_t)1 << 61);
+    }
+    for (int64_t flags = 0; wide_type_of(accumulator->operand) == WIDE_FLOAT && flags < all;
+         flags += words)
+        total[flags] = (total[flags] - states[flags]) | states[flags];
+    if (sizes >> 62)
+        accumulator_normalise(accumulator, total);
+}
+
 void accumulator_merge(const struct accumulator *accumulator, uint64_t *total,
                        const uint64_t *states) {
+    if (is_sum(accumulator)) {
+        merge_sums(accumulator, total, states);
+        return;
+    }
     int words = accumulator_layout(accumulator).words;
     for (int64_t cell = 0; cell < accumulator->cells; cell++, total += words, states += words) {
-        if (is_sum(accumulator)) {
-            total[0] |= states[0];
-            for (int word = 1; word < words; word++)
-                total[word] += states[word];
-            carry_limbs(total, words);
-        } else if (accumulator->kind == ACCUMULATE_EXTREME) {
+        if (accumulator->kind == ACCUMULATE_EXTREME) {
             total[0] = states[0] > total[0] ? states[0] : total[0];
         } else if (position_beats(states[0], states[1], total[0], total[1])) {
             total[0] = states[0];
@@ -96,6 +111,8 @@ int64_t reduced_finish(const struct reduced *reduced, void *results) {
                               .bytes = (int)dtypes[reduced->operand].size,
                               .count = reduced->count,
                               .ddof = reduced->ddof};
+    uint64_t room[MAX_MOMENT_WORDS];
+    place_moments(&moments, room);
     int words = accumulator_layout(&accumulator).words;
     int sum_words = layout_of_sum(moments.type, moments.bytes, false).words;
     int count_words = layout_of_sum(wide_type_of(DTYPE_BOOL), 1, false).words;

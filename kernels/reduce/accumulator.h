@@ -36,7 +36,7 @@ struct label accumulator_device_type(const struct accumulator *accumulator);
 
 // After this, states are equal if and only if their bytes are.
 void accumulator_normalise(const struct accumulator *accumulator, uint64_t *states);
-// `total` is normalised before and after; `states` need not be.
+// `total` starts zeroed or normalised. `states` is a chunk's or another total.
 void accumulator_merge(const struct accumulator *accumulator, uint64_t *total,
                        const uint64_t *states);
 

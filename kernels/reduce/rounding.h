@@ -144,9 +144,24 @@ struct moments {
     enum wide_type type;
     int bytes; // of the operand, before widening
     int64_t count, ddof;
-    // Each has one word more than its layout, for the last limb's upper half.
-    uint64_t sum[MAX_SUM_WORDS + 1], squares[MAX_SQUARES_WORDS + 3];
+    uint64_t *sum, *squares; // set by place_moments
 };
+
+// The sum has one word more than its layout and the squares three, for carries and for the count.
+enum {
+    MAX_MOMENT_WORDS = MAX_SUM_WORDS + 1 + MAX_SQUARES_WORDS + 3
+};
+
+PORTABLE int moment_words(enum wide_type type, int bytes, bool squares) {
+    return layout_of_sum(type, bytes, false).words + 1 +
+           (squares ? layout_of_sum(type, bytes, true).words + 3 : 0);
+}
+
+// `room` has moment_words.
+PORTABLE void place_moments(struct moments *moments, uint64_t *room) {
+    moments->sum = room;
+    moments->squares = room + moment_words(moments->type, moments->bytes, false);
+}
 
 PORTABLE int moment_bytes(const struct moments *moments) {
     return moments->type == WIDE_FLOAT ? moments->bytes : 8;

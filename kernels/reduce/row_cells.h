@@ -8,6 +8,12 @@
 // Up to this many elements, one thread reduces a cell from start to end and keeps no state for it.
 #define SHORT_REDUCTION 64
 
+// A device thread's stack should stay under CUDA's default of 1 KiB: a larger one is reserved for
+// every thread that the GPU can hold, hundreds of MiB in all. Room past this many words is in
+// scratch instead, for a grid of this many threads.
+#define MAX_STACK_WORDS 80
+#define ROOMY_THREADS 16384
+
 // The routine's sizes.
 enum {
     ROW_KIND,
@@ -48,9 +54,10 @@ PORTABLE int64_t cell_start(const struct routine_call *call, int64_t cell) {
 }
 
 PORTABLE void start_moments(struct moments *moments, const struct routine_call *call, int64_t cell,
-                            struct cell_rule rule) {
+                            struct cell_rule rule, uint64_t *room) {
     moments->type = rule.type;
     moments->bytes = rule.bytes;
+    place_moments(moments, room);
     moments->ddof = call->sizes[ROW_DDOF];
     moments->count = call->sizes[ROW_REDUCED];
     if (call->sizes[ROW_COUNTED]) {
@@ -135,13 +142,14 @@ PORTABLE uint64_t find_extreme(const struct routine_call *call, int64_t start,
     return finish_extreme(best, rule.type, rule.bytes, wants_smallest(rule.kind));
 }
 
+// `room` has moment_words, here and below.
 PORTABLE void reduce_short_cell(const struct routine_call *call, int64_t cell,
-                                struct cell_rule rule) {
+                                struct cell_rule rule, uint64_t *room) {
     int64_t start = cell_start(call, cell);
     uint64_t bits = 0;
     bool overflows = false;
     struct moments moments;
-    start_moments(&moments, call, cell, rule);
+    start_moments(&moments, call, cell, rule, room);
     if (!reduces_by_sums(rule.kind)) {
         bits = find_extreme(call, start, rule);
     } else if (needs_squares(rule.kind) ||
@@ -155,10 +163,10 @@ PORTABLE void reduce_short_cell(const struct routine_call *call, int64_t cell,
 }
 
 PORTABLE void finish_long_cell(const struct routine_call *call, int64_t cell, struct cell_rule rule,
-                               const uint64_t *state, const uint64_t *sums) {
+                               const uint64_t *state, const uint64_t *sums, uint64_t *room) {
     bool overflows = false;
     struct moments moments;
-    start_moments(&moments, call, cell, rule);
+    start_moments(&moments, call, cell, rule, room);
     uint64_t bits = finish_cell(&moments, rule.kind, state, sums, &overflows);
     store_cell(call, cell, rule, bits, overflows);
 }

@@ -37,14 +37,29 @@ static struct row_states states_of(const struct routine *routine) {
     return states;
 }
 
-// The device keeps the states of all rows; the CPU those of one, and its columns.
+static int room_words(const struct routine *routine) {
+    struct cell_rule rule = rule_of(routine);
+    return moment_words(rule.type, rule.bytes, needs_squares(rule.kind));
+}
+
+// The device threads that finish cells.
+static int64_t finishing_threads(const struct routine *routine, int64_t rows) {
+    int64_t cells = rows * routine->row_elements;
+    return room_words(routine) > MAX_STACK_WORDS ? min_int64(cells, ROOMY_THREADS) : cells;
+}
+
+// The device keeps the states of all rows, then its threads' room; the CPU the states of one row,
+// then its columns.
 static size_t scratch_bytes(const struct routine *routine, int64_t rows) {
+    size_t room = 0;
+    if (room_words(routine) > MAX_STACK_WORDS)
+        room = (size_t)(finishing_threads(routine, rows) * room_words(routine)) * sizeof(uint64_t);
     if (is_short(routine))
-        return 0;
+        return room;
     struct row_states states = states_of(routine);
     int64_t elements = routine->inputs[0].step;
     return (size_t)rows * (accumulator_bytes(&states.own) + accumulator_bytes(&states.sums)) +
-           columns_bytes(&states.own, elements) + columns_bytes(&states.sums, elements);
+           room + columns_bytes(&states.own, elements) + columns_bytes(&states.sums, elements);
 }
 
 static void accumulate_row(const struct routine *routine, const char *row,
@@ -71,7 +86,7 @@ static void run_long_rows(const struct routine *routine, const struct routine_ca
     struct cell_rule rule = rule_of(routine);
     int64_t cells = routine->row_elements;
     uint64_t *own = call->scratch, *sums = own + cells * states.own_words;
-    uint64_t *partials = sums + cells * states.sum_words;
+    uint64_t *partials = sums + cells * states.sum_words, room[MAX_MOMENT_WORDS];
     for (int64_t row = 0; row < call->rows; row++) {
         const char *elements =
             (const char *)call->inputs[0] + cell_start(call, row * cells) * rule.bytes;
@@ -80,7 +95,7 @@ static void run_long_rows(const struct routine *routine, const struct routine_ca
             accumulate_row(routine, elements, &states.sums, sums, partials);
         for (int64_t cell = 0; cell < cells; cell++)
             finish_long_cell(call, row * cells + cell, rule, own + cell * states.own_words,
-                             sums + cell * states.sum_words);
+                             sums + cell * states.sum_words, room);
     }
 }
 
@@ -90,8 +105,9 @@ static void run(const struct routine *routine, const struct routine_call *call) 
         return;
     }
     struct cell_rule rule = rule_of(routine);
+    uint64_t room[MAX_MOMENT_WORDS];
     for (int64_t cell = 0; cell < call->rows * routine->row_elements; cell++)
-        reduce_short_cell(call, cell, rule);
+        reduce_short_cell(call, cell, rule, room);
 }
 
 static void write_source(const struct routine *routine, struct text *source) {
@@ -99,11 +115,12 @@ static void write_source(const struct routine *routine, struct text *source) {
     struct row_states states = states_of(routine);
     text_format(source,
                 "#define RULE cell_rule{(reduction_kind)%d, (wide_type)%d, %d, %d, %d}\n"
-                "#define IS_SHORT %d\n#define WIDE %s\n"
+                "#define IS_SHORT %d\n#define ROOM_WORDS %d\n#define WIDE %s\n"
                 "#define OWN %s\n#define OWN_WORDS %d\n#define SUMS %s\n#define SUM_WORDS %d\n"
                 "#include \"kernels/reduce/rows.cuh\"\n",
                 rule.kind, rule.type, rule.bytes, rule.result_bytes, rule.result_is_bool,
-                is_short(routine), dtypes[wide_dtype_of(routine->operand)].c_type,
+                is_short(routine), room_words(routine),
+                dtypes[wide_dtype_of(routine->operand)].c_type,
                 accumulator_device_type(&states.own).text, (int)states.own_words,
                 accumulator_device_type(&states.sums).text, (int)states.sum_words);
 }
@@ -116,7 +133,7 @@ static int list_kernels(const struct routine *routine, int64_t rows,
                         struct routine_kernel kernels[MAX_ROUTINE_KERNELS]) {
     int64_t cells = rows * routine->row_elements;
     if (is_short(routine)) {
-        kernels[0] = kernel_for("reduce_short", cells);
+        kernels[0] = kernel_for("finish", finishing_threads(routine, rows));
         return 1;
     }
     struct row_states states = states_of(routine);
@@ -128,7 +145,7 @@ static int list_kernels(const struct routine *routine, int64_t rows,
     kernels[1] = kernel_for("accumulate", cells * segments * lanes);
     kernels[1].stage[0] = lanes;
     kernels[1].stage[1] = lanes * ELEMENTS_PER_THREAD;
-    kernels[2] = kernel_for("finish_long", cells);
+    kernels[2] = kernel_for("finish", finishing_threads(routine, rows));
     return 3;
 }
 

@@ -1,6 +1,6 @@
-// The kernels of kernels/reduce/rows.c, which defines RULE, IS_SHORT, WIDE, the partial results OWN
-// and SUMS, and their sizes. A short cell is one thread's work. A long one has its states in
-// scratch, which any number of threads add to.
+// The kernels of kernels/reduce/rows.c, which defines RULE, IS_SHORT, ROOM_WORDS, WIDE, the partial
+// results OWN and SUMS, and their sizes. A short cell is one thread's work. A long one has its
+// states in scratch, which any number of threads add to.
 #include "kernels/reduce/row_cells.h"
 
 PORTABLE int64_t thread_number() {
@@ -11,21 +11,31 @@ PORTABLE int64_t count_cells(const routine_call &call) {
     return call.rows * call.sizes[ROW_INNER];
 }
 
-#if IS_SHORT
-
-extern "C" __global__ void reduce_short(const routine_call call) {
-    if (thread_number() < count_cells(call))
-        reduce_short_cell(&call, thread_number(), RULE);
+PORTABLE uint64_t *states_of_cell(const routine_call &call, int64_t cell) {
+    return (uint64_t *)call.scratch + (IS_SHORT ? 0 : cell * (OWN_WORDS + SUM_WORDS));
 }
 
+extern "C" __global__ void finish(const routine_call call) {
+#if ROOM_WORDS > MAX_STACK_WORDS
+    uint64_t *room = states_of_cell(call, count_cells(call)) + thread_number() * ROOM_WORDS;
 #else
+    uint64_t room[ROOM_WORDS];
+#endif
+    int64_t threads = (int64_t)gridDim.x * blockDim.x;
+    for (int64_t cell = thread_number(); cell < count_cells(call); cell += threads) {
+#if IS_SHORT
+        reduce_short_cell(&call, cell, RULE, room);
+#else
+        finish_long_cell(&call, cell, RULE, states_of_cell(call, cell),
+                         states_of_cell(call, cell) + OWN_WORDS, room);
+#endif
+    }
+}
+
+#if !IS_SHORT
 
 #include "kernels/fused.cuh"
 #include "kernels/reduce/partial.cuh"
-
-PORTABLE uint64_t *states_of_cell(const routine_call &call, int64_t cell) {
-    return (uint64_t *)call.scratch + cell * (OWN_WORDS + SUM_WORDS);
-}
 
 extern "C" __global__ void clear_states(const routine_call call) {
     if (thread_number() < count_cells(call) * (OWN_WORDS + SUM_WORDS))
@@ -58,13 +68,6 @@ extern "C" __global__ void accumulate(const routine_call call) {
         if (SUM_WORDS)
             sums.flush(state + OWN_WORDS);
     }
-}
-
-extern "C" __global__ void finish_long(const routine_call call) {
-    int64_t cell = thread_number();
-    if (cell < count_cells(call))
-        finish_long_cell(&call, cell, RULE, states_of_cell(call, cell),
-                         states_of_cell(call, cell) + OWN_WORDS);
 }
 
 #endif

@@ -1,11 +1,11 @@
 // gpubatch run
 #include <ctype.h>
-#include <signal.h>
 
 #include "base/file.h"
 #include "base/system.h"
 #include "cli/batch.h"
 #include "cli/commands.h"
+#include "cli/signals.h"
 #include "cli/terminal.h"
 #include "report/report.h"
 
@@ -114,28 +114,9 @@ static enum status run_job(struct batch *batch, const char *path) {
     return status;
 }
 
-static void on_signal(int number) {
-    (void)number;
-    run_interrupt();
-}
-
-// A second signal kills the process, which leaves the old outputs too.
-static void catch_signals(void) {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction action = {.sa_handler = on_signal,
-                               .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction old;
-        // Under nohup, say, the signal stays ignored.
-        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &action, NULL);
-    }
-    // A file size limit and a closed pipe are then errors of the call, with a message.
-    signal(SIGXFSZ, SIG_IGN);
-    signal(SIGPIPE, SIG_IGN);
-}
-
 enum status command_run(const struct options *options) {
-    catch_signals();
+    struct error error = {0};
+    if (catch_signals(&error) != STATUS_OK)
+        return print_error(&error);
     return batch_for_each(options, run_job);
 }

@@ -183,10 +183,17 @@ void plan_free(struct plan *plan) {
     arena_free(&plan->arena);
 }
 
-void pass_spans(const struct pass *pass, int64_t chunk, struct span spans[]) {
+struct span pass_rows(const struct pass *pass, int64_t chunk) {
     int64_t first = chunk * pass->chunk_rows;
-    struct span rows = {first, min_int64(pass->chunk_rows, pass->rows - first)};
-    windows_apply(pass->windows, pass->window_count, rows, spans);
+    return (struct span){first, min_int64(pass->chunk_rows, pass->rows - first)};
+}
+
+void pass_spans(const struct pass *pass, int64_t chunk, struct span spans[]) {
+    windows_apply(pass->windows, pass->window_count, pass_rows(pass, chunk), spans);
+}
+
+uint64_t *state_in(const struct pass *pass, char *states, int state) {
+    return (void *)(states + (pass->states[state].offset - pass->layout.states));
 }
 
 struct span buffer_span(const struct buffer *buffer, const struct span spans[]) {

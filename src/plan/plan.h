@@ -120,7 +120,8 @@ struct chunk_layout {
 // How many chunks are in memory at once.
 struct concurrency {
     int gpus, streams; // GPU workers, and the chunks that each keeps in flight
-    int cpu_workers, checkers;
+    int cpu_workers;
+    int checks, checking_threads; // the second for each check
 };
 
 struct pass {
@@ -135,6 +136,9 @@ struct pass {
     size_t resident_bytes;
     size_t cpu_bytes; // what the CPU path needs beside a chunk's memory
     struct concurrency concurrency;
+    // This pass in the smaller chunks that the threads of a check share out; set if there are
+    // checks.
+    const struct pass *in_parts;
     double host_bytes, device_bytes; // peaks; the second is for each GPU
     double read_bytes, result_bytes; // over all chunks
 };
@@ -153,7 +157,6 @@ struct plan_limits {
     int64_t chunk_size;                 // 0 lets the planner choose
     int64_t host_memory, device_memory; // binding
     int workers_per_gpu;                // that share one device's memory, at most
-    bool checks_if_idle;                // rather than a fixed share
     struct concurrency concurrency;     // wanted; the budgets may lower it
 };
 
@@ -166,6 +169,9 @@ void plan_free(struct plan *plan);
 const struct node *node_stored(const struct node *node);
 size_t node_bytes(const struct node *node);
 
+struct span pass_rows(const struct pass *pass, int64_t chunk);
+// One of the states in a block that starts as a chunk's states do.
+uint64_t *state_in(const struct pass *pass, char *states, int state);
 // Fills a span per window.
 void pass_spans(const struct pass *pass, int64_t chunk, struct span spans[]);
 struct span buffer_span(const struct buffer *buffer, const struct span spans[]);

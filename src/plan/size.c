@@ -9,15 +9,16 @@
 #define MIB (1024.0 * 1024.0)
 
 // Default chunks. Over the link, 16 MiB hides the cost of a copy and a launch, and a few of them
-// are quick to pin. Work that moves nothing gets more, but no more than one core checks in about
-// 0.1 s. Without a GPU a chunk should stay in the core's cache.
+// are quick to pin. Work that stays on the GPU gets more. Without a GPU a chunk should stay in the
+// core's cache.
 #define LINK_BYTES (16 * MIB)
-#define GPU_BYTES (128 * MIB)
+#define GPU_BYTES (512 * MIB)
 #define CPU_BYTES (1 * MIB)
 // A pass has this many chunks if they are not too small: checking one is then a small share.
 #define WANTED_CHUNKS 256
 // Unless a budget says otherwise, chunks shrink to keep the process near this size.
 #define MODEST_HOST_BYTES (1536 * MIB)
+#define RESERVED_BYTES (24 * MIB)
 
 struct sizing {
     struct pass *pass;
@@ -29,6 +30,7 @@ struct sizing {
     // Goals, in bytes beyond those of a chunk of one row.
     double link_goal, work_goal, least_link, least_work;
     int64_t worthwhile_rows; // the fewest that a chunk should have
+    int64_t least_part_rows; // the same for a part of a check
 };
 
 // Saturates far above any budget, so that sums of hopeless sizes do not wrap.
@@ -83,20 +85,28 @@ static size_t measure_launch(struct sizing *sizing, const struct launch *launch)
     return 0;
 }
 
-static void count_memory(struct sizing *sizing) {
+// CUDA hands out large blocks in pages of 2 MiB.
+static double in_device_pages(size_t bytes) {
+    return (double)bytes < MIB ? (double)bytes : ceil((double)bytes / (2 * MIB)) * 2 * MIB;
+}
+
+static void count_memory(struct sizing *sizing, double part_bytes) {
     struct pass *pass = sizing->pass;
     const struct chunk_layout *layout = &pass->layout;
     const struct concurrency *at_once = &pass->concurrency;
     double on_cpu = (double)layout->end + (double)pass->cpu_bytes;
     double handed_back = (double)(layout->temporaries - layout->states);
-    pass->host_bytes = sizing->whole_bytes + (double)(layout->results - layout->states) +
+    double states = (double)(layout->results - layout->states);
+    double per_check = handed_back + states + at_once->checking_threads * part_bytes;
+    pass->host_bytes = sizing->whole_bytes + states +
                        at_once->gpus * at_once->streams * (double)layout->temporaries +
-                       at_once->cpu_workers * on_cpu + at_once->checkers * (on_cpu + handed_back);
-    double per_worker = (double)pass->resident_bytes + at_once->streams * (double)layout->end;
+                       at_once->cpu_workers * on_cpu + at_once->checks * per_check;
+    double per_worker =
+        in_device_pages(pass->resident_bytes) + at_once->streams * in_device_pages(layout->end);
     pass->device_bytes = at_once->gpus ? sizing->limits->workers_per_gpu * per_worker : 0;
 }
 
-static void lay_out(struct sizing *sizing, int64_t rows) {
+static void arrange(struct sizing *sizing, int64_t rows) {
     struct pass *pass = sizing->pass;
     struct chunk_layout *layout = &pass->layout;
     pass->chunk_rows = rows;
@@ -122,17 +132,36 @@ static void lay_out(struct sizing *sizing, int64_t rows) {
     layout->end = end;
     sizing->work_bytes =
         fmax(sizing->work_bytes, (double)(end - (layout->results - layout->states)));
-    count_memory(sizing);
 }
 
-// The program itself, its stacks and its small allocations take a part of the host's budget.
-static double host_allowance(const struct plan_limits *limits) {
-    return (double)limits->host_memory - fmin((double)limits->host_memory / 4, 24 * MIB);
+static int64_t rows_of_part(const struct sizing *sizing, int64_t rows) {
+    int64_t threads = max_int64(sizing->pass->concurrency.checking_threads, 1);
+    return min_int64(rows, max_int64(divide_up(rows, threads), sizing->least_part_rows));
+}
+
+static void lay_out(struct sizing *sizing, int64_t rows) {
+    const struct pass *pass = sizing->pass;
+    arrange(sizing, rows_of_part(sizing, rows));
+    double part_bytes = (double)pass->layout.end + (double)pass->cpu_bytes;
+    arrange(sizing, rows);
+    count_memory(sizing, part_bytes);
+}
+
+// What a budget leaves for arrays. The rest is for the program's code, stacks and small
+// allocations.
+static double allowance(int64_t budget) {
+    return (double)budget - fmin((double)budget / 4, RESERVED_BYTES);
+}
+
+// The inverse.
+static double budget_for(double bytes) {
+    return bytes + fmin(bytes / 3, RESERVED_BYTES);
 }
 
 static bool fits_budgets(const struct sizing *sizing) {
-    return sizing->carries_fit && sizing->pass->host_bytes <= host_allowance(sizing->limits) &&
-           sizing->pass->device_bytes <= (double)sizing->limits->device_memory;
+    return sizing->carries_fit &&
+           sizing->pass->host_bytes <= allowance(sizing->limits->host_memory) &&
+           sizing->pass->device_bytes <= allowance(sizing->limits->device_memory);
 }
 
 static bool is_modest(const struct sizing *sizing) {
@@ -184,7 +213,8 @@ static int64_t default_rows(struct sizing *sizing) {
 
 // Gives up one chunk in flight, of the kind that there are most of.
 static bool lower_concurrency(struct concurrency *at_once) {
-    int *most = &at_once->checkers;
+    int *most =
+        at_once->checks > at_once->checking_threads ? &at_once->checks : &at_once->checking_threads;
     most = at_once->cpu_workers > *most ? &at_once->cpu_workers : most;
     most = at_once->gpus && at_once->streams > *most ? &at_once->streams : most;
     return *most > 1 && (*most)--;
@@ -196,14 +226,12 @@ static void choose_concurrency(struct sizing *sizing) {
     struct concurrency *at_once = &pass->concurrency;
     *at_once = sizing->limits->concurrency;
     lay_out(sizing, 1);
-    // Idle cores would still take memory bandwidth from the readers.
-    if (sizing->limits->checks_if_idle && pass->layout.states > 0)
-        at_once->checkers = (int)min_int64(at_once->checkers, at_once->gpus);
     sizing->least_link = (double)pass->layout.temporaries;
     sizing->least_work = sizing->work_bytes;
     // Each chunk clears, moves and merges its states, so it should have more data than states.
     double states = 4 * (double)(pass->layout.results - pass->layout.states);
     sizing->worthwhile_rows = sizing->limits->chunk_size ? 1 : rows_for(sizing, states, states);
+    sizing->least_part_rows = rows_for(sizing, fmax(states, CPU_BYTES), fmax(states, CPU_BYTES));
     do
         lay_out(sizing, sizing->worthwhile_rows);
     while (!is_modest(sizing) && lower_concurrency(at_once));
@@ -243,17 +271,15 @@ static enum status refuse(const struct planner *planner, const struct sizing *si
                        "'%s' reduces rows of more than 2^29 elements, which these steps cannot "
                        "split; reshape the data to shorter rows",
                        node->step);
-    bool on_host = pass->host_bytes > host_allowance(limits);
-    double reserve = (double)limits->host_memory - host_allowance(limits);
+    bool on_host = pass->host_bytes > allowance(limits->host_memory);
+    double bytes = on_host ? pass->host_bytes : pass->device_bytes;
+    const char *side = on_host ? "host" : "device";
     return fail_at(
         planner->error, node->place,
         "'%s' does not fit: with its array of shape %s and the smallest chunks, the job needs %s "
         "of %s memory, and the budget is %s (--%s-memory)",
-        node->step, format_shape(&node->shape).text,
-        format_bytes(on_host ? pass->host_bytes + reserve : pass->device_bytes).text,
-        on_host ? "host" : "device",
-        format_bytes((double)(on_host ? limits->host_memory : limits->device_memory)).text,
-        on_host ? "host" : "device");
+        node->step, format_shape(&node->shape).text, format_bytes(budget_for(bytes)).text, side,
+        format_bytes((double)(on_host ? limits->host_memory : limits->device_memory)).text, side);
 }
 
 static void count_traffic(struct sizing *sizing) {
@@ -269,6 +295,23 @@ static void count_traffic(struct sizing *sizing) {
                                 (double)dtypes[buffer->node->dtype].size * (double)pass->rows /
                                 (double)pass->chunk_rows;
     }
+}
+
+// With a layout of its own; the rest is shared.
+static const struct pass *copy_pass(struct arena *arena, const struct pass *pass) {
+    struct pass *copy = arena_allocate(arena, 1, sizeof *copy);
+    struct buffer *buffers = arena_allocate(arena, (size_t)pass->buffer_count, sizeof *buffers);
+    struct state *states = arena_allocate(arena, (size_t)pass->state_count, sizeof *states);
+    if (!copy || !buffers || !states)
+        return NULL;
+    *copy = *pass;
+    for (int i = 0; i < pass->buffer_count; i++)
+        buffers[i] = pass->buffers[i];
+    for (int i = 0; i < pass->state_count; i++)
+        states[i] = pass->states[i];
+    copy->buffers = buffers;
+    copy->states = states;
+    return copy;
 }
 
 enum status size_pass(struct planner *planner, struct pass *pass,
@@ -287,7 +330,14 @@ enum status size_pass(struct planner *planner, struct pass *pass,
         return refuse(planner, &sizing);
     int64_t rows = choose_rows(&sizing);
     // Chunks that start on a multiple of four elements take the kernels' fast path.
-    lay_out(&sizing, rows < pass->rows && rows > 64 ? rows / 16 * 16 : rows);
+    rows = rows < pass->rows && rows > 64 ? rows / 16 * 16 : rows;
+    if (pass->concurrency.checks > 0) {
+        arrange(&sizing, rows_of_part(&sizing, rows));
+        pass->in_parts = copy_pass(&planner->plan->arena, pass);
+        if (!pass->in_parts)
+            return fail_memory(planner->error);
+    }
+    lay_out(&sizing, rows);
     count_traffic(&sizing);
     return STATUS_OK;
 }

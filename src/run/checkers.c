@@ -3,19 +3,12 @@
 #include <stdlib.h>
 
 #include "base/system.h"
-#include "device/cpu.h"
-#include "run/compare.h"
+#include "run/check.h"
 
 struct checker {
     struct checkers *checkers;
-    struct task task;
+    struct check *check; // made for its first chunk
     bool busy, required; // guarded by the execution's lock
-    atomic_bool abandon;
-    int entry;
-    // These four are made for its first chunk.
-    struct device *cpu;
-    char *memory, *theirs;
-    struct span *spans;
 };
 
 struct checkers {
@@ -25,58 +18,8 @@ struct checkers {
     struct checker of[];
 };
 
-static enum status review_user_output(void *context, const struct launch *launch,
-                                      struct error *error) {
-    struct checker *checker = context;
-    const struct execution *execution = checker->checkers->execution;
-    return compare_user_output(execution->pass, launch, checker->spans, checker->theirs,
-                               checker->memory + execution->pass->layout.states,
-                               entry_name(&execution->machine->entries[checker->entry]).text,
-                               error);
-}
-
-static enum status recompute(struct checker *checker, struct device_times *times,
-                             struct error *error) {
-    const struct pass *pass = checker->checkers->execution->pass;
-    int pieces = count_input_pieces(pass, checker->spans);
-    for (int piece = 0; piece < pieces && !atomic_load(&checker->abandon); piece++)
-        TRY(read_input_piece(pass, checker->spans, piece, checker->memory, error));
-    TRY(checker->cpu->type->submit(checker->cpu, 0, checker->spans, error));
-    return checker->cpu->type->wait(checker->cpu, 0, times, error);
-}
-
-static void give_back(struct checker *checker) {
-    pthread_mutex_lock(&checker->checkers->execution->lock);
-    checker->busy = false;
-    pthread_cond_signal(&checker->checkers->one_is_free);
-    pthread_mutex_unlock(&checker->checkers->execution->lock);
-}
-
-static void check(void *context, int piece) {
-    (void)piece;
-    struct checker *checker = context;
-    struct execution *execution = checker->checkers->execution;
-    const struct pass *pass = execution->pass;
-    struct error error = {0};
-    struct device_times times = {0};
-    double start = clock_seconds();
-    bool compared =
-        recompute(checker, &times, &error) == STATUS_OK && !atomic_load(&checker->abandon);
-    if (compared)
-        compare_chunk(pass, checker->spans, checker->theirs, checker->memory + pass->layout.states,
-                      entry_name(&execution->machine->entries[checker->entry]).text, &error);
-    compared |= error.status == STATUS_MISMATCH;
-    execution_report(execution, &error);
-    execution_time(execution, STAGE_VALIDATE, start);
-    pthread_mutex_lock(&execution->lock);
-    execution->outcome->entries[checker->entry].checked += compared;
-    execution->outcome->entries[checker->entry].check_seconds += compared ? times.compute : 0;
-    pthread_mutex_unlock(&execution->lock);
-    give_back(checker);
-}
-
 struct checkers *checkers_create(struct execution *execution) {
-    int count = execution->pass->concurrency.checkers;
+    int count = execution->pass->concurrency.checks;
     struct checkers *checkers =
         calloc(1, sizeof *checkers + (size_t)count * sizeof(struct checker));
     if (!checkers)
@@ -84,26 +27,9 @@ struct checkers *checkers_create(struct execution *execution) {
     checkers->execution = execution;
     checkers->count = count;
     pthread_cond_init(&checkers->one_is_free, NULL);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         checkers->of[i].checkers = checkers;
-        checkers->of[i].task = (struct task){.run = check, .context = &checkers->of[i]};
-    }
     return checkers;
-}
-
-static enum status equip(struct checker *checker, struct error *error) {
-    const struct execution *execution = checker->checkers->execution;
-    const struct pass *pass = execution->pass;
-    if (checker->cpu)
-        return checker->memory ? STATUS_OK : fail_memory(error);
-    checker->cpu = cpu_device_create(&checker->abandon);
-    checker->theirs = allocate_pages(pass->layout.temporaries - pass->layout.states);
-    checker->spans = calloc((size_t)pass->window_count, sizeof *checker->spans);
-    if (!checker->cpu || !checker->theirs || !checker->spans)
-        return fail_memory(error);
-    cpu_device_set_review(checker->cpu, review_user_output, checker);
-    TRY(checker->cpu->type->begin_pass(checker->cpu, pass, execution->wholes, error));
-    return checker->cpu->type->open_slot(checker->cpu, 0, &checker->memory, error);
 }
 
 // A worker's first chunk is required. For a share, so is one at random from each run of 1 / share
@@ -122,12 +48,20 @@ static bool is_required(const struct execution *execution, struct sampling *samp
     return true;
 }
 
-// Where the pool also reads and writes, half of it stays free for that.
-static bool has_idle_core(const struct execution *execution) {
+// How many threads a check gets, if any. Where the pool also reads and writes, half of it stays
+// free for that, and a spare check takes one thread: more would take memory bandwidth from the
+// rest.
+static int threads_for(const struct execution *execution, int entry, bool required) {
     const struct pass *pass = execution->pass;
     bool moves_data = pass->layout.states > 0 || pass->layout.temporaries > pass->layout.results;
-    int reserved = moves_data ? (execution->machine->pool_threads + 1) / 2 : 0;
-    return pool_idle_threads(execution->pool) > reserved;
+    int most = pass->concurrency.checking_threads;
+    if (required)
+        return moves_data ? (most + 1) / 2 : most;
+    if (execution->validation.mode != VALIDATE_AUTO || !execution->machine->entries[entry].gpu)
+        return 0;
+    int idle = pool_idle_threads(execution->pool);
+    return moves_data ? idle > (execution->machine->pool_threads + 1) / 2
+                      : (int)min_int64(idle, most);
 }
 
 static struct checker *take_checker(struct checkers *checkers, bool required) {
@@ -148,53 +82,46 @@ static struct checker *take_checker(struct checkers *checkers, bool required) {
     return taken;
 }
 
-void checkers_offer(struct checkers *checkers, struct sampling *sampling, int64_t chunk,
-                    const char *memory) {
+static void give_back(void *context) {
+    struct checker *checker = context;
+    pthread_mutex_lock(&checker->checkers->execution->lock);
+    checker->busy = false;
+    pthread_cond_signal(&checker->checkers->one_is_free);
+    pthread_mutex_unlock(&checker->checkers->execution->lock);
+}
+
+enum status checkers_offer(struct checkers *checkers, struct sampling *sampling, int64_t chunk,
+                           const char *memory, struct error *error) {
     struct execution *execution = checkers->execution;
     if (checkers->count == 0)
-        return;
+        return STATUS_OK;
     bool required = is_required(execution, sampling);
-    bool spare = !required && execution->validation.mode == VALIDATE_AUTO &&
-                 execution->machine->entries[sampling->entry].gpu && has_idle_core(execution);
-    struct checker *checker = required || spare ? take_checker(checkers, required) : NULL;
+    int threads = threads_for(execution, sampling->entry, required);
+    struct checker *checker = threads > 0 ? take_checker(checkers, required) : NULL;
     if (!checker)
-        return;
-    // Its last check has given it back, but may not have returned yet.
-    pool_wait(execution->pool, &checker->task);
-    struct error error = {0};
-    if (equip(checker, &error) != STATUS_OK) {
-        execution_report(execution, &error);
+        return STATUS_OK;
+    checker->check = checker->check ? checker->check : check_create(execution, give_back, checker);
+    if (!checker->check) {
         give_back(checker);
-        return;
+        return fail_memory(error);
     }
-    const struct chunk_layout *layout = &execution->pass->layout;
-    memcpy(checker->theirs, memory + layout->states, layout->temporaries - layout->states);
-    pass_spans(execution->pass, chunk, checker->spans);
-    checker->entry = sampling->entry;
-    pool_submit(execution->pool, &checker->task, 1);
+    check_start(checker->check, sampling->entry, chunk, memory, threads);
+    return STATUS_OK;
 }
 
 void checkers_destroy(struct checkers *checkers) {
     if (!checkers)
         return;
-    struct execution *execution = checkers->execution;
     // While a required check runs, the others cost nothing.
-    for (int i = 0; i < checkers->count && !execution_is_cancelled(execution); i++)
-        if (checkers->of[i].required)
-            pool_wait(execution->pool, &checkers->of[i].task);
+    for (int i = 0; i < checkers->count && !execution_is_cancelled(checkers->execution); i++)
+        if (checkers->of[i].check && checkers->of[i].required)
+            check_wait(checkers->of[i].check);
     for (int i = 0; i < checkers->count; i++)
-        atomic_store(&checkers->of[i].abandon, true);
-    for (int i = 0; i < checkers->count; i++) {
-        struct checker *checker = &checkers->of[i];
-        pool_wait(execution->pool, &checker->task);
-        if (checker->cpu) {
-            struct error cannot_fail = {0};
-            checker->cpu->type->end_pass(checker->cpu, &cannot_fail);
-            checker->cpu->type->destroy(checker->cpu);
-        }
-        free(checker->theirs);
-        free(checker->spans);
-    }
+        if (checkers->of[i].check)
+            check_abandon(checkers->of[i].check);
+    for (int i = 0; i < checkers->count; i++)
+        if (checkers->of[i].check)
+            check_destroy(checkers->of[i].check);
     pthread_cond_destroy(&checkers->one_is_free);
     free(checkers);
 }

@@ -1,5 +1,4 @@
-// Validation. A checker takes a copy of what a worker handed back for a chunk, reads the chunk's
-// inputs again, runs the CPU path on a thread of the pool, and compares bytes.
+// Validation: which chunks of a pass are checked (run/check.h), and on how many threads.
 #ifndef GPUBATCH_RUN_CHECKERS_H
 #define GPUBATCH_RUN_CHECKERS_H
 
@@ -16,8 +15,8 @@ struct checkers *checkers_create(struct execution *execution);
 
 // Decides whether a finished chunk is checked, and if so starts that. It waits for a free checker
 // if the mode requires the check. A mismatch goes to execution_report.
-void checkers_offer(struct checkers *checkers, struct sampling *sampling, int64_t chunk,
-                    const char *memory);
+enum status checkers_offer(struct checkers *checkers, struct sampling *sampling, int64_t chunk,
+                           const char *memory, struct error *error);
 
 // Waits for the required checks, and drops the others that are still running.
 void checkers_destroy(struct checkers *checkers);

@@ -32,21 +32,38 @@ static enum status mismatch(const struct node *node, const char *device, const c
     return error_locate(error, node->place);
 }
 
-static enum status compare_array(const struct pass *pass, const struct sink *sink,
-                                 const struct span spans[], const char *theirs, const char *ours,
-                                 const char *device, struct error *error) {
-    const struct buffer *buffer = &pass->buffers[sink->buffer];
+// Of a result's flat element.
+static char *address_in(const struct handed_back *side, int index, int64_t element) {
+    const struct buffer *buffer = &side->pass->buffers[index];
+    size_t skipped = (size_t)(element - side->spans[buffer->window].first);
+    return side->memory + (buffer->offset - side->pass->layout.states) +
+           skipped * dtypes[buffer->node->dtype].size;
+}
+
+static enum status compare_array(const struct comparison *comparison, const struct sink *sink,
+                                 struct error *error) {
+    const struct buffer *buffer = &comparison->ours.pass->buffers[sink->buffer];
+    struct span span = comparison->ours.spans[buffer->window];
+    const char *theirs = address_in(&comparison->theirs, sink->buffer, span.first);
+    const char *ours = address_in(&comparison->ours, sink->buffer, span.first);
     enum dtype dtype = sink->node->dtype;
-    theirs += buffer->offset - pass->layout.states;
-    ours += buffer->offset - pass->layout.states;
-    int64_t index = first_difference(theirs, ours, buffer_bytes(buffer, spans), dtypes[dtype].size);
+    int64_t index = first_difference(theirs, ours, buffer_bytes(buffer, comparison->ours.spans),
+                                     dtypes[dtype].size);
     if (index < 0)
         return STATUS_OK;
     struct label where =
-        format_label("element %s",
-                     format_position(&sink->node->shape, spans[buffer->window].first + index).text);
-    return mismatch(sink->node, device, where.text, describe_element(dtype, theirs, index),
-                    describe_element(dtype, ours, index), error);
+        format_label("element %s", format_position(&sink->node->shape, span.first + index).text);
+    return mismatch(sink->node, comparison->device, where.text,
+                    describe_element(dtype, theirs, index), describe_element(dtype, ours, index),
+                    error);
+}
+
+enum status compare_arrays(const struct comparison *comparison, struct error *error) {
+    const struct pass *pass = comparison->ours.pass;
+    for (int i = 0; i < pass->sink_count; i++)
+        if (pass->sinks[i].buffer != NONE)
+            TRY(compare_array(comparison, &pass->sinks[i], error));
+    return STATUS_OK;
 }
 
 // A long double holds any 64-bit integer exactly.
@@ -102,26 +119,27 @@ static int64_t first_disagreement(const struct user_kernel *kernel, const char *
     return -1;
 }
 
-enum status compare_user_output(const struct pass *pass, const struct launch *launch,
-                                const struct span spans[], const char *theirs, char *ours,
-                                const char *device, struct error *error) {
+enum status compare_user_output(const struct comparison *comparison, const struct launch *launch,
+                                struct error *error) {
     const struct user_kernel *kernel = user_call_of(launch->routine)->function->kernel;
-    const struct buffer *buffer = &pass->buffers[launch->destinations[0].buffer];
+    int output = launch->destinations[0].buffer;
+    const struct buffer *buffer = &comparison->ours.pass->buffers[output];
     const struct node *node = buffer->node;
-    struct span span = spans[buffer->window];
-    theirs += buffer->offset - pass->layout.states;
-    ours += buffer->offset - pass->layout.states;
+    struct span span = comparison->ours.spans[buffer->window];
+    const char *theirs = address_in(&comparison->theirs, output, span.first);
+    char *ours = address_in(&comparison->ours, output, span.first);
     int64_t index = first_disagreement(kernel, theirs, ours, span.count);
     if (index < 0) {
         if (kernel->inexact)
-            memcpy(ours, theirs, buffer_bytes(buffer, spans));
+            memcpy(ours, theirs, buffer_bytes(buffer, comparison->ours.spans));
         return STATUS_OK;
     }
     struct label beyond = format_label(", beyond rtol %g and atol %g", kernel->rtol, kernel->atol);
     struct label where = format_label("element %s of the kernel '%s'%s",
                                       format_position(&node->shape, span.first + index).text,
                                       kernel->name, kernel->inexact ? beyond.text : "");
-    return mismatch(node, device, where.text, describe_element(node->dtype, theirs, index),
+    return mismatch(node, comparison->device, where.text,
+                    describe_element(node->dtype, theirs, index),
                     describe_element(node->dtype, ours, index), error);
 }
 
@@ -152,17 +170,13 @@ static enum status compare_state(const struct state *state, struct span span, vo
                     describe_state(accumulator, ours, word), error);
 }
 
-enum status compare_chunk(const struct pass *pass, const struct span spans[], char *theirs,
-                          char *ours, const char *device, struct error *error) {
-    // Arrays first: an element says more than a sum that it spoiled.
-    for (int i = 0; i < pass->sink_count; i++)
-        if (pass->sinks[i].buffer != NONE)
-            TRY(compare_array(pass, &pass->sinks[i], spans, theirs, ours, device, error));
-    for (int i = 0; i < pass->state_count; i++) {
-        const struct state *state = &pass->states[i];
-        size_t offset = state->offset - pass->layout.states;
-        TRY(compare_state(state, spans[state->window], theirs + offset, ours + offset, device,
-                          error));
+enum status compare_states(const struct comparison *comparison, struct error *error) {
+    const struct handed_back *theirs = &comparison->theirs, *ours = &comparison->ours;
+    for (int i = 0; i < theirs->pass->state_count; i++) {
+        const struct state *state = &theirs->pass->states[i];
+        TRY(compare_state(state, theirs->spans[state->window],
+                          state_in(theirs->pass, theirs->memory, i),
+                          state_in(ours->pass, ours->memory, i), comparison->device, error));
     }
     return STATUS_OK;
 }

@@ -1,18 +1,29 @@
-// Compares what a device and the CPU path made of one chunk, byte for byte.
+// Compares what a device and the CPU path made of one chunk, byte for byte. A difference is
+// STATUS_MISMATCH, and names the device, the step, the element and both values.
 #ifndef GPUBATCH_RUN_COMPARE_H
 #define GPUBATCH_RUN_COMPARE_H
 
 #include "plan/plan.h"
 
-// Both blocks start at the chunk's states, which this normalises. A difference is STATUS_MISMATCH,
-// and names the device, the step, the element and both values.
-enum status compare_chunk(const struct pass *pass, const struct span spans[], char *theirs,
-                          char *ours, const char *device, struct error *error);
+// What one side handed back for a chunk or a part of it: its memory from the states on.
+struct handed_back {
+    const struct pass *pass;
+    struct span *spans;
+    char *memory;
+};
 
-// The same for the output of one launch of a user's kernel. Within an inexact kernel's tolerance,
-// `ours` then takes the device's values, so that the later steps can still be compared exactly.
-enum status compare_user_output(const struct pass *pass, const struct launch *launch,
-                                const struct span spans[], const char *theirs, char *ours,
-                                const char *device, struct error *error);
+// `ours` is the CPU path's, and for arrays may be a part of `theirs`.
+struct comparison {
+    const char *device;
+    struct handed_back theirs, ours;
+};
+
+enum status compare_arrays(const struct comparison *comparison, struct error *error);
+// Normalises both sides' states.
+enum status compare_states(const struct comparison *comparison, struct error *error);
+// The output of one launch of a user's kernel. Within an inexact kernel's tolerance, `ours` then
+// takes the device's values, so that the later steps can still be compared exactly.
+enum status compare_user_output(const struct comparison *comparison, const struct launch *launch,
+                                struct error *error);
 
 #endif

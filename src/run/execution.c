@@ -42,8 +42,7 @@ void execution_time(struct execution *execution, enum stage stage, double start)
 }
 
 uint64_t *execution_total(const struct execution *execution, int state) {
-    const struct pass *pass = execution->pass;
-    return (void *)(execution->totals + (pass->states[state].offset - pass->layout.states));
+    return state_in(execution->pass, execution->totals, state);
 }
 
 static int pieces_of(const struct buffer *buffer, const struct span spans[]) {

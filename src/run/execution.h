@@ -25,10 +25,12 @@ struct execution {
     const struct pass *pass;
     struct checkers *checkers;
 
-    pthread_mutex_t lock; // guards the rest
+    pthread_mutex_t lock; // guards these two
     struct outcome *outcome;
     struct queue queue;
-    char *totals; // the merged states, laid out as in a chunk
+
+    pthread_mutex_t totals_lock; // large states take long to merge
+    char *totals;                // the merged states, laid out as in a chunk
 };
 
 // Does nothing for an error that is not set. Otherwise keeps the run's first, and cancels the run.

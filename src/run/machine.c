@@ -118,11 +118,14 @@ struct label entry_name(const struct machine_entry *entry) {
 enum status machine_plan(const struct machine *machine, const struct job *job,
                          struct validation validation, struct plan *plan, struct error *error) {
     struct plan_limits limits = machine->limits;
-    // One for each GPU at least, so that none waits for another's first check.
-    if (validation.mode != VALIDATE_OFF)
-        limits.concurrency.checkers =
-            (int)max_int64(machine->pool_threads, limits.concurrency.gpus);
-    limits.checks_if_idle = validation.mode == VALIDATE_AUTO;
+    struct concurrency *at_once = &limits.concurrency;
+    // A few checks should end soon, and many should keep all threads busy. Each GPU can have one,
+    // so that none waits for another's first.
+    if (validation.mode != VALIDATE_OFF && at_once->gpus > 0) {
+        int threads = (int)max_int64(machine->pool_threads, at_once->gpus);
+        at_once->checks = validation.mode == VALIDATE_AUTO ? at_once->gpus : threads;
+        at_once->checking_threads = threads / at_once->checks;
+    }
     return plan_make(plan, job, &limits, error);
 }
 

@@ -59,7 +59,7 @@ static enum status load_wholes(struct execution *execution, struct error *error)
         const struct node *node = graph->nodes[id];
         if (!execution->plan->whole[id])
             continue;
-        char *whole = execution->wholes[id] = malloc(node_bytes(node) + 1);
+        char *whole = execution->wholes[id] = allocate_pages(node_bytes(node));
         if (!whole)
             return fail_memory(error);
         if (node->kind == NODE_VALUES && node_bytes(node) > 0)
@@ -148,6 +148,7 @@ static void clean_up(struct execution *execution) {
     for (int id = 0; execution->wholes && id < execution->plan->job->graph.node_count; id++)
         free(execution->wholes[id]);
     pthread_mutex_destroy(&execution->lock);
+    pthread_mutex_destroy(&execution->totals_lock);
 }
 
 enum status run_plan(const struct plan *plan, const struct machine *machine,
@@ -156,6 +157,7 @@ enum status run_plan(const struct plan *plan, const struct machine *machine,
     struct execution execution = {
         .plan = plan, .machine = machine, .validation = validation, .outcome = outcome};
     pthread_mutex_init(&execution.lock, NULL);
+    pthread_mutex_init(&execution.totals_lock, NULL);
     for (int i = 0; i < plan->pass_count; i++)
         outcome->chunks_total += plan->passes[i].chunks;
     struct error error = {0};

@@ -110,10 +110,12 @@ static enum status submit_chunks(struct worker *worker, struct error *error) {
 static void commit(struct worker *worker, const struct slot *slot) {
     struct execution *execution = worker->execution;
     const struct pass *pass = execution->pass;
-    pthread_mutex_lock(&execution->lock);
+    pthread_mutex_lock(&execution->totals_lock);
     for (int i = 0; i < pass->state_count; i++)
         accumulator_merge(&pass->states[i].accumulator, execution_total(execution, i),
                           (const void *)(slot->memory + pass->states[i].offset));
+    pthread_mutex_unlock(&execution->totals_lock);
+    pthread_mutex_lock(&execution->lock);
     queue_finish(&execution->queue, worker->claimant);
     execution->outcome->entries[worker->sampling.entry].chunks++;
     pthread_mutex_unlock(&execution->lock);
@@ -131,8 +133,7 @@ static enum status finish_chunk(struct worker *worker, struct error *error) {
     commit(worker, slot);
     pool_submit(worker->pool, &slot->writing, layout->temporaries > layout->results);
     worker->committed++;
-    checkers_offer(execution->checkers, &worker->sampling, slot->chunk, slot->memory);
-    return STATUS_OK;
+    return checkers_offer(execution->checkers, &worker->sampling, slot->chunk, slot->memory, error);
 }
 
 // Starts whatever can start, then waits for the chunk that is furthest along.

@@ -1,0 +1,43 @@
+// One thread waits for the signals, and all others block them. A handler would not do: NVRTC
+// installs its own while it compiles, and turns Ctrl-C into a failed compilation.
+#include "cli/signals.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+
+#include "run/run.h"
+
+static sigset_t awaited;
+
+static void *await_signals(void *unused) {
+    int number = 0;
+    sigwait(&awaited, &number);
+    run_interrupt();
+    sigwait(&awaited, &number);
+    signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &awaited, NULL);
+    raise(number);
+    return unused;
+}
+
+enum status catch_signals(struct error *error) {
+    // A file size limit and a closed pipe are then errors of the call, with a message.
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    sigemptyset(&awaited);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction inherited;
+        // Under nohup, say, the signal stays ignored.
+        if (sigaction(numbers[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+            sigaddset(&awaited, numbers[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &awaited, NULL);
+    pthread_t thread;
+    errno = pthread_create(&thread, NULL, await_signals, NULL);
+    if (errno != 0)
+        return fail_system(error, STATUS_FAILED, "cannot start a thread");
+    pthread_detach(thread);
+    return STATUS_OK;
+}
