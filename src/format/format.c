@@ -312,10 +312,3 @@ void source_close(struct source *source) {
     arena_free(&source->arena);
     *source = (struct source){.descriptor = -1};
 }
-
-enum status format_for_output(const char *path, const struct format **format, struct error *error) {
-    *format = format_by_extension(path);
-    if (*format && (*format)->write_header)
-        return STATUS_OK;
-    return fail(error, STATUS_INVALID, "cannot tell the format of %s: end its name in .npy", path);
-}

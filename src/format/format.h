@@ -121,9 +121,6 @@ struct format {
                         struct error *error);
     // Releases a state that is not NULL, also after `open` has failed. NULL stands for free().
     void (*close)(void *state);
-    // Appends the bytes that go before an array's elements in a new file.
-    enum status (*write_header)(enum dtype dtype, const struct shape *shape, struct text *header,
-                                struct error *error);
 };
 
 extern const struct format npy_format;
@@ -162,8 +159,5 @@ enum status source_read(const struct source *source, int64_t first, int64_t coun
 // STATUS_FAILED if one of its files has changed since it was opened.
 enum status source_check_unchanged(const struct source *source, struct error *error);
 void source_close(struct source *source);
-
-// The format that writes `path`, by its extension; STATUS_INVALID if there is none.
-enum status format_for_output(const char *path, const struct format **format, struct error *error);
 
 #endif

@@ -15,8 +15,6 @@ enum {
     MAGIC_BYTES = sizeof magic - 1,
     LENGTH_AT = MAGIC_BYTES + 2,
     WINDOW_BYTES = 4096, // the header passes through a window, so its length sizes no allocation
-    HEADER_ALIGNMENT = 64,
-    GROWTH_DIGITS = 21, // NumPy leaves room for the first length to grow to this
     END_OF_HEADER = -1,
 };
 
@@ -248,29 +246,10 @@ static enum status npy_read(const struct source *source, int64_t first, int64_t 
     return fortran_read(source, source->data_offset, first, count, elements, error);
 }
 
-// Byte for byte what numpy.save writes. Within the limits version 1.0 always suffices.
-static enum status npy_write_header(enum dtype dtype, const struct shape *shape,
-                                    struct text *header, struct error *error) {
-    if (dtype == DTYPE_BFLOAT16)
-        return fail(error, STATUS_INVALID, "a .npy file cannot hold bfloat16");
-    struct label dict = format_label("{'descr': '%s', 'fortran_order': False, 'shape': %s, }",
-                                     dtype_code(dtype, false).text, format_shape(shape).text);
-    size_t length = strlen(dict.text) + 1;
-    if (shape->rank > 0)
-        length += GROWTH_DIGITS - strlen(format_label("%" PRId64, shape->lengths[0]).text);
-    length += HEADER_ALIGNMENT - (LENGTH_AT + 2 + length) % HEADER_ALIGNMENT;
-    const unsigned char version_and_length[] = {1, 0, length & 0xff, (length >> 8) & 0xff};
-    text_append(header, magic, MAGIC_BYTES);
-    text_append(header, (const char *)version_and_length, sizeof version_and_length);
-    text_format(header, "%-*s\n", (int)length - 1, dict.text);
-    return header->failed ? fail_memory(error) : STATUS_OK;
-}
-
 const struct format npy_format = {
     .name = "npy",
     .extensions = {".npy"},
     .recognises = npy_recognises,
     .open = npy_open,
     .read = npy_read,
-    .write_header = npy_write_header,
 };

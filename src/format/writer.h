@@ -11,13 +11,15 @@
 #include "base/dtype.h"
 #include "base/error.h"
 #include "base/shape.h"
+#include "base/text.h"
 
 // Its elements are in C order and in this machine's byte order; a bool is one byte, 0 or 1.
 struct written_array {
-    const char *key; // its name in the file: UTF-8, not empty, and unlike the other arrays' keys
+    const char *key; // its name in the file: UTF-8, not empty, unique, no control characters
     enum dtype dtype;
     struct shape shape;
     int64_t offset; // of its first element, in bytes
+    bool is_selection;
 };
 
 struct written_file {
@@ -26,13 +28,6 @@ struct written_file {
     const char *reachable_path;   // opens that same file, for a library; often /proc/self/fd/N
     struct written_array *arrays; // in the job's order
     size_t array_count;           // at least 1
-};
-
-// The elements that `convert` reads: each array's are at its offset in this scratch file.
-struct staged_elements {
-    int descriptor;
-    int threads;                // how many it may use
-    bool (*is_cancelled)(void); // then it ends with STATUS_INTERRUPTED
 };
 
 // No two calls of `check` or `lay_out` overlap.
@@ -47,19 +42,27 @@ struct writer {
     // may end with fewer, or none. NULL if the format holds anything.
     enum status (*check)(const struct written_array arrays[], size_t index, struct error *error);
 
-    // A writer has one of these two, which gets the final shapes.
+    // The rest get the final shapes. A writer has either this function or the two after it.
     // Writes all but the elements, and sets each array's offset (any, for an empty one). The caller
     // extends the file to the last array's end, if it is shorter, and writes the elements.
     enum status (*lay_out)(struct written_file *file, struct error *error);
-    // Writes the whole file. Arrays of one file have the same number of rows.
-    enum status (*convert)(const struct written_file *file, const struct staged_elements *staged,
-                           struct error *error);
+
+    // A converted file is a series of blocks, each of bounded size. STATUS_INVALID, with no place,
+    // if the final shapes do not go together.
+    enum status (*count_blocks)(const struct written_file *file, int64_t *count,
+                                struct error *error);
+    // Appends a block to `bytes`. The arrays wait at their offsets in the scratch file `elements`.
+    // Runs on several threads at once.
+    enum status (*convert_block)(const struct written_file *file, int elements, int64_t block,
+                                 struct text *bytes, struct error *error);
 };
 
 extern const struct writer npy_writer;
 extern const struct writer raw_writer;
 extern const struct writer safetensors_writer;
 extern const struct writer csv_writer;
+
+int64_t written_bytes(const struct written_array *array);
 
 // The writer of `path`, by its extension; STATUS_INVALID if there is none.
 enum status writer_for_path(const char *path, const struct writer **writer, struct error *error);

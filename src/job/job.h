@@ -44,14 +44,24 @@ struct job_input {
     struct source *source;
 };
 
+// A file to write, which holds one output or several.
+struct job_file {
+    const char *path;
+    struct place place; // of the path, where it is first named
+    const struct writer *writer;
+    struct written_array *arrays; // without offsets
+    size_t array_count;
+};
+
+// Each of an output's `columns` is one of these, named "output.column".
 struct job_output {
     const char *name;
     struct place place;
     const struct node *node;
-    bool is_selection;           // then the node is packed blocks (kernels/selection/pack.h),
-    struct shape shape;          // and this has the most rows that they can keep
-    const char *path;            // usable from the working folder, or NULL
-    const struct format *format; // of the path
+    bool is_selection;  // then the node is packed blocks (kernels/selection/pack.h),
+    struct shape shape; // and this has the most rows that they can keep
+    const char *path;   // usable from the working folder, or NULL
+    size_t file, array; // if it has a path: which of the job's files, and which array there
     bool print;
 };
 
@@ -73,6 +83,8 @@ struct job {
     struct job_step *steps;
     struct job_input *inputs;
     struct job_output *outputs;
+    struct job_file *files;
+    size_t file_count;
     struct job_expectation *expectations;
     const char **warnings; // each "file:line:column: warning: cause"
     size_t param_count, step_count, input_count, output_count, expectation_count, warning_count;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/system.h"
+#include "format/writer.h"
 #include "report/report.h"
 
 #define RECORD_FORMAT 1
@@ -61,6 +62,9 @@ static void add_outputs(struct json record, const struct report *report) {
             json_add_array(results, wanted->name, wanted->node->dtype, &made->shape, made->values);
         struct json output = json_add_object(outputs, wanted->name);
         add_path(output, "path", wanted->path);
+        const struct job_file *file = wanted->path ? &report->job->files[wanted->file] : NULL;
+        if (file && file->writer->has_keys)
+            json_add_text(output, "key", file->arrays[wanted->array].key);
         json_add_text(output, "dtype", dtypes[wanted->node->dtype].name);
         json_add_shape(output, "shape", &made->shape);
         json_add_text(output, "digest", made->digest.text);

@@ -15,6 +15,12 @@ bool run_is_interrupted(void) {
     return atomic_load(&interrupted);
 }
 
+enum status run_check_interrupt(struct error *error) {
+    if (!run_is_interrupted())
+        return STATUS_OK;
+    return fail(error, STATUS_INTERRUPTED, "interrupted by a signal; no output was changed");
+}
+
 void execution_report(struct execution *execution, const struct error *error) {
     if (error->status == STATUS_OK)
         return;
@@ -28,7 +34,7 @@ void execution_report(struct execution *execution, const struct error *error) {
 bool execution_is_cancelled(struct execution *execution) {
     if (run_is_interrupted()) {
         struct error error = {0};
-        fail(&error, STATUS_INTERRUPTED, "interrupted by a signal; no output was changed");
+        run_check_interrupt(&error);
         execution_report(execution, &error);
     }
     return atomic_load(&execution->cancelled);

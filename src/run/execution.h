@@ -17,8 +17,7 @@ struct execution {
     struct gpu_kernels *kernels;
     struct task compiling;
     char **wholes; // by node id
-    struct output *outputs;
-    size_t outputs_opened;
+    struct outputs outputs;
     atomic_bool cancelled; // set with the first failure; all work then winds down
 
     // The current pass.

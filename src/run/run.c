@@ -35,19 +35,6 @@ static enum status start_compiling(struct execution *execution, const char *keep
     return STATUS_OK;
 }
 
-static enum status open_outputs(struct execution *execution, struct error *error) {
-    const struct job *job = execution->plan->job;
-    struct arena *arena = &execution->outcome->arena;
-    execution->outputs = arena_allocate(arena, job->output_count, sizeof *execution->outputs);
-    if (!execution->outputs)
-        return fail_memory(error);
-    for (size_t i = 0; i < job->output_count; i++) {
-        execution->outputs_opened++;
-        TRY(output_open(&execution->outputs[i], &job->outputs[i], arena, error));
-    }
-    return STATUS_OK;
-}
-
 // Makes room for the whole arrays, and fills those that need no pass.
 static enum status load_wholes(struct execution *execution, struct error *error) {
     const struct graph *graph = &execution->plan->job->graph;
@@ -83,13 +70,17 @@ static enum status collect_outputs(struct execution *execution, struct error *er
     double start = clock_seconds();
     for (size_t i = 0; i < job->output_count; i++) {
         const struct node *node = job->outputs[i].node;
-        struct output *output = &execution->outputs[i];
         const char *whole = execution->wholes[node_stored(node)->id];
         if (whole)
-            TRY(output_write(output, 0, shape_elements(&node->shape), whole, error));
-        TRY(output_finish(output, error));
+            TRY(output_write(&execution->outputs.arrays[i], 0, shape_elements(&node->shape), whole,
+                             error));
+    }
+    TRY(outputs_finish(&execution->outputs, execution->machine->threads, error));
+    for (size_t i = 0; i < job->output_count; i++) {
+        const struct output *output = &execution->outputs.arrays[i];
         collected[i].shape = output->shape;
-        collected[i].digest = digest_text(&output->digest, node->dtype, &output->shape);
+        collected[i].digest =
+            digest_text(&output->digest, output->wanted->node->dtype, &output->shape);
         collected[i].values = output->values;
     }
     execution_time(execution, STAGE_WRITE, start);
@@ -119,7 +110,7 @@ static enum status check_expectations(const struct execution *execution, struct 
 static enum status execute(struct execution *execution, const char *keep, struct error *error) {
     const struct plan *plan = execution->plan;
     TRY(start_compiling(execution, keep, error));
-    TRY(open_outputs(execution, error));
+    TRY(outputs_open(&execution->outputs, plan->job, &execution->outcome->arena, error));
     TRY(load_wholes(execution, error));
     for (int i = 0; i < plan->pass_count; i++) {
         execution->pass = &plan->passes[i];
@@ -132,7 +123,7 @@ static enum status execute(struct execution *execution, const char *keep, struct
     TRY(collect_outputs(execution, error));
     TRY(check_expectations(execution, error));
     double start = clock_seconds();
-    outputs_publish(execution->outputs, execution->outputs_opened, error);
+    outputs_publish(&execution->outputs, error);
     execution_time(execution, STAGE_PUBLISH, start);
     return error->status;
 }
@@ -143,8 +134,7 @@ static void clean_up(struct execution *execution) {
     if (execution->kernels)
         gpu_kernels_describe(execution->kernels, &execution->outcome->kernel_report);
     gpu_kernels_destroy(execution->kernels);
-    for (size_t i = 0; i < execution->outputs_opened; i++)
-        output_close(&execution->outputs[i]);
+    outputs_close(&execution->outputs);
     for (int id = 0; execution->wholes && id < execution->plan->job->graph.node_count; id++)
         free(execution->wholes[id]);
     pthread_mutex_destroy(&execution->lock);

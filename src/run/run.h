@@ -54,5 +54,7 @@ void outcome_free(struct outcome *outcome);
 // Makes the current run, and any later one, end as interrupted. Safe in a signal handler.
 void run_interrupt(void);
 bool run_is_interrupted(void);
+// STATUS_INTERRUPTED if it is.
+enum status run_check_interrupt(struct error *error);
 
 #endif

@@ -92,6 +92,10 @@ enum status spill_read_back(struct spill *spill, spill_reader *reader, void *con
         return fail_memory(error);
     enum status status = read_pieces(spill, buffer, reader, context, error);
     free(buffer);
+    // The disk may need the room for the next output.
+    if (spill->descriptor >= 0)
+        close(spill->descriptor);
+    spill->descriptor = -1;
     return status;
 }
 

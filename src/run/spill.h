@@ -34,7 +34,7 @@ enum status spill_write(struct spill *spill, int64_t offset, const void *data, s
 // Takes the next bytes of the whole, which start at `offset`.
 typedef enum status spill_reader(void *context, int64_t offset, const void *data, size_t size,
                                  struct error *error);
-// Hands all bytes to `reader`, in order.
+// Hands all bytes to `reader`, in order, once.
 enum status spill_read_back(struct spill *spill, spill_reader *reader, void *context,
                             struct error *error);
 void spill_free(struct spill *spill);

@@ -51,7 +51,7 @@ static void write_results(void *context, int piece) {
         struct span span = slot->spans[buffer->window];
         const char *elements = slot->memory + buffer->offset;
         if (sink->kind == SINK_OUTPUT)
-            output_write(&execution->outputs[sink->output], span.first, span.count, elements,
+            output_write(&execution->outputs.arrays[sink->output], span.first, span.count, elements,
                          &error);
         else
             memcpy(execution->wholes[sink->node->id] +

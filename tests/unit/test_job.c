@@ -40,8 +40,8 @@ static struct label with_dataset(const char *dataset) {
 
 static void write_input(const char *path) {
     struct text file = {0};
-    struct error unused = {0};
-    npy_format.write_header(DTYPE_FLOAT16, &(struct shape){1, {2}}, &file, &unused);
+    text_format(&file, "\223NUMPY\1%c%c%c%-53s\n", 0, 54, 0,
+                "{'descr':'<f2','fortran_order':False,'shape':(2,)}");
     text_append(&file, "1234", 4);
     scratch_write(path, file.data, file.length);
     text_free(&file);
@@ -148,7 +148,7 @@ static void test_bad_jobs(void **state) {
         {"operations: {total: 1}\noutputs: {totl: print}", "did you mean 'total'?"},
         {"operations: {a: 1}\noutputs: {a: pirnt}", "did you mean 'print'?"},
         {"operations: {a: 1}\noutputs: {a: {print: yes}}", "true or false"},
-        {"operations: {a: 1}\noutputs: {a: a.csv}", "writes only .npy"},
+        {"operations: {a: 1}\noutputs: {a: a.xlsx}", "end its name in one of .npy"},
         {"operations: {a: 1}\noutputs: {a: {path: a.npy, dtype: bfloat16}}", "cannot hold"},
         {"operations: {a: arange(10001)}\noutputs: {a: print}", "10,000"},
     };

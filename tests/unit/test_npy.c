@@ -209,35 +209,6 @@ static void test_content_decides_and_changes_show(void **state) {
     source_close(&source);
 }
 
-// The sizes are those that numpy.save gives.
-static void test_written_headers(void **state) {
-    (void)state;
-    static const struct {
-        enum dtype dtype;
-        const char *descr;
-        struct shape shape;
-        size_t size;
-    } cases[] = {
-        {DTYPE_BOOL, "|b1", {0, {0}}, 128},
-        {DTYPE_FLOAT16, "<f2", {1, {5}}, 128},
-        {DTYPE_FLOAT64, "<f8", {8, {0, 1000, 1000, 1000, 100, 100, 10, 10}}, 128},
-        {DTYPE_COMPLEX128, "<c16", {8, {0, 1000, 1000, 1000, 100, 100, 100, 100}}, 128},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct text header = {0}, expected = {0};
-        struct error error = {0};
-        assert_int_equal(npy_format.write_header(cases[i].dtype, &cases[i].shape, &header, &error),
-                         STATUS_OK);
-        int length = (int)cases[i].size - 10;
-        text_format(&expected, "\223NUMPY\1%c%c%c%-*s\n", 0, length, 0, length - 1,
-                    dict_of(cases[i].descr, false, format_shape(&cases[i].shape).text).text);
-        assert_int_equal(header.length, cases[i].size);
-        assert_memory_equal(header.data, expected.data, header.length);
-        text_free(&header);
-        text_free(&expected);
-    }
-}
-
 static struct label shared_file(const char *name) {
     return format_label("%s/npy/%s", shared_data, name);
 }
@@ -291,7 +262,6 @@ int main(void) {
         cmocka_unit_test(test_every_truncation),
         cmocka_unit_test(test_other_files),
         cmocka_unit_test(test_content_decides_and_changes_show),
-        cmocka_unit_test(test_written_headers),
         cmocka_unit_test(test_public_files),
     };
     int failures = cmocka_run_group_tests(tests, scratch_enter, scratch_leave);

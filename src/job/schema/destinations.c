@@ -5,7 +5,10 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/text.h"
 
 enum {
     MAX_LINKS = 40 // as in Linux
@@ -55,29 +58,12 @@ static bool resolve(struct resolution *resolution, const char *path) {
 }
 
 // A file that exists is known by its inode, and any other by its resolved path.
-static const char *identify(struct arena *arena, const struct stat *file) {
-    return arena_format(arena, "%ju:%ju", (uintmax_t)file->st_dev, (uintmax_t)file->st_ino);
+static struct label identify(dev_t device, ino_t inode) {
+    return format_label("%ju:%ju", (uintmax_t)device, (uintmax_t)inode);
 }
 
-static enum status add(struct destinations *destinations, const char *identity, const char *holder,
-                       struct error *error) {
-    struct arena *arena = destinations->arena;
-    destinations->holders =
-        arena_grow(arena, destinations->holders, destinations->count, sizeof(char *));
-    if (!identity || !holder || !destinations->holders ||
-        !name_index_put(&destinations->index, arena, identity, destinations->count))
-        return fail_memory(error);
-    destinations->holders[destinations->count++] = holder;
-    return STATUS_OK;
-}
-
-enum status destinations_add_input(struct destinations *destinations, const struct stat *file,
-                                   const char *holder, struct error *error) {
-    return add(destinations, identify(destinations->arena, file), holder, error);
-}
-
-enum status destinations_add_output(struct destinations *destinations, const char *path,
-                                    const char *holder, struct error *error) {
+enum status destination_resolve(struct arena *arena, const char *path,
+                                struct destination *destination, struct error *error) {
     struct resolution resolution = {0};
     if ((path[0] != '/' && !getcwd(resolution.path, PATH_MAX)) || !resolve(&resolution, path))
         return fail_system(error, STATUS_INVALID, "cannot write %s", path);
@@ -87,11 +73,30 @@ enum status destinations_add_output(struct destinations *destinations, const cha
         return fail(error, STATUS_INVALID, "%s is a folder; an output needs a file's name", path);
     if (exists && !S_ISREG(file.st_mode))
         return fail(error, STATUS_INVALID, "%s is a pipe or a device, not a regular file", path);
-    const char *identity = exists ? identify(destinations->arena, &file)
-                                  : arena_format(destinations->arena, "%s", resolution.path);
-    size_t taken = 0;
-    if (identity && name_index_find(&destinations->index, identity, strlen(identity), &taken))
-        return fail(error, STATUS_INVALID, "cannot write %s: it is also %s", path,
-                    destinations->holders[taken]);
-    return add(destinations, identity, holder, error);
+    destination->identity = destination->resolved = arena_format(arena, "%s", resolution.path);
+    if (exists)
+        destination->identity = arena_format(arena, "%s", identify(file.st_dev, file.st_ino).text);
+    return destination->identity && destination->resolved ? STATUS_OK : fail_memory(error);
+}
+
+enum status destinations_add(struct destinations *destinations, struct destination destination,
+                             struct error *error) {
+    struct arena *arena = destinations->arena;
+    destinations->files =
+        arena_grow(arena, destinations->files, destinations->count, sizeof destination);
+    if (!destinations->files ||
+        !name_index_put(&destinations->index, arena, destination.identity, destinations->count))
+        return fail_memory(error);
+    destinations->files[destinations->count++] = destination;
+    return STATUS_OK;
+}
+
+bool destinations_find(const struct destinations *destinations, const char *identity,
+                       size_t *position) {
+    return name_index_find(&destinations->index, identity, strlen(identity), position);
+}
+
+bool destinations_find_inode(const struct destinations *destinations, dev_t device, ino_t inode,
+                             size_t *position) {
+    return destinations_find(destinations, identify(device, inode).text, position);
 }

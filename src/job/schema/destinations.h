@@ -1,26 +1,36 @@
-// The files that a job reads and writes, so that no output lands on another of them under any
+// The files that a job writes, so that no output lands on an input or another output under any
 // spelling of its path: through symbolic links, hard links or "..", existing yet or not.
 #ifndef GPUBATCH_JOB_SCHEMA_DESTINATIONS_H
 #define GPUBATCH_JOB_SCHEMA_DESTINATIONS_H
 
-#include <sys/stat.h>
+#include <sys/types.h>
 
 #include "base/arena.h"
 #include "job/name_index.h"
 
-// Set `arena` and zero the rest.
+struct destination {
+    const char *resolved; // absolute, without links or dots
+    const char *identity; // the same for every path to one file
+};
+
+// The files that are written. Set `arena` and zero the rest.
 struct destinations {
     struct arena *arena;
-    struct name_index index; // from a file's identity to its holder
-    const char **holders;    // "the job file", "the output 'z'"
+    struct name_index index; // from a file's identity to its position
+    struct destination *files;
     size_t count;
 };
 
-// A NULL `holder` stands for a failed allocation. Several readers may share a file.
-enum status destinations_add_input(struct destinations *destinations, const struct stat *file,
-                                   const char *holder, struct error *error);
-// STATUS_INVALID, with no place, if the file is taken or cannot be a regular file.
-enum status destinations_add_output(struct destinations *destinations, const char *path,
-                                    const char *holder, struct error *error);
+// STATUS_INVALID, with no place, if the path cannot be a regular file's.
+enum status destination_resolve(struct arena *arena, const char *path,
+                                struct destination *destination, struct error *error);
+enum status destinations_add(struct destinations *destinations, struct destination destination,
+                             struct error *error);
+
+// These say whether a file is among the destinations, and at which position.
+bool destinations_find(const struct destinations *destinations, const char *identity,
+                       size_t *position);
+bool destinations_find_inode(const struct destinations *destinations, dev_t device, ino_t inode,
+                             size_t *position);
 
 #endif

@@ -2,25 +2,41 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "job/schema/destinations.h"
 #include "job/schema/loader.h"
+#include "job/schema/output_files.h"
 #include "job/selection.h"
 #include "kernels/selection/pack.h"
 
-static enum status find_step(struct job_loader *loader, struct job_output *output,
-                             const struct node **mask) {
-    const struct definition *step = definition_find(loader, output->name);
-    if (step && step->node) {
-        output->node = step->node;
-        output->is_selection = step->value.kind == VALUE_SELECTION;
-        output->shape = output->is_selection ? selection_shape(step->value) : step->node->shape;
-        *mask = output->is_selection ? step->value.mask : NULL;
+// What the job says about one output. Absent items are NULL.
+struct output_settings {
+    const struct item *item; // all of it
+    const struct item *path, *dtype, *key, *columns;
+    bool print;
+};
+
+// `role` is "output" or "column".
+static enum status find_step(struct job_loader *loader, const char *role, const char *name,
+                             struct place place, const struct definition **found) {
+    const struct definition *step = *found = definition_find(loader, name);
+    if (step && step->node)
         return STATUS_OK;
-    }
-    struct suggestion suggestion = {.wrong = output->name};
+    struct suggestion suggestion = {.wrong = name};
     definitions_offer(loader, DEFINITION_DATASET, DEFINITION_OPERATION, &suggestion);
-    return fail_at(loader->error, output->place, "the output '%s' names no dataset or operation%s",
-                   output->name, step ? ", but a param" : suggestion_hint(&suggestion).text);
+    return fail_at(loader->error, place, "the %s '%s' names no dataset or operation%s", role, name,
+                   step ? ", but a param" : suggestion_hint(&suggestion).text);
+}
+
+static struct job_output output_of(const struct definition *step, const char *name,
+                                   struct place place, bool print) {
+    bool is_selection = step->value.kind == VALUE_SELECTION;
+    return (struct job_output){
+        .name = name,
+        .place = place,
+        .node = step->node,
+        .is_selection = is_selection,
+        .shape = is_selection ? selection_shape(step->value) : step->node->shape,
+        .print = print,
+    };
 }
 
 static enum status convert(struct job_loader *loader, const struct item *item,
@@ -38,58 +54,54 @@ static enum status convert(struct job_loader *loader, const struct item *item,
     return loader->error->status;
 }
 
-static enum status check_destination(struct job_loader *loader, struct destinations *destinations,
-                                     struct job_output *output) {
-    const char *holder = arena_format(loader->arena, "the output '%s', on line %d", output->name,
-                                      output->place.line);
-    TRY(destinations_add_output(destinations, output->path, holder, loader->error));
-    TRY(format_for_output(output->path, &output->format, loader->error));
-    // Whether the format can hold this array shows now, not after the run.
-    struct text header = {0};
-    enum status status =
-        output->format->write_header(output->node->dtype, &output->shape, &header, loader->error);
-    text_free(&header);
-    return status;
+static enum status read_short_form(struct job_loader *loader, struct output_settings *settings) {
+    const struct item *item = settings->item;
+    settings->print = strcmp(item->text, "print") == 0;
+    settings->path = settings->print ? NULL : item;
+    struct suggestion suggestion = {.wrong = item->text};
+    suggestion_offer(&suggestion, "print");
+    if (settings->path && suggestion.best && !strpbrk(item->text, "./$"))
+        return fail_at(loader->error, item->place, "'%s' is not a file's name%s", item->text,
+                       suggestion_hint(&suggestion).text);
+    return STATUS_OK;
 }
 
-// Sets `path` to the item that holds one, or NULL.
-static enum status read_settings(struct job_loader *loader, const struct item *item,
-                                 struct job_output *output, const struct item **path) {
-    static const char *const keys[] = {"path", "print", "dtype", NULL};
-    struct label subject = format_label("the output '%s'", output->name);
-    if (item->kind == ITEM_TEXT) {
-        output->print = strcmp(item->text, "print") == 0;
-        *path = output->print ? NULL : item;
-        struct suggestion suggestion = {.wrong = item->text};
-        suggestion_offer(&suggestion, "print");
-        if (*path && suggestion.best && !strpbrk(item->text, "./$"))
-            return fail_at(loader->error, item->place, "'%s' is not a file's name%s", item->text,
-                           suggestion_hint(&suggestion).text);
-        return STATUS_OK;
-    }
+static enum status read_settings(struct job_loader *loader, const struct entry *entry,
+                                 struct output_settings *settings) {
+    static const char *const keys[] = {"path", "print", "dtype", "key", "columns", NULL};
+    const struct item *item = settings->item = entry->value;
+    struct label subject = format_label("the output '%s'", entry->key);
+    if (item->kind == ITEM_TEXT)
+        return read_short_form(loader, settings);
     if (item->kind != ITEM_MAPPING)
         return item_fail_kind(item, subject.text, "a path, 'print' or a mapping", loader->error);
     TRY(mapping_check_keys(item, keys, subject.text, loader->error));
-    const struct item *print = mapping_get(item, "print"), *dtype = mapping_get(item, "dtype");
-    *path = mapping_get(item, "path");
+    const struct item *print = mapping_get(item, "print");
+    settings->path = mapping_get(item, "path");
+    settings->dtype = mapping_get(item, "dtype");
+    settings->key = mapping_get(item, "key");
+    settings->columns = mapping_get(item, "columns");
     if (print)
-        TRY(field_flag(loader, print, "print", &output->print));
-    if (!*path && !output->print)
+        TRY(field_flag(loader, print, "print", &settings->print));
+    if (!settings->path && (settings->key || settings->columns))
+        return fail_at(loader->error, item->place, "%s has '%s', so it needs a 'path'",
+                       subject.text, settings->key ? "key" : "columns");
+    if (!settings->path && !settings->print)
         return fail_at(loader->error, item->place, "%s needs a 'path' or 'print: true'",
                        subject.text);
-    return dtype ? convert(loader, dtype, output) : STATUS_OK;
+    return STATUS_OK;
 }
 
-static enum status pack(struct job_loader *loader, const struct node *mask,
+static enum status pack(struct job_loader *loader, const struct definition *step,
                         struct job_output *output) {
     struct builder *builder = &loader->builder;
-    builder->step = output->name;
-    builder->place = definition_find(loader, output->name)->item->place;
+    builder->step = step->name;
+    builder->place = step->item->place;
     int64_t item_elements = shape_row_elements(&output->shape);
     struct routine routine =
         pack_routine(output->node->dtype, output->shape.lengths[0], item_elements);
     struct shape shape = {.rank = 2, .lengths = {routine.rows, routine.row_elements}};
-    const struct node *inputs[] = {mask, output->node};
+    const struct node *inputs[] = {step->value.mask, output->node};
     output->node = build_routine(builder, &routine, &shape, inputs, item_elements ? 2 : 1);
     return loader->error->status;
 }
@@ -108,53 +120,114 @@ static enum status check_printable(struct job_loader *loader, const struct job_o
                    shape_elements(&output->shape) ? "elements" : "empty rows");
 }
 
-static enum status load_output(struct job_loader *loader, struct destinations *destinations,
-                               const struct entry *entry, struct job_output *output) {
-    const struct item *path = NULL;
-    *output = (struct job_output){.name = entry->key, .place = entry->place};
-    const struct node *mask = NULL;
-    TRY(find_step(loader, output, &mask));
-    TRY(read_settings(loader, entry->value, output, &path));
-    if (mask)
-        TRY(pack(loader, mask, output));
+static enum status add_output(struct job_loader *loader, const struct definition *step,
+                              const struct output_settings *settings, struct job_output *output) {
+    struct job *job = loader->job;
+    if (output->is_selection)
+        TRY(pack(loader, step, output));
     else if (output->print)
-        TRY(check_printable(loader, output, entry->value->place));
-    if (!path)
-        return STATUS_OK;
-    TRY(field_path(loader, path, &output->path));
-    check_destination(loader, destinations, output);
-    return error_locate(loader->error, path->place);
+        TRY(check_printable(loader, output, settings->item->place));
+    struct job_output *outputs =
+        arena_grow(loader->arena, job->outputs, job->output_count, sizeof *outputs);
+    if (!outputs)
+        return fail_memory(loader->error);
+    job->outputs = outputs;
+    outputs[job->output_count++] = *output;
+    return STATUS_OK;
 }
 
-static enum status protect_inputs(struct job_loader *loader, struct destinations *destinations) {
-    const struct job *job = loader->job;
-    struct stat job_file;
-    if (stat(job->path, &job_file) == 0)
-        TRY(destinations_add_input(destinations, &job_file, "the job file", loader->error));
-    for (size_t i = 0; i < job->input_count; i++) {
-        const struct job_input *input = &job->inputs[i];
-        const char *holder = arena_format(loader->arena, "the input '%s'", input->name);
-        for (size_t j = 0; j < input->source->file_count; j++) {
-            const struct input_file *file = &input->source->files[j];
-            struct stat identity = {.st_dev = file->device, .st_ino = file->inode};
-            TRY(destinations_add_input(destinations, &identity, holder, loader->error));
-        }
+static enum status open_file(struct output_files *files, const struct entry *entry,
+                             const struct output_settings *settings, size_t *file) {
+    struct job_loader *loader = files->loader;
+    TRY(output_files_open(files, entry, settings->path, file));
+    const struct writer *writer = loader->job->files[*file].writer;
+    if (settings->key && !writer->has_keys)
+        return fail_at(loader->error, settings->key->place,
+                       "'key' names an array in a .safetensors or .h5 file; %s has no keys",
+                       writer->name);
+    if (settings->columns && !writer->has_columns)
+        return fail_at(loader->error, settings->columns->place,
+                       "'columns' makes a table in a .csv file; %s has no columns", writer->name);
+    return STATUS_OK;
+}
+
+static enum status load_array(struct output_files *files, const struct entry *entry,
+                              const struct output_settings *settings) {
+    struct job_loader *loader = files->loader;
+    const struct definition *step = NULL;
+    TRY(find_step(loader, "output", entry->key, entry->place, &step));
+    struct job_output output = output_of(step, entry->key, entry->place, settings->print);
+    if (settings->dtype)
+        TRY(convert(loader, settings->dtype, &output));
+    if (settings->path) {
+        const char *key = entry->key;
+        size_t file = 0;
+        TRY(open_file(files, entry, settings, &file));
+        if (settings->key)
+            TRY(field_text(loader, settings->key, "key", &key));
+        output_files_add(files, file, key, &output);
+        TRY(error_locate(loader->error, (settings->key ? settings->key : settings->path)->place));
     }
+    return add_output(loader, step, settings, &output);
+}
+
+// `columns` is a list of steps, or a mapping from headings to steps.
+static enum status load_column(struct output_files *files, const struct entry *entry,
+                               const struct output_settings *settings, size_t file, size_t index) {
+    struct job_loader *loader = files->loader;
+    const struct item *columns = settings->columns;
+    bool is_list = columns->kind == ITEM_LIST;
+    const struct item *item = is_list ? columns->items[index] : columns->entries[index].value;
+    const struct definition *step = NULL;
+    const char *step_name = NULL;
+    TRY(field_text(loader, item, "a column", &step_name));
+    TRY(find_step(loader, "column", step_name, item->place, &step));
+    const char *heading = is_list ? step_name : columns->entries[index].key;
+    const char *name = arena_format(loader->arena, "%s.%s", entry->key, heading);
+    if (!name)
+        return fail_memory(loader->error);
+    struct job_output output = output_of(step, name, item->place, settings->print);
+    if (output.shape.rank != 1)
+        return fail_at(loader->error, item->place, "a column must be 1-D, and '%s' is %d-D",
+                       step_name, output.shape.rank);
+    output_files_add(files, file, heading, &output);
+    TRY(error_locate(loader->error, item->place));
+    return add_output(loader, step, settings, &output);
+}
+
+static enum status load_table(struct output_files *files, const struct entry *entry,
+                              const struct output_settings *settings) {
+    struct error *error = files->loader->error;
+    const struct item *columns = settings->columns;
+    if (columns->kind != ITEM_LIST && columns->kind != ITEM_MAPPING)
+        return item_fail_kind(columns, "columns", "a list of names, such as [t, v]", error);
+    if (columns->count == 0)
+        return fail_at(error, columns->place, "'columns' is empty");
+    if (settings->dtype)
+        return fail_at(error, settings->dtype->place,
+                       "each column keeps its own type; cast in an operation, as in float32(x)");
+    // Without a dot in it, no two columns have one name in the record.
+    if (!expression_is_name(entry->key))
+        return fail_at(
+            error, entry->place,
+            "'%s' cannot name an output: use letters, digits and '_', as for an operation",
+            entry->key);
+    size_t file = 0;
+    TRY(open_file(files, entry, settings, &file));
+    for (size_t i = 0; i < columns->count; i++)
+        TRY(load_column(files, entry, settings, file, i));
     return STATUS_OK;
 }
 
 enum status load_outputs(struct job_loader *loader) {
-    struct job *job = loader->job;
     const struct item *section = NULL;
-    struct destinations destinations = {.arena = loader->arena};
+    struct output_files files = {.loader = loader, .destinations = {.arena = loader->arena}};
     TRY(section_get(loader, "outputs", &section));
-    TRY(protect_inputs(loader, &destinations));
-    job->outputs = arena_allocate(loader->arena, section->count, sizeof *job->outputs);
-    if (!job->outputs)
-        return fail_memory(loader->error);
     for (size_t i = 0; i < section->count; i++) {
-        TRY(load_output(loader, &destinations, &section->entries[i], &job->outputs[i]));
-        job->output_count++;
+        const struct entry *entry = &section->entries[i];
+        struct output_settings settings = {0};
+        TRY(read_settings(loader, entry, &settings));
+        TRY((settings.columns ? load_table : load_array)(&files, entry, &settings));
     }
-    return STATUS_OK;
+    return output_files_spare_inputs(&files);
 }

@@ -1,0 +1,142 @@
+#include "job/schema/output_files.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "format/encoding.h"
+
+// Past any disk, and far enough below 2^63 that no writer's offsets overflow.
+#define MAX_FILE_BYTES (INT64_C(1) << 60)
+
+struct file_notes {
+    const struct entry *first_output;
+    struct name_index keys; // to the line that gave each
+    int64_t bytes;
+};
+
+static enum status add_file(struct output_files *files, const struct entry *output,
+                            struct job_file file, struct destination destination) {
+    struct job_loader *loader = files->loader;
+    struct job *job = loader->job;
+    job->files = arena_grow(loader->arena, job->files, job->file_count, sizeof file);
+    files->notes = arena_grow(loader->arena, files->notes, job->file_count, sizeof *files->notes);
+    if (!job->files || !files->notes)
+        return fail_memory(loader->error);
+    files->notes[job->file_count] = (struct file_notes){.first_output = output};
+    job->files[job->file_count++] = file;
+    return destinations_add(&files->destinations, destination, loader->error);
+}
+
+static enum status find_or_add(struct output_files *files, const struct entry *output,
+                               struct job_file file, size_t *position) {
+    const struct job *job = files->loader->job;
+    struct error *error = files->loader->error;
+    struct destination destination = {0};
+    TRY(destination_resolve(files->loader->arena, file.path, &destination, error));
+    TRY(writer_for_path(file.path, &file.writer, error));
+    if (!destinations_find(&files->destinations, destination.identity, position)) {
+        *position = job->file_count;
+        return add_file(files, output, file, destination);
+    }
+    // A rename replaces one name, so two hard links cannot share.
+    if (file.writer->has_keys && file.writer == job->files[*position].writer &&
+        strcmp(destination.resolved, files->destinations.files[*position].resolved) == 0)
+        return STATUS_OK;
+    const struct entry *first = files->notes[*position].first_output;
+    return fail(error, STATUS_INVALID, "cannot write %s: it is also the output '%s', on line %d%s",
+                file.path, first->key, first->place.line,
+                file.writer->has_columns ? "; list both under 'columns' in one output" : "");
+}
+
+enum status output_files_open(struct output_files *files, const struct entry *output,
+                              const struct item *path, size_t *file) {
+    struct job_file wanted = {.place = path->place};
+    TRY(field_path(files->loader, path, &wanted.path));
+    find_or_add(files, output, wanted, file);
+    return error_locate(files->loader->error, path->place);
+}
+
+// A param from the command line may hold any bytes.
+static enum status check_spelling(const char *key, const char *noun, struct error *error) {
+    if (!key[0])
+        return fail(error, STATUS_INVALID, "the %s is empty", noun);
+    for (const char *at = key; *at; at++)
+        if (iscntrl((unsigned char)*at))
+            return fail(error, STATUS_INVALID,
+                        "a %s cannot hold a tab, a line break or another control character", noun);
+    struct text decoded = {0};
+    encoding_to_utf8(key, strlen(key), &decoded);
+    if (decoded.failed)
+        fail_memory(error);
+    else if (strcmp(text_string(&decoded), key) != 0)
+        fail(error, STATUS_INVALID, "the %s is not UTF-8", noun);
+    text_free(&decoded);
+    return error->status;
+}
+
+static enum status claim_key(struct output_files *files, size_t position, const char *key,
+                             int line) {
+    struct job_loader *loader = files->loader;
+    const struct job_file *file = &loader->job->files[position];
+    struct name_index *keys = &files->notes[position].keys;
+    const char *noun = file->writer->has_columns ? "heading" : "key";
+    TRY(check_spelling(key, noun, loader->error));
+    size_t first_line = 0;
+    if (name_index_find(keys, key, strlen(key), &first_line))
+        return fail(loader->error, STATUS_INVALID, "%s already has the %s '%s', from line %zu",
+                    file->path, noun, key, first_line);
+    return name_index_put(keys, loader->arena, key, (size_t)line) ? STATUS_OK
+                                                                  : fail_memory(loader->error);
+}
+
+enum status output_files_add(struct output_files *files, size_t position, const char *key,
+                             struct job_output *output) {
+    struct job_loader *loader = files->loader;
+    struct job_file *file = &loader->job->files[position];
+    TRY(claim_key(files, position, key, output->place.line));
+    struct written_array array = {.key = key,
+                                  .dtype = output->node->dtype,
+                                  .shape = output->shape,
+                                  .is_selection = output->is_selection};
+    files->notes[position].bytes += written_bytes(&array);
+    if (files->notes[position].bytes > MAX_FILE_BYTES)
+        return fail(loader->error, STATUS_INVALID, "%s would pass the limit of 2^60 bytes",
+                    file->path);
+    file->arrays = arena_grow(loader->arena, file->arrays, file->array_count, sizeof array);
+    if (!file->arrays)
+        return fail_memory(loader->error);
+    output->path = file->path;
+    output->file = position;
+    output->array = file->array_count;
+    file->arrays[file->array_count++] = array;
+    // Whether the format can hold this array shows now, not after the run.
+    return file->writer->check ? file->writer->check(file->arrays, output->array, loader->error)
+                               : STATUS_OK;
+}
+
+static enum status spare_input(const struct output_files *files, const struct job_input *input) {
+    const struct job *job = files->loader->job;
+    size_t taken = 0;
+    for (size_t i = 0; i < input->source->file_count; i++) {
+        const struct input_file *file = &input->source->files[i];
+        if (destinations_find_inode(&files->destinations, file->device, file->inode, &taken))
+            return fail_at(files->loader->error, job->files[taken].place,
+                           "cannot write %s: it is also the input '%s'", job->files[taken].path,
+                           input->name);
+    }
+    return STATUS_OK;
+}
+
+enum status output_files_spare_inputs(const struct output_files *files) {
+    const struct job *job = files->loader->job;
+    struct stat own;
+    size_t taken = 0;
+    if (stat(job->path, &own) == 0 &&
+        destinations_find_inode(&files->destinations, own.st_dev, own.st_ino, &taken))
+        return fail_at(files->loader->error, job->files[taken].place,
+                       "cannot write %s: it is also the job file", job->files[taken].path);
+    for (size_t i = 0; i < job->input_count; i++)
+        TRY(spare_input(files, &job->inputs[i]));
+    return STATUS_OK;
+}

@@ -1,0 +1,26 @@
+// Gathers a job's outputs into the files that it writes.
+#ifndef GPUBATCH_JOB_SCHEMA_OUTPUT_FILES_H
+#define GPUBATCH_JOB_SCHEMA_OUTPUT_FILES_H
+
+#include "format/writer.h"
+#include "job/schema/destinations.h"
+#include "job/schema/loader.h"
+
+// Set `loader` and the arena of `destinations`, and zero the rest.
+struct output_files {
+    struct job_loader *loader;
+    // These two go with the job's files, by position.
+    struct destinations destinations;
+    struct file_notes *notes;
+};
+
+// Finds or adds the file that `output` names in `path`.
+enum status output_files_open(struct output_files *files, const struct entry *output,
+                              const struct item *path, size_t *file);
+// Puts an output in a file, under `key`. A refusal has no place.
+enum status output_files_add(struct output_files *files, size_t file, const char *key,
+                             struct job_output *output);
+// After the last output: none may land on what the job reads.
+enum status output_files_spare_inputs(const struct output_files *files);
+
+#endif
