@@ -252,6 +252,17 @@ static const struct node *largest_array(const struct planner *planner,
     const struct node *largest = pass->sinks[0].node;
     double most = (double)(pass->layout.end - pass->layout.scratch) +
                   (double)(pass->layout.results - pass->layout.states);
+    for (int i = 0; i < pass->buffer_count; i++) {
+        const struct buffer *buffer = &pass->buffers[i];
+        if (buffer->role == BUFFER_RESIDENT)
+            continue;
+        double bytes =
+            (double)sizing->counts[buffer->window] * (double)dtypes[buffer->node->dtype].size;
+        if (bytes > most) {
+            most = bytes;
+            largest = buffer->node;
+        }
+    }
     for (int id = 0; id < planner->graph->node_count; id++) {
         const struct node *node = planner->graph->nodes[id];
         if (planner->plan->whole[id] && (double)node_bytes(node) > most) {

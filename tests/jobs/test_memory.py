@@ -49,3 +49,9 @@ def test_what_must_fit_and_does_not_is_refused(sim, large, side):
     assert "does not fit" in message
     assert f"--{side}-memory" in message
     assert not (sim.folder / "out").exists()
+
+
+def test_a_refusal_names_the_array_whose_rows_are_too_long(cpu):
+    datasets = {"x": {"generate": "arange", "shape": [2, 2**24]}}
+    message = cpu.refuse({"y": "max(x[:, ::-1])"}, datasets, "--host-memory", "64MiB")
+    assert "'x' does not fit: with its array of shape (2, 16777216)" in message
