@@ -120,16 +120,15 @@ def chain(steps, link):
     return "".join([start, *lines, f"outputs: {{s{steps}: print}}"])
 
 
-@pytest.mark.parametrize(
-    "link, expected",
-    [
-        ("S + 1", list(range(10_000, 10_005))),
-        pytest.param("S[::-1] + 1", list(range(10_000, 10_005)), marks=pytest.mark.slow),
-        pytest.param("max(S) + 1", 10_004, marks=pytest.mark.slow),
-    ],
-)
-def test_a_chain_of_10000_steps_runs(cpu, link, expected):
-    assert cpu.succeed(chain(10_000, link))["results"] == {"s10000": expected}
+@pytest.mark.parametrize("link", ["S + 1", pytest.param("S[::-1] + 1", marks=pytest.mark.slow)])
+def test_a_chain_of_10000_steps_runs(cpu, link):
+    assert cpu.succeed(chain(10_000, link))["results"] == {"s10000": list(range(10_000, 10_005))}
+
+
+def test_a_chain_of_1000_passes_runs(cpu):
+    record = cpu.succeed(chain(1000, "max(S) + 1"))
+    assert record["results"] == {"s1000": 1004}
+    assert record["passes"] >= 1000
 
 
 @pytest.mark.slow

@@ -50,6 +50,7 @@ def test_every_generator_follows_its_formula(runner):
         assert_generated(results[f"y_{name}"], dataset)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [2**32 - 9, 2**34 - 9, 2**48 - 21])
 def test_far_elements_depend_only_on_their_index(runner, first):
     datasets = seeded([2**48])

@@ -27,17 +27,8 @@ PLANNED = {
     "reductions": "sum sum max argmin nanmean",
     "creation": "arange",
 }
-
-
-@pytest.fixture(
-    params=[
-        "cpu",
-        pytest.param("sim", marks=pytest.mark.slow),
-        pytest.param("gpu", marks=pytest.mark.gpu),
-    ]
-)
-def runner(request):
-    return request.getfixturevalue(request.param)
+HARDWARE = ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)]
+SIMULATOR = [pytest.param("sim", marks=pytest.mark.slow)]
 
 
 def configuration(runner, job):
@@ -100,12 +91,15 @@ def test_every_operation_has_a_recipe(cpu):
     assert {operation["name"] for operation in listed}.difference(*FAMILIES.values()) == set()
 
 
+# In a quick run, the simulator meets the families in their own tests and in the chains.
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("runner", HARDWARE + SIMULATOR * bool(EXAMPLES), indirect=True)
 def test_family(runner, family):
     recipes = list(FAMILIES[family].values())
     try_jobs(runner, lambda job: job.random.sample(recipes, len(recipes)))
 
 
+@pytest.mark.parametrize("runner", HARDWARE + SIMULATOR, indirect=True)
 def test_chains_across_families(runner):
     def choose_recipes(job):
         families = [job.choose([*FAMILIES, "views", "elementwise"]) for _ in range(20)]
@@ -114,6 +108,7 @@ def test_chains_across_families(runner):
     try_jobs(runner, choose_recipes, effort=2)
 
 
+@pytest.mark.parametrize("runner", HARDWARE + SIMULATOR, indirect=True)
 def test_chains_of_views_broadcasts_and_passes(runner):
     recipes = [FAMILIES[key][name] for key, names in PLANNED.items() for name in names.split()]
     try_jobs(runner, lambda job: job.random.choices(recipes, k=25), effort=2)
