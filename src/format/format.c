@@ -14,11 +14,13 @@
 // Content is tried in this order.
 static const struct format *const formats[] = {
     &npy_format,
+    &csv_format,
 };
 
 // By the position of their bits.
-static const char *const key_names[] = {"key",     "dtype",     "shape",   "offset",    "columns",
-                                        "missing", "delimiter", "decimal", "skip_rows", "header"};
+static const char *const key_names[] = {
+    "key",     "dtype",     "shape",       "offset",     "columns",    "missing", "delimiter",
+    "decimal", "skip_rows", "skip_footer", "empty_rows", "date_order", "header"};
 
 enum {
     RECOGNISED_BYTES = 64,

@@ -23,7 +23,10 @@ enum dataset_key {
     DATASET_DELIMITER = 1 << 6,
     DATASET_DECIMAL = 1 << 7,
     DATASET_SKIP_ROWS = 1 << 8,
-    DATASET_HEADER = 1 << 9,
+    DATASET_SKIP_FOOTER = 1 << 9,
+    DATASET_EMPTY_ROWS = 1 << 10,
+    DATASET_DATE_ORDER = 1 << 11,
+    DATASET_HEADER = 1 << 12,
 };
 
 struct column_choice {
@@ -46,8 +49,8 @@ struct source_options {
     bool single_column;  // not written as a list, so the array is 1-D
     const char *const *missing;
     size_t missing_count;
-    const char *delimiter, *decimal; // as written
-    int64_t skip_rows;               // not negative
+    const char *delimiter, *decimal, *empty_rows, *date_order; // as written
+    int64_t skip_rows, skip_footer;                            // not negative
     bool header;
 };
 
@@ -123,6 +126,7 @@ struct format {
     void (*close)(void *state);
 };
 
+extern const struct format csv_format;
 extern const struct format npy_format;
 
 // For formats: STATUS_INVALID, as "path, byte N: cause". The job adds its own place.

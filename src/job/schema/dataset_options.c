@@ -3,9 +3,10 @@
 
 #include "job/schema/loader.h"
 
-static const char *const keys[] = {"path",      "format",  "key",     "dtype",     "shape",
-                                   "offset",    "columns", "missing", "delimiter", "decimal",
-                                   "skip_rows", "header",  "stack",   NULL};
+static const char *const keys[] = {
+    "path",       "format",     "key",       "dtype",   "shape",     "offset",
+    "columns",    "missing",    "delimiter", "decimal", "skip_rows", "skip_footer",
+    "empty_rows", "date_order", "header",    "stack",   NULL};
 
 // Takes a name, or a code as NumPy's with or without a byte order.
 static enum status read_dtype(struct job_loader *loader, const struct item *item,
@@ -117,6 +118,12 @@ static enum status read_option(struct job_loader *loader, enum dataset_key key,
         return field_text(loader, item, name, &options->decimal);
     case DATASET_SKIP_ROWS:
         return read_integer(loader, item, name, 0, &options->skip_rows);
+    case DATASET_SKIP_FOOTER:
+        return read_integer(loader, item, name, 0, &options->skip_footer);
+    case DATASET_EMPTY_ROWS:
+        return field_text(loader, item, name, &options->empty_rows);
+    case DATASET_DATE_ORDER:
+        return field_text(loader, item, name, &options->date_order);
     case DATASET_HEADER:
         break;
     }

@@ -1,0 +1,307 @@
+// The format `csv`: its options, and the reading of rows into elements.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "format/text/table.h"
+
+enum {
+    CHECKED_ROWS = 16, // read at once, so that `check` finds a wrong column or type
+};
+
+// The part of a row that a read wants.
+struct destination {
+    char *elements; // where slot `first` goes
+    int64_t first, end;
+};
+
+static enum status fail_cell(const struct source *source, const struct row *row, int64_t column,
+                             struct cell cell, const char *problem, struct error *error) {
+    const struct table *table = source->state;
+    struct label text = cell_text(cell);
+    int64_t line = row->position.line;
+    for (const char *at = row->begin; at < cell.begin; at++)
+        line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    const char *hint = "";
+    if (row->position.line == table->data.line &&
+        cell_classify(&table->notation, cell) > CELL_VALUE)
+        hint = table->has_header ? "; 'skip_rows' passes a header with units below it"
+                                 : "; if this row is the header, give 'header: true'";
+    return fail_in_text(source, line, column + 1, error, "%s %s%s",
+                        *text.text ? format_label("'%.80s'", text.text).text : "an empty cell",
+                        problem, hint);
+}
+
+static enum status check_width(const struct source *source, const struct row *row,
+                               struct splitter *rest, int64_t column, struct error *error) {
+    const struct table *table = source->state;
+    bool surplus = false;
+    for (struct cell cell; rest->at && split_next(rest, &cell); column++)
+        surplus |= column >= table->usable && cell.begin < cell.end;
+    if (!surplus && column >= table->width && column <= table->most_cells)
+        return STATUS_OK;
+    return fail_in_text(source, row->position.line, min_int64(column, table->width) + 1, error,
+                        "this row has %" PRId64 " cell%s, but the table has %" PRId64 " column%s%s",
+                        column, column == 1 ? "" : "s", table->width, table->width == 1 ? "" : "s",
+                        column < table->width ? "; 'skip_footer' drops rows at the end" : "");
+}
+
+// Takes the next cell if it is a bare numeral that needs no second look, as nearly all are.
+static inline bool take_numeral(const struct notation *notation, struct splitter *splitter,
+                                enum dtype dtype, void *element) {
+    struct numeral numeral;
+    const char *at = splitter->at, *end = splitter->end;
+    while (at < end && *at == ' ')
+        at++;
+    at = numeral_scan(at, end, notation->decimal, &numeral);
+    if (!at || (at < end && *at != splitter->delimiter) ||
+        (notation->point_doubtful && numeral.decimals == 3) ||
+        !numeral_store(&numeral, dtype, element))
+        return false;
+    splitter->at = at < end ? at + 1 : NULL;
+    return true;
+}
+
+static enum status read_row(const struct source *source, const struct row *row,
+                            struct destination destination, struct error *error) {
+    const struct table *table = source->state;
+    const struct notation *notation = &table->notation;
+    enum dtype dtype = source->dtype;
+    bool plain = dtypes[dtype].kind != KIND_COMPLEX && notation->missing_number_count == 0 &&
+                 notation->decimal != table->dialect.delimiter;
+    struct splitter splitter = split_row(row, table->dialect.delimiter);
+    struct cell cell = {0};
+    int64_t column = 0; // the one that the splitter is before
+    const struct pick *end = table->picks + table->pick_count;
+    for (const struct pick *pick = table->picks; pick < end; pick++) {
+        if (pick->slot < destination.first || pick->slot >= destination.end)
+            continue;
+        char *element =
+            destination.elements + (size_t)(pick->slot - destination.first) * dtypes[dtype].size;
+        while (column < pick->column && split_next(&splitter, &cell))
+            column++;
+        // A column that is picked again is converted from `cell`.
+        bool again = pick + 1 < end && pick[1].column == pick->column;
+        if (column <= pick->column) {
+            if (!splitter.at)
+                break;
+            column++;
+            if (plain && !again && take_numeral(notation, &splitter, dtype, element))
+                continue;
+            split_next(&splitter, &cell);
+        }
+        const char *problem = cell_convert(notation, cell, dtype, element);
+        if (problem) {
+            TRY(check_width(source, row, &splitter, column, error));
+            return fail_cell(source, row, pick->column, cell, problem, error);
+        }
+    }
+    return check_width(source, row, &splitter, column, error);
+}
+
+static enum status read_with(struct cursor *cursor, int64_t first, int64_t count, char *elements,
+                             struct error *error) {
+    const struct source *source = cursor->source;
+    const struct table *table = source->state;
+    int64_t width = table->pick_count;
+    TRY(index_seek(table, cursor, first / width, (first + count - 1) / width, error));
+    for (int64_t slot = first % width; count > 0; slot = 0) {
+        struct row row;
+        int64_t taken = min_int64(width - slot, count);
+        TRY(index_next(table, cursor, &row, error));
+        TRY(read_row(source, &row, (struct destination){elements, slot, slot + taken}, error));
+        elements += (size_t)taken * dtypes[source->dtype].size;
+        count -= taken;
+    }
+    return STATUS_OK;
+}
+
+static enum status read_csv(const struct source *source, int64_t first, int64_t count,
+                            void *elements, struct error *error) {
+    const struct table *table = source->state;
+    struct cursor cursor = {.source = source, .dialect = table->dialect};
+    enum status status = read_with(&cursor, first, count, elements, error);
+    cursor_free(&cursor);
+    return status;
+}
+
+// Which of two words an option is: 1 or 2, or 0 if it is not given.
+static enum status read_choice(const char *key, const char *text, const char *first,
+                               const char *second, int *choice, struct error *error) {
+    *choice = !text ? 0 : strcmp(text, first) == 0 ? 1 : 2;
+    if (*choice == 2 && strcmp(text, second) != 0)
+        return fail(error, STATUS_INVALID, "'%s' is \"%s\" or \"%s\", not \"%s\"", key, first,
+                    second, text);
+    return STATUS_OK;
+}
+
+static enum status read_options(struct source *source, struct table *table, struct error *error) {
+    const struct source_options *options = source->options;
+    source->dtype = options->given & DATASET_DTYPE ? options->dtype : DTYPE_FLOAT64;
+    if (source->dtype == DTYPE_FLOAT16 || source->dtype == DTYPE_BFLOAT16)
+        return fail(error, STATUS_INVALID, "%s is only for storage: read text as float32",
+                    dtypes[source->dtype].name);
+    int decimal, order, gaps;
+    TRY(read_choice("decimal", options->decimal, ".", ",", &decimal, error));
+    TRY(read_choice("date_order", options->date_order, "dmy", "mdy", &order, error));
+    TRY(read_choice("empty_rows", options->empty_rows, "skip", "missing", &gaps, error));
+    table->gaps = (enum gap_rule)gaps;
+    table->notation = (struct notation){
+        .decimal = decimal == 2 ? ',' : '.',
+        .decimal_given = decimal != 0,
+        .date_order = (enum date_order)order,
+        .missing = options->missing,
+        .missing_count = options->missing_count,
+    };
+    return STATUS_OK;
+}
+
+// With -999 missing, so is -999.0.
+static enum status find_missing_numbers(struct source *source, struct notation *notation,
+                                        struct error *error) {
+    if (notation->missing_count == 0)
+        return STATUS_OK;
+    struct numeral *numbers =
+        arena_allocate(&source->arena, notation->missing_count, sizeof *numbers);
+    if (!numbers)
+        return fail_memory(error);
+    notation->missing_numbers = numbers;
+    for (size_t i = 0; i < notation->missing_count; i++) {
+        const char *text = notation->missing[i], *end = text + strlen(text);
+        struct numeral *number = &numbers[notation->missing_number_count];
+        notation->missing_number_count += numeral_scan(text, end, '.', number) == end ||
+                                          numeral_scan(text, end, notation->decimal, number) == end;
+    }
+    return STATUS_OK;
+}
+
+static enum status open_table(struct source *source, struct sample *sample, struct error *error) {
+    struct table *table = arena_allocate(&source->arena, 1, sizeof *table);
+    if (!table)
+        return fail_memory(error);
+    source->state = table;
+    numerals_prepare();
+    TRY(read_options(source, table, error));
+    TRY(sample_take(source, table, sample, error));
+    TRY(header_find(source, table, sample, error));
+    TRY(columns_pick(source, table, sample, error));
+    TRY(find_missing_numbers(source, &table->notation, error));
+    TRY(index_build(source, table, sample, error));
+    source->shape = source->options->single_column
+                        ? (struct shape){1, {table->rows}}
+                        : (struct shape){2, {table->rows, table->pick_count}};
+    if (!shape_within_limits(&source->shape))
+        return fail(error, STATUS_INVALID, "%s passes the limit of 2^48 elements", source->path);
+    return STATUS_OK;
+}
+
+static bool is_total(const struct table *table, const struct row *row) {
+    static const char *const labels[] = {"total", "totals", "total:", "grand total",
+                                         "sum",   "summe",  "gesamt"};
+    struct splitter splitter = split_row(row, table->dialect.delimiter);
+    struct cell cell = {0};
+    while (split_next(&splitter, &cell) && cell.begin == cell.end)
+        continue;
+    struct label text = cell_text(cell);
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        if (strcasecmp(text.text, labels[i]) == 0)
+            return true;
+    return false;
+}
+
+// A row of totals would pass for data whenever its label's column is not read.
+static enum status check_last_row(struct cursor *cursor, struct error *error) {
+    const struct source *source = cursor->source;
+    const struct table *table = source->state;
+    if (table->rows < 2 || source->options->given & DATASET_SKIP_FOOTER)
+        return STATUS_OK;
+    struct row row;
+    TRY(index_seek(table, cursor, table->rows - 1, table->rows - 1, error));
+    TRY(index_next(table, cursor, &row, error));
+    if (!is_total(table, &row))
+        return STATUS_OK;
+    return fail_in_text(source, row.position.line, 0, error,
+                        "the last row seems to hold totals; give 'skip_footer' as 1 to drop it, or "
+                        "as 0 to keep it");
+}
+
+static enum status check_rows(const struct source *source, struct error *error) {
+    const struct table *table = source->state;
+    struct cursor cursor = {.source = source, .dialect = table->dialect};
+    char *row = malloc((size_t)table->pick_count * dtypes[source->dtype].size);
+    enum status status = row ? check_last_row(&cursor, error) : fail_memory(error);
+    cursor_seek(&cursor, table->data, table->data.offset);
+    for (int64_t i = 0; i < min_int64(table->rows, CHECKED_ROWS) && status == STATUS_OK; i++) {
+        struct row text;
+        status = index_next(table, &cursor, &text, error);
+        if (status == STATUS_OK)
+            status =
+                read_row(source, &text, (struct destination){row, 0, table->pick_count}, error);
+    }
+    cursor_free(&cursor);
+    free(row);
+    return status;
+}
+
+static enum status open_csv(struct source *source, struct error *error) {
+    struct sample sample = {0};
+    enum status status = open_table(source, &sample, error);
+    arena_free(&sample.arena);
+    return status == STATUS_OK ? check_rows(source, error) : status;
+}
+
+static enum status list_columns(const struct source *source, struct sample *sample,
+                                struct array_listing *listing, struct error *error) {
+    const struct table *table = source->state;
+    bool *has_text = arena_allocate(&sample->arena, (size_t)table->width, sizeof *has_text);
+    if (!has_text)
+        return fail_memory(error);
+    for (size_t i = sample->data; i < sample->count; i++) {
+        const struct row *row = &sample->rows[i].row;
+        struct splitter splitter = split_row(row, table->dialect.delimiter);
+        struct cell cell;
+        for (int64_t j = 0; is_data(table, row) && j < table->width; j++)
+            has_text[j] |=
+                split_next(&splitter, &cell) && cell_classify(&table->notation, cell) > CELL_VALUE;
+    }
+    struct listed_array array = {.dtype = source->dtype, .shape = source->shape};
+    TRY(listing_add(listing, array, error));
+    array.shape = (struct shape){1, {table->rows}};
+    for (int64_t i = 0; i < table->width && sample->names; i++) {
+        array.key = sample->names[i];
+        array.refusal = has_text[i] ? "holds text" : NULL;
+        TRY(listing_add(listing, array, error));
+    }
+    return STATUS_OK;
+}
+
+static enum status list_csv(const struct source *unopened, struct array_listing *listing,
+                            struct error *error) {
+    struct source source = *unopened;
+    struct sample sample = {0};
+    source.arena = (struct arena){0};
+    enum status status = open_table(&source, &sample, error);
+    if (status == STATUS_OK)
+        status = list_columns(&source, &sample, listing, error);
+    arena_free(&sample.arena);
+    arena_free(&source.arena);
+    return status;
+}
+
+// The table is in the source's arena.
+static void close_csv(void *state) {
+    (void)state;
+}
+
+const struct format csv_format = {
+    .name = "csv",
+    .extensions = {".csv", ".tsv", ".tab", ".txt"},
+    .keys = DATASET_DTYPE | DATASET_COLUMNS | DATASET_MISSING | DATASET_DELIMITER |
+            DATASET_DECIMAL | DATASET_SKIP_ROWS | DATASET_HEADER | DATASET_SKIP_FOOTER |
+            DATASET_EMPTY_ROWS | DATASET_DATE_ORDER,
+    .list = list_csv,
+    .open = open_csv,
+    .read = read_csv,
+    .close = close_csv,
+};

@@ -1,0 +1,112 @@
+// Delimited text. Opening takes a sample of the first rows (sample.c), finds the header in it
+// (header.c) and the columns that the job wants (columns.c), then indexes the rows (index.c).
+#ifndef GPUBATCH_FORMAT_TEXT_TABLE_H
+#define GPUBATCH_FORMAT_TEXT_TABLE_H
+
+#include <string.h>
+
+#include "format/text/cell.h"
+
+// A column of the file, and its place in the array's rows.
+struct pick {
+    int64_t column, slot;
+};
+
+// The rows that start in one stretch of the file.
+struct segment {
+    struct position start;
+    int64_t first_row;
+};
+
+// Rows that may be separators or missing values: bare delimiters, or an empty line in one column.
+enum gap_rule {
+    GAPS_UNDECIDED, // skipped at the end of the file, refused elsewhere
+    GAPS_SKIPPED,
+    GAPS_MISSING,
+};
+
+// A source's state. It and all that it points to are in the source's arena.
+struct table {
+    struct dialect dialect;
+    struct notation notation;
+    enum gap_rule gaps;
+    struct position data; // what follows the header
+    bool has_header;
+    // A row has `width` to `most_cells` cells, and those from `usable` on are empty. The three
+    // differ only where delimiters trail.
+    int64_t width, usable, most_cells;
+    struct pick *picks; // by ascending column
+    int64_t pick_count;
+    struct segment *segments; // one more than the count, for the end of the file
+    int64_t segment_count;
+    int64_t rows;
+};
+
+#define SAMPLE_ROWS 256
+
+struct sampled_row {
+    struct row row;
+    struct position next;
+    int64_t cells;
+    int64_t filled; // up to the last cell that is not empty
+    int64_t kinds[CELL_KIND_COUNT];
+};
+
+// What only opening needs. Starts zeroed; free the arena.
+struct sample {
+    struct arena arena;
+    struct position start; // past `skip_rows`
+    struct sampled_row *rows;
+    size_t count;
+    int64_t cells;      // of the usual row of data
+    size_t data;        // the first row past the header
+    const char **names; // of the `usable` columns, in UTF-8; NULL if the file has none
+};
+
+static inline bool holds_values(const struct sampled_row *row) {
+    return row->kinds[CELL_VALUE] + row->kinds[CELL_MISSING] > 0;
+}
+
+static inline bool is_gap(const struct table *table, const struct row *row) {
+    return row->kind == ROW_BARE || (row->kind == ROW_BLANK && table->width == 1);
+}
+
+// A comment with no space after its #, where it cannot be a row.
+static inline bool is_tight_comment(const struct table *table, const struct row *row) {
+    char delimiter = table->dialect.delimiter;
+    return *row->begin == '#' && table->width > 1 && delimiter != DELIMITER_SPACES &&
+           !memchr(row->begin, delimiter, (size_t)(row->end - row->begin));
+}
+
+static inline bool is_data(const struct table *table, const struct row *row) {
+    return row->kind == ROW_CELLS ? !is_tight_comment(table, row)
+                                  : table->gaps == GAPS_MISSING && is_gap(table, row);
+}
+
+// The steps of opening, in order.
+enum status sample_take(const struct source *source, struct table *table, struct sample *sample,
+                        struct error *error);
+enum status header_find(const struct source *source, struct table *table, struct sample *sample,
+                        struct error *error);
+enum status columns_pick(struct source *source, struct table *table, struct sample *sample,
+                         struct error *error);
+enum status index_build(struct source *source, struct table *table, const struct sample *sample,
+                        struct error *error);
+
+// Counts a row's cells by kind.
+void sample_describe(const struct table *table, struct sampled_row *row);
+// Whether the row has every name that the job's `columns` has, and there is one.
+enum status columns_named_in(const struct source *source, const struct table *table,
+                             const struct sampled_row *row, bool *named, struct error *error);
+// A row's first `count` cells as names, "" where it has fewer. NULL if memory runs out.
+const char **names_of_row(struct arena *arena, const struct row *row, char delimiter,
+                          int64_t count);
+
+// Puts a cursor before row `first`, to read up to row `last`.
+enum status index_seek(const struct table *table, struct cursor *cursor, int64_t first,
+                       int64_t last, struct error *error);
+// The next row of data, which the index says is there.
+enum status index_next(const struct table *table, struct cursor *cursor, struct row *row,
+                       struct error *error);
+
+#endif
