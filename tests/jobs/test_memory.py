@@ -1,9 +1,11 @@
 """Memory budgets bind, whatever the size of the data."""
 
 import json
+import re
 
 import numpy as np
 import pytest
+from support.runner import assert_same_bits
 
 MIB = 2**20
 SHAPE = (2**21, 32)
@@ -55,3 +57,33 @@ def test_a_refusal_names_the_array_whose_rows_are_too_long(cpu):
     datasets = {"x": {"generate": "arange", "shape": [2, 2**24]}}
     message = cpu.refuse({"y": "max(x[:, ::-1])"}, datasets, "--host-memory", "64MiB")
     assert "'x' does not fit: with its array of shape (2, 16777216)" in message
+
+
+@pytest.mark.slow
+def test_a_few_long_rows_stream(runner):
+    """No row fits the budgets. Small whole numbers make NumPy's float64 sums exact."""
+    x = np.random.default_rng(1).integers(-99, 100, (3, 2**20 + 2)).astype(np.float64)
+    x[1, 5] = np.nan
+    folded = x.reshape(3, -1, 2)
+    expected = {
+        "nansum(x, axis=1)": np.nansum(x, axis=1),
+        "nanmean(x + 1, axis=1)": np.nanmean(x + 1, axis=1),
+        "argmax(reshape(x, (3, -1, 2)), axis=1)": folded.argmax(axis=1),
+        "nanmean(x, axis=0)": np.nanmean(x, axis=0),
+        "argmin(x, axis=0, keepdims=True)": x.argmin(axis=0, keepdims=True),
+    }
+    operations = {f"y{number}": text for number, text in enumerate(expected)}
+    results = runner.evaluate(operations, {"x": x}, "--host-memory=8MiB", "--device-memory=8MiB")
+    for name, text in operations.items():
+        assert_same_bits(results[name], expected[text], text)
+
+
+@pytest.mark.slow
+def test_no_kernel_makes_cuda_grow_its_stacks(cpu, machine):
+    """CUDA reserves a stack past its default of 1 KiB for every thread, outside any budget."""
+    if not machine["versions"]["nvrtc"]:
+        pytest.skip("needs NVRTC")
+    operations = {"short": "std(x[:, :5], axis=1)", "long": "std(x, axis=1)"}
+    job = cpu.write(cpu.job_for(operations, {"x": np.ones((2, 99))}))
+    report = cpu.command("check", job, "--devices", "cpu", "--keep-kernels", "kept").stdout
+    assert 0 < max(map(int, re.findall(r"(\d+) bytes of stack", report))) <= 1024

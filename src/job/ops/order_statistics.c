@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/distributions/columns.h"
+#include "job/ops/long_rows.h"
 #include "kernels/distributions/order.h"
 
 // Along axis 0, lanes up to this length are gathered, and longer ones read once for each digit.
@@ -13,7 +13,6 @@
 #define FEW_ROWS 8
 // With fewer columns, an array whose lanes are gathered is small enough to hold whole.
 #define FEWEST_STREAMED_COLUMNS 512
-#define MOST_INSPECTED_NODES 1000
 
 // Every chunk clears, downloads and merges a digit's cells. This many allow 16 bits to a digit for
 // two quantiles.
@@ -71,52 +70,11 @@ static bool suits_digits(struct order order) {
     return order.reduced > (lanes <= FEW_ROWS ? LONGEST_OF_FEW_ROWS : LONGEST_ROW);
 }
 
-// Whether part of a row costs only its own elements: not so after a slice or a routine, which are
-// computed by whole rows. A view of no more than `small` elements is a broadcast: along axis 0 its
-// input is resident, but a value for each row would be computed again for each block of columns.
-// NOLINTNEXTLINE(misc-no-recursion): at most MOST_INSPECTED_NODES deep
-static bool splits_rows(const struct node *node, int64_t small, int *inspected) {
-    if (node->kind == NODE_VIEW)
-        return shape_elements(&node->inputs[0]->shape) <= small &&
-               (node->view.strides[0] == 0 || node->inputs[0]->input_count == 0);
-    if (node->kind == NODE_ROUTINE || ++*inspected > MOST_INSPECTED_NODES)
-        return false;
-    for (int i = 0; i < node->input_count; i++)
-        if (!splits_rows(node->inputs[i], small, inspected))
-            return false;
-    return true;
-}
-
-// The transposition of `count` rows of x from `first` on.
-// NOLINTNEXTLINE(misc-no-recursion): each level has a sixteenth of the rows
-static const struct node *gather_columns(struct builder *builder, const struct node *x,
-                                         int64_t columns, int64_t first, int64_t count) {
-    struct strands strands = {.rows = columns, .total = count, .width = 1};
-    while (strands.width * MAX_ROUTINE_INPUTS < count)
-        strands.width *= MAX_ROUTINE_INPUTS;
-    if (strands.width == 1) {
-        strands.offset = first * columns;
-        strands.stride = columns;
-    }
-    const struct node *inputs[MAX_ROUTINE_INPUTS];
-    int input_count = 0;
-    for (int64_t done = 0; done < count; done += strands.width)
-        inputs[input_count++] = strands.width == 1
-                                    ? x
-                                    : gather_columns(builder, x, columns, first + done,
-                                                     min_int64(strands.width, count - done));
-    struct routine routine = join_strands_routine(strands, x->dtype);
-    struct shape shape = matrix(columns, count);
-    return build_routine(builder, &routine, &shape, inputs, input_count);
-}
-
 static const struct node *lanes_as_rows(struct builder *builder, const struct node *x,
                                         struct lanes lanes) {
-    int inspected = 0;
     if (lanes.outer == 1 && lanes.inner >= FEWEST_STREAMED_COLUMNS &&
-        lanes.reduced <= LONGEST_GATHERED &&
-        splits_rows(x, max_int64(lanes.reduced, lanes.inner), &inspected))
-        return gather_columns(builder, x, lanes.inner, 0, lanes.reduced);
+        lanes.reduced <= LONGEST_GATHERED && splits_rows(x, max_int64(lanes.reduced, lanes.inner)))
+        return build_gathered_columns(builder, x, lanes.reduced, lanes.inner);
     x = build_reshape(builder, x, &(struct shape){3, {lanes.outer, lanes.reduced, lanes.inner}});
     return build_transpose(builder, x, (const int[]){0, 2, 1});
 }

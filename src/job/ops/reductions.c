@@ -2,6 +2,7 @@
 // What a selection leaves out is replaced by a value that changes no result.
 #include <math.h>
 
+#include "job/ops/long_rows.h"
 #include "job/ops/ops.h"
 #include "job/selection.h"
 #include "kernels/reduce/rounding.h"
@@ -85,7 +86,7 @@ static const struct node *reduce(const struct reducer *reducer, const struct nod
     struct builder *builder = reducer->builder;
     x = build_transpose(builder, x, reducer->order);
     mask = build_transpose(builder, mask, reducer->order);
-    return build_reduction(builder, x, mask, &reducer->result, reducer->reduction);
+    return build_streaming_reduction(builder, x, mask, &reducer->result, reducer->reduction);
 }
 
 static const struct node *reduce_by_parts(const struct reducer *reducer, const struct node *x,

@@ -1,0 +1,98 @@
+#include "job/ops/long_rows.h"
+
+#include "job/ops/join.h"
+#include "kernels/distributions/columns.h"
+
+#define MOST_INSPECTED_NODES 1000
+// Each row costs every chunk a read and a copy of its own.
+#define FEW_ROWS 256
+#define LONG_ROW (1 << 20)
+#define MANY_CELLS (1 << 16)
+
+// NOLINTNEXTLINE(misc-no-recursion): at most MOST_INSPECTED_NODES deep
+static bool all_split(const struct node *node, int64_t small, int *inspected) {
+    if (node->kind == NODE_VIEW)
+        return shape_elements(&node->inputs[0]->shape) <= small &&
+               (node->view.strides[0] == 0 || node->inputs[0]->input_count == 0);
+    if (node->kind == NODE_ROUTINE || ++*inspected > MOST_INSPECTED_NODES)
+        return false;
+    for (int i = 0; i < node->input_count; i++)
+        if (!all_split(node->inputs[i], small, inspected))
+            return false;
+    return true;
+}
+
+// The transposition of `count` rows of x from `first` on.
+// NOLINTNEXTLINE(misc-no-recursion): each level has a sixteenth of the rows
+static const struct node *gather_columns(struct builder *builder, const struct node *x,
+                                         int64_t columns, int64_t first, int64_t count) {
+    struct strands strands = {.rows = columns, .total = count, .width = 1};
+    while (strands.width * MAX_ROUTINE_INPUTS < count)
+        strands.width *= MAX_ROUTINE_INPUTS;
+    if (strands.width == 1) {
+        strands.offset = first * columns;
+        strands.stride = columns;
+    }
+    const struct node *inputs[MAX_ROUTINE_INPUTS];
+    int input_count = 0;
+    for (int64_t done = 0; done < count; done += strands.width)
+        inputs[input_count++] = strands.width == 1
+                                    ? x
+                                    : gather_columns(builder, x, columns, first + done,
+                                                     min_int64(strands.width, count - done));
+    struct routine routine = join_strands_routine(strands, x->dtype);
+    struct shape shape = {2, {columns, count}};
+    return build_routine(builder, &routine, &shape, inputs, input_count);
+}
+
+bool splits_rows(const struct node *node, int64_t small) {
+    int inspected = 0;
+    return all_split(node, small, &inspected);
+}
+
+const struct node *build_gathered_columns(struct builder *builder, const struct node *x,
+                                          int64_t rows, int64_t columns) {
+    return gather_columns(builder, x, columns, 0, rows);
+}
+
+static const struct node *row_of(struct builder *builder, const struct node *x,
+                                 struct reduction reduction, int64_t row) {
+    struct shape shape = {2, {reduction.reduced, reduction.inner}};
+    struct view view = view_identity(&shape);
+    view.offset = row * shape_elements(&shape);
+    return x ? build_view(builder, x, &shape, view) : NULL;
+}
+
+// Each row is reduced as an array of its own, all in one pass.
+static const struct node *reduce_each_row(struct builder *builder, const struct node *input,
+                                          const struct node *mask, struct reduction reduction) {
+    const struct node *parts[FEW_ROWS];
+    int64_t rows = reduction.outer;
+    reduction.outer = 1;
+    for (int64_t row = 0; row < rows; row++)
+        parts[row] = build_reduction(builder, row_of(builder, input, reduction, row),
+                                     row_of(builder, mask, reduction, row),
+                                     &(struct shape){1, {reduction.inner}}, reduction);
+    return build_join(builder, parts, (size_t)rows, 0);
+}
+
+const struct node *build_streaming_reduction(struct builder *builder, const struct node *input,
+                                             const struct node *mask, const struct shape *shape,
+                                             struct reduction reduction) {
+    if (builder_failed(builder))
+        return NULL;
+    int64_t row = reduction.outer == 1 ? reduction.inner : reduction.reduced * reduction.inner;
+    int64_t rows = reduction.outer == 1 ? reduction.reduced : reduction.outer;
+    bool suits = reduction.outer == 1 ? reduction.inner >= MANY_CELLS
+                                      : row >= LONG_ROW && reduction.inner < MANY_CELLS / FEW_ROWS;
+    if (!suits || rows < 2 || rows > FEW_ROWS || !splits_rows(input, row) ||
+        (mask && !splits_rows(mask, row)))
+        return build_reduction(builder, input, mask, shape, reduction);
+    if (reduction.outer > 1)
+        return build_reshape(builder, reduce_each_row(builder, input, mask, reduction), shape);
+    reduction.outer = reduction.inner;
+    reduction.inner = 1;
+    return build_reduction(builder, build_gathered_columns(builder, input, rows, row),
+                           mask ? build_gathered_columns(builder, mask, rows, row) : NULL, shape,
+                           reduction);
+}

@@ -1,0 +1,22 @@
+// Arrays whose rows are too long for a chunk. Where their elements can be computed in any span,
+// these routes stream across the rows instead of down them. The route changes no result.
+#ifndef GPUBATCH_JOB_OPS_LONG_ROWS_H
+#define GPUBATCH_JOB_OPS_LONG_ROWS_H
+
+#include "job/builder.h"
+
+// Whether part of a row costs only its own elements: not so after a slice or a routine, which are
+// computed by whole rows. A view of no more than `small` elements is a broadcast: along axis 0 its
+// input is resident, but a value for each row would be computed again for each block of columns.
+bool splits_rows(const struct node *node, int64_t small);
+
+// The transposition of x, taken as (rows, columns), which streams by columns if x splits rows.
+const struct node *build_gathered_columns(struct builder *builder, const struct node *x,
+                                          int64_t rows, int64_t columns);
+
+// As build_reduction, by such a route if the input has a few long rows.
+const struct node *build_streaming_reduction(struct builder *builder, const struct node *input,
+                                             const struct node *mask, const struct shape *shape,
+                                             struct reduction reduction);
+
+#endif
