@@ -7,6 +7,7 @@
 enum status command_run(const struct options *options);
 enum status command_check(const struct options *options);
 enum status command_devices(const struct options *options);
+enum status command_inspect(const struct options *options);
 enum status command_ops(const struct options *options);
 
 #endif

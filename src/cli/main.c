@@ -24,13 +24,15 @@ static const struct command {
      COMMAND_CHECK, SOME_OPERANDS, command_check},
     {"devices", "devices", "show the CPU, memory, driver and GPUs; --check tests each GPU",
      COMMAND_DEVICES, NO_OPERANDS, command_devices},
+    {"inspect", "inspect FILE...", "list the arrays in data files, as lines to paste into a job",
+     COMMAND_INSPECT, SOME_OPERANDS, command_inspect},
     {"ops", "ops [NAME]", "the operations' reference", COMMAND_OPS, ANY_OPERANDS, command_ops},
 };
 
 static void write_usage(struct text *text) {
     text_format(text, "usage: gpubatch COMMAND [OPTION]...\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        text_format(text, "  %-14s%s\n", commands[i].usage, commands[i].help);
+        text_format(text, "  %-17s%s\n", commands[i].usage, commands[i].help);
     text_format(text, "\n`gpubatch COMMAND --help` lists a command's options.\n");
 }
 
@@ -43,8 +45,8 @@ static enum status run_command(const struct command *command, const struct optio
         return print_text(&help, error);
     }
     if (command->operands == SOME_OPERANDS && options->operand_count == 0)
-        return fail(error, STATUS_INVALID, "no job file is named; usage: gpubatch %s",
-                    command->usage);
+        return fail(error, STATUS_INVALID, "no %s file is named; usage: gpubatch %s",
+                    command->id == COMMAND_INSPECT ? "data" : "job", command->usage);
     if (command->operands == NO_OPERANDS && options->operand_count > 0)
         return fail(error, STATUS_INVALID, "'%s' is not an option of %s", options->operands[0],
                     command->name);

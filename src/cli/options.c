@@ -20,7 +20,7 @@ enum option_type {
 enum {
     FOR_JOBS = 1 << COMMAND_RUN | 1 << COMMAND_CHECK,
     FOR_DEVICES = 1 << COMMAND_DEVICES,
-    FOR_ALL = FOR_JOBS | FOR_DEVICES | 1 << COMMAND_OPS,
+    FOR_ALL = FOR_JOBS | FOR_DEVICES | 1 << COMMAND_INSPECT | 1 << COMMAND_OPS,
 };
 
 #define FIELD(member) offsetof(struct options, member)

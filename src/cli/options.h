@@ -14,6 +14,7 @@ enum command_id {
     COMMAND_RUN,
     COMMAND_CHECK,
     COMMAND_DEVICES,
+    COMMAND_INSPECT,
     COMMAND_OPS,
 };
 

@@ -15,6 +15,9 @@
 static const struct format *const formats[] = {
     &npy_format,
     &csv_format,
+    &npz_format,
+    &safetensors_format,
+    &raw_format,
 };
 
 // By the position of their bits.
@@ -92,10 +95,14 @@ static enum status detect_format(struct source *source, struct error *error) {
     return STATUS_OK;
 }
 
-static enum status open_regular_file(struct source *source, struct error *error) {
+int open_data_file(const char *path) {
     // Without O_NONBLOCK, opening a FIFO would wait for a writer. Regular files ignore it.
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+static enum status open_regular_file(struct source *source, struct error *error) {
     if (source->descriptor < 0)
-        source->descriptor = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        source->descriptor = open_data_file(source->path);
     if (source->descriptor < 0)
         return fail_system(error, STATUS_INVALID, "cannot open %s", source->path);
     if (fstat(source->descriptor, &source->opened) != 0)
@@ -121,6 +128,11 @@ static struct input_file describe_file(const char *path, const struct stat *stat
         .modified = (int64_t)((uint64_t)modified->tv_sec * second + (uint64_t)modified->tv_nsec),
         .changed = (int64_t)((uint64_t)changed->tv_sec * second + (uint64_t)changed->tv_nsec),
     };
+}
+
+bool input_file_equal(const struct input_file *a, const struct input_file *b) {
+    return a->device == b->device && a->inode == b->inode && a->size == b->size &&
+           a->modified == b->modified && a->changed == b->changed;
 }
 
 static enum status add_file(struct source *source, struct input_file file, struct error *error) {
@@ -224,7 +236,7 @@ static enum status begin(struct source *source, int descriptor, const char *path
     if (!source->format)
         TRY(detect_format(source, error));
     unsigned foreign = options->given & ~source->format->keys;
-    if (foreign)
+    if (foreign && !options->for_several_files)
         return fail(error, STATUS_INVALID, "'%s' does not apply to %s, whose format is %s",
                     dataset_key_name((enum dataset_key)(foreign & -foreign)), path,
                     source->format->name);
@@ -298,8 +310,7 @@ enum status source_check_unchanged(const struct source *source, struct error *er
         if (stat(then->path, &status) != 0)
             return fail_system(error, STATUS_FAILED, "%s changed during the run", then->path);
         struct input_file now = describe_file(then->path, &status);
-        if (now.device != then->device || now.inode != then->inode || now.size != then->size ||
-            now.modified != then->modified || now.changed != then->changed)
+        if (!input_file_equal(then, &now))
             return fail(error, STATUS_FAILED, "%s changed during the run", then->path);
     }
     return STATUS_OK;

@@ -52,6 +52,7 @@ struct source_options {
     const char *delimiter, *decimal, *empty_rows, *date_order; // as written
     int64_t skip_rows, skip_footer;                            // not negative
     bool header;
+    bool for_several_files; // so a file passes over the keys that its format does not take
 };
 
 // A file as it was when it was opened.
@@ -82,6 +83,9 @@ struct source {
     // Reads are cheapest if they start and end at multiples of this many elements, such as the
     // rows of a compressed chunk. 0 if it makes no difference.
     int64_t granule;
+    // A table's chosen columns as its header names them, such as "'t', 'v'", unless the job chose
+    // them all by name. Joined files must agree on it. May be NULL.
+    const char *column_names;
     void *state; // the format's own
 
     struct input_file *files; // all that the array depends on, its own file first
@@ -128,6 +132,9 @@ struct format {
 
 extern const struct format csv_format;
 extern const struct format npy_format;
+extern const struct format npz_format;
+extern const struct format raw_format;
+extern const struct format safetensors_format;
 
 // For formats: STATUS_INVALID, as "path, byte N: cause". The job adds its own place.
 enum status source_fail_at(const struct source *source, int64_t byte, struct error *error,
@@ -144,6 +151,10 @@ enum status listing_add(struct array_listing *listing, struct listed_array array
 // The format that a job calls `name`; STATUS_INVALID if there is none.
 enum status format_named(const char *name, const struct format **format, struct error *error);
 const char *dataset_key_name(enum dataset_key key);
+
+// A descriptor for reading, or -1 with errno set. It never waits, whatever the path leads to.
+int open_data_file(const char *path);
+bool input_file_equal(const struct input_file *a, const struct input_file *b);
 
 // `options` may be NULL in these three. After a failure there is nothing to close.
 enum status source_open(struct source *source, const char *path,

@@ -1,12 +1,13 @@
 // NumPy's .npy: a magic string, a version, the length of a header that is a Python dict, the
 // header, and the elements.
+#include "format/npy.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
-#include "format/format.h"
 #include "format/fortran.h"
 
 static const char magic[] = "\223NUMPY";
@@ -20,8 +21,9 @@ enum {
 
 struct parser {
     struct source *source;
+    const struct npy_bytes *bytes;
     struct error *error;
-    int64_t at, end; // bytes of the file
+    int64_t at, end; // offsets in `bytes`
     bool fortran_order;
     int64_t window_start, window_end;
     unsigned char window[WINDOW_BYTES];
@@ -33,8 +35,8 @@ static int peek(struct parser *parser) {
         return END_OF_HEADER;
     if (parser->at >= parser->window_end) {
         int64_t size = min_int64(parser->end - parser->at, WINDOW_BYTES);
-        if (file_read_at(parser->source->descriptor, parser->source->path, parser->window,
-                         (size_t)size, parser->at, parser->error) != STATUS_OK)
+        if (parser->bytes->read(parser->bytes->context, parser->window, (size_t)size, parser->at,
+                                parser->error) != STATUS_OK)
             return END_OF_HEADER;
         parser->window_start = parser->at;
         parser->window_end = parser->at + size;
@@ -188,12 +190,12 @@ static bool npy_recognises(const struct source *source, const unsigned char *sta
 static enum status find_header(struct parser *parser) {
     const struct source *source = parser->source;
     struct error *error = parser->error;
-    int64_t size = source->opened.st_size;
+    const struct npy_bytes *bytes = parser->bytes;
+    int64_t size = bytes->size;
     unsigned char start[LENGTH_AT + 4] = {0};
     if (size == 0)
         return source_fail_at(source, 0, error, "the file is empty");
-    TRY(file_read_at(source->descriptor, source->path, start, (size_t)min_int64(size, sizeof start),
-                     0, error));
+    TRY(bytes->read(bytes->context, start, (size_t)min_int64(size, LENGTH_AT), 0, error));
     if (memcmp(start, magic, (size_t)min_int64(size, MAGIC_BYTES)) != 0)
         return source_fail_at(source, 0, error,
                               "not a .npy file: it does not start with \\x93NUMPY");
@@ -203,6 +205,8 @@ static enum status find_header(struct parser *parser) {
                               "unknown .npy version %d.%d: 1.0 to 3.0 are read", major, minor);
     int length_bytes = major == 1 ? 2 : 4;
     parser->at = parser->end = LENGTH_AT + length_bytes;
+    if (parser->at <= size)
+        TRY(bytes->read(bytes->context, start + LENGTH_AT, (size_t)length_bytes, LENGTH_AT, error));
     for (int i = 0; i < length_bytes; i++)
         parser->end += (int64_t)start[LENGTH_AT + i] << (8 * i);
     if (parser->end > size)
@@ -212,9 +216,10 @@ static enum status find_header(struct parser *parser) {
 
 // NumPy ignores bytes after the array, but they mean a wrong header or several arrays in one file,
 // and either way a result from only part of the data.
-static enum status check_size(const struct source *source, int64_t offset, struct error *error) {
+static enum status check_size(const struct source *source, int64_t offset, int64_t size,
+                              struct error *error) {
     int64_t needed = shape_elements(&source->shape) * (int64_t)dtypes[source->dtype].size;
-    int64_t held = source->opened.st_size - offset;
+    int64_t held = size - offset;
     if (held == needed)
         return STATUS_OK;
     return source_fail_at(
@@ -231,14 +236,26 @@ static bool orders_differ(const struct shape *shape) {
     return long_axes > 1;
 }
 
-static enum status npy_open(struct source *source, struct error *error) {
-    struct parser parser = {.source = source, .error = error};
+enum status npy_read_header(struct source *source, const struct npy_bytes *bytes,
+                            struct error *error) {
+    struct parser parser = {.source = source, .bytes = bytes, .error = error};
     TRY(find_header(&parser));
     TRY(parse_header(&parser));
-    TRY(check_size(source, parser.end, error));
+    TRY(check_size(source, parser.end, bytes->size, error));
     source->data_offset = parser.end;
     source->contiguous = !parser.fortran_order || !orders_differ(&source->shape);
     return STATUS_OK;
+}
+
+static enum status read_file(void *context, void *data, size_t size, int64_t offset,
+                             struct error *error) {
+    const struct source *source = context;
+    return file_read_at(source->descriptor, source->path, data, size, offset, error);
+}
+
+static enum status npy_open(struct source *source, struct error *error) {
+    return npy_read_header(source, &(struct npy_bytes){source->opened.st_size, read_file, source},
+                           error);
 }
 
 static enum status npy_read(const struct source *source, int64_t first, int64_t count,

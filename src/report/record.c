@@ -1,12 +1,18 @@
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
+#include "base/file.h"
 #include "base/system.h"
 #include "format/writer.h"
+#include "job/user_kernels.h"
 #include "report/report.h"
 
 #define RECORD_FORMAT 1
+#define MAX_LISTED_FILES 1000 // of a dataset; each takes a kilobyte of memory while it is written
 
 int64_t chunks_checked(const struct report *report) {
     int64_t checked = 0;
@@ -71,17 +77,63 @@ static void add_outputs(struct json record, const struct report *report) {
     }
 }
 
+static struct json add_input(struct json inputs, const char *dataset, struct input_file file) {
+    struct json input = json_add_object(inputs, NULL);
+    json_add_text(input, "dataset", dataset);
+    add_path(input, "path", file.path);
+    json_add_integer(input, "size", file.size);
+    json_add_integer(input, "mtime_ns", file.modified);
+    return input;
+}
+
+static void add_many_inputs(struct json inputs, const char *dataset, const struct source *source) {
+    struct input_file all = source->files[0];
+    uint64_t size = 0, fingerprint = 0;
+    for (size_t i = 0; i < source->file_count; i++) {
+        const struct input_file *file = &source->files[i];
+        size += (uint64_t)file->size;
+        all.modified = max_int64(all.modified, file->modified);
+        const char *name = path_name(file->path);
+        const int64_t facts[] = {file->size, file->modified};
+        fingerprint = XXH3_64bits_withSeed(name, strlen(name), fingerprint);
+        fingerprint = XXH3_64bits_withSeed(facts, sizeof facts, fingerprint);
+    }
+    all.size = (int64_t)size;
+    struct json input = add_input(inputs, dataset, all);
+    json_add_integer(input, "files", (int64_t)source->file_count);
+    add_path(input, "last_path", source->files[source->file_count - 1].path);
+    json_add_text(input, "fingerprint", format_label("%016" PRIx64, fingerprint).text);
+}
+
 static void add_inputs(struct json record, const struct job *job) {
     struct json inputs = json_add_list(record, "inputs");
     for (size_t i = 0; i < job->input_count; i++) {
-        const struct source *source = job->inputs[i].source;
-        struct json input = json_add_object(inputs, NULL);
-        json_add_text(input, "dataset", job->inputs[i].name);
-        add_path(input, "path", source->path);
-        json_add_integer(input, "size", source->opened.st_size);
-        json_add_integer(input, "mtime_ns",
-                         source->opened.st_mtim.tv_sec * 1000000000 +
-                             source->opened.st_mtim.tv_nsec);
+        const struct job_input *input = &job->inputs[i];
+        if (input->source->file_count > MAX_LISTED_FILES) {
+            add_many_inputs(inputs, input->name, input->source);
+            continue;
+        }
+        for (size_t j = 0; j < input->source->file_count; j++)
+            add_input(inputs, input->name, input->source->files[j]);
+    }
+}
+
+static void add_kernel_files(struct json files, const struct user_source *source) {
+    for (size_t i = 0; i < source->file_count; i++) {
+        struct json file = json_add_object(files, NULL);
+        add_path(file, "path", source->files[i].path);
+        json_add_text(file, "hash", source->files[i].hash);
+    }
+}
+
+static void add_kernels(struct json record, const struct user_kernels *kernels) {
+    struct json all = json_add_object(record, "kernels");
+    for (size_t i = 0; kernels && i < kernels->kernel_count; i++) {
+        const struct user_kernel *kernel = &kernels->kernels[i];
+        struct json object = json_add_object(all, kernel->name);
+        json_add_bool(object, "inexact", kernel->inexact);
+        add_kernel_files(json_add_list(object, "cuda"), &kernel->sources[USER_CUDA]);
+        add_kernel_files(json_add_list(object, "cpu"), &kernel->sources[USER_CPU]);
     }
 }
 
@@ -144,6 +196,7 @@ enum status write_record(const struct report *report, bool pretty, struct text *
         json_add_seconds(stages, stage_name(stage), outcome->stage_seconds[stage]);
     json_add_integer(record, "peak_host_bytes", peak_resident_bytes());
     add_inputs(record, report->job);
+    add_kernels(record, report->job->kernels);
     add_versions(json_add_object(record, "versions"), &report->machine->survey);
     add_path(record, "job_file", report->job->path);
     json_add_text(record, "job_text", report->job->text);

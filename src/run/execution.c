@@ -51,10 +51,27 @@ uint64_t *execution_total(const struct execution *execution, int state) {
     return state_in(execution->pass, execution->totals, state);
 }
 
+// How a buffer's span is cut: at `origin` and every `step` elements after it.
+struct cuts {
+    int64_t origin, step;
+};
+
+// With a granule the cuts lie at its multiples, so that no two pieces unpack the same data.
+static struct cuts cuts_of(const struct buffer *buffer, struct span span) {
+    int64_t step = PIECE_BYTES / (int64_t)dtypes[buffer->node->dtype].size;
+    int64_t granule = buffer->node->source->granule;
+    if (granule == 0)
+        return (struct cuts){span.first, step};
+    step = max_int64(step / granule, 1) * granule;
+    return (struct cuts){span.first - span.first % step, step};
+}
+
 static int pieces_of(const struct buffer *buffer, const struct span spans[]) {
-    if (buffer->role != BUFFER_INPUT)
+    if (buffer->role != BUFFER_INPUT || spans[buffer->window].count == 0)
         return 0;
-    return (int)divide_up((int64_t)buffer_bytes(buffer, spans), PIECE_BYTES);
+    struct span span = spans[buffer->window];
+    struct cuts cuts = cuts_of(buffer, span);
+    return (int)divide_up(span.first + span.count - cuts.origin, cuts.step);
 }
 
 int count_input_pieces(const struct pass *pass, const struct span spans[]) {
@@ -70,9 +87,10 @@ enum status read_input_piece(const struct pass *pass, const struct span spans[],
     for (; piece >= pieces_of(buffer, spans); buffer++)
         piece -= pieces_of(buffer, spans);
     struct span span = spans[buffer->window];
-    int64_t per_piece = PIECE_BYTES / (int64_t)dtypes[buffer->node->dtype].size;
-    int64_t skipped = piece * per_piece;
-    return source_read(buffer->node->source, span.first + skipped,
-                       min_int64(span.count - skipped, per_piece),
-                       memory + buffer->offset + (size_t)piece * PIECE_BYTES, error);
+    struct cuts cuts = cuts_of(buffer, span);
+    int64_t first = max_int64(span.first, cuts.origin + piece * cuts.step);
+    int64_t end = min_int64(span.first + span.count, cuts.origin + (piece + 1) * cuts.step);
+    size_t skipped = (size_t)(first - span.first) * dtypes[buffer->node->dtype].size;
+    return source_read(buffer->node->source, first, end - first, memory + buffer->offset + skipped,
+                       error);
 }

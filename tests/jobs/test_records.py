@@ -5,6 +5,7 @@ import json
 import numpy as np
 import xxhash
 from support.runner import assert_same_bits, digests
+from support.user_kernels import DOUBLE, job_with, write_kernel
 
 
 def digest_of(array):
@@ -106,3 +107,18 @@ def test_an_invalid_job_leaves_a_record_too(cpu):
     assert (record["status"], record["outputs"]) == ("invalid", {})
     assert record["error"] in result.stderr
     assert record["error"] in path.with_name("run.log").read_text()
+
+
+def test_users_kernels(cpu):
+    (cpu.folder / "two.h").write_text("#define TWO 2\n")
+    kernel = write_kernel(cpu, "k", *DOUBLE, before='#include "two.h"')
+    files = {
+        side: [
+            {"path": str(path.resolve()), "hash": xxhash.xxh3_128_hexdigest(path.read_bytes())}
+            for path in (cpu.folder / kernel[side], cpu.folder / "two.h")
+        ]
+        for side in ("cuda", "cpu")
+    }
+    assert cpu.succeed(job_with(cpu, kernel))["kernels"] == {"k": {"inexact": False, **files}}
+    kernel["tolerance"] = {"rtol": 1e-6}
+    assert cpu.succeed(job_with(cpu, kernel))["kernels"]["k"]["inexact"]

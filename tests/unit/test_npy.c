@@ -191,9 +191,9 @@ static void test_other_files(void **state) {
     scratch_write_text("text.npy", "1,2,3\n");
     assert_refused("text.npy", "not a .npy file");
     scratch_write_text("archive.npy", "PK\3\4");
-    assert_refused("archive.npy", "looks like npz");
-    scratch_write_text("table.csv", "1,2,3\n");
-    assert_refused("table.csv", "reads only .npy");
+    assert_refused("archive.npy", "ZIP directory");
+    scratch_write_text("unknown.xyz", "\1\2\3");
+    assert_refused("unknown.xyz", "give 'format'");
 }
 
 static void test_content_decides_and_changes_show(void **state) {
@@ -221,7 +221,7 @@ static void test_public_files(void **state) {
     }
     assert_refused(shared_file("py3-objarr.npy").text, "pickled");
     assert_refused(shared_file("stable-loc-scale-sample-data.npy").text, "structured");
-    assert_refused(shared_file("carex_19_data.npz").text, "reads only .npy");
+    assert_refused(shared_file("carex_19_data.npz").text, "several arrays");
     // Each sum weighs element i by i + 1, so that it depends on the order.
     static const struct {
         const char *name, *shape;

@@ -1,27 +1,44 @@
-// Datasets that are read from a file.
-#include <string.h>
-#include <unistd.h>
-
+// Datasets that are read from a file, or from the files of a glob or a list.
+#include "format/glob.h"
+#include "format/joined.h"
 #include "job/schema/loader.h"
 
+static enum status append_paths(struct job_loader *loader, const struct item *item,
+                                struct path_list *list) {
+    const char *pattern = NULL;
+    TRY(field_relative_path(loader, item, &pattern));
+    glob_append(list, loader->arena, loader->folder, pattern, MAX_JOINED_FILES, loader->error);
+    return error_locate(loader->error, item->place);
+}
+
+static enum status find_paths(struct job_loader *loader, const struct item *item,
+                              struct path_list *list) {
+    if (item->kind != ITEM_LIST)
+        return append_paths(loader, item, list);
+    if (item->count == 0)
+        return fail_at(loader->error, item->place, "the list of files is empty");
+    for (size_t i = 0; i < item->count; i++)
+        TRY(append_paths(loader, item->items[i], list));
+    return STATUS_OK;
+}
+
 static enum status open_input(struct job_loader *loader, const char *name, const struct item *item,
-                              const struct source_options *options, struct source *source) {
+                              bool stack, const struct source_options *options,
+                              struct source *source) {
     struct job *job = loader->job;
-    const char *path = NULL;
-    if (item->kind == ITEM_LIST)
-        return fail_at(loader->error, item->place,
-                       "this version reads one file a dataset, not a list of files");
-    TRY(field_path(loader, item, &path));
-    if (strpbrk(item->text, "*?[") && access(path, F_OK) != 0)
-        return fail_at(loader->error, item->place,
-                       "no file is named %s, and this version does not expand globs", path);
+    struct path_list list = {0};
+    TRY(find_paths(loader, item, &list));
     // Room comes first, so that job_close finds every source that was opened.
     struct job_input *inputs =
         arena_grow(loader->arena, job->inputs, job->input_count, sizeof *inputs);
     if (!inputs)
         return fail_memory(loader->error);
     job->inputs = inputs;
-    if (source_open(source, path, options, loader->error) != STATUS_OK)
+    enum status status =
+        list.count == 1 && !stack
+            ? source_open(source, list.paths[0], options, loader->error)
+            : source_open_joined(source, list.paths, list.count, stack, options, loader->error);
+    if (status != STATUS_OK)
         return error_locate(loader->error, item->place);
     job->inputs[job->input_count++] = (struct job_input){name, source};
     return STATUS_OK;
@@ -46,10 +63,14 @@ enum status load_file_dataset(struct job_loader *loader, struct definition *data
     struct source_options *options = arena_allocate(loader->arena, 1, sizeof *options);
     if (!source || !options)
         return fail_memory(loader->error);
+    bool stack = false;
     if (item->kind == ITEM_MAPPING) {
         TRY(load_source_options(loader, dataset, options));
         path = mapping_get(item, "path");
+        const struct item *stacking = mapping_get(item, "stack");
+        if (stacking)
+            TRY(field_flag(loader, stacking, "stack", &stack));
     }
-    TRY(open_input(loader, dataset->name, path, options, source));
+    TRY(open_input(loader, dataset->name, path, stack, options, source));
     return define_step(loader, dataset, value_from_node(build_decoded(&loader->builder, source)));
 }

@@ -94,13 +94,19 @@ enum status field_text(struct job_loader *loader, const struct item *item, const
     return insert_params(loader, item, INTO_TEXT, text);
 }
 
-enum status field_path(struct job_loader *loader, const struct item *item, const char **path) {
+enum status field_relative_path(struct job_loader *loader, const struct item *item,
+                                const char **path) {
     TRY(field_text(loader, item, "a path", path));
     if (!**path)
         return fail_at(loader->error, item->place, "the path is empty");
     if (strncmp(*path, "~/", 2) == 0)
         return fail_at(loader->error, item->place,
                        "'~' is not expanded in %s: write the whole path", *path);
+    return STATUS_OK;
+}
+
+enum status field_path(struct job_loader *loader, const struct item *item, const char **path) {
+    TRY(field_relative_path(loader, item, path));
     const char *joined = path_join(loader->arena, loader->folder, *path);
     if (!joined)
         return fail_memory(loader->error);

@@ -53,6 +53,9 @@ struct scope scope_of_everything(struct job_loader *loader);
 enum status field_text(struct job_loader *loader, const struct item *item, const char *key,
                        const char **text);
 enum status field_path(struct job_loader *loader, const struct item *item, const char **path);
+// The same, not yet joined to the job's folder.
+enum status field_relative_path(struct job_loader *loader, const struct item *item,
+                                const char **path);
 enum status field_expression(struct job_loader *loader, const struct item *item, const char *key,
                              struct expression *expression);
 enum status field_dtype(struct job_loader *loader, const struct item *item, enum dtype *dtype);

@@ -1,0 +1,74 @@
+#include "format/glob.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+
+static const char wildcards[] = "*?[";
+
+static enum status append(struct path_list *list, struct arena *arena, const char *path,
+                          size_t limit, struct error *error) {
+    if (list->count == limit)
+        return fail(error, STATUS_INVALID, "the dataset passes the limit of %zu files", limit);
+    list->paths = arena_grow(arena, list->paths, list->count, sizeof *list->paths);
+    if (!list->paths || !path)
+        return fail_memory(error);
+    list->paths[list->count++] = path;
+    return STATUS_OK;
+}
+
+static const char *escape(struct arena *arena, const char *name) {
+    struct text text = {0};
+    for (; *name; name++)
+        text_format(&text, strchr(wildcards, *name) ? "[%c]" : "%c", *name);
+    const char *copy = text.failed ? NULL : arena_copy_text(arena, text_string(&text), text.length);
+    text_free(&text);
+    return copy;
+}
+
+// A folder that cannot be read may hold matches, and a result from the others would be wrong.
+static int must_stop(const char *folder, int cause) {
+    (void)folder;
+    return cause != ENOENT && cause != ENOTDIR;
+}
+
+static int compare_paths(const void *left, const void *right) {
+    return compare_naturally(*(const char *const *)left, *(const char *const *)right);
+}
+
+enum status glob_append(struct path_list *list, struct arena *arena, const char *folder,
+                        const char *pattern, size_t limit, struct error *error) {
+    const char *path = path_join(arena, folder, pattern);
+    struct stat file;
+    if (!path || !strpbrk(pattern, wildcards) || lstat(path, &file) == 0)
+        return append(list, arena, path, limit, error);
+    if (strstr(pattern, "**"))
+        return fail(error, STATUS_INVALID,
+                    "'**' in %s does not search subfolders; write '*/' for each level", path);
+    const char *start = escape(arena, folder);
+    const char *escaped = start ? path_join(arena, start, pattern) : NULL;
+    if (!escaped)
+        return fail_memory(error);
+    glob_t found = {0};
+    int outcome = glob(escaped, GLOB_NOSORT | GLOB_NOESCAPE, must_stop, &found);
+    enum status status = STATUS_OK;
+    if (outcome == GLOB_NOMATCH)
+        status = fail(error, STATUS_INVALID, "no file matches %s", path);
+    else if (outcome == GLOB_NOSPACE)
+        status = fail_memory(error);
+    else if (outcome != 0)
+        status = fail_system(error, STATUS_INVALID, "cannot search every folder of %s", path);
+    size_t first = list->count;
+    for (size_t i = 0; i < found.gl_pathc && status == STATUS_OK; i++)
+        status = append(list, arena,
+                        arena_copy_text(arena, found.gl_pathv[i], strlen(found.gl_pathv[i])), limit,
+                        error);
+    globfree(&found);
+    if (status == STATUS_OK)
+        qsort(list->paths + first, list->count - first, sizeof *list->paths, compare_paths);
+    return status;
+}

@@ -1,0 +1,15 @@
+// One array from several files of any formats, with few of them open at a time.
+#ifndef GPUBATCH_FORMAT_JOINED_H
+#define GPUBATCH_FORMAT_JOINED_H
+
+#include "format/format.h"
+
+#define MAX_JOINED_FILES 1000000
+
+// Like source_open, for 1 to MAX_JOINED_FILES files that are joined on axis 0 or stacked on a new
+// one. Each file takes those of the options that its format knows. Borrows the paths' texts.
+enum status source_open_joined(struct source *source, const char *const paths[], size_t count,
+                               bool stack, const struct source_options *options,
+                               struct error *error);
+
+#endif

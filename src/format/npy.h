@@ -1,0 +1,20 @@
+// The header of a .npy file, wherever its bytes come from.
+#ifndef GPUBATCH_FORMAT_NPY_H
+#define GPUBATCH_FORMAT_NPY_H
+
+#include "format/format.h"
+
+struct npy_bytes {
+    int64_t size;
+    // Each read starts where the last one ended, and the first at 0.
+    enum status (*read)(void *context, void *data, size_t size, int64_t offset,
+                        struct error *error);
+    void *context;
+};
+
+// Sets dtype, swapped, shape and data_offset. `contiguous` stays false for Fortran order. Of the
+// rest of the source it uses only the path, for messages.
+enum status npy_read_header(struct source *source, const struct npy_bytes *bytes,
+                            struct error *error);
+
+#endif

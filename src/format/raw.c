@@ -1,0 +1,75 @@
+// Elements with no header that is understood: the job gives type, shape and offset.
+#include <inttypes.h>
+
+#include "format/format.h"
+
+// Gives the length -1, if there is one, as many indices as `bytes` hold.
+static enum status fill_open_axis(struct source *source, int64_t bytes, struct error *error) {
+    struct shape *shape = &source->shape;
+    int axis = 0;
+    while (axis < shape->rank && shape->lengths[axis] != -1)
+        axis++;
+    if (axis == shape->rank)
+        return STATUS_OK;
+    struct label wanted = format_shape(shape);
+    shape->lengths[axis] = 1;
+    int64_t step = shape_elements(shape) * (int64_t)dtypes[source->dtype].size;
+    if (step == 0)
+        return fail(error, STATUS_INVALID, "the shape %s has a 0, so its -1 could be any length",
+                    wanted.text);
+    if (source->opened.st_size == 0)
+        return source_fail_at(source, 0, error, "the file is empty");
+    if (bytes % step != 0)
+        return source_fail_at(source, source->opened.st_size - bytes % step, error,
+                              "the file is truncated, or 'dtype', 'shape' or 'offset' is wrong: %s "
+                              "of shape %s takes a multiple of %" PRId64 " bytes, but %" PRId64
+                              " follow the offset",
+                              dtypes[source->dtype].name, wanted.text, step, bytes);
+    shape->lengths[axis] = bytes / step;
+    if (!shape_within_limits(shape))
+        return source_fail_at(source, 0, error, "the file passes the limit of 2^48 elements");
+    return STATUS_OK;
+}
+
+static enum status raw_open(struct source *source, struct error *error) {
+    const struct source_options *options = source->options;
+    if (!(options->given & DATASET_DTYPE))
+        return fail(error, STATUS_INVALID,
+                    "%s is raw binary, which does not tell its type: give 'dtype', such as int16 "
+                    "or \">i2\"",
+                    source->path);
+    int64_t bytes = source->opened.st_size - options->offset;
+    if (bytes < 0)
+        return source_fail_at(source, source->opened.st_size, error,
+                              "the file ends before the offset %" PRId64, options->offset);
+    source->dtype = options->dtype;
+    source->swapped = options->swapped;
+    source->shape = options->given & DATASET_SHAPE ? options->shape : (struct shape){1, {-1}};
+    source->contiguous = true;
+    source->data_offset = options->offset;
+    TRY(fill_open_axis(source, bytes, error));
+    // The size is the only evidence that type and shape are right, so it must match exactly.
+    int64_t needed = shape_elements(&source->shape) * (int64_t)dtypes[source->dtype].size;
+    if (needed == bytes)
+        return STATUS_OK;
+    return source_fail_at(source, options->offset + min_int64(needed, bytes), error,
+                          "the file is %s than 'dtype' and 'shape' say: %s of shape %s takes "
+                          "%" PRId64 " bytes, but %" PRId64 " follow the offset%s",
+                          bytes < needed ? "shorter" : "longer", dtypes[source->dtype].name,
+                          format_shape(&source->shape).text, needed, bytes,
+                          bytes < needed ? "" : "; to read a part, use the length -1 and a slice");
+}
+
+static enum status raw_list(const struct source *source, struct array_listing *listing,
+                            struct error *error) {
+    struct listed_array bytes = {.dtype = DTYPE_UINT8, .shape = {1, {source->opened.st_size}}};
+    return listing_add(listing, bytes, error);
+}
+
+const struct format raw_format = {
+    .name = "raw",
+    .extensions = {".bin", ".raw"},
+    .keys = DATASET_DTYPE | DATASET_SHAPE | DATASET_OFFSET,
+    .list = raw_list,
+    .open = raw_open,
+};
