@@ -12,6 +12,11 @@ pytest.register_assert_rewrite("support")
 from support.runner import ROOT, SHARED_DATA, Runner  # noqa: E402
 
 
+def pytest_addoption(parser):
+    parser.addoption("--gpus", default="gpu", help="the GPU tests' --devices, such as 0,0,0")
+    parser.addoption("--compute-sanitizer", help="run the GPU tests under this tool: memcheck")
+
+
 @pytest.fixture(scope="session")
 def program():
     return Path(os.environ.get("GPUBATCH", ROOT / "build" / "gpubatch")).resolve()
@@ -49,12 +54,21 @@ def sim(simulator, tmp_path, kernel_cache):
 
 
 @pytest.fixture
-def gpu(program, machine, tmp_path, kernel_cache):
+def gpu(request, program, machine, tmp_path, kernel_cache):
     """A test that asks for it by name must have the mark `gpu`."""
     if machine["problem"]:
         required = os.environ.get("GPUBATCH_REQUIRE_GPU") == "1"
         (pytest.fail if required else pytest.skip)(f"needs a GPU: {machine['problem']}")
-    return Runner("gpu", program, tmp_path, {"GPUBATCH_CACHE": str(kernel_cache)})
+    variables = {"GPUBATCH_CACHE": str(kernel_cache)}
+    runner = Runner("gpu", program, tmp_path, variables, request.config.getoption("gpus"))
+    if tool := request.config.getoption("compute_sanitizer"):
+        if request.node.get_closest_marker("unwrapped"):
+            pytest.skip("cannot run under compute-sanitizer")
+        # A job that is refused makes no CUDA call, which by default counts as an error.
+        options = ["--error-exitcode=99", "--log-file=/dev/stderr", "--require-cuda-init=no"]
+        leaks = ["--leak-check", "full"] if tool == "memcheck" else []
+        runner.launcher = ("compute-sanitizer", "--tool", tool, *options, *leaks)
+    return runner
 
 
 @pytest.fixture(params=["cpu", "sim", pytest.param("gpu", marks=pytest.mark.gpu)])

@@ -31,6 +31,7 @@ def test_the_peak_stays_under_the_host_budget(cpu, large, options):
 
 
 @pytest.mark.slow
+@pytest.mark.unwrapped
 def test_budgets_bind_on_gpus(cuda, large):
     """The driver has host memory of its own, which a job of one element shows."""
     cuda.environment["GPUSIM_MEMORY"] = "32"

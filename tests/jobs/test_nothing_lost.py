@@ -84,6 +84,7 @@ def wait_until_writing(process, out):
     pytest.fail("the run never opened its outputs")
 
 
+@pytest.mark.unwrapped
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
 def test_a_signal(runner, out, number):
     def heed_interrupts():

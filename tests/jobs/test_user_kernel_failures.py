@@ -230,6 +230,7 @@ def test_the_batch_goes_on_after_a_crash(cpu):
     assert (cpu.folder / "a.npy").exists()
 
 
+@pytest.mark.unwrapped
 def test_kernel_crashes(device):
     body = "out[ON_GPU && x[i] == 777 ? 1LL << 50 : i] = 1;"
     job = job_with(device, write_kernel(device, "k", DOUBLE[0], body))

@@ -21,10 +21,12 @@ class Runner:
     program: Path
     folder: Path
     environment: dict = field(default_factory=dict)
+    gpus: str = "gpu"
+    launcher: tuple = ()
 
     def command(self, *arguments, timeout=300, environment=None, **popen_options):
         return subprocess.run(
-            [self.program, *map(str, arguments)],
+            [*self.launcher, self.program, *map(str, arguments)],
             cwd=self.folder,
             env={**os.environ, **self.environment, **(environment or {})},
             capture_output=True,
@@ -57,7 +59,7 @@ class Runner:
 
     def run_arguments(self, job):
         path = job if isinstance(job, Path) else self.write(job).name
-        devices = "cpu" if self.backend == "cpu" else "gpu"
+        devices = "cpu" if self.backend == "cpu" else self.gpus
         return ["run", path, "--json", "--devices", devices, "--validate", "full"]
 
     def run(self, job, *options, **keywords):
