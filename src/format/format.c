@@ -18,6 +18,7 @@ static const struct format *const formats[] = {
     &npz_format,
     &safetensors_format,
     &raw_format,
+    &hdf5_format,
 };
 
 // By the position of their bits.
@@ -245,6 +246,8 @@ static enum status begin(struct source *source, int descriptor, const char *path
 
 static enum status open_array(struct source *source, struct error *error) {
     source->key = source->options->key;
+    if (!source->key && source->format->choose_key)
+        TRY(source->format->choose_key(source, error));
     if (source->format->keys & DATASET_KEY && !source->key)
         TRY(choose_only_array(source, error));
     return source->format->open(source, error);

@@ -122,6 +122,8 @@ struct format {
     // Lists the file's arrays. The source is not open, and has no key. NULL if a file is one array.
     enum status (*list)(const struct source *source, struct array_listing *listing,
                         struct error *error);
+    // Sets `key` if the file itself marks an array as its default. NULL if no file can.
+    enum status (*choose_key)(struct source *source, struct error *error);
     enum status (*open)(struct source *source, struct error *error);
     // `count` is positive and the range lies in the array. Threads share the source.
     enum status (*read)(const struct source *source, int64_t first, int64_t count, void *elements,
@@ -135,6 +137,7 @@ extern const struct format npy_format;
 extern const struct format npz_format;
 extern const struct format raw_format;
 extern const struct format safetensors_format;
+extern const struct format hdf5_format;
 
 // For formats: STATUS_INVALID, as "path, byte N: cause". The job adds its own place.
 enum status source_fail_at(const struct source *source, int64_t byte, struct error *error,

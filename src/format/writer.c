@@ -9,6 +9,7 @@ static const struct writer *const writers[] = {
     &raw_writer,
     &csv_writer,
     &safetensors_writer,
+    &hdf5_writer,
 };
 
 int64_t written_bytes(const struct written_array *array) {

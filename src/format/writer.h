@@ -61,6 +61,7 @@ extern const struct writer npy_writer;
 extern const struct writer raw_writer;
 extern const struct writer safetensors_writer;
 extern const struct writer csv_writer;
+extern const struct writer hdf5_writer;
 
 int64_t written_bytes(const struct written_array *array);
 

@@ -1,0 +1,143 @@
+#include "format/hdf5/cache.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+enum {
+    BUCKET_BITS = 15,
+    // A tile's own record, and malloc's headers.
+    OVERHEAD_BYTES = 128,
+};
+
+struct cached_tile {
+    struct tile_request request;
+    unsigned char *data; // NULL while it is being loaded
+    int64_t unread;
+    uint64_t last_use; // bytes_served at the time
+    int holders;
+    LIST_ENTRY(cached_tile) in_bucket;
+    TAILQ_ENTRY(cached_tile) in_idle;
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+// Signalled when a tile is filled or released.
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static LIST_HEAD(bucket, cached_tile) buckets[1 << BUCKET_BITS];
+// Those that no thread holds, the least recently used first.
+static TAILQ_HEAD(, cached_tile) idle = TAILQ_HEAD_INITIALIZER(idle);
+static size_t used_bytes;
+static uint64_t bytes_served;
+
+static struct bucket *bucket_of(const struct tile_request *request) {
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    uint64_t key = (uintptr_t)request->owner * golden_ratio + (uint64_t)request->index;
+    return &buckets[key * golden_ratio >> (64 - BUCKET_BITS)];
+}
+
+static struct cached_tile *find(const struct tile_request *request) {
+    struct cached_tile *tile = LIST_FIRST(bucket_of(request));
+    while (tile && (tile->request.owner != request->owner || tile->request.index != request->index))
+        tile = LIST_NEXT(tile, in_bucket);
+    return tile;
+}
+
+static void discard(struct cached_tile *tile) {
+    used_bytes -= OVERHEAD_BYTES + (tile->data ? tile->request.bytes : tile->request.loading_bytes);
+    LIST_REMOVE(tile, in_bucket);
+    free(tile->data);
+    free(tile);
+}
+
+static bool make_room(const struct tile_request *request, enum tile_patience patience) {
+    size_t needed = OVERHEAD_BYTES + request->loading_bytes;
+    // However large the tiles, those of two datasets that are read side by side must not take
+    // turns, and one more must be able to load.
+    size_t least = needed + 2 * (OVERHEAD_BYTES + request->bytes);
+    size_t limit = least > TILE_CACHE_BYTES && patience != TILE_AHEAD ? least : TILE_CACHE_BYTES;
+    while (used_bytes + needed > limit) {
+        struct cached_tile *oldest = TAILQ_FIRST(&idle);
+        if (!oldest || (patience == TILE_AHEAD && bytes_served - oldest->last_use < limit))
+            return false;
+        TAILQ_REMOVE(&idle, oldest, in_idle);
+        discard(oldest);
+    }
+    return true;
+}
+
+static enum status hold(const struct tile_request *request, enum tile_patience patience,
+                        struct cached_tile **held, struct error *error) {
+    for (;; pthread_cond_wait(&changed, &mutex)) {
+        struct cached_tile *tile = find(request);
+        if (tile && (patience == TILE_AHEAD || (patience == TILE_SKIP && !tile->data)))
+            return STATUS_OK;
+        if (tile && tile->data) {
+            if (tile->holders++ == 0)
+                TAILQ_REMOVE(&idle, tile, in_idle);
+            *held = tile;
+            return STATUS_OK;
+        }
+        if (!tile && make_room(request, patience))
+            break;
+        if (patience == TILE_AHEAD)
+            return STATUS_OK;
+    }
+    *held = malloc(sizeof **held);
+    if (!*held)
+        return fail_memory(error);
+    **held = (struct cached_tile){.request = *request, .unread = request->elements, .holders = 1};
+    LIST_INSERT_HEAD(bucket_of(request), *held, in_bucket);
+    used_bytes += OVERHEAD_BYTES + request->loading_bytes;
+    return STATUS_OK;
+}
+
+enum status cache_hold(const struct tile_request *request, enum tile_patience patience,
+                       struct cached_tile **tile, struct error *error) {
+    *tile = NULL;
+    pthread_mutex_lock(&mutex);
+    enum status status = hold(request, patience, tile, error);
+    pthread_mutex_unlock(&mutex);
+    return status;
+}
+
+const unsigned char *cache_data(const struct cached_tile *tile) {
+    return tile->data;
+}
+
+void cache_fill(struct cached_tile *tile, unsigned char *data) {
+    pthread_mutex_lock(&mutex);
+    tile->data = data;
+    used_bytes -= tile->request.loading_bytes - tile->request.bytes;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&mutex);
+}
+
+void cache_release(struct cached_tile *tile, int64_t elements_read, size_t bytes_read) {
+    pthread_mutex_lock(&mutex);
+    bytes_served += bytes_read;
+    tile->last_use = bytes_served;
+    tile->unread -= elements_read;
+    // The validator reads elements a second time. Counting on keeps the tile until both are done.
+    if (tile->unread < 0)
+        tile->unread += tile->request.elements;
+    if (--tile->holders == 0) {
+        if (tile->data && tile->unread > 0)
+            TAILQ_INSERT_TAIL(&idle, tile, in_idle);
+        else
+            discard(tile);
+        pthread_cond_broadcast(&changed);
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+void cache_forget(const void *owner) {
+    pthread_mutex_lock(&mutex);
+    for (struct cached_tile *tile = TAILQ_FIRST(&idle), *next; tile; tile = next) {
+        next = TAILQ_NEXT(tile, in_idle);
+        if (tile->request.owner == owner) {
+            TAILQ_REMOVE(&idle, tile, in_idle);
+            discard(tile);
+        }
+    }
+    pthread_mutex_unlock(&mutex);
+}

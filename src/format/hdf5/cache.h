@@ -1,0 +1,44 @@
+// Decoded tiles, shared by all threads and datasets within one memory limit. A tile leaves as soon
+// as all its elements have been read, so reading in order keeps only those that it is crossing.
+// A thread holds one tile at a time.
+#ifndef GPUBATCH_FORMAT_HDF5_CACHE_H
+#define GPUBATCH_FORMAT_HDF5_CACHE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+// With tiles being decoded. Only a tile that needs over a third of this raises it.
+#define TILE_CACHE_BYTES ((size_t)128 << 20)
+
+struct tile_request {
+    const void *owner;
+    int64_t index;
+    int64_t elements;     // those inside the array
+    size_t bytes;         // once loaded
+    size_t loading_bytes; // the most while it is being loaded
+};
+
+enum tile_patience {
+    TILE_WAIT,  // for another thread that is loading it
+    TILE_SKIP,  // if another thread is loading it
+    TILE_AHEAD, // only to load it, and only if that displaces no tile in recent use
+};
+
+struct cached_tile;
+
+// Sets `*tile` to a held tile, or to NULL where `patience` allows. If it has no data, the caller is
+// to load it.
+enum status cache_hold(const struct tile_request *request, enum tile_patience patience,
+                       struct cached_tile **tile, struct error *error);
+const unsigned char *cache_data(const struct cached_tile *tile);
+// Takes over `data`, which is from malloc.
+void cache_fill(struct cached_tile *tile, unsigned char *data);
+// A tile that was not filled is forgotten.
+void cache_release(struct cached_tile *tile, int64_t elements_read, size_t bytes_read);
+
+// None of the owner's tiles may be held.
+void cache_forget(const void *owner);
+
+#endif

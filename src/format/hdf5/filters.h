@@ -1,0 +1,35 @@
+// Undoes HDF5's usual filters without the library, so that many threads can do it at once.
+#ifndef GPUBATCH_FORMAT_HDF5_FILTERS_H
+#define GPUBATCH_FORMAT_HDF5_FILTERS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+// The values are the format's.
+enum filter {
+    FILTER_DEFLATE = 1,
+    FILTER_SHUFFLE = 2,
+    FILTER_FLETCHER32 = 3,
+};
+
+// In the order in which the writer applied them. None comes twice.
+struct pipeline {
+    enum filter filters[3];
+    int count;
+    size_t shuffle_width; // bytes, positive
+};
+
+struct chunk_bytes {
+    unsigned char *data; // from malloc
+    size_t size;
+};
+
+// Turns a stored chunk into its `plain_size` bytes of elements. `skipped` has a bit for each filter
+// that the writer left out. Damage is STATUS_INVALID, with only the cause as its message. The data
+// may be replaced, and is the caller's to free either way.
+enum status pipeline_undo(const struct pipeline *pipeline, uint32_t skipped, size_t plain_size,
+                          struct chunk_bytes *chunk, struct error *error);
+
+#endif
