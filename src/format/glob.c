@@ -51,8 +51,10 @@ enum status glob_append(struct path_list *list, struct arena *arena, const char 
                     "'**' in %s does not search subfolders; write '*/' for each level", path);
     const char *start = escape(arena, folder);
     const char *escaped = start ? path_join(arena, start, pattern) : NULL;
-    if (!escaped)
+    list->globs = arena_grow(arena, list->globs, list->glob_count, sizeof *list->globs);
+    if (!escaped || !list->globs)
         return fail_memory(error);
+    list->globs[list->glob_count++] = escaped;
     glob_t found = {0};
     int outcome = glob(escaped, GLOB_NOSORT | GLOB_NOESCAPE, must_stop, &found);
     enum status status = STATUS_OK;

@@ -10,6 +10,8 @@
 struct path_list {
     const char **paths;
     size_t count;
+    const char **globs; // the patterns that found them, for glob(3) with GLOB_NOESCAPE
+    size_t glob_count;
 };
 
 // Appends the files that `pattern` names in natural order; it starts from `folder`, in which no

@@ -42,6 +42,8 @@ struct job_step {
 struct job_input {
     const char *name;
     struct source *source;
+    const char *const *globs; // as in format/glob.h
+    size_t glob_count;
 };
 
 // A file to write, which holds one output or several.

@@ -137,6 +137,38 @@ def test_refusals(cpu, outputs, cause):
     assert result.stderr.startswith("job.yaml:3:") and cause in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("dataset", "output", "cause"),
+    [
+        ("in/*/x?.npy", "in/a/x2.npy", "also the input 'x'"),
+        (["in/a/x1.npy", "in/a/x2.npy"], "link/x2.npy", "also the input 'x'"),
+        ("in/*/x?.npy", "in/a/x3.npy", "next run"),
+        ("in/*/x?.npy", "link/x3.npy", "next run"),
+        ("link/*", "in/a/sum.csv", "next run"),
+        ("in/*/x?.npy", "out/../in/new/x1.npy", "next run"),
+        (["in/a/x1.npy", "in/a/*2.npy"], "in/a/y2.npy", "next run"),
+        ("in/*/x?.npy", "in/a/y.npy", None),
+        ("in/*/x?.npy", "in/a/new/x1.npy", None),
+        ("in/*/x?.npy", "out/a/x1.npy", None),
+        ("in/a/*.npy", "in/a/.hidden.npy", None),
+    ],
+)
+def test_outputs_keep_clear_of_globs_and_lists(cpu, dataset, output, cause):
+    folder = cpu.folder / "run[1]"
+    (folder / "in/a").mkdir(parents=True)
+    (folder / "link").symlink_to("in/a")
+    for name in ("x1", "x2"):
+        np.save(folder / f"in/a/{name}.npy", X[:2])
+    job = cpu.write(
+        {"datasets": {"x": {"path": dataset}}, "outputs": {"x": output}}, "run[1]/j.yaml"
+    )
+    if cause:
+        result = cpu.run(job)
+        assert result.returncode == 2 and cause in result.stderr
+    else:
+        assert [cpu.succeed(job)["outputs"]["x"]["shape"] for _ in range(2)] == [[4, 3]] * 2
+
+
 SEVERAL = {
     "small": "out/small.npy",
     "raw": "out/a.bin",

@@ -36,6 +36,8 @@ def test_floats_read_back_to_the_same_bits(cpu, dtype):
     path = write(cpu, {}, x=x)
     assert_same_bits(np.loadtxt(path, dtype, skiprows=1), x)
     assert_same_bits(pd.read_csv(path, dtype=dtype).x.to_numpy(), x)
+    dataset = {"path": path.name, "columns": "x", "dtype": x.dtype.name}
+    assert_same_bits(cpu.evaluate({"y": "x"}, {"x": dataset})["y"], x)
 
 
 def test_float64_is_spelled_as_in_python(cpu):
@@ -62,6 +64,23 @@ def test_integers_and_booleans(cpu):
     assert list(table) == list(columns)
     for name, array in columns.items():
         assert_same_bits(table[name].to_numpy(), array, name)
+    datasets = {
+        name: {"path": path.name, "columns": name, "dtype": array.dtype.name}
+        for name, array in columns.items()
+    }
+    read = cpu.evaluate({f"read_{name}": name for name in columns}, datasets)
+    for name, array in columns.items():
+        assert_same_bits(read[f"read_{name}"], array, name)
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [["nan"], ["NA"], ["null", "None"], ["1", "2"], ["a;b"], ["time (s)"], ["#"], ["a", "b"]],
+)
+def test_gpubatch_tells_the_header_from_the_rows(cpu, headings):
+    path = write(cpu, {"columns": dict.fromkeys(headings, "n")}, {"n": "arange(3) + 10"})
+    read = cpu.evaluate({"y": "x"}, {"x": {"path": path.name}})["y"]
+    assert read.tolist() == [[row] * len(headings) for row in (10, 11, 12)]
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,10 @@
 // side. Blocks are counted in cells, not rows, so that a row of any length fits in memory.
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
+#include "format/text/cell.h"
 #include "format/writer.h"
 #include "format/writers/decimal.h"
 #include "format/writers/heading.h"
@@ -66,13 +68,28 @@ static enum status csv_count_blocks(const struct written_file *file, int64_t *co
     return STATUS_OK;
 }
 
+// As a header of just "NA" would: it would come back as a row of data.
+static bool headings_read_as_data(const struct written_file *file) {
+    struct notation notation = {.decimal = '.'};
+    for (size_t i = 0; i < file->array_count; i++) {
+        const char *key = file->arrays[i].key;
+        enum cell_kind kind =
+            cell_classify(&notation, (struct cell){key, key + strlen(key), false});
+        if (kind == CELL_TEXT || kind == CELL_GARBLED)
+            return false;
+    }
+    return true;
+}
+
 static void append_headings(const struct written_file *file, int64_t first, int64_t columns,
                             struct text *text) {
     for (int64_t column = first; column < min_int64(first + BLOCK_HEADINGS, columns); column++) {
         if (file->arrays[0].shape.rank == 2)
-            heading_append(text, file->arrays[0].key, format_label("_%" PRId64, column).text);
+            heading_append(text, file->arrays[0].key, format_label("_%" PRId64, column).text,
+                           false);
         else
-            heading_append(text, file->arrays[column].key, "");
+            heading_append(text, file->arrays[column].key, "",
+                           column == 0 && headings_read_as_data(file));
         text_append(text, column + 1 < columns ? "," : "\n", 1);
     }
 }

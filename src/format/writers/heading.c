@@ -70,9 +70,9 @@ static bool needs_quotes(const char *name) {
     return strpbrk(name, "\",;| ") || strncmp(name, "ID", 2) == 0;
 }
 
-void heading_append(struct text *header, const char *name, const char *suffix) {
+void heading_append(struct text *header, const char *name, const char *suffix, bool force_text) {
     const char *quote = needs_quotes(name) ? "\"" : "";
-    text_format(header, "%s%s", quote, needs_apostrophe(name, suffix[0]) ? "'" : "");
+    text_format(header, "%s%s", quote, force_text || needs_apostrophe(name, suffix[0]) ? "'" : "");
     for (const char *at = name; *at; at++) {
         text_append(header, at, 1);
         if (*at == '"')

@@ -1,6 +1,8 @@
 #include "job/schema/destinations.h"
 
 #include <errno.h>
+#include <fnmatch.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -8,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 enum {
@@ -99,4 +102,42 @@ bool destinations_find(const struct destinations *destinations, const char *iden
 bool destinations_find_inode(const struct destinations *destinations, dev_t device, ino_t inode,
                              size_t *position) {
     return destinations_find(destinations, identify(device, inode).text, position);
+}
+
+static enum status glob_finds(const char *pattern, const struct stat *wanted, bool *finds,
+                              struct error *error) {
+    glob_t found = {0};
+    int outcome = glob(pattern, GLOB_NOSORT | GLOB_NOESCAPE, NULL, &found);
+    for (size_t i = 0; outcome == 0 && i < found.gl_pathc && !*finds; i++) {
+        struct stat file;
+        *finds = stat(found.gl_pathv[i], &file) == 0 && file.st_dev == wanted->st_dev &&
+                 file.st_ino == wanted->st_ino;
+    }
+    globfree(&found);
+    return outcome == GLOB_NOSPACE ? fail_memory(error) : STATUS_OK;
+}
+
+// Names that do not exist yet are compared as text, from the last one up. The first folder that
+// exists is compared by its inode, since links may lead to it.
+static enum status match_upwards(struct arena *arena, const char *path, const char *pattern,
+                                 bool *matches, struct error *error) {
+    struct stat folder;
+    do {
+        if (fnmatch(path_name(pattern), path_name(path), FNM_PERIOD | FNM_NOESCAPE) != 0)
+            return STATUS_OK;
+        path = path_folder(arena, path);
+        pattern = path_folder(arena, pattern);
+        if (!path || !pattern)
+            return fail_memory(error);
+    } while (stat(path, &folder) != 0); // the root always exists
+    return glob_finds(pattern, &folder, matches, error);
+}
+
+enum status destination_matches(const struct destination *destination, const char *pattern,
+                                bool *matches, struct error *error) {
+    struct arena arena = {0};
+    *matches = false;
+    enum status status = match_upwards(&arena, destination->resolved, pattern, matches, error);
+    arena_free(&arena);
+    return status;
 }

@@ -33,4 +33,9 @@ bool destinations_find(const struct destinations *destinations, const char *iden
 bool destinations_find_inode(const struct destinations *destinations, dev_t device, ino_t inode,
                              size_t *position);
 
+// Whether the glob `pattern`, in which a backslash is not special, will match the destination once
+// that and its folders exist.
+enum status destination_matches(const struct destination *destination, const char *pattern,
+                                bool *matches, struct error *error);
+
 #endif

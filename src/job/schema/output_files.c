@@ -128,6 +128,22 @@ static enum status spare_input(const struct output_files *files, const struct jo
     return STATUS_OK;
 }
 
+static enum status spare_glob(const struct output_files *files, const struct job_input *input,
+                              const char *pattern) {
+    const struct job *job = files->loader->job;
+    struct error *error = files->loader->error;
+    for (size_t i = 0; i < job->file_count; i++) {
+        bool matches = false;
+        TRY(destination_matches(&files->destinations.files[i], pattern, &matches, error));
+        if (matches)
+            return fail_at(error, job->files[i].place,
+                           "cannot write %s: it matches %s, so the next run would read it as part "
+                           "of '%s'; choose another folder or name",
+                           job->files[i].path, pattern, input->name);
+    }
+    return STATUS_OK;
+}
+
 enum status output_files_spare_inputs(const struct output_files *files) {
     const struct job *job = files->loader->job;
     struct stat own;
@@ -136,7 +152,11 @@ enum status output_files_spare_inputs(const struct output_files *files) {
         destinations_find_inode(&files->destinations, own.st_dev, own.st_ino, &taken))
         return fail_at(files->loader->error, job->files[taken].place,
                        "cannot write %s: it is also the job file", job->files[taken].path);
-    for (size_t i = 0; i < job->input_count; i++)
-        TRY(spare_input(files, &job->inputs[i]));
+    for (size_t i = 0; i < job->input_count; i++) {
+        const struct job_input *input = &job->inputs[i];
+        TRY(spare_input(files, input));
+        for (size_t j = 0; j < input->glob_count; j++)
+            TRY(spare_glob(files, input, input->globs[j]));
+    }
     return STATUS_OK;
 }

@@ -17,10 +17,10 @@ struct output_files {
 // Finds or adds the file that `output` names in `path`.
 enum status output_files_open(struct output_files *files, const struct entry *output,
                               const struct item *path, size_t *file);
-// Puts an output in a file, under `key`. A refusal has no place.
-enum status output_files_add(struct output_files *files, size_t file, const char *key,
+// Puts an output in the file at `position`, under `key`. A refusal has no place.
+enum status output_files_add(struct output_files *files, size_t position, const char *key,
                              struct job_output *output);
-// After the last output: none may land on what the job reads.
+// After the last output: none may land on what the job reads, or would read next time.
 enum status output_files_spare_inputs(const struct output_files *files);
 
 #endif
