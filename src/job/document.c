@@ -9,6 +9,8 @@
 #include "format/encoding.h"
 
 #define QUOTE_HINT "if this is an expression or a path, quote it"
+#define NO_BREAK_SPACE "\302\240"
+#define NO_BREAK_HINT "a no-break space (U+00A0) is not a space to YAML; type a plain one"
 
 struct anchor {
     const struct item *item; // NULL until it is complete
@@ -60,6 +62,13 @@ static const char *syntax_hint(const struct loader *loader) {
     yaml_mark_t mark = loader->parser.problem_mark;
     const char *line = line_start(loader->text, mark.line);
     size_t indent = strspn(line, " ");
+    if (strncmp(line + indent, "```", 3) == 0)
+        return "remove the Markdown fence (```) around the text";
+    // The line above matters too, since its value runs on into this one.
+    const char *above = line_start(loader->text, mark.line - (mark.line > 0));
+    const char *no_break = strstr(above, NO_BREAK_SPACE);
+    if (no_break && no_break < line + strcspn(line, "\r\n"))
+        return NO_BREAK_HINT;
     if (line[indent] == '\t')
         return "indent with spaces, not tabs";
     if (strstr(problem, "escape") || strstr(problem, "hexdecimal"))
@@ -115,6 +124,21 @@ static struct place place_of_block(struct loader *loader) {
     return (struct place){loader->path, (int)line + 1, (int)strspn(loader->block_start, " ") + 1};
 }
 
+// Web pages and word processors put these in place of YAML's own marks, and it takes them for text.
+static enum status check_not_typeset(const struct loader *loader, const char *text) {
+    size_t length = strlen(text);
+    if (strncmp(text, NO_BREAK_SPACE, 2) == 0 || strncmp(text, "-" NO_BREAK_SPACE, 3) == 0 ||
+        strstr(text, ":" NO_BREAK_SPACE) || strstr(text, NO_BREAK_SPACE "#") ||
+        (length >= 2 && strcmp(text + length - 2, NO_BREAK_SPACE) == 0))
+        return fail_at(loader->error, event_place(loader), NO_BREAK_HINT);
+    bool quoted =
+        length >= 6 && ((strncmp(text, "“", 3) == 0 && strcmp(text + length - 3, "”") == 0) ||
+                        (strncmp(text, "‘", 3) == 0 && strcmp(text + length - 3, "’") == 0));
+    return quoted ? fail_at(loader->error, event_place(loader),
+                            "curly quotes are not quotes to YAML; type straight ones")
+                  : STATUS_OK;
+}
+
 static enum status load_scalar(struct loader *loader, struct item *item) {
     const yaml_event_t *event = &loader->event;
     const char *tag = (const char *)event->data.scalar.tag;
@@ -126,6 +150,8 @@ static enum status load_scalar(struct loader *loader, struct item *item) {
     if (strlen(text) != event->data.scalar.length)
         return fail_at(loader->error, item->place, "text cannot hold a zero byte");
     yaml_scalar_style_t style = event->data.scalar.style;
+    if (style == YAML_PLAIN_SCALAR_STYLE)
+        TRY(check_not_typeset(loader, text));
     if (tag ? strcmp(tag, YAML_STR_TAG) != 0 : style == YAML_PLAIN_SCALAR_STYLE)
         return item_from_plain(item, text, item->place) ? STATUS_OK : fail_memory(loader->error);
     item->kind = ITEM_TEXT;

@@ -86,6 +86,7 @@ def test_layouts_and_keys(cpu):
             ("1:2\n3:4\n", {"delimiter": ":"}, square),
             ("# a b\n1 2\n3 4\n", {"columns": ["a", "b"]}, square),
             ("a  b\n----- -----\n1 2\n3 4\n", {}, square),
+            ("Notes\n2 probes\n\nv\n1\n", {}, [[1]]),
             ("2theta,counts\n1,2\n3,4\n", {}, square),
             ("a,b\ns,V\n1,2\n3,4\n", {"skip_rows": 2}, square),
             ('"title\n1,2\n3,4\n', {"skip_rows": 1}, square),
@@ -171,6 +172,7 @@ REFUSED = [
     ("0,1,2\n0.5,1.5,2.5\n", {}, "line 1", "'header'"),
     ("land,2020,2021\nx,5,9\n", {"columns": [1, 2]}, "line 1", "'header'"),
     ("t,400,500\n0,5,9\n1,6,7\n", {"columns": [1, 2]}, "line 1", "'header'"),
+    ("id,400,500\ns1,0.5,0.9\n", {"columns": [1, 2]}, "line 1", "'header'"),
     ("ann,\nbob,2\n", {"columns": 1}, "line 1", "'header'"),
     ("1.2.3\n4\n", {}, "line 1, column 1", "'header: true'"),
     ("Report\n1,2,3\n4,5,6\n", {}, "line 1", "'skip_rows: 1'"),
@@ -247,6 +249,45 @@ def test_frame_from_pandas(runner):
     frame["note"] = "one, two"
     actual = read(runner, frame.to_csv(), (None, "4KiB"), columns=["c", "a", "b"])
     assert_same_bits(actual, frame[["c", "a", "b"]].to_numpy())
+
+
+def test_text_is_known_by_its_look(cpu):
+    (cpu.folder / "run.dat").write_text("1 2\n3 4\n")
+    assert cpu.evaluate({"y": "t"}, {"t": {"path": "run.dat"}})["y"].tolist() == [[1, 2], [3, 4]]
+
+
+def test_joined_files_agree_on_their_columns(cpu):
+    for name, text in {"a": "x,y\n1,2\n", "b": "X;Y\n3;4\n", "c": "y,x\n6,5\n"}.items():
+        dataset(cpu, text, name)
+    datasets = {"t": {"path": "[ab].csv"}, "u": {"path": "?.csv", "columns": ["x", "y"]}}
+    arrays = cpu.evaluate({"two": "t", "three": "u"}, datasets)
+    assert arrays["two"].tolist() == [[1, 2], [3, 4]]
+    assert arrays["three"].tolist() == [[1, 2], [3, 4], [5, 6]]
+    assert "c.csv has 'y', 'x'" in cpu.refuse({"y": "t"}, {"t": {"path": "?.csv"}})
+
+
+def test_inspect_lists_the_columns_of_numbers(cpu):
+    dataset(cpu, CLEAN)
+    listing = cpu.command("inspect", "t.csv").stdout
+    assert "cannot read 'note'" in listing
+    assert cpu.succeed(listing + "outputs: {time: print}\n")["results"]["time"] == [1, 2, 3]
+
+
+def test_own_output_reads_back(cpu):
+    floats = np.array([NAN, np.inf, -np.inf, -0.0, 5e-324, 0.1])
+    columns = {
+        "v": floats,
+        "infinity": floats.astype(np.float32),
+        "high": floats > 0,
+        "n": np.arange(6) + 2**62,
+    }
+    job = cpu.job_for({}, columns)
+    outputs = {"all": {"path": "all.csv", "columns": list(columns)}, "v": "v.csv"}
+    cpu.succeed({"datasets": job["datasets"], "outputs": outputs})
+    table = (cpu.folder / "all.csv").read_bytes()
+    assert b"'infinity" in table
+    cases = [(table, {"columns": k, "dtype": v.dtype.name}, v) for k, v in columns.items()]
+    check_cases(cpu, [*cases, ((cpu.folder / "v.csv").read_bytes(), {"columns": 0}, floats)])
 
 
 def test_reads_that_cut_rows(cpu):

@@ -21,8 +21,11 @@ static bool spell(struct cell cell, struct label *label) {
     size_t length = 0;
     const char *at = cell.begin;
     while (at < cell.end && length + 5 < sizeof label->text) {
-        uint32_t code =
-            (unsigned char)*at < 0x80 ? (uint32_t)*at++ : next_code_point(&at, cell.end);
+        if (*at > ' ' && *at <= '~') {
+            label->text[length++] = *at++;
+            continue;
+        }
+        uint32_t code = next_code_point(&at, cell.end);
         if (code == 0x2212)
             code = '-';
         else if (code >= 0xff01 && code <= 0xff5e) // full-width forms
@@ -280,6 +283,8 @@ char cell_decimal_mark(const struct notation *notation, struct cell cell) {
 }
 
 enum date_order cell_date_order(struct cell cell) {
+    if (scan_whole(cell.begin, cell.end, '.', &(struct numeral){0}))
+        return ORDER_UNKNOWN;
     struct label label = cell_text(cell), seconds;
     if (date_read(label.text, ORDER_UNKNOWN, &seconds) != DATE_NEEDS_ORDER)
         return ORDER_UNKNOWN;

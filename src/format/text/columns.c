@@ -177,6 +177,30 @@ static void learn_notation(struct table *table, const struct sample *sample) {
     notation->point_doubtful = !mark && table->dialect.delimiter == ';';
 }
 
+// Folded, since files whose headers differ only in case may be joined.
+static enum status note_names(struct source *source, const struct table *table,
+                              const struct sample *sample, struct error *error) {
+    const struct source_options *options = source->options;
+    struct text names = {0};
+    locale_t unicode = (locale_t)0;
+    for (int64_t i = 0; i < table->pick_count; i++) {
+        if (options->column_count && options->columns[i].name)
+            continue;
+        const char *at = sample->names[table->picks[i].column], *end = at + strlen(at);
+        text_format(&names, "%s'", names.length ? ", " : "");
+        for (char bytes[4]; at < end;)
+            text_append(&names, bytes, put_code_point(fold_next(&at, end, &unicode), bytes));
+        text_append(&names, "'", 1);
+    }
+    if (unicode)
+        freelocale(unicode);
+    if (names.length)
+        source->column_names = arena_copy_text(&source->arena, names.data, names.length);
+    bool failed = names.failed || (names.length && !source->column_names);
+    text_free(&names);
+    return failed ? fail_memory(error) : STATUS_OK;
+}
+
 enum status columns_pick(struct source *source, struct table *table, struct sample *sample,
                          struct error *error) {
     const struct source_options *options = source->options;
@@ -190,6 +214,10 @@ enum status columns_pick(struct source *source, struct table *table, struct samp
             TRY(find_column(source, table, sample, options->columns[i], &table->picks[i].column,
                             error));
     }
+    // The comment above a single column is more often a remark than its name.
+    if (table->has_header ||
+        (sample->names && table->width > 1 && !(options->given & DATASET_HEADER)))
+        TRY(note_names(source, table, sample, error));
     if (options->column_count)
         qsort(table->picks, (size_t)table->pick_count, sizeof *table->picks, compare_picks);
     else

@@ -1,9 +1,11 @@
 // The format `csv`: its options, and the reading of rows into elements.
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/file.h"
 #include "format/text/table.h"
 
 enum {
@@ -266,11 +268,15 @@ static enum status list_columns(const struct source *source, struct sample *samp
                 split_next(&splitter, &cell) && cell_classify(&table->notation, cell) > CELL_VALUE;
     }
     struct listed_array array = {.dtype = source->dtype, .shape = source->shape};
+    if (memchr(has_text, true, (size_t)table->width))
+        array.refusal = "some columns hold text; choose the others with 'columns'";
     TRY(listing_add(listing, array, error));
     array.shape = (struct shape){1, {table->rows}};
     for (int64_t i = 0; i < table->width && sample->names; i++) {
         array.key = sample->names[i];
-        array.refusal = has_text[i] ? "holds text" : NULL;
+        array.refusal = has_text[i] ? "it holds text" : NULL;
+        if (!*array.key)
+            continue;
         TRY(listing_add(listing, array, error));
     }
     return STATUS_OK;
@@ -289,6 +295,18 @@ static enum status list_csv(const struct source *unopened, struct array_listing 
     return status;
 }
 
+// Text has no signature, so its look counts only where the name says nothing.
+static bool recognises_csv(const struct source *source, const unsigned char *start, size_t size) {
+    static const char *const vague[] = {"", ".dat", ".data", ".asc", ".prn", ".log", ".out"};
+    bool text = size > 0 && !(source->options->given & (DATASET_SHAPE | DATASET_OFFSET));
+    for (size_t i = 0; i < size; i++)
+        text &= isprint(start[i]) || isspace(start[i]);
+    for (size_t i = 0; i < COUNT_OF(vague) && text; i++)
+        if (strcasecmp(path_extension(source->path), vague[i]) == 0)
+            return true;
+    return false;
+}
+
 // The table is in the source's arena.
 static void close_csv(void *state) {
     (void)state;
@@ -300,6 +318,7 @@ const struct format csv_format = {
     .keys = DATASET_DTYPE | DATASET_COLUMNS | DATASET_MISSING | DATASET_DELIMITER |
             DATASET_DECIMAL | DATASET_SKIP_ROWS | DATASET_HEADER | DATASET_SKIP_FOOTER |
             DATASET_EMPTY_ROWS | DATASET_DATE_ORDER,
+    .recognises = recognises_csv,
     .list = list_csv,
     .open = open_csv,
     .read = read_csv,

@@ -18,7 +18,8 @@ enum role {
     ROLE_NAMES,   // text, and no values
     ROLE_DATA,    // the reverse
     ROLE_MIXED,   // both
-    ROLE_UNCLEAR, // neither
+    ROLE_GARBLED, // neither, but cells that start with a digit: bad data, or a line of the title
+    ROLE_UNCLEAR, // nothing
 };
 
 static struct splitter cells_of(const struct search *search, const struct sampled_row *row) {
@@ -56,7 +57,9 @@ static enum role role_of(const struct search *search, const struct sampled_row *
             seen[cell_classify(&search->table->notation, cell)] = true;
     if (seen[CELL_TEXT])
         return seen[CELL_VALUE] ? ROLE_MIXED : ROLE_NAMES;
-    return seen[CELL_VALUE] || seen[CELL_MISSING] || seen[CELL_GARBLED] ? ROLE_DATA : ROLE_UNCLEAR;
+    if (seen[CELL_VALUE] || seen[CELL_MISSING])
+        return ROLE_DATA;
+    return seen[CELL_GARBLED] ? ROLE_GARBLED : ROLE_UNCLEAR;
 }
 
 // The line of dashes under a header.
@@ -96,18 +99,23 @@ static struct numbers numbers_of(const struct search *search, const struct sampl
     return numbers;
 }
 
-// Columns named 0, 1, 2, as pandas does by default, or after years.
+// Columns named 0, 1, 2, as pandas does by default, or after years or wavelengths.
 static bool may_be_labels(const struct search *search, size_t first) {
     const struct sample *sample = search->sample;
     size_t second = next_with_cells(sample, first + 1);
-    struct numbers top = numbers_of(search, &sample->rows[first]);
-    bool years = top.count > 1 && top.first >= 1800 && top.first <= 2100;
-    if (second == sample->count || !top.count || !top.consecutive || (top.first != 0 && !years))
+    if (second == sample->count)
         return false;
+    struct numbers top = numbers_of(search, &sample->rows[first]);
     struct numbers below = numbers_of(search, &sample->rows[second]);
-    bool indexed = below.count == top.count + 1 && below.first == 0;
-    return top.count > 2 || years || indexed ? indexed || !below.consecutive
-                                             : below.count > 0 && below.whole_count == 0;
+    bool above_fractions = top.whole_count == top.count && below.count > 0 && !below.whole_count;
+    if (above_fractions && top.count > 1 && sample->rows[first].kinds[CELL_TEXT] > 0)
+        return true;
+    bool years = top.count > 1 && top.first >= 1800 && top.first <= 2100;
+    if (top.count == 0 || !top.consecutive || (top.first != 0 && !years))
+        return false;
+    bool above_index = below.count == top.count + 1 && below.first == 0;
+    // 0,1,2 above 3,4,5 is a count, and 0,1 above whole numbers is too common as data.
+    return above_fractions || above_index || ((top.count > 2 || years) && !below.consecutive);
 }
 
 static enum status fail_row(const struct search *search, size_t row, const char *cause) {
@@ -142,7 +150,8 @@ static bool names_in_comment(const struct search *search, size_t first, struct r
     comment.row.begin += strspn(comment.row.begin, "# ");
     sample_describe(search->table, &comment);
     *names = comment.row;
-    return comment.cells == search->sample->cells && comment.kinds[CELL_TEXT] > 0;
+    return comment.cells == search->sample->cells && comment.kinds[CELL_TEXT] > 0 &&
+           !holds_values(&comment);
 }
 
 static enum status use_no_header(struct search *search, size_t first) {
@@ -198,7 +207,7 @@ static enum status settle_first_row(struct search *search, size_t first) {
         return options->header ? use_header(search, first) : use_no_header(search, first);
     if (role == ROLE_NAMES)
         return use_header(search, first);
-    if (role != ROLE_DATA || may_be_labels(search, first))
+    if (role == ROLE_MIXED || role == ROLE_UNCLEAR || may_be_labels(search, first))
         return fail_row(search, first,
                         "this row may be the header or data; give 'header' as true or false");
     TRY(check_not_decimals(search));

@@ -57,18 +57,31 @@ static inline const char *scan_digits(const char *at, const char *end, uint64_t 
     return at;
 }
 
-// Fractions are long, so they are worth taking eight digits at a time.
+// Each byte is a digit's value, the lowest the first.
+static inline uint32_t eight_digits(uint64_t word) {
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    return (uint32_t)(word * 10000 + (word >> 32));
+}
+
+// Fractions are long and vary in length, so they are taken a word at a time, with few branches.
 static inline const char *scan_fraction(const char *at, const char *end, uint64_t *digits) {
+    static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
     const uint64_t ones = 0x0101010101010101;
-    for (; __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && end - at >= 8; at += 8) {
+    while (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && end - at >= 8) {
         uint64_t word;
         memcpy(&word, at, sizeof word);
         word ^= '0' * ones;
-        if ((word | (word + 6 * ones)) & 0xf0 * ones)
-            break;
-        word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-        word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-        *digits = *digits * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
+        uint64_t others = (word | (word + 6 * ones)) & 0xf0 * ones;
+        if (!others) {
+            *digits = *digits * scales[8] + eight_digits(word);
+            at += 8;
+            continue;
+        }
+        int count = __builtin_ctzll(others) / 8;
+        *digits = *digits * scales[count] + eight_digits(word << (56 - 8 * count) << 8);
+        return at + count;
     }
     return scan_digits(at, end, digits);
 }
