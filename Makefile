@@ -24,6 +24,7 @@ include mk/unit.mk
 -include tests/sim/sim.mk
 include mk/setup.mk
 include mk/test.mk
+include mk/fuzz.mk
 include mk/lint.mk
 include mk/dist.mk
 
@@ -36,7 +37,7 @@ debug: ## build build/debug/gpubatch, with host and device symbols
 
 # By name, since BUILD may be a folder that holds other things.
 clean: ## remove what was built
-	rm -rf $(addprefix $(BUILD)/,obj tests debug asan tsan lint dist cache) \
+	rm -rf $(addprefix $(BUILD)/,obj tests debug asan tsan fuzz lint dist cache) \
 	    $(addprefix $(BUILD)/,gpubatch gpubatch-* libgpubatch.a libpart.a libnvrtc-sim.so)
 
 distclean: clean ## also remove the downloaded CUDA and Python tools

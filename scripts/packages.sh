@@ -31,6 +31,9 @@ lint    clang-format    program clang-format
 lint    clang-tidy      program clang-tidy
 lint    libomp-dev      clang_header omp.h
 lint    shellcheck      program shellcheck
+fuzz    clang           program clang
+fuzz    libclang-rt-dev clang_links -fsanitize=fuzzer-no-link,address
+fuzz    libomp-dev      clang_links -fopenmp
 END
 }
 
@@ -53,6 +56,10 @@ has_header() {
 
 has_clang_header() {
     clang-tidy --checks='-*,misc-unused-parameters' /dev/null -- -x c -include "$1"
+}
+
+has_clang_links() {
+    clang "$1" -x c - -o /dev/null <<<"int main(void) {}"
 }
 
 has_python() {
