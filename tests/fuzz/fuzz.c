@@ -11,10 +11,7 @@
 #include "base/file.h"
 
 const struct fuzz_target *const fuzz_targets[] = {
-    &expression_target,
-    &job_target,
-    &npy_target,
-    NULL,
+    &expression_target, &job_target, &npy_target, &safetensors_target, &text_target, NULL,
 };
 
 void require(bool holds, const char *promise, ...) {
@@ -105,7 +102,7 @@ static char *read_range(const struct source *source, int64_t first, int64_t coun
 char *read_whole_and_in_pieces(const struct source *source, size_t *bytes) {
     require(shape_within_limits(&source->shape), "an array's shape is within the limits");
     int64_t elements = shape_elements(&source->shape);
-    require(elements <= source->opened.st_size, "a file has a byte for each of its elements");
+    require(elements <= 2 * source->opened.st_size, "an array is no larger than its file allows");
     size_t size = dtypes[source->dtype].size;
     char *whole = read_range(source, 0, elements);
     // Backwards, and growing, so that pieces start and end at every kind of place in a row.

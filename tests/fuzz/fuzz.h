@@ -11,7 +11,8 @@ struct fuzz_target {
     void (*run)(const char *data, size_t size);
 };
 
-extern const struct fuzz_target expression_target, job_target, npy_target;
+extern const struct fuzz_target expression_target, job_target, npy_target, safetensors_target,
+    text_target;
 
 // Ends in NULL.
 extern const struct fuzz_target *const fuzz_targets[];

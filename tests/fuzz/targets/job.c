@@ -35,6 +35,10 @@ static void prepare(void) {
     write_npy("a2.npy", "<f4", "(2,4)", 32);
     write_npy("b.npy", ">i2", "(6,)", 12);
     write_npy("c.npy", "|b1", "()", 1);
+    write_text("d.csv", "t;v\n1;2,5\n2;-999\n");
+    static const char tensors[] =
+        "\x35\0\0\0\0\0\0\0{\"w\":{\"dtype\":\"U8\",\"shape\":[2],\"data_offsets\":[0,2]}}ab";
+    write_file("e.safetensors", tensors, sizeof tensors - 1);
     write_text("k.cu", "#include \"k.h\"\nextern \"C\" __global__ void k() {}\n");
     write_text("k.c", "#include \"k.h\"\nvoid k() {}\n");
     write_text("k.h", "#pragma once\n#include <math.h>\n");
