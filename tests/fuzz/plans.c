@@ -12,8 +12,7 @@ static const struct plan_limits limits_tried[] = {
     {.host_memory = 65536 * MIB,
      .device_memory = 16384 * MIB,
      .workers_per_gpu = 1,
-     .checks_if_idle = true,
-     .concurrency = {.gpus = 2, .streams = 2, .checkers = 2}},
+     .concurrency = {.gpus = 2, .streams = 2, .checks = 2, .checking_threads = 2}},
 };
 
 static void check_view(const struct node *node) {
@@ -76,6 +75,12 @@ static void check_chunk(const struct pass *pass, int64_t chunk) {
     free(spans);
 }
 
+static void check_chunks(const struct pass *pass) {
+    check_chunk(pass, 0);
+    check_chunk(pass, pass->chunks / 2);
+    check_chunk(pass, pass->chunks - 1);
+}
+
 static void check_pass(const struct pass *pass, const struct plan_limits *limits) {
     require(pass->chunk_rows > 0 && pass->chunks == divide_up(pass->rows, pass->chunk_rows),
             "the chunks cover the rows");
@@ -88,9 +93,9 @@ static void check_pass(const struct pass *pass, const struct plan_limits *limits
                 "a launch keeps to CUDA's limits");
     if (pass->chunks == 0)
         return;
-    check_chunk(pass, 0);
-    check_chunk(pass, pass->chunks / 2);
-    check_chunk(pass, pass->chunks - 1);
+    check_chunks(pass);
+    if (pass->in_parts)
+        check_chunks(pass->in_parts);
 }
 
 void require_sound_plans(const struct job *job) {
