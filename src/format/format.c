@@ -13,12 +13,7 @@
 
 // Content is tried in this order.
 static const struct format *const formats[] = {
-    &npy_format,
-    &csv_format,
-    &npz_format,
-    &safetensors_format,
-    &raw_format,
-    &hdf5_format,
+    &npy_format, &csv_format, &npz_format, &safetensors_format, &raw_format, &hdf5_format,
 };
 
 // By the position of their bits.
@@ -157,6 +152,17 @@ enum status source_depend_on(struct source *source, const char *path, struct err
                     error);
 }
 
+enum status source_name_column(struct source *source, const char *name, struct error *error) {
+    const char *copy = arena_copy_text(&source->arena, name, strlen(name));
+    const char **names =
+        arena_grow(&source->arena, source->column_names, source->column_name_count, sizeof *names);
+    if (!copy || !names)
+        return fail_memory(error);
+    source->column_names = names;
+    names[source->column_name_count++] = copy;
+    return STATUS_OK;
+}
+
 enum status listing_add(struct array_listing *listing, struct listed_array array,
                         struct error *error) {
     struct listed_array *arrays =
@@ -272,7 +278,7 @@ static enum status list_arrays(struct source *source, struct array_listing *list
                                struct error *error) {
     if (source->format->list)
         return source->format->list(source, listing, error);
-    TRY(open_array(source, error));
+    TRY(source->format->open(source, error));
     struct listed_array array = {
         .dtype = source->dtype, .swapped = source->swapped, .shape = source->shape};
     return listing_add(listing, array, error);

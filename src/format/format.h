@@ -83,13 +83,12 @@ struct source {
     // Reads are cheapest if they start and end at multiples of this many elements, such as the
     // rows of a compressed chunk. 0 if it makes no difference.
     int64_t granule;
-    // A table's chosen columns as its header names them, such as "'t', 'v'", unless the job chose
-    // them all by name. Joined files must agree on it. May be NULL.
-    const char *column_names;
     void *state; // the format's own
 
     struct input_file *files; // all that the array depends on, its own file first
     size_t file_count;
+    const char **column_names; // see source_name_column
+    size_t column_name_count;
     struct arena arena; // freed by source_close; formats may use it in `open`
 };
 
@@ -119,7 +118,8 @@ struct format {
     // Whether the content shows this format. `start` is the file's first bytes, up to 64. NULL for
     // a format without a signature.
     bool (*recognises)(const struct source *source, const unsigned char *start, size_t size);
-    // Lists the file's arrays. The source is not open, and has no key. NULL if a file is one array.
+    // Lists the file's arrays. The source is not open, and has no key. NULL if a file is one array;
+    // a format that takes `key` needs it.
     enum status (*list)(const struct source *source, struct array_listing *listing,
                         struct error *error);
     // Sets `key` if the file itself marks an array as its default. NULL if no file can.
@@ -147,6 +147,9 @@ enum status source_fail_missing_key(const struct source *source, struct error *e
 // For a format's `open`: the array also depends on the file at `path`, which is copied. Naming a
 // file twice does no harm.
 enum status source_depend_on(struct source *source, const char *path, struct error *error);
+// For a table's `open`: the header's name, which is copied, of the next column that was chosen by
+// its position. Joined files must agree on these, or their columns would be mixed up.
+enum status source_name_column(struct source *source, const char *name, struct error *error);
 // For a format's `list`. Copies the texts.
 enum status listing_add(struct array_listing *listing, struct listed_array array,
                         struct error *error);

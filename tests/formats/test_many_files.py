@@ -43,6 +43,19 @@ def test_formats_layouts_and_byte_orders_mix(cpu, dtype):
     assert_reads(cpu, cases)
 
 
+def test_tables_must_agree_on_their_columns(cpu):
+    for i in range(12):
+        (cpu.folder / f"t{i}.csv").write_text(f"T,v\n{i},1\n" if i % 2 else f"t;v\n{i};1\n")
+    (cpu.folder / "u.csv").write_text("v,t\n1,12\n")
+    table = np.array([[i, 1.0] for i in range(13)])
+    by_position = {"path": "u.csv", "skip_rows": 1, "header": False, "stack": True}
+    cases = [({"path": "t*.csv"}, table[:12]), ({"path": "*.csv", "columns": ["t", "v"]}, table)]
+    assert_reads(cpu, [*cases, (by_position, table[None, 12:, ::-1])])
+    for keys in ({}, {"columns": 0}):
+        message = refusal(cpu, path="*.csv", **keys)
+        assert "where t0.csv has the column 't', u.csv has 'v'" in message
+
+
 def test_scalars_stack(cpu):
     save_all(cpu, a=1.5, b=2.5)
     assert_reads(cpu, [({"path": "?.npy", "stack": True}, np.array([1.5, 2.5]))])
