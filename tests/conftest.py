@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -54,21 +55,26 @@ def sim(simulator, tmp_path, kernel_cache):
 
 
 @pytest.fixture
-def gpu(request, program, machine, tmp_path, kernel_cache):
+def gpu(request, program, machine, tmp_path, tmp_path_factory, kernel_cache):
     """A test that asks for it by name must have the mark `gpu`."""
     if machine["problem"]:
         required = os.environ.get("GPUBATCH_REQUIRE_GPU") == "1"
         (pytest.fail if required else pytest.skip)(f"needs a GPU: {machine['problem']}")
     variables = {"GPUBATCH_CACHE": str(kernel_cache)}
     runner = Runner("gpu", program, tmp_path, variables, request.config.getoption("gpus"))
-    if tool := request.config.getoption("compute_sanitizer"):
-        if request.node.get_closest_marker("unwrapped"):
-            pytest.skip("cannot run under compute-sanitizer")
-        # A job that is refused makes no CUDA call, which by default counts as an error.
-        options = ["--error-exitcode=99", "--log-file=/dev/stderr", "--require-cuda-init=no"]
-        leaks = ["--leak-check", "full"] if tool == "memcheck" else []
-        runner.launcher = ("compute-sanitizer", "--tool", tool, *options, *leaks)
-    return runner
+    tool = request.config.getoption("compute_sanitizer")
+    if not tool:
+        yield runner
+        return
+    if request.node.get_closest_marker("unwrapped"):
+        pytest.skip("cannot run under compute-sanitizer")
+    logs = tmp_path_factory.mktemp("compute-sanitizer")
+    # A job that is refused makes no CUDA call, which by default counts as an error.
+    options = [f"--tool={tool}", f"--log-file={logs}/%p", "--require-cuda-init=no"]
+    runner.launcher = ("compute-sanitizer", *options, *["--leak-check=full"] * (tool == "memcheck"))
+    yield runner
+    for report in (path.read_text() for path in logs.iterdir()):
+        assert re.search(r"(ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)", report), report
 
 
 @pytest.fixture(params=["cpu", "sim", pytest.param("gpu", marks=pytest.mark.gpu)])
