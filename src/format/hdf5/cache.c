@@ -1,13 +1,17 @@
 #include "format/hdf5/cache.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/queue.h>
+
+#include "base/system.h"
 
 enum {
     BUCKET_BITS = 15,
     // A tile's own record, and malloc's headers.
     OVERHEAD_BYTES = 128,
+    MAPPED_BYTES = 2 << 20,
 };
 
 struct cached_tile {
@@ -26,8 +30,22 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static LIST_HEAD(bucket, cached_tile) buckets[1 << BUCKET_BITS];
 // Those that no thread holds, the least recently used first.
 static TAILQ_HEAD(, cached_tile) idle = TAILQ_HEAD_INITIALIZER(idle);
-static size_t used_bytes;
+static size_t kept_bytes, loading_bytes;
 static uint64_t bytes_served;
+
+// Left alone, malloc learns to keep freed blocks of up to 32 MiB, in a heap for each thread.
+static void return_large_blocks(void) {
+    mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * MAPPED_BYTES);
+}
+
+unsigned char *cache_allocate(size_t bytes) {
+    if (bytes < MAPPED_BYTES)
+        return malloc(bytes);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, return_large_blocks);
+    return allocate_pages(bytes);
+}
 
 static struct bucket *bucket_of(const struct tile_request *request) {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
@@ -43,21 +61,26 @@ static struct cached_tile *find(const struct tile_request *request) {
 }
 
 static void discard(struct cached_tile *tile) {
-    used_bytes -= OVERHEAD_BYTES + (tile->data ? tile->request.bytes : tile->request.loading_bytes);
+    kept_bytes -= OVERHEAD_BYTES + (tile->data ? tile->request.bytes : 0);
+    loading_bytes -= tile->data ? 0 : tile->request.loading_bytes;
     LIST_REMOVE(tile, in_bucket);
     free(tile->data);
     free(tile);
 }
 
 static bool make_room(const struct tile_request *request, enum tile_patience patience) {
-    size_t needed = OVERHEAD_BYTES + request->loading_bytes;
-    // However large the tiles, those of two datasets that are read side by side must not take
-    // turns, and one more must be able to load.
-    size_t least = needed + 2 * (OVERHEAD_BYTES + request->bytes);
-    size_t limit = least > TILE_CACHE_BYTES && patience != TILE_AHEAD ? least : TILE_CACHE_BYTES;
-    while (used_bytes + needed > limit) {
+    size_t needed = OVERHEAD_BYTES + request->loading_bytes, limit = TILE_CACHE_BYTES;
+    // However large the load, there is room beside it for two datasets' tiles, or it would evict
+    // one for each read of the other.
+    size_t kept = 2 * (OVERHEAD_BYTES + request->bytes);
+    kept = kept > limit / 2 ? kept : limit / 2;
+    if (patience != TILE_AHEAD && needed + kept > limit)
+        limit = needed + kept;
+    // Loads give memory back when they end, which is cheaper than decoding a tile again.
+    bool spares_recent = patience == TILE_AHEAD || loading_bytes >= TILE_CACHE_BYTES / 4;
+    while (kept_bytes + loading_bytes + needed > limit) {
         struct cached_tile *oldest = TAILQ_FIRST(&idle);
-        if (!oldest || (patience == TILE_AHEAD && bytes_served - oldest->last_use < limit))
+        if (!oldest || (spares_recent && bytes_served - oldest->last_use < TILE_CACHE_BYTES))
             return false;
         TAILQ_REMOVE(&idle, oldest, in_idle);
         discard(oldest);
@@ -87,7 +110,8 @@ static enum status hold(const struct tile_request *request, enum tile_patience p
         return fail_memory(error);
     **held = (struct cached_tile){.request = *request, .unread = request->elements, .holders = 1};
     LIST_INSERT_HEAD(bucket_of(request), *held, in_bucket);
-    used_bytes += OVERHEAD_BYTES + request->loading_bytes;
+    kept_bytes += OVERHEAD_BYTES;
+    loading_bytes += request->loading_bytes;
     return STATUS_OK;
 }
 
@@ -107,7 +131,8 @@ const unsigned char *cache_data(const struct cached_tile *tile) {
 void cache_fill(struct cached_tile *tile, unsigned char *data) {
     pthread_mutex_lock(&mutex);
     tile->data = data;
-    used_bytes -= tile->request.loading_bytes - tile->request.bytes;
+    loading_bytes -= tile->request.loading_bytes;
+    kept_bytes += tile->request.bytes;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&mutex);
 }

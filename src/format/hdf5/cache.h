@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-// With tiles being decoded. Only a tile that needs over a third of this raises it.
+// With tiles being decoded. Only a load that needs over half of this raises it.
 #define TILE_CACHE_BYTES ((size_t)128 << 20)
 
 struct tile_request {
@@ -27,6 +27,9 @@ enum tile_patience {
 };
 
 struct cached_tile;
+
+// As malloc, for tiles and chunks.
+unsigned char *cache_allocate(size_t bytes);
 
 // Sets `*tile` to a held tile, or to NULL where `patience` allows. If it has no data, the caller is
 // to load it.

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/hdf5/cache.h"
+
 enum {
     CHECKSUM_BYTES = 4,
     LARGEST_DEFLATE_RATIO = 1032,
@@ -21,7 +23,7 @@ static enum status inflate_chunk(struct chunk_bytes *chunk, size_t size, struct 
         return fail(error, STATUS_INVALID, "%zu compressed bytes cannot hold its %zu", chunk->size,
                     size);
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-    unsigned char *plain = decompressor ? malloc(size) : NULL;
+    unsigned char *plain = decompressor ? cache_allocate(size) : NULL;
     enum status status = plain ? STATUS_OK : fail_memory(error);
     if (plain && libdeflate_zlib_decompress(decompressor, chunk->data, chunk->size, plain, size,
                                             NULL) != LIBDEFLATE_SUCCESS)
@@ -47,7 +49,7 @@ static enum status unshuffle(struct chunk_bytes *chunk, size_t width, struct err
     size_t count = chunk->size / width, whole = count * width;
     if (width == 1 || count <= 1)
         return STATUS_OK;
-    unsigned char *plain = malloc(chunk->size);
+    unsigned char *plain = cache_allocate(chunk->size);
     if (!plain)
         return fail_memory(error);
     if (width == 2)

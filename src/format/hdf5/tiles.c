@@ -50,8 +50,8 @@ static void choose_tile(struct tiling *tiling) {
         int64_t most = (int64_t)(BAND_BYTES / covered_bytes(tiling, axis));
         if (tiling->largest_tile)
             most = min_int64(most, (int64_t)tiling->largest_tile / step);
-        else if (step * tile->lengths[axis] > BAND_BYTES)
-            return; // Decoding takes the whole chunk's memory anyway.
+        else if (covered_bytes(tiling, axis) <= 2 * (double)step)
+            most = tile->lengths[axis]; // Decoding takes the memory of two chunks anyway.
         int64_t length = min_int64(tile->lengths[axis], tiling->shape.lengths[axis]);
         tile->lengths[axis] = divide_up(length, divide_up(length, max_int64(most, 1)));
         if (most >= 1)
@@ -96,7 +96,7 @@ static struct tile_request describe_tile(const struct tiling *tiling, int64_t in
         request.elements *= min_int64(length, tiling->shape.lengths[axis] - tile->box.start[axis]);
     }
     request.bytes = tile->bytes;
-    request.loading_bytes = tile->bytes + tiling->scratch_bytes;
+    request.loading_bytes = tiling->decoding_bytes ? tiling->decoding_bytes : tile->bytes;
     return request;
 }
 

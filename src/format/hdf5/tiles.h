@@ -24,8 +24,8 @@ struct tiling {
     // same rank and is within the limits.
     struct shape shape, chunk;
     size_t element_size;
-    size_t largest_tile;  // bytes; only a limit where a slice loads without the rest of its chunk
-    size_t scratch_bytes; // what a load needs beside the tile
+    size_t largest_tile;   // bytes; only a limit where a slice loads without the rest of its chunk
+    size_t decoding_bytes; // what a load needs; 0 if only the tile
     bool loads_in_parallel;
     // Sets `*data` to the tile's bytes, from malloc. It is the caller's to free, also on failure.
     enum status (*load)(const void *context, const struct tile *tile, unsigned char **data,
