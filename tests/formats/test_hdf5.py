@@ -206,6 +206,32 @@ def test_virtual_dataset_that_is_its_own_source(cpu):
     assert "form a circle" in refusal(cpu)
 
 
+def test_virtual_datasets_that_grow(cpu):
+    create_sources(cpu, 2)
+
+    def endless(block):
+        space = h5py.h5s.create_simple((6,), (h5py.h5s.UNLIMITED,))
+        space.select_hyperslab((0,), (h5py.h5s.UNLIMITED,), (block,), (block,))
+        return space
+
+    with create(cpu) as file:
+        for key, target, name, taken in [
+            (b"growing", endless(1), b"1.h5", endless(1)),
+            (b"pattern", endless(6), b"%b.h5", h5py.h5s.create_simple((6,))),
+        ]:
+            properties = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+            properties.set_virtual(target, name, b"x", taken)
+            h5py.h5d.create(file.id, key, h5py.h5t.IEEE_F32LE, target, properties)
+    assert_reads_as_h5py(cpu, keys=["growing"])
+    assert "names its sources by a pattern" in refusal(cpu, "pattern")
+
+
+def test_a_glob_of_files(cpu):
+    create_sources(cpu, 12)
+    stacked = cpu.evaluate({"y": "x"}, {"x": {"path": "*.h5", "stack": True}})["y"]
+    assert stacked.tolist() == [list(range(i, i + 6)) for i in range(12)]
+
+
 def test_running_out_of_descriptors_gives_no_fill_values(cpu):
     create_virtual(cpu, create_sources(cpu, 40))
     result = cpu.run(

@@ -31,7 +31,7 @@ struct array_description catalogue_describe(hid_t dataset) {
     struct array_description array = {0};
     const char *kind = hdf5_classify_type(hdf5_temporary(hdf5.H5Dget_type(dataset)), &array.type);
     hdf5_forget_failure();
-    array.refusal = kind ? format_label("holds %s, which cannot be read", kind)
+    array.refusal = kind ? format_label("holds %s, which no dtype matches", kind)
                          : describe_shape(dataset, &array.shape);
     return array;
 }
