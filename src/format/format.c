@@ -13,7 +13,12 @@
 
 // Content is tried in this order.
 static const struct format *const formats[] = {
-    &npy_format, &csv_format, &npz_format, &safetensors_format, &raw_format, &hdf5_format,
+    &npy_format,
+    &csv_format,
+    &npz_format,
+    &safetensors_format,
+    &raw_format,
+    &hdf5_format,
 };
 
 // By the position of their bits.
@@ -150,17 +155,6 @@ enum status source_depend_on(struct source *source, const char *path, struct err
             return STATUS_OK;
     return add_file(source, describe_file(arena_format(&source->arena, "%s", path), &status),
                     error);
-}
-
-enum status source_name_column(struct source *source, const char *name, struct error *error) {
-    const char *copy = arena_copy_text(&source->arena, name, strlen(name));
-    const char **names =
-        arena_grow(&source->arena, source->column_names, source->column_name_count, sizeof *names);
-    if (!copy || !names)
-        return fail_memory(error);
-    source->column_names = names;
-    names[source->column_name_count++] = copy;
-    return STATUS_OK;
 }
 
 enum status listing_add(struct array_listing *listing, struct listed_array array,

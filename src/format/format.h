@@ -83,12 +83,13 @@ struct source {
     // Reads are cheapest if they start and end at multiples of this many elements, such as the
     // rows of a compressed chunk. 0 if it makes no difference.
     int64_t granule;
+    // A table's chosen columns as its header names them, such as "'t', 'v'", unless the job chose
+    // them all by name. Joined files must agree on it. May be NULL.
+    const char *column_names;
     void *state; // the format's own
 
     struct input_file *files; // all that the array depends on, its own file first
     size_t file_count;
-    const char **column_names; // see source_name_column
-    size_t column_name_count;
     struct arena arena; // freed by source_close; formats may use it in `open`
 };
 
@@ -147,9 +148,6 @@ enum status source_fail_missing_key(const struct source *source, struct error *e
 // For a format's `open`: the array also depends on the file at `path`, which is copied. Naming a
 // file twice does no harm.
 enum status source_depend_on(struct source *source, const char *path, struct error *error);
-// For a table's `open`: the header's name, which is copied, of the next column that was chosen by
-// its position. Joined files must agree on these, or their columns would be mixed up.
-enum status source_name_column(struct source *source, const char *name, struct error *error);
 // For a format's `list`. Copies the texts.
 enum status listing_add(struct array_listing *listing, struct listed_array array,
                         struct error *error);

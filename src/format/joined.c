@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -71,14 +70,12 @@ static enum status check_agrees(const struct survey *survey, const struct source
                     "the files disagree: %s is %s of shape %s, but %s is %s of shape %s; %s",
                     survey->paths[0], dtypes[first->dtype].name, format_shape(&first->shape).text,
                     file->path, dtypes[file->dtype].name, format_shape(&file->shape).text, need);
-    for (size_t i = 0; i < first->column_name_count && i < file->column_name_count; i++)
-        if (strcasecmp(first->column_names[i], file->column_names[i]) != 0)
-            return fail(error, STATUS_INVALID,
-                        "the files disagree: where %s has the column '%s', %s has '%s'; choose by "
-                        "name with 'columns', or pass over the headers with 'skip_rows' and "
-                        "'header: false'",
-                        survey->paths[0], first->column_names[i], file->path,
-                        file->column_names[i]);
+    if (first->column_names && file->column_names &&
+        strcmp(first->column_names, file->column_names) != 0)
+        return fail(error, STATUS_INVALID,
+                    "the files disagree: %s has the columns %.400s, but %s has %.400s; choose them "
+                    "by name with 'columns'",
+                    survey->paths[0], first->column_names, file->path, file->column_names);
     return STATUS_OK;
 }
 
@@ -105,9 +102,10 @@ static enum status adopt_first(struct source *source, const struct source *file,
     source->swapped = file->swapped;
     source->shape = file->shape;
     source->granule = file->granule;
-    for (size_t i = 0; i < file->column_name_count; i++)
-        TRY(source_name_column(source, file->column_names[i], error));
-    return STATUS_OK;
+    if (!file->column_names)
+        return STATUS_OK;
+    source->column_names = arena_format(&source->arena, "%s", file->column_names);
+    return source->column_names ? STATUS_OK : fail_memory(error);
 }
 
 static enum status note_file(struct survey *survey, size_t index, const struct source *file,

@@ -51,9 +51,8 @@ def test_tables_must_agree_on_their_columns(cpu):
     by_position = {"path": "u.csv", "skip_rows": 1, "header": False, "stack": True}
     cases = [({"path": "t*.csv"}, table[:12]), ({"path": "*.csv", "columns": ["t", "v"]}, table)]
     assert_reads(cpu, [*cases, (by_position, table[None, 12:, ::-1])])
-    for keys in ({}, {"columns": 0}):
-        message = refusal(cpu, path="*.csv", **keys)
-        assert "where t0.csv has the column 't', u.csv has 'v'" in message
+    assert "t0.csv has the columns 't', 'v', but u.csv has 'v', 't'" in refusal(cpu, path="*.csv")
+    assert "the columns 't', but u.csv has 'v'" in refusal(cpu, path="*.csv", columns=0)
 
 
 def test_scalars_stack(cpu):

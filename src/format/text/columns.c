@@ -213,8 +213,6 @@ enum status columns_pick(struct source *source, struct table *table, struct samp
         if (options->column_count)
             TRY(find_column(source, table, sample, options->columns[i], &table->picks[i].column,
                             error));
-        if (sample->names && (!options->column_count || !options->columns[i].name))
-            TRY(source_name_column(source, sample->names[table->picks[i].column], error));
     }
     // The comment above a single column is more often a remark than its name.
     if (table->has_header ||
