@@ -13,12 +13,7 @@
 
 // Content is tried in this order.
 static const struct format *const formats[] = {
-    &npy_format,
-    &csv_format,
-    &npz_format,
-    &safetensors_format,
-    &raw_format,
-    &hdf5_format,
+    &npy_format, &csv_format, &npz_format, &safetensors_format, &raw_format, &hdf5_format,
 };
 
 // By the position of their bits.
