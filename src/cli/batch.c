@@ -105,6 +105,8 @@ static enum status handle_folder(struct batch *batch, const char *folder, job_ha
 
 enum status batch_for_each(const struct options *options, job_handler *handle) {
     struct batch batch = {.options = options};
+    if (options->settings.host_memory)
+        sources_fit_budget(options->settings.host_memory);
     enum status status = STATUS_OK;
     for (size_t i = 0; i < options->operand_count; i++) {
         const char *path = options->operands[i];

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "format/hdf5/cache.h"
 
 // Content is tried in this order.
 static const struct format *const formats[] = {
@@ -322,4 +323,8 @@ void source_close(struct source *source) {
         close(source->descriptor);
     arena_free(&source->arena);
     *source = (struct source){.descriptor = -1};
+}
+
+void sources_fit_budget(int64_t host_memory) {
+    cache_fit_budget(host_memory);
 }

@@ -86,7 +86,8 @@ struct source {
     // A table's chosen columns as its header names them, such as "'t', 'v'", unless the job chose
     // them all by name. Joined files must agree on it. May be NULL.
     const char *column_names;
-    void *state; // the format's own
+    size_t cache_bytes; // that reading it may fill of the one cache which all sources share
+    void *state;        // the format's own
 
     struct input_file *files; // all that the array depends on, its own file first
     size_t file_count;
@@ -178,5 +179,8 @@ enum status source_read(const struct source *source, int64_t first, int64_t coun
 // STATUS_FAILED if one of its files has changed since it was opened.
 enum status source_check_unchanged(const struct source *source, struct error *error);
 void source_close(struct source *source);
+
+// Sizes that cache for a budget of host memory. Call it before any source is opened.
+void sources_fit_budget(int64_t host_memory);
 
 #endif

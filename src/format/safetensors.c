@@ -6,13 +6,14 @@
 
 #include "base/file.h"
 #include "format/json_reader.h"
+#include "format/safetensors.h"
 
 enum {
     LENGTH_BYTES = 8,
     LONGEST_HEADER = 100000000, // the format's own limit
 };
 
-static const char *const type_names[DTYPE_COUNT] = {
+const char *const safetensors_types[DTYPE_COUNT] = {
     [DTYPE_BOOL] = "BOOL",   [DTYPE_INT8] = "I8",       [DTYPE_INT16] = "I16",
     [DTYPE_INT32] = "I32",   [DTYPE_INT64] = "I64",     [DTYPE_UINT8] = "U8",
     [DTYPE_UINT16] = "U16",  [DTYPE_UINT32] = "U32",    [DTYPE_UINT64] = "U64",
@@ -46,7 +47,7 @@ static bool take_dtype(struct tensor *tensor, struct json_object *value) {
         return false;
     const char *name = json_object_get_string(value);
     for (enum dtype dtype = DTYPE_BOOL; dtype < DTYPE_COUNT; dtype++) {
-        if (type_names[dtype] && strcmp(name, type_names[dtype]) == 0) {
+        if (safetensors_types[dtype] && strcmp(name, safetensors_types[dtype]) == 0) {
             tensor->array.dtype = dtype;
             tensor->array.swapped =
                 __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ && dtypes[dtype].size > 1;

@@ -143,6 +143,9 @@ static enum status plan_passes(struct planner *planner, const struct plan_limits
     plan->passes = NULL;
     plan->pass_count = 0;
     plan->whole_bytes = 0;
+    for (size_t i = 0; i < plan->job->input_count; i++)
+        plan->whole_bytes =
+            fmax(plan->whole_bytes, (double)plan->job->inputs[i].source->cache_bytes);
     planner->revised = false;
     struct sink_list list = {0};
     list_sinks(planner, &list);

@@ -150,7 +150,7 @@ struct plan {
     bool *whole; // by node id
     struct pass *passes;
     int pass_count;
-    double whole_bytes;
+    double whole_bytes; // with the sources' cache, which stays as long
 };
 
 struct plan_limits {

@@ -1,6 +1,7 @@
 """Reading HDF5 and NeXus files that h5py wrote."""
 
 import fcntl
+import json
 import os
 import resource
 import zlib
@@ -366,6 +367,24 @@ def test_memory_stays_flat(cpu, chunks):
     record = cpu.succeed(job, "--validate", "off", "--chunk-size", "4MiB", "--threads", 4)
     assert np.load(cpu.folder / "out/y.npy").tolist() == [i % chunks[0] + 1 for i in range(96)]
     assert record["peak_host_bytes"] < 200 << 20
+
+
+@pytest.mark.slow
+def test_the_cache_counts_against_the_budget(cpu):
+    """The chunks that one frame crosses hold 64 MiB."""
+    stored = zlib.compress(np.ones((16, 64, 64), "i4").tobytes())
+    with create(cpu) as file:
+        dataset = file.create_dataset(
+            "x", (16, 1024, 1024), "i4", chunks=(16, 64, 64), compression=1
+        )
+        for part in dataset.iter_chunks():
+            dataset.id.write_direct_chunk([axis.start for axis in part], stored)
+    job = {"datasets": {"x": "a.h5"}, "operations": {"y": "sum(x)"}, "outputs": {"y": "print"}}
+    record = cpu.succeed(job, "--host-memory", "64MiB", "--threads", 4)
+    assert record["results"]["y"] == 2**24
+    assert record["peak_host_bytes"] <= 64 << 20
+    plan = json.loads(cpu.command("check", "job.yaml", "--json", "--host-memory", "64MiB").stdout)
+    assert plan["bytes"]["host_memory"] > 32 << 20
 
 
 def test_tooth(cpu, shared_data):

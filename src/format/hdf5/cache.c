@@ -24,6 +24,7 @@ struct cached_tile {
     TAILQ_ENTRY(cached_tile) in_idle;
 };
 
+static size_t usual_limit = (size_t)128 << 20;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 // Signalled when a tile is filled or released.
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
@@ -68,19 +69,33 @@ static void discard(struct cached_tile *tile) {
     free(tile);
 }
 
+size_t cache_limit(void) {
+    return usual_limit;
+}
+
+void cache_fit_budget(int64_t host_memory) {
+    size_t half = (size_t)host_memory / 2;
+    usual_limit = half < usual_limit ? half : usual_limit;
+}
+
+// However large the load, there is room beside it for two datasets' tiles, or it would evict one
+// for each read of the other.
+size_t cache_limit_for(size_t bytes, size_t bytes_to_load) {
+    size_t kept = 2 * (OVERHEAD_BYTES + bytes);
+    size_t needed =
+        OVERHEAD_BYTES + bytes_to_load + (kept > usual_limit / 2 ? kept : usual_limit / 2);
+    return needed > usual_limit ? needed : usual_limit;
+}
+
 static bool make_room(const struct tile_request *request, enum tile_patience patience) {
-    size_t needed = OVERHEAD_BYTES + request->loading_bytes, limit = TILE_CACHE_BYTES;
-    // However large the load, there is room beside it for two datasets' tiles, or it would evict
-    // one for each read of the other.
-    size_t kept = 2 * (OVERHEAD_BYTES + request->bytes);
-    kept = kept > limit / 2 ? kept : limit / 2;
-    if (patience != TILE_AHEAD && needed + kept > limit)
-        limit = needed + kept;
+    size_t needed = OVERHEAD_BYTES + request->loading_bytes;
+    size_t limit = patience == TILE_AHEAD ? usual_limit
+                                          : cache_limit_for(request->bytes, request->loading_bytes);
     // Loads give memory back when they end, which is cheaper than decoding a tile again.
-    bool spares_recent = patience == TILE_AHEAD || loading_bytes >= TILE_CACHE_BYTES / 4;
+    bool spares_recent = patience == TILE_AHEAD || loading_bytes >= usual_limit / 4;
     while (kept_bytes + loading_bytes + needed > limit) {
         struct cached_tile *oldest = TAILQ_FIRST(&idle);
-        if (!oldest || (spares_recent && bytes_served - oldest->last_use < TILE_CACHE_BYTES))
+        if (!oldest || (spares_recent && bytes_served - oldest->last_use < usual_limit))
             return false;
         TAILQ_REMOVE(&idle, oldest, in_idle);
         discard(oldest);

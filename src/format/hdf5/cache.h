@@ -9,8 +9,11 @@
 
 #include "base/error.h"
 
-// With tiles being decoded. Only a load that needs over half of this raises it.
-#define TILE_CACHE_BYTES ((size_t)128 << 20)
+// In bytes, with tiles being decoded. Only a load that needs over half of this raises it.
+size_t cache_limit(void);
+void cache_fit_budget(int64_t host_memory);
+// The limit while a tile of this size loads.
+size_t cache_limit_for(size_t bytes, size_t bytes_to_load);
 
 struct tile_request {
     const void *owner;

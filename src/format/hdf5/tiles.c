@@ -6,9 +6,6 @@
 #include "format/hdf5/cache.h"
 
 enum {
-    // For the tiles that reading in C order has begun and not finished. Two such bands must fit the
-    // cache, as the threads pass from one to the next, and so must the loads under way.
-    BAND_BYTES = TILE_CACHE_BYTES * 3 / 8,
     // Tiles of this size outlast a read, so threads on neighbouring ranges all wait for one load.
     READ_AHEAD_BYTES = 1 << 20,
     READ_AHEAD_TILES = 32,
@@ -44,10 +41,13 @@ static int64_t stride_of(const int64_t lengths[], int rank, int axis) {
 // Shortens the leading axes of a chunk, which leaves a run of its elements.
 static void choose_tile(struct tiling *tiling) {
     struct shape *tile = &tiling->tile;
+    // For the tiles that reading in C order has begun and not finished. Two such bands must fit the
+    // cache, as the threads pass from one to the next, and so must the loads under way.
+    double band_bytes = (double)cache_limit() * 3 / 8;
     *tile = tiling->chunk;
     for (int axis = 0; axis < tile->rank; axis++) {
         int64_t step = stride_of(tile->lengths, tile->rank, axis) * (int64_t)tiling->element_size;
-        int64_t most = (int64_t)(BAND_BYTES / covered_bytes(tiling, axis));
+        int64_t most = (int64_t)(band_bytes / covered_bytes(tiling, axis));
         if (tiling->largest_tile)
             most = min_int64(most, (int64_t)tiling->largest_tile / step);
         else if (covered_bytes(tiling, axis) <= 2 * (double)step)
@@ -69,6 +69,11 @@ void tiling_plan(struct tiling *tiling) {
         tiling->grid.lengths[axis] =
             length / chunk * tiling->tiles_per_chunk[axis] + divide_up(length % chunk, tile);
     }
+}
+
+size_t tiling_cache_bytes(const struct tiling *tiling) {
+    size_t bytes = (size_t)shape_elements(&tiling->tile) * tiling->element_size;
+    return cache_limit_for(bytes, tiling->decoding_bytes ? tiling->decoding_bytes : bytes);
 }
 
 static int64_t grid_position(const struct tiling *tiling, int axis, int64_t position) {

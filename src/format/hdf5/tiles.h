@@ -39,6 +39,7 @@ struct tiling {
 };
 
 void tiling_plan(struct tiling *tiling);
+size_t tiling_cache_bytes(const struct tiling *tiling); // the most, once planned
 // Threads may share a tiling. `context` is passed to `load`.
 enum status tiling_read(struct tiling *tiling, const void *context, int64_t first, int64_t count,
                         void *elements, struct error *error);

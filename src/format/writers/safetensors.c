@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "format/safetensors.h"
 #include "format/writer.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are written as they are");
@@ -12,17 +13,9 @@ enum {
     WIDEST_ELEMENT = 8,
 };
 
-static const char *const type_names[DTYPE_COUNT] = {
-    [DTYPE_BOOL] = "BOOL",   [DTYPE_INT8] = "I8",       [DTYPE_INT16] = "I16",
-    [DTYPE_INT32] = "I32",   [DTYPE_INT64] = "I64",     [DTYPE_UINT8] = "U8",
-    [DTYPE_UINT16] = "U16",  [DTYPE_UINT32] = "U32",    [DTYPE_UINT64] = "U64",
-    [DTYPE_FLOAT32] = "F32", [DTYPE_FLOAT64] = "F64",   [DTYPE_COMPLEX64] = "C64",
-    [DTYPE_FLOAT16] = "F16", [DTYPE_BFLOAT16] = "BF16",
-};
-
 static enum status safetensors_check(const struct written_array arrays[], size_t index,
                                      struct error *error) {
-    if (!type_names[arrays[index].dtype])
+    if (!safetensors_types[arrays[index].dtype])
         return fail(error, STATUS_INVALID,
                     "a .safetensors file cannot hold %s; use 'dtype: complex64', or write .npy",
                     dtypes[arrays[index].dtype].name);
@@ -50,7 +43,7 @@ static void append_entry(struct text *header, const struct written_array *array)
     text_format(header, "\"");
     for (const char *at = array->key; *at; at++)
         text_format(header, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
-    text_format(header, "\":{\"dtype\":\"%s\",\"shape\":[", type_names[array->dtype]);
+    text_format(header, "\":{\"dtype\":\"%s\",\"shape\":[", safetensors_types[array->dtype]);
     for (int axis = 0; axis < array->shape.rank; axis++)
         text_format(header, "%s%" PRId64, axis ? "," : "", array->shape.lengths[axis]);
     text_format(header, "],\"data_offsets\":[%" PRId64 ",%" PRId64 "]}", array->offset,
