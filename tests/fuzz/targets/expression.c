@@ -28,6 +28,8 @@ static const struct {
     {"h", {.dtype = DTYPE_FLOAT64, .shape = {1, {MAX_ELEMENTS}}}},
     {"i", {.dtype = DTYPE_INT64, .shape = {1, {1000}}}},
     {"m", {.dtype = DTYPE_FLOAT32, .shape = {2, {1000, 4}}}},
+    {"r", {.dtype = DTYPE_FLOAT32, .shape = {2, {3, 1 << 30}}}},
+    {"s", {.dtype = DTYPE_UINT16, .shape = {3, {20, 1 << 24, 2}}}},
     {"t", {.dtype = DTYPE_UINT8, .shape = {2, {INT64_C(1) << 33, 4}}}},
     {"u", {.dtype = DTYPE_UINT64, .shape = {1, {4}}}},
     {"w", {.dtype = DTYPE_FLOAT64, .shape = {2, {4, 4}}}},
