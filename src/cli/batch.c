@@ -100,7 +100,7 @@ static enum status handle_folder(struct batch *batch, const char *folder, job_ha
     }
     free(entries);
     arena_free(&arena);
-    return graver(status, print_error(&error));
+    return graver(status, print_failure(&error));
 }
 
 enum status batch_for_each(const struct options *options, job_handler *handle) {

@@ -51,7 +51,7 @@ static enum status check_job(struct batch *batch, const char *path) {
     }
     text_free(&kernels);
     prepared_job_free(&prepared);
-    return print_error(&error);
+    return print_failure(&error);
 }
 
 enum status command_check(const struct options *options) {

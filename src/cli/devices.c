@@ -61,7 +61,7 @@ static enum status list_gpu(struct listing *listing, const struct gpu *gpu, stru
                 passed ? "passed: the same bits as the CPU" : "FAILED");
     json_add_text(object, "check", passed ? "passed" : "failed");
     json_add_text(object, "error", passed ? NULL : fault.message);
-    if (print_error(&fault) != STATUS_OK && listing->tests != STATUS_MISMATCH)
+    if (print_failure(&fault) != STATUS_OK && listing->tests != STATUS_MISMATCH)
         listing->tests = fault.status;
     return STATUS_OK;
 }
@@ -102,6 +102,6 @@ enum status command_devices(const struct options *options) {
     print_text(options->json ? &json : &listing.text, &error);
     text_free(&json);
     text_free(&listing.text);
-    print_error(&error);
+    print_failure(&error);
     return listing.tests != STATUS_OK ? listing.tests : error.status;
 }

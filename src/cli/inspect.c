@@ -197,7 +197,7 @@ static enum status inspect_file(struct inspection *inspection, const char *path)
     else if (file.error.status == STATUS_OK)
         print_as_text(inspection, &file);
     arena_free(&file.listing.arena);
-    return print_error(&file.error);
+    return print_failure(&file.error);
 }
 
 enum status command_inspect(const struct options *options) {
@@ -206,7 +206,7 @@ enum status command_inspect(const struct options *options) {
         struct error error = {0};
         text_format(&heading, "datasets:\n");
         if (print_text(&heading, &error) != STATUS_OK)
-            return print_error(&error);
+            return print_failure(&error);
     }
     struct inspection inspection = {.json = options->json};
     enum status worst = STATUS_OK;

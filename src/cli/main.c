@@ -99,6 +99,6 @@ int main(int count, char *arguments[]) {
     allow_many_files();
     struct error error = {0};
     enum status status = dispatch(count - 1, arguments + 1, &error);
-    print_error(&error);
+    print_failure(&error);
     return (int)status;
 }

@@ -71,5 +71,5 @@ enum status command_ops(const struct options *options) {
         check_name(options->operands[i], &error);
     if (error.status == STATUS_OK)
         (options->json ? print_as_json : print_as_text)(options, &error);
-    return print_error(&error);
+    return print_failure(&error);
 }

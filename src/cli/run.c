@@ -80,8 +80,8 @@ static void tell(const struct options *options, const struct log_folder *folder,
             text_format(&text, "  record: %s\n", folder->record);
     }
     print_text(&text, &printing);
-    print_error(&printing);
-    print_error(&report->outcome->error);
+    print_failure(&printing);
+    print_failure(&report->outcome->error);
 }
 
 static enum status run_job(struct batch *batch, const char *path) {
@@ -117,6 +117,6 @@ static enum status run_job(struct batch *batch, const char *path) {
 enum status command_run(const struct options *options) {
     struct error error = {0};
     if (catch_signals(&error) != STATUS_OK)
-        return print_error(&error);
+        return print_failure(&error);
     return batch_for_each(options, run_job);
 }

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum status print_error(const struct error *error) {
+enum status print_failure(const struct error *error) {
     if (error->status != STATUS_OK)
         fprintf(stderr, "%s%s\n", error->located ? "" : "gpubatch: ", error->message);
     return error->status;

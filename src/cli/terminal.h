@@ -6,7 +6,7 @@
 #include "report/json.h"
 
 // Prints an error that is set, and returns its status.
-enum status print_error(const struct error *error);
+enum status print_failure(const struct error *error);
 void print_notice(const char *format, ...) PRINTF_LIKE(1, 2);
 
 // Both free what they are given.
