@@ -7,9 +7,9 @@ FUZZ_TARGETS := $(notdir $(basename $(wildcard tests/fuzz/targets/*.c)))
 FUZZ_SOURCES := $(filter-out tests/fuzz/main.c,$(call find,tests/fuzz,*.c))
 FUZZED_SOURCES := $(filter $(addsuffix /%,src/base src/format src/job src/plan kernels),$(SOURCES))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/obj/%.o,$(FUZZED_SOURCES) $(FUZZ_SOURCES))
-FUZZ_FLAGS := -std=c11 -O1 -gline-tables-only -fno-omit-frame-pointer -fopenmp $(FLOAT_FLAGS) \
-    -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
-    -Wno-bitwise-conditional-parentheses
+# Warnings are the business of the ordinary build.
+FUZZ_FLAGS := -std=c11 -w -O1 -gline-tables-only -fno-omit-frame-pointer -fopenmp \
+    $(FLOAT_FLAGS) -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 # See tests/fuzz/targets/job.c.
 FUZZ_LDFLAGS := -Wl,--wrap=path_join
 
