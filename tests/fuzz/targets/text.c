@@ -1,5 +1,5 @@
 // The input is a line of letters, each of which sets a key of the dataset, and then delimited text.
-// If that line starts with "vast", the last rows are repeated.
+// If that line starts with "rows" or "vast", the last rows are repeated.
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +8,8 @@
 
 enum {
     MOST_COLUMNS = 2,
-    LONG_FILE_BYTES = 66 << 10, // past the reader's buffer, and the first stretch of its index
+    LONG_FILE_BYTES = 66 << 10,  // past the reader's buffer, and the first stretch of its index
+    VAST_FILE_BYTES = 520 << 10, // so that threads build the index, from guessed starts of rows
 };
 
 static const char path[] = "input.csv";
@@ -149,10 +150,17 @@ static void check_saved_again(const struct text *file, const struct source_optio
 }
 
 // Repeats the lines that start in the text's second half.
-static void lengthen(struct text *file, const char *text, size_t size) {
+static void lengthen(struct text *file, const char *text, size_t size, size_t wanted) {
     const char *newline = memchr(text + size / 2, '\n', size - size / 2), *end = text + size;
-    while (newline && newline + 1 < end && file->length < LONG_FILE_BYTES)
+    while (newline && newline + 1 < end && file->length < wanted)
         text_append(file, newline + 1, (size_t)(end - newline - 1));
+}
+
+// It takes a whole word, so that few inputs are this slow.
+static size_t wanted_size(const char *data, size_t size) {
+    if (size > 4 && memcmp(data, "rows", 4) == 0)
+        return LONG_FILE_BYTES;
+    return size > 4 && memcmp(data, "vast", 4) == 0 ? VAST_FILE_BYTES : 0;
 }
 
 static void run(const char *data, size_t size) {
@@ -163,12 +171,10 @@ static void run(const char *data, size_t size) {
     at += at < size;
     struct text file = {0};
     text_append(&file, data + at, size - at);
-    // A whole word, so that few inputs are this slow.
-    bool lengthened = size > 4 && memcmp(data, "vast", 4) == 0;
-    if (lengthened)
-        lengthen(&file, data + at, size - at);
+    size_t wanted = wanted_size(data, size);
+    lengthen(&file, data + at, size - at, wanted);
     struct reading reading = read_text(&file, &options);
-    if (reading.elements && !lengthened && is_plain(&file))
+    if (reading.elements && !wanted && is_plain(&file))
         check_saved_again(&file, &options, &reading);
     free(reading.elements);
     text_free(&file);
