@@ -115,5 +115,6 @@ enum status batch_for_each(const struct options *options, job_handler *handle) {
         status = graver(status, is_folder ? handle_folder(&batch, path, handle)
                                           : handle_job(&batch, path, handle));
     }
+    arena_free(&batch.stale.arena);
     return status;
 }

@@ -3,6 +3,7 @@
 #define GPUBATCH_CLI_BATCH_H
 
 #include "cli/options.h"
+#include "cli/stale.h"
 #include "run/machine.h"
 
 struct batch {
@@ -11,6 +12,7 @@ struct batch {
     struct machine machine;
     bool resolved;
     struct error machine_error;
+    struct stale_files stale;
 };
 
 // A job and its plan, as far as they came.

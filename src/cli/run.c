@@ -94,7 +94,9 @@ static enum status run_job(struct batch *batch, const char *path) {
                             .job = &prepared.job,
                             .machine = &batch->machine,
                             .outcome = &outcome};
-    batch_prepare(batch, path, &prepared, &outcome.error);
+    if (batch_prepare(batch, path, &prepared, &outcome.error) == STATUS_OK)
+        report.skipped =
+            stale_files_check(&batch->stale, &prepared.job, &outcome.error) != STATUS_OK;
     outcome.stage_seconds[STAGE_START] = prepared.machine_seconds;
     outcome.stage_seconds[STAGE_PLAN] = clock_seconds() - start - prepared.machine_seconds;
     make_log_folder(&folder, settings->logs, &report, &outcome.error);
@@ -108,6 +110,8 @@ static enum status run_job(struct batch *batch, const char *path) {
     report.seconds = clock_seconds() - start;
     tell(batch->options, &folder, &report);
     enum status status = outcome.error.status;
+    if (status != STATUS_OK)
+        stale_files_add(&batch->stale, &prepared.job);
     arena_free(&folder.arena);
     outcome_free(&outcome);
     prepared_job_free(&prepared);

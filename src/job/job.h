@@ -48,8 +48,8 @@ struct job_input {
 
 // A file to write, which holds one output or several.
 struct job_file {
-    const char *path;
-    struct place place; // of the path, where it is first named
+    const char *path, *resolved; // the second is absolute and has no links
+    struct place place;          // of the path, where it is first named
     const struct writer *writer;
     struct written_array *arrays; // without offsets
     size_t array_count;

@@ -14,6 +14,10 @@
 #define RECORD_FORMAT 1
 #define MAX_LISTED_FILES 1000 // of a dataset; each takes a kilobyte of memory while it is written
 
+const char *run_status(const struct report *report) {
+    return report->skipped ? "skipped" : status_name(report->outcome->error.status);
+}
+
 int64_t chunks_checked(const struct report *report) {
     int64_t checked = 0;
     for (int i = 0; i < report->machine->entry_count; i++)
@@ -24,7 +28,7 @@ int64_t chunks_checked(const struct report *report) {
 const char *validation_status(const struct report *report) {
     bool gpu_ran = false;
     for (int i = 0; i < report->machine->entry_count; i++)
-        gpu_ran |= report->machine->entries[i].gpu && report->outcome->entries[i].chunks > 0;
+        gpu_ran |= report->machine->entries[i].gpu && report->outcome->entries[i].started;
     if (report->outcome->error.status == STATUS_MISMATCH)
         return "failed";
     if (!gpu_ran)
@@ -181,7 +185,7 @@ enum status write_record(const struct report *report, bool pretty, struct text *
     json_add_integer(record, "format", RECORD_FORMAT);
     json_add_text(record, "id", report->id);
     json_add_text(record, "job", report->job->name);
-    json_add_text(record, "status", status_name(outcome->error.status));
+    json_add_text(record, "status", run_status(report));
     json_add_text(record, "error", outcome->error.status ? outcome->error.message : NULL);
     add_params(record, report->job);
     add_outputs(record, report);

@@ -17,8 +17,10 @@ struct report {
     const struct plan *plan; // NULL if the job did not get that far
     struct validation validation;
     const struct outcome *outcome;
+    bool skipped; // it failed without running, for want of an earlier job's output
 };
 
+const char *run_status(const struct report *report);
 // "passed", "failed", "off" or "cpu-only".
 const char *validation_status(const struct report *report);
 int64_t chunks_checked(const struct report *report);

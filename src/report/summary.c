@@ -95,6 +95,8 @@ static void write_validation(const struct report *report, struct text *text) {
     int64_t checked = chunks_checked(report), total = report->outcome->chunks_total;
     if (strcmp(status, "cpu-only") == 0)
         text_format(text, "  validation: cpu-only, as no GPU ran\n");
+    else if (checked == 0)
+        text_format(text, "  validation: no chunk was checked\n");
     else
         text_format(text,
                     "  validation: %s, %" PRId64 " of %" PRId64 " chunk%s (%.3g%%) checked against "
@@ -105,8 +107,8 @@ static void write_validation(const struct report *report, struct text *text) {
 void write_summary(const struct report *report, struct text *text) {
     write_outputs(report, text);
     text_format(text, "%s", text_string(&report->outcome->kernel_report));
-    text_format(text, "%s: %s in %s\n", report->job->name,
-                status_name(report->outcome->error.status), format_seconds(report->seconds).text);
+    text_format(text, "%s: %s in %s\n", report->job->name, run_status(report),
+                format_seconds(report->seconds).text);
     if (!report->plan)
         return;
     for (int i = 0; i < report->machine->entry_count; i++)

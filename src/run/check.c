@@ -31,7 +31,7 @@ struct check {
     char *states;             // those of the parts, merged
     int threads_left;
     double compute_seconds;
-    struct error error;
+    enum status status; // of the parts: a mismatch, another failure, or none
 };
 
 static enum status review_user_output(void *context, const struct launch *launch,
@@ -81,11 +81,12 @@ static void conclude(struct check *check) {
     struct comparison whole = {.device = check->device.text,
                                .theirs = check->theirs,
                                .ours = {.pass = execution->pass, .memory = check->states}};
-    bool complete = check->error.status == STATUS_OK && !atomic_load(&check->abandon);
+    struct error error = {0};
+    bool complete = check->status == STATUS_OK && !atomic_load(&check->abandon);
     if (complete)
-        compare_states(&whole, &check->error);
-    execution_report(execution, &check->error);
-    if (complete || check->error.status == STATUS_MISMATCH) {
+        compare_states(&whole, &error);
+    execution_report(execution, &error);
+    if (complete || check->status == STATUS_MISMATCH) {
         pthread_mutex_lock(&execution->lock);
         execution->outcome->entries[check->entry].checked++;
         execution->outcome->entries[check->entry].check_seconds += check->compute_seconds;
@@ -107,10 +108,11 @@ static void check_parts(void *context, int index) {
         struct span rows = {check->rows.first + row, min_int64(part_rows, check->rows.count - row)};
         check_part(check, thread, rows, &error);
     }
+    execution_report(check->execution, &error);
     execution_time(check->execution, STAGE_VALIDATE, start);
     pthread_mutex_lock(&check->lock);
-    if (check->error.status == STATUS_OK)
-        check->error = error;
+    if (error.status != STATUS_OK && check->status != STATUS_MISMATCH)
+        check->status = error.status;
     bool last = --check->threads_left == 0;
     pthread_mutex_unlock(&check->lock);
     if (last)
@@ -165,7 +167,7 @@ void check_start(struct check *check, int entry, int64_t chunk, const char *memo
     check->threads_left =
         (int)min_int64(threads, divide_up(check->rows.count, pass->in_parts->chunk_rows));
     check->compute_seconds = 0;
-    check->error.status = STATUS_OK;
+    check->status = STATUS_OK;
     pool_submit(check->execution->pool, &check->task, check->threads_left);
 }
 
@@ -183,7 +185,8 @@ void check_destroy(struct check *check) {
          i++) {
         struct device *cpu = check->threads[i].cpu;
         if (cpu) {
-            cpu->type->end_pass(cpu, &check->error);
+            struct error cannot_fail = {0};
+            cpu->type->end_pass(cpu, &cannot_fail);
             cpu->type->destroy(cpu);
         }
     }

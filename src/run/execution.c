@@ -25,7 +25,8 @@ void execution_report(struct execution *execution, const struct error *error) {
     if (error->status == STATUS_OK)
         return;
     pthread_mutex_lock(&execution->lock);
-    if (execution->outcome->error.status == STATUS_OK)
+    enum status held = execution->outcome->error.status;
+    if (held == STATUS_OK || (error->status == STATUS_MISMATCH && held != STATUS_MISMATCH))
         execution->outcome->error = *error;
     atomic_store(&execution->cancelled, true);
     pthread_mutex_unlock(&execution->lock);

@@ -32,7 +32,8 @@ struct execution {
     char *totals;                // the merged states, laid out as in a chunk
 };
 
-// Does nothing for an error that is not set. Otherwise keeps the run's first, and cancels the run.
+// Does nothing for an error that is not set. Otherwise cancels the run, and keeps its first error
+// or, before all others, its first mismatch: a GPU that is wrong may well fail too.
 void execution_report(struct execution *execution, const struct error *error);
 // Also notices an interrupt.
 bool execution_is_cancelled(struct execution *execution);

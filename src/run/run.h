@@ -23,6 +23,7 @@ enum stage {
 const char *stage_name(enum stage stage);
 
 struct entry_outcome {
+    bool started;
     int64_t chunks, checked;
     double compute_seconds;
     double check_seconds; // that the CPU path computed for, on the checked chunks

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,10 +19,8 @@
 
 static enum status name_files(struct staged_file *file, struct arena *arena, struct error *error) {
     // A symbolic link stays one: the file that it points to is replaced.
-    char resolved[PATH_MAX];
-    const char *path = file->wanted->path;
-    file->target = realpath(path, resolved) ? arena_format(arena, "%s", resolved) : path;
-    file->folder = file->target ? path_folder(arena, file->target) : NULL;
+    file->target = file->wanted->resolved;
+    file->folder = path_folder(arena, file->target);
     if (file->folder)
         file->hidden = arena_format(arena, "%s/.%.160s.%016" PRIx64 ".tmp", file->folder,
                                     path_name(file->target), unpredictable_word());
@@ -225,17 +224,54 @@ static enum status sync_folder(const char *folder, struct error *error) {
     return error->status;
 }
 
-enum status staged_files_publish(struct staged_file files[], size_t count, struct error *error) {
-    for (size_t i = 0; i < count; i++)
-        TRY(make_durable(&files[i], error));
-    for (size_t i = 0; i < count; i++) {
-        if (rename(files[i].hidden, files[i].target) != 0)
-            return fail_system(error, STATUS_FAILED, "cannot replace %s", files[i].written.path);
-        files[i].hidden_exists = false;
+static bool exchange(const struct staged_file *file) {
+    return renameat2(AT_FDCWD, file->hidden, AT_FDCWD, file->target, RENAME_EXCHANGE) == 0;
+}
+
+// An old file takes the hidden name, from where it can come back. Not every file system can do
+// that.
+static enum status replace(struct staged_file *file, struct error *error) {
+    struct stat old;
+    bool exists = lstat(file->target, &old) == 0;
+    if (exists && S_ISREG(old.st_mode) && exchange(file)) {
+        file->publication = EXCHANGED;
+        return STATUS_OK;
     }
+    if (rename(file->hidden, file->target) != 0)
+        return fail_system(error, STATUS_FAILED, "cannot replace %s", file->written.path);
+    file->publication = exists ? OVERWRITTEN : CREATED;
+    file->hidden_exists = false;
+    return STATUS_OK;
+}
+
+static enum status replace_all(struct staged_file files[], size_t count, struct error *error) {
+    for (size_t i = 0; i < count; i++)
+        TRY(replace(&files[i], error));
     for (size_t i = 0; i < count; i++)
         TRY(sync_folder(files[i].folder, error));
     return STATUS_OK;
+}
+
+static bool take_back(const struct staged_file *file) {
+    if (file->publication == EXCHANGED)
+        return exchange(file);
+    if (file->publication == CREATED)
+        return unlink(file->target) == 0;
+    return file->publication == UNPUBLISHED;
+}
+
+enum status staged_files_publish(struct staged_file files[], size_t count, struct error *error) {
+    for (size_t i = 0; i < count; i++)
+        TRY(make_durable(&files[i], error));
+    if (replace_all(files, count, error) == STATUS_OK)
+        return STATUS_OK;
+    for (size_t i = 0; i < count; i++) {
+        size_t used = strlen(error->message);
+        if (!take_back(&files[i]))
+            snprintf(error->message + used, sizeof error->message - used, "; %s is already new",
+                     files[i].written.path);
+    }
+    return error->status;
 }
 
 void staged_file_close(struct staged_file *file) {

@@ -9,11 +9,19 @@
 #include "format/writer.h"
 #include "job/job.h"
 
+enum publication {
+    UNPUBLISHED,
+    CREATED,
+    EXCHANGED, // the old file has the hidden name
+    OVERWRITTEN,
+};
+
 struct staged_file {
     const struct job_file *wanted;
     struct written_file written;
     const char *target, *folder, *hidden; // in the arena
     bool hidden_exists;
+    enum publication publication;
     int scratch;              // negative once elements go straight into the file
     int64_t *scratch_offsets; // by array; in the arena
     bool awaits_selections;
@@ -36,9 +44,9 @@ enum status staged_file_settle(struct staged_file *file, struct error *error);
 // After the last write.
 enum status staged_file_finish(struct staged_file *file, int threads, struct error *error);
 
-// Puts all files on disk, and only then replaces the old ones.
+// Puts all files on disk, and only then replaces the old ones. If that fails, they are put back.
 enum status staged_files_publish(struct staged_file files[], size_t count, struct error *error);
-// Removes a file that was not published.
+// Removes a file that was not published, or the old one that it replaced.
 void staged_file_close(struct staged_file *file);
 
 #endif

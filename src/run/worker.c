@@ -198,6 +198,7 @@ static void add_times(const struct worker *worker) {
     outcome->stage_seconds[STAGE_UPLOAD] += worker->times.upload;
     outcome->stage_seconds[STAGE_COMPUTE] += worker->times.compute;
     outcome->stage_seconds[STAGE_DOWNLOAD] += worker->times.download;
+    outcome->entries[worker->sampling.entry].started = true;
     outcome->entries[worker->sampling.entry].compute_seconds += worker->times.compute;
     pthread_mutex_unlock(&worker->execution->lock);
 }

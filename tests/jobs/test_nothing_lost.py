@@ -150,3 +150,37 @@ def test_an_input_that_changes_during_the_run(runner, out, change):
     assert (process.returncode, json.loads(printed)["status"]) == (4, "failed")
     assert "x.npy" in told.splitlines()[-1]
     assert contents(out) == OLD
+
+
+def test_a_failed_rename_puts_the_old_outputs_back(cpu, out):
+    """The last output makes a folder where the one before it wants to be."""
+    outputs = "new: out/new.npy, small: out/small.npy, y: w.npy, x: w.npy/x.npy"
+    job = JOB.replace("small: out/small.npy, y: out/y.npy", outputs)
+    result = cpu.run(job.replace("operations: {", "operations: {new: x, "))
+    assert_failed(result, out, "cannot replace w.npy")
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_an_output_is_written_through_its_link(cpu, out, exists):
+    store = cpu.folder / "store"
+    store.mkdir()
+    (out / "small.npy").rename(store / ("small.npy" if exists else "other.npy"))
+    (out / "small.npy").symlink_to("../store/small.npy")
+    cpu.succeed(JOB)
+    assert (out / "small.npy").is_symlink()
+    assert np.load(store / "small.npy").tolist() == [1, 2, 3]
+
+
+def test_a_job_is_skipped_rather_than_fed_an_old_output(cpu):
+    np.save(cpu.folder / "a.npy", [1])
+    first = {"datasets": {"a": {"values": [2]}}, "outputs": {"a": "a.npy"}}
+    cpu.write({**first, "expect": ["a < 0"]}, "fails.yaml")
+    cpu.write(first, "mends.yaml")
+    cpu.write({"datasets": {"a": "a.npy"}, "outputs": {"a": "print"}}, "reads.yaml")
+    jobs = ["fails.yaml", "reads.yaml", "mends.yaml", "reads.yaml"]
+    result = cpu.command("run", *jobs, "--devices", "cpu", "--json")
+    records = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [record["status"] for record in records] == ["expectation-failed", "skipped", "ok", "ok"]
+    assert [record["results"] for record in records[1::2]] == [{}, {"a": [2]}]
+    assert result.returncode == 4
+    assert "a.npy is old, because fails.yaml did not write it" in result.stderr

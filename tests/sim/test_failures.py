@@ -142,3 +142,12 @@ def test_a_damaged_cache_is_compiled_again(centring, tmp_path):
         path.write_bytes(image[: len(image) // 2])
     centring.assert_right(centring.run(cache=cache))
     assert all(path.stat().st_size == len(image) for path, image in entries.items())
+
+
+def test_a_device_that_is_wrong_and_then_lost_never_passes(centring):
+    for operations in range(12):
+        options = ["--devices", "0", "--chunk-size", "64KiB", "--validate", "full"]
+        result = centring.run(*options, wrong="0:9", lose=f"0:{operations}")
+        validation = result.record["validation"]
+        expected = (3, "failed") if validation["chunks_checked"] else (4, "off")
+        assert (result.returncode, validation["status"]) == expected

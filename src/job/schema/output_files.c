@@ -34,6 +34,7 @@ static enum status find_or_add(struct output_files *files, const struct entry *o
     struct error *error = files->loader->error;
     struct destination destination = {0};
     TRY(destination_resolve(files->loader->arena, file.path, &destination, error));
+    file.resolved = destination.resolved;
     TRY(writer_for_path(file.path, &file.writer, error));
     if (!destinations_find(&files->destinations, destination.identity, position)) {
         *position = job->file_count;
