@@ -86,7 +86,7 @@ static void run_long_rows(const struct routine *routine, const struct routine_ca
     struct cell_rule rule = rule_of(routine);
     int64_t cells = routine->row_elements;
     uint64_t *own = call->scratch, *sums = own + cells * states.own_words;
-    uint64_t *partials = sums + cells * states.sum_words, room[MAX_MOMENT_WORDS];
+    uint64_t *partials = sums + cells * states.sum_words, room[MAX_MOMENT_WORDS] = {0};
     for (int64_t row = 0; row < call->rows; row++) {
         const char *elements =
             (const char *)call->inputs[0] + cell_start(call, row * cells) * rule.bytes;
@@ -105,7 +105,7 @@ static void run(const struct routine *routine, const struct routine_call *call) 
         return;
     }
     struct cell_rule rule = rule_of(routine);
-    uint64_t room[MAX_MOMENT_WORDS];
+    uint64_t room[MAX_MOMENT_WORDS] = {0};
     for (int64_t cell = 0; cell < call->rows * routine->row_elements; cell++)
         reduce_short_cell(call, cell, rule, room);
 }

@@ -5,11 +5,7 @@
 #include "base/file.h"
 
 static const struct writer *const writers[] = {
-    &npy_writer,
-    &raw_writer,
-    &csv_writer,
-    &safetensors_writer,
-    &hdf5_writer,
+    &npy_writer, &raw_writer, &csv_writer, &safetensors_writer, &hdf5_writer,
 };
 
 int64_t written_bytes(const struct written_array *array) {

@@ -172,3 +172,21 @@ const struct node *build_transpose(struct builder *builder, const struct node *i
     }
     return build_view(builder, input, &shape, view);
 }
+
+// Without axes of length 1, and with neighbouring axes merged where they are contiguous.
+struct access view_access(const struct node *node) {
+    const struct shape *shape = &node->shape;
+    const struct view *view = &node->view;
+    struct access access = {.offset = view->offset};
+    for (int axis = 0; axis < shape->rank; axis++) {
+        int64_t length = shape->lengths[axis], stride = view->strides[axis];
+        if (length == 1)
+            continue;
+        if (access.rank > 0 && access.strides[access.rank - 1] == stride * length)
+            length *= access.lengths[--access.rank];
+        access.lengths[access.rank] = length;
+        access.strides[access.rank++] = stride;
+    }
+    access.rank = access.rank == 1 && access.strides[0] == 0 ? 0 : access.rank;
+    return access;
+}

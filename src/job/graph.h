@@ -42,6 +42,13 @@ struct view {
     int64_t strides[MAX_DIMENSIONS];
 };
 
+// A view in its fewest axes: element i is the input's flat element
+// offset + sum(position of i in `lengths` * strides).
+struct access {
+    int rank;
+    int64_t offset, lengths[MAX_DIMENSIONS], strides[MAX_DIMENSIONS];
+};
+
 // Input 0's elements, taken as an array (outer, reduced, inner), reduced over the middle axis.
 // MEAN, VAR and STD may have a bool input 1 of the same shape: the count is then the number of its
 // true elements, and input 0 is zero where it is false.
@@ -73,6 +80,9 @@ struct node {
         const struct routine *routine;
     };
 };
+
+// Of a NODE_VIEW.
+struct access view_access(const struct node *node);
 
 struct graph {
     const struct node **nodes;

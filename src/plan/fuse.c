@@ -110,22 +110,6 @@ static int emit_cast(struct fusion *fusion, int value, enum dtype from, enum dty
                 0);
 }
 
-// Without axes of length 1, and with neighbouring axes merged where they are contiguous.
-static struct access access_of(const struct shape *shape, const struct view *view) {
-    struct access access = {.offset = view->offset};
-    for (int axis = 0; axis < shape->rank; axis++) {
-        int64_t length = shape->lengths[axis], stride = view->strides[axis];
-        if (length == 1)
-            continue;
-        if (access.rank > 0 && access.strides[access.rank - 1] == stride * length)
-            length *= access.lengths[--access.rank];
-        access.lengths[access.rank] = length;
-        access.strides[access.rank++] = stride;
-    }
-    access.rank = access.rank == 1 && access.strides[0] == 0 ? 0 : access.rank;
-    return access;
-}
-
 static int emit_load(struct fusion *fusion, const struct node *node, int window,
                      struct access access) {
     bool consecutive = access.rank == 1 && access.strides[0] == 1;
@@ -148,7 +132,7 @@ static int load_view(struct fusion *fusion, const struct node *view) {
     if (!fusion->planner->notes[node_stored(view->inputs[0])->id].done)
         window =
             find_window(fusion->planner, fusion->pass, window_of_view(view, fusion->launch.window));
-    return emit_load(fusion, view->inputs[0], window, access_of(&view->shape, &view->view));
+    return emit_load(fusion, view->inputs[0], window, view_access(view));
 }
 
 static int value_of(struct fusion *fusion, const struct node *node);

@@ -243,7 +243,7 @@ static void split_rows(struct pass *pass) {
         // A view may read its elements in another order within a row.
         for (int j = 0; j < launch->instruction_count; j++) {
             const struct instruction *read = &launch->instructions[j];
-            if (read->kind == INSTRUCTION_GATHER &&
+            if (read->kind == INSTRUCTION_GATHER && read->access.rank != 1 &&
                 pass->buffers[read->buffer].role != BUFFER_RESIDENT)
                 return;
         }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define MAX_JOINED_ROW 65536
+#define LONG_ROW (1 << 20)
 
 void *planner_append(struct planner *planner, void *items, int *count, size_t size) {
     char *array = NULL;
@@ -106,13 +107,20 @@ static const struct sink *most_urgent(const struct planner *planner, const struc
     return best;
 }
 
+static bool has_long_rows(const struct planner *planner, const struct sink *sink) {
+    return sink->rows > 0 && planner->notes[sink->node->id].most_elements / sink->rows >= LONG_ROW;
+}
+
 // A sink with several rows to each of the leader's saves a read of their file by joining it, as
 // sum(x) does with sum(reshape(x, (-1, 1024)), axis=0), unless that makes the rows too long.
 static bool can_join(const struct planner *planner, const struct sink *sink,
                      const struct sink *leader) {
     const struct node_notes *notes = &planner->notes[sink->node->id];
-    if (!notes->ready || sink->rows == leader->rows)
-        return notes->ready;
+    if (!notes->ready)
+        return false;
+    // Very long rows may have to be split among chunks, which short ones beside them would prevent.
+    if (sink->rows == leader->rows)
+        return has_long_rows(planner, sink) == has_long_rows(planner, leader);
     return notes->source && notes->source == planner->notes[leader->node->id].source &&
            leader->rows > 0 && sink->rows > 0 && sink->rows % leader->rows == 0 &&
            notes->most_elements / leader->rows <= MAX_JOINED_ROW;

@@ -44,12 +44,6 @@ struct state {
     size_t offset; // in the chunk's memory
 };
 
-// Element i of a launch reads flat element offset + sum(position of i in `lengths` * strides).
-struct access {
-    int rank;
-    int64_t offset, lengths[MAX_DIMENSIONS], strides[MAX_DIMENSIONS];
-};
-
 enum instruction_kind {
     INSTRUCTION_CONSTANT,
     INSTRUCTION_LOAD,   // consecutive elements

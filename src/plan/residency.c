@@ -3,6 +3,8 @@
 
 #include "plan/planner.h"
 
+#define MAX_SHARED_STRIDE 16
+
 const struct node *node_stored(const struct node *node) {
     while (node->kind == NODE_RESHAPE)
         node = node->inputs[0];
@@ -36,6 +38,14 @@ struct window window_of_view(const struct node *view, int parent) {
                             .low = view->view.offset,
                             .high = view->view.offset + 1,
                             .limit = shape_elements(input)};
+    // Evenly spaced elements, as those of x[1:], are needed one by one rather than by rows.
+    struct access access = view_access(view);
+    if (access.rank == 1 && access.strides[0] > 0 && access.strides[0] <= MAX_SHARED_STRIDE) {
+        window.step = access.strides[0];
+        window.low = round_down(window.low, window.step);
+        window.high = window.low + window.step;
+        return window;
+    }
     int first_axis = 0;
     while (first_axis < view->shape.rank && view->shape.lengths[first_axis] == 1)
         first_axis++;
@@ -51,7 +61,8 @@ struct window window_of_view(const struct node *view, int parent) {
     }
     // Whole rows cost little more to read, and let x[:, 0] and x[:, 1] share one buffer.
     int64_t row = llabs(window.step);
-    if (row > 0 && (row <= 16 || (row == shape_row_elements(input) && row <= 1 << 20))) {
+    if (row > 0 &&
+        (row <= MAX_SHARED_STRIDE || (row == shape_row_elements(input) && row <= 1 << 20))) {
         window.low = round_down(window.low, row);
         window.high = -round_down(-window.high, row);
     }

@@ -110,7 +110,7 @@ static void arrange(struct sizing *sizing, int64_t rows) {
     struct pass *pass = sizing->pass;
     struct chunk_layout *layout = &pass->layout;
     pass->chunk_rows = rows;
-    pass->chunks = divide_up(pass->rows, rows);
+    pass->chunks = divide_up(pass->rows, max_int64(rows, 1));
     windows_bound(pass->windows, pass->window_count, rows, sizing->counts);
     size_t end = 0, scratch = 0;
     place_buffers(sizing, BUFFER_INPUT, &end);

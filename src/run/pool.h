@@ -16,7 +16,7 @@ struct task {
 
 struct pool;
 
-enum status pool_create(struct pool **pool, int threads, struct error *error);
+enum status pool_create(struct pool **created, int threads, struct error *error);
 // All tasks must be done.
 void pool_destroy(struct pool *pool);
 

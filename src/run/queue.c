@@ -57,7 +57,7 @@ int64_t queue_claim(struct queue *queue, int index) {
     return NO_CHUNK;
 }
 
-void queue_finish(struct queue *queue, int claimant) {
-    queue->claimants[claimant].finished++;
+void queue_finish(struct queue *queue, int index) {
+    queue->claimants[index].finished++;
     queue->finished++;
 }

@@ -29,7 +29,7 @@ void queue_start(struct queue *queue, struct claimant claimants[], int claimant_
 
 // NO_CHUNK if none is left, or if the others would finish the rest sooner without this claimant.
 // One that gets NO_CHUNK with all its chunks finished must not ask again.
-int64_t queue_claim(struct queue *queue, int claimant);
-void queue_finish(struct queue *queue, int claimant);
+int64_t queue_claim(struct queue *queue, int index);
+void queue_finish(struct queue *queue, int index);
 
 #endif

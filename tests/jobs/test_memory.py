@@ -71,6 +71,8 @@ def test_a_few_long_rows_stream(runner):
         "nanmean(x + 1, axis=1)": np.nanmean(x + 1, axis=1),
         "argmax(reshape(x, (3, -1, 2)), axis=1)": folded.argmax(axis=1),
         "nanmean(x, axis=0)": np.nanmean(x, axis=0),
+        "max(x[1:], axis=0)": x[1:].max(axis=0),
+        "x[:, 1::2]": x[:, 1::2],
         "argmin(x, axis=0, keepdims=True)": x.argmin(axis=0, keepdims=True),
     }
     operations = {f"y{number}": text for number, text in enumerate(expected)}
@@ -88,3 +90,11 @@ def test_no_kernel_makes_cuda_grow_its_stacks(cpu, machine):
     job = cpu.write(cpu.job_for(operations, {"x": np.ones((2, 99))}))
     report = cpu.command("check", job, "--devices", "cpu", "--keep-kernels", "kept").stdout
     assert 0 < max(map(int, re.findall(r"(\d+) bytes of stack", report))) <= 1024
+
+
+@pytest.mark.parametrize("text", ["mean(x[1:], axis=0)", "std(x, axis=0)", "median(x[1:], axis=0)"])
+def test_a_stack_of_large_frames_fits_a_small_budget(cpu, text):
+    x = {"generate": "uniform", "shape": [300, 2048, 2048], "dtype": "float32", "seed": 1}
+    job = cpu.write(cpu.job_for({"y": text}, {"x": x}))
+    result = cpu.command("check", job, "--devices", "cpu", "--host-memory", "128MiB")
+    assert result.returncode == 0, result.stderr

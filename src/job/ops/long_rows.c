@@ -6,12 +6,20 @@
 #define MOST_INSPECTED_NODES 1000
 // Each row costs every chunk a read and a copy of its own.
 #define FEW_ROWS 256
+// That still costs less than states of this size.
+#define MANY_ROWS 16384
+#define LARGE_STATES ((size_t)32 << 20)
 #define LONG_ROW (1 << 20)
 #define MANY_CELLS (1 << 16)
 
+static bool is_one_run(const struct node *view) {
+    struct access access = view_access(view);
+    return access.rank == 1 && access.strides[0] == 1;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): at most MOST_INSPECTED_NODES deep
 static bool all_split(const struct node *node, int64_t small, int *inspected) {
-    if (node->kind == NODE_VIEW)
+    if (node->kind == NODE_VIEW && !is_one_run(node))
         return shape_elements(&node->inputs[0]->shape) <= small &&
                (node->view.strides[0] == 0 || node->inputs[0]->input_count == 0);
     if (node->kind == NODE_ROUTINE || ++*inspected > MOST_INSPECTED_NODES)
@@ -85,8 +93,10 @@ const struct node *build_streaming_reduction(struct builder *builder, const stru
     int64_t rows = reduction.outer == 1 ? reduction.reduced : reduction.outer;
     bool suits = reduction.outer == 1 ? reduction.inner >= MANY_CELLS
                                       : row >= LONG_ROW && reduction.inner < MANY_CELLS / FEW_ROWS;
-    if (!suits || rows < 2 || rows > FEW_ROWS || !splits_rows(input, row) ||
-        (mask && !splits_rows(mask, row)))
+    struct accumulator states = accumulator_for(reduction.kind, input->dtype, reduction.inner);
+    bool is_large = reduction.outer == 1 && accumulator_bytes(&states) >= LARGE_STATES;
+    if (!suits || rows < 2 || rows > (is_large ? MANY_ROWS : FEW_ROWS) ||
+        !splits_rows(input, row) || (mask && !splits_rows(mask, row)))
         return build_reduction(builder, input, mask, shape, reduction);
     if (reduction.outer > 1)
         return build_reshape(builder, reduce_each_row(builder, input, mask, reduction), shape);

@@ -5,9 +5,10 @@
 
 #include "job/builder.h"
 
-// Whether part of a row costs only its own elements: not so after a slice or a routine, which are
-// computed by whole rows. A view of no more than `small` elements is a broadcast: along axis 0 its
-// input is resident, but a value for each row would be computed again for each block of columns.
+// Whether part of a row costs only its own elements: not so after a routine or a slice within rows,
+// which are computed by whole rows. A view of no more than `small` elements is a broadcast: along
+// axis 0 its input is resident, but a value for each row would be computed again for each block of
+// columns.
 bool splits_rows(const struct node *node, int64_t small);
 
 // The transposition of x, taken as (rows, columns), which streams by columns if x splits rows.
