@@ -215,3 +215,10 @@ def test_bad_input(cpu, expression, cause):
 def test_at_a_size_that_fills_a_gpu(gpu):
     expressions = ["x[x > 0]", "x[x[:, 0] > 40]", "argwhere(x > 47)", "sum(int64(x[x > 0]))"]
     compare(gpu, expressions, {"x": whole_numbers((4_000_037, 5), np.float32)}, (None,))
+
+
+def test_a_mask_that_is_one_constant(cpu):
+    x = np.arange(3)
+    results = cpu.evaluate({"all": "x[bool(1)]", "none": "x[bool(0)]"}, {"x": x})
+    assert_same_bits(results["all"], x[np.True_])
+    assert_same_bits(results["none"], x[np.False_])

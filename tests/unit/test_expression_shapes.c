@@ -81,6 +81,7 @@ static void reduced_axes_are_made_adjacent(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const struct node *node = fixture_node(cases[i].text);
+        node = node->kind == NODE_GUARD ? node->inputs[0] : node; // against overflow
         assert_ptr_equal(node->inputs[0], fixture_node(cases[i].input));
         bool by_rows = cases[i].outer > 1;
         assert_int_equal(node->kind, by_rows ? NODE_ROUTINE : NODE_REDUCTION);

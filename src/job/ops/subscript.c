@@ -42,7 +42,8 @@ static struct picked pick_slice(struct builder *builder, struct value slice, int
 }
 
 static bool is_array_index(struct value index) {
-    enum value_kind kind = value_weakened(index).kind;
+    bool is_mask = index.kind == VALUE_ARRAY && index.node->dtype == DTYPE_BOOL;
+    enum value_kind kind = is_mask ? index.kind : value_weakened(index).kind;
     return kind == VALUE_TUPLE || kind == VALUE_ARRAY || kind == VALUE_SELECTION;
 }
 
