@@ -19,8 +19,8 @@ static const struct format *const formats[] = {
 
 // By the position of their bits.
 static const char *const key_names[] = {
-    "key",     "dtype",     "shape",       "offset",     "columns",    "missing", "delimiter",
-    "decimal", "skip_rows", "skip_footer", "empty_rows", "date_order", "header"};
+    "key",     "dtype",     "shape",       "offset",     "columns",    "missing",  "delimiter",
+    "decimal", "skip_rows", "skip_footer", "empty_rows", "date_order", "comments", "header"};
 
 enum {
     RECOGNISED_BYTES = 64,

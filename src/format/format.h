@@ -26,7 +26,8 @@ enum dataset_key {
     DATASET_SKIP_FOOTER = 1 << 9,
     DATASET_EMPTY_ROWS = 1 << 10,
     DATASET_DATE_ORDER = 1 << 11,
-    DATASET_HEADER = 1 << 12,
+    DATASET_COMMENTS = 1 << 12,
+    DATASET_HEADER = 1 << 13,
 };
 
 struct column_choice {
@@ -51,7 +52,7 @@ struct source_options {
     size_t missing_count;
     const char *delimiter, *decimal, *empty_rows, *date_order; // as written
     int64_t skip_rows, skip_footer;                            // not negative
-    bool header;
+    bool comments, header;
     bool for_several_files; // so a file passes over the keys that its format does not take
 };
 

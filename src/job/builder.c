@@ -74,9 +74,6 @@ static void add_details(struct identity *identity, const struct node *node) {
     case NODE_SCALAR:
         add_word(identity, node->scalar);
         break;
-    case NODE_GUARD:
-        add_word(identity, (uintptr_t)node->guard_cause);
-        break;
     case NODE_VIEW:
         add_word(identity, (uint64_t)node->view.offset);
         for (int axis = 0; axis < node->shape.rank; axis++)
@@ -97,6 +94,7 @@ static void add_details(struct identity *identity, const struct node *node) {
             add_word(identity, (uint64_t)node->routine->sizes[i]);
         break;
     case NODE_CAST:
+    case NODE_GUARD:
     case NODE_RESHAPE:
         break;
     }

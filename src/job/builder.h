@@ -56,7 +56,8 @@ const struct node *build_where(struct builder *builder, const struct node *condi
                                const struct node *a, const struct node *b);
 const struct node *build_cast(struct builder *builder, const struct node *input, enum dtype dtype);
 union element cast_element(enum dtype from, enum dtype to, union element element);
-// `violated` is bool, and is broadcast to the input's shape. `cause` is not copied.
+// `violated` is bool, and is broadcast to the input's shape. `cause` is not copied, and does not
+// tell guards apart; NULL means that there was no memory for it.
 const struct node *build_guard(struct builder *builder, const struct node *input,
                                const struct node *violated, const char *cause);
 

@@ -115,6 +115,8 @@ const struct node *build_cast(struct builder *builder, const struct node *input,
 
 const struct node *build_guard(struct builder *builder, const struct node *input,
                                const struct node *violated, const char *cause) {
+    if (!cause)
+        fail_memory(builder->error);
     if (!input)
         return NULL;
     struct node draft = {.kind = NODE_GUARD,

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "job/selection.h"
+#include "job/typing.h"
 
 static struct value read_default(struct builder *builder, const char *text) {
     if (text[0] == '\'') {
@@ -81,6 +82,7 @@ static enum status bind_arguments(struct call *call, const struct argument *writ
             return fail_at(error, argument->place, "the argument '%s' is given twice",
                            call->arguments[index].name);
         given[index] = true;
+        call->positional_count += !argument->name;
         call->arguments[index].value = argument->value;
         call->arguments[index].place = argument->place;
     }
@@ -221,7 +223,7 @@ enum dtype call_dtype(struct call *call, const char *name, enum dtype otherwise)
         suggestion_offer(&suggestion, dtypes[dtype].name);
     }
     call_fail(call, name, "%s must be a type such as float32, not %s%s", name,
-              value_describe(value).text, suggestion_hint(&suggestion).text);
+              value_describe(value).text, dtype_hint(&suggestion).text);
     return otherwise;
 }
 

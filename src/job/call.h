@@ -22,6 +22,7 @@ struct call {
     // In the signature's order, with defaults filled in. An operator's have no names.
     struct argument arguments[MAX_PARAMETERS];
     int count;
+    int positional_count; // of a function: how many were written without a keyword
 };
 
 // Binds the arguments as written and runs the operation's builder, at the builder's place.

@@ -12,13 +12,50 @@
 static const struct {
     const char *name, *spelling;
 } other_spellings[] = {
-    {"absolute", "abs(x)"},     {"add", "a + b"},       {"array", "the list alone"},
-    {"atan2", "arctan2(y, x)"}, {"average", "mean(x)"}, {"count_nonzero", "sum(x != 0)"},
-    {"diff", "x[1:] - x[:-1]"}, {"divide", "a / b"},    {"ln", "log(x)"},
-    {"logical_and", "a & b"},   {"logical_not", "~x"},  {"logical_or", "a | b"},
-    {"mod", "a % b"},           {"multiply", "a * b"},  {"pow", "a ** b"},
-    {"power", "a ** b"},        {"range", "arange(n)"}, {"ravel", "reshape(x, -1)"},
-    {"round", "rint(x)"},       {"subtract", "a - b"},
+    {"absolute", "abs(x)"},
+    {"add", "a + b"},
+    {"angle", "arctan2(imag(x), real(x))"},
+    {"arccos", "arctan2(sqrt(1 - x * x), x)"},
+    {"arcsin", "arctan2(x, sqrt(1 - x * x))"},
+    {"arctan", "arctan2(x, 1)"},
+    {"argsort", "argtopk(x, k), which gives the largest first"},
+    {"array", "the list alone"},
+    {"atan2", "arctan2(y, x)"},
+    {"average", "mean(x)"},
+    {"complex", "a + 1j * b"},
+    {"cosh", "(exp(x) + exp(-x)) / 2"},
+    {"count_nonzero", "sum(x != 0)"},
+    {"diff", "x[1:] - x[:-1]"},
+    {"divide", "a / b"},
+    {"dot", "a @ b"},
+    {"exp2", "2.0 ** x"},
+    {"full", "a dataset {generate: full, value: v, shape: [n]}"},
+    {"isinf", "abs(x) == inf"},
+    {"linspace", "a + arange(n) * ((b - a) / (n - 1))"},
+    {"ln", "log(x)"},
+    {"logical_and", "a & b"},
+    {"logical_not", "~x"},
+    {"logical_or", "a | b"},
+    {"matmul", "a @ b"},
+    {"mod", "a % b"},
+    {"multiply", "a * b"},
+    {"nan_to_num", "where(isnan(x), 0, x)"},
+    {"nanmedian", "median(x[~isnan(x)])"},
+    {"nanpercentile", "percentile(x[~isnan(x)], q)"},
+    {"nanquantile", "quantile(x[~isnan(x)], q)"},
+    {"nonzero", "argwhere(x != 0)"},
+    {"norm", "sqrt(sum(abs(x) ** 2))"},
+    {"ones", "a dataset {generate: full, value: 1.0, shape: [n]}"},
+    {"outer", "a[:, None] * b"},
+    {"pow", "a ** b"},
+    {"power", "a ** b"},
+    {"range", "arange(n)"},
+    {"ravel", "reshape(x, -1)"},
+    {"round", "rint(x)"},
+    {"sinh", "(expm1(x) - expm1(-x)) / 2"},
+    {"subtract", "a - b"},
+    {"tan", "sin(x) / cos(x)"},
+    {"zeros", "a dataset {generate: full, value: 0.0, shape: [n]}"},
 };
 
 static struct value evaluate_name(struct builder *builder, const struct scope *scope,
@@ -58,6 +95,9 @@ static struct value evaluate_call(struct builder *builder, struct user_kernels *
     if (kernel)
         return user_kernel_call(builder, kernels, kernel, arguments, count);
     const struct operation *function = operation_find(FORM_FUNCTION, name);
+    if (function && function->build == op_where && count == 1)
+        return value_fail(builder, "where takes a condition and two values; for the positions of "
+                                   "the true elements, write argwhere(mask)");
     if (function)
         return call_operation(builder, function, arguments, count);
     for (size_t i = 0; i < COUNT_OF(other_spellings); i++)
@@ -110,6 +150,35 @@ static struct value execute(struct builder *builder, const struct scope *scope,
     return operands[0].value;
 }
 
+static bool is_subscript(const struct instruction *instruction) {
+    return instruction->kind == INSTRUCTION_OPERATOR &&
+           instruction->operation->build == op_subscript;
+}
+
+bool expression_is_compound(const struct expression *expression) {
+    const struct instruction *last = &expression->instructions[expression->instruction_count - 1];
+    if (last->kind != INSTRUCTION_OPERATOR)
+        return last->kind == INSTRUCTION_CHAIN;
+    return !is_subscript(last) && last->operation->form != FORM_ATTRIBUTE;
+}
+
+// NumPy's histogram gives a pair, so its users write [0] for the counts and [1] for the edges.
+static void warn_of_histogram_pair(struct builder *builder, const struct user_kernels *kernels,
+                                   const struct instruction next[], size_t count) {
+    if (count < 4 || next[0].kind != INSTRUCTION_CALL || strcmp(next[0].name, "histogram") != 0 ||
+        user_kernel_find(kernels, next[0].name))
+        return;
+    if (next[1].kind != INSTRUCTION_LITERAL || next[1].literal.kind != VALUE_INTEGER ||
+        next[2].kind != INSTRUCTION_TUPLE || next[2].count != 1 || !is_subscript(&next[3]))
+        return;
+    if (next[1].literal.integer == 0)
+        builder_warn(builder, "histogram gives only the counts, so [0] is the first bin; leave it "
+                              "out for all of them");
+    if (next[1].literal.integer == 1)
+        builder_warn(builder, "histogram gives only the counts, so [1] is the second bin, and not "
+                              "the edges");
+}
+
 static struct place earlier(struct place a, struct place b) {
     return a.line < b.line || (a.line == b.line && a.column < b.column) ? a : b;
 }
@@ -132,6 +201,7 @@ enum status expression_evaluate_with(const struct expression *expression, struct
         depth -= instruction->count;
         struct argument *top = &stack[depth];
         builder->place = instruction->place;
+        warn_of_histogram_pair(builder, kernels, instruction, expression->instruction_count - i);
         top->value = execute(builder, scope, kernels, instruction, top);
         top->name = instruction->kind == INSTRUCTION_KEYWORD ? instruction->name : NULL;
         top->place =

@@ -48,6 +48,9 @@ enum status expression_evaluate_with(const struct expression *expression, struct
                                      const struct scope *scope, struct user_kernels *kernels,
                                      struct value *result);
 
+// Whether its last step is a sign or an operator between two values, as in `1 / 252`.
+bool expression_is_compound(const struct expression *expression);
+
 // Whether an expression could refer to `name`: an identifier, and none of Python's keywords.
 bool expression_is_name(const char *name);
 

@@ -74,7 +74,7 @@ struct node {
         const struct source *source;
         struct generator generator;
         enum scalar_op scalar;
-        const char *guard_cause; // "a negative integer power"
+        const char *guard_cause; // "a negative integer power"; advice may follow a semicolon
         struct view view;
         struct reduction reduction;
         const struct routine *routine;

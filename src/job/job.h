@@ -70,7 +70,11 @@ struct job_output {
 struct job_expectation {
     const char *text;
     struct place place;
-    const struct node *node; // a bool scalar: whether the expression is true everywhere
+    // A scalar. For an array, int64: the flat index of the first false element, or the number of
+    // elements if there is none. Otherwise bool.
+    const struct node *node;
+    struct shape shape;
+    bool is_selection; // then index and shape are those of all that it chooses from
 };
 
 // Everything here lives in the arena, until job_close.

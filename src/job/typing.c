@@ -1,5 +1,7 @@
 #include "job/typing.h"
 
+#include <string.h>
+
 static enum dtype signed_dtype_above(enum dtype unsigned_dtype) {
     switch (unsigned_dtype) {
     case DTYPE_UINT8:
@@ -74,4 +76,15 @@ int compare_with_range(wide_integer number, enum dtype dtype) {
     wide_integer span = (wide_integer)1 << (8 * dtypes[dtype].size);
     wide_integer lowest = dtypes[dtype].kind == KIND_SIGNED ? -span / 2 : 0;
     return number < lowest ? -1 : number >= lowest + span;
+}
+
+struct label dtype_hint(const struct suggestion *suggestion) {
+    static const struct {
+        const char *name, *meaning;
+    } aliases[] = {
+        {"float", "float64"}, {"int", "int64"}, {"uint", "uint64"}, {"complex", "complex128"}};
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (strcmp(suggestion->wrong, aliases[i].name) == 0)
+            return format_label("; NumPy's %s is %s", aliases[i].name, aliases[i].meaning);
+    return suggestion_hint(suggestion);
 }

@@ -2,6 +2,7 @@
 #ifndef GPUBATCH_JOB_TYPING_H
 #define GPUBATCH_JOB_TYPING_H
 
+#include "base/text.h"
 #include "job/value.h"
 
 // NumPy's promote_types.
@@ -16,5 +17,9 @@ enum dtype common_inexact_dtype(const struct value values[], int count);
 
 // For an integer type: -1 if the number is below its range, 1 if above, else 0.
 int compare_with_range(wide_integer number, enum dtype dtype);
+
+// As suggestion_hint, for the name of a type. Python's `float`, `int` and `complex` are nearest in
+// spelling to types that they do not mean.
+struct label dtype_hint(const struct suggestion *suggestion);
 
 #endif

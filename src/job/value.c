@@ -257,9 +257,15 @@ const struct node *value_to_typed_node(struct builder *builder, struct value val
     if (value.kind == VALUE_SELECTION)
         return builder_fail(builder,
                             "this needs an array of known length, not %s; select last, as in "
-                            "f(x)[mask], keep the shape with where(mask, x, 0), or save the "
-                            "selection for another job",
+                            "f(x)[mask], keep the shape with where(mask, x, fill) and a fill that "
+                            "cannot count (-inf for topk, 0 for cumsum), or save the selection "
+                            "for another job",
                             value_describe(value).text);
+    if (value.kind == VALUE_STRING && value.param)
+        return builder_fail(builder,
+                            "expected a number or an array, not %s; to use the param's text as an "
+                            "expression, write $%s",
+                            value_describe(value).text, value.param);
     if (!value_is_weak(value))
         return builder_fail(builder, "expected a number or an array, not %s",
                             value_describe(value).text);

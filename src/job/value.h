@@ -38,7 +38,10 @@ struct value {
             const struct node *node; // an array, or all that a selection chooses from
             const struct node *mask; // NULL for an array; else bool, of the node's leading axes
         };
-        const char *string;
+        struct {
+            const char *string;
+            const char *param; // the name of the one that holds it, or NULL
+        };
         struct {
             const struct value *items;
             size_t count;

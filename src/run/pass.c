@@ -1,6 +1,7 @@
 // One pass: its team of workers, and the results that exist when they have all ended.
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/system.h"
 #include "run/checkers.h"
@@ -71,8 +72,10 @@ static enum status finish_guard(const struct execution *execution, const struct 
     if (first[0] != key_of(true, wide_type_of(DTYPE_BOOL), false, false))
         return STATUS_OK;
     const struct node *node = sink->node;
-    return fail_at(error, node->place, "step '%s' meets %s%s", node->step, node->guard_cause,
-                   at_element(node->inputs[1], (int64_t)~first[1]).text);
+    const char *cause = node->guard_cause, *advice = cause + strcspn(cause, ";");
+    return fail_at(error, node->place, "step '%s' meets %.*s%s%s", node->step,
+                   (int)(advice - cause), cause,
+                   at_element(node->inputs[1], (int64_t)~first[1]).text, advice);
 }
 
 static enum status finish_reduction(const struct execution *execution, const struct sink *sink,

@@ -287,7 +287,7 @@ def test_arrays_that_are_refused(cpu):
         "huge": "more than 2^48 elements",
         "lzf": "needs the HDF5 filter 32000 (lzf)",
         "outside": "format: raw",
-        "group": "has no array 'group'",
+        "group": "'group' is a group, not an array",
         "group/count": "did you mean 'group/counts'?",
     }.items():
         assert cause in refusal(cpu, key)

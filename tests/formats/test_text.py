@@ -337,3 +337,18 @@ def test_public_files(cpu, shared_data):
         expected = pd.read_csv(path, comment="#")["ulperrortol"]
         cases.append((path.read_bytes(), {"columns": "ulperrortol"}, expected))
     check_cases(cpu, cases)
+
+
+@pytest.mark.parametrize("above", [1, 200_000], ids=["sampled", "indexed by threads"])
+def test_a_comment_that_could_be_a_row_needs_a_key(cpu, above):
+    content = "label,v\n" + "a,1\n" * above + "# of items,2\nb,3\n"
+    message = refusal(cpu, content, columns="v")
+    assert f"line {above + 2}: this line may be a comment or a row" in message
+    assert "'comments'" in message
+    assert read(cpu, content, columns="v", comments=False)[-3:].tolist() == [1, 2, 3]
+    assert read(cpu, content, columns="v", comments=True)[-2:].tolist() == [1, 3]
+
+
+def test_a_comment_that_cannot_be_a_row_is_skipped(cpu):
+    content = "label,v\na,1\n# later, by hand\n# runs 1,2,3\nb,3\n"
+    assert read(cpu, content, columns="v").tolist() == [1, 3]

@@ -195,3 +195,10 @@ def test_memory_is_flat(cpu, shape):
     small, large = (cpu.succeed(job, "--set", f"n={n}", *options) for n in (150_000, 1_500_000))
     assert (cpu.folder / "y.csv").stat().st_size > 40 << 20
     assert large["peak_host_bytes"] < small["peak_host_bytes"] + (8 << 20)
+
+
+def test_single_values_as_columns_give_one_row(cpu):
+    operations = {"x": "arange(2)", "m": "mean(x)", "d": "std(x) * 4", "n": "len(x)"}
+    table = {"path": "o.csv", "columns": ["m", "d", "n"]}
+    cpu.succeed({"operations": operations, "outputs": {"e": table}})
+    assert (cpu.folder / "o.csv").read_text() == "m,d,n\n0.5,2.0,2\n"

@@ -98,3 +98,23 @@ def test_a_stack_of_large_frames_fits_a_small_budget(cpu, text):
     job = cpu.write(cpu.job_for({"y": text}, {"x": x}))
     result = cpu.command("check", job, "--devices", "cpu", "--host-memory", "128MiB")
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("columns", [7001, 7013, 7027, 7040])
+def test_the_memory_that_a_refusal_asks_for_is_enough(cpu, columns):
+    datasets = {"x": {"generate": "arange", "shape": [1000, columns]}}
+    cpu.write(cpu.job_for({"y": "sum(x / 3, axis=0)"}, datasets))
+    check = ("check", "job.yaml", "--devices", "cpu", "--host-memory")
+    message = cpu.command(*check, "8MiB").stderr
+    needed = re.search(r"needs ([\d.]+) MiB", message)[1]
+    result = cpu.command(*check, f"{needed}MiB")
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_refusal_names_the_largest_part(cpu):
+    datasets = {"w": {"generate": "full", "value": 1.0, "shape": [100_000, 64]}}
+    sums = {"y": "bincount(arange(len(w)) % 1000, w, 1000)"}
+    message = cpu.refuse(sums, datasets, "--host-memory", "64MiB")
+    assert "exact running states for its result of shape (1000, 64)" in message
+    datasets = {"x": {"generate": "arange", "shape": [2**16, 2**8]}}
+    assert "held whole" in cpu.refuse({"y": "x.T + 1"}, datasets, "--host-memory", "64MiB")

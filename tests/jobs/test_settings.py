@@ -98,3 +98,23 @@ def test_validation_modes(cuda, mode, least, most):
     assert validation["status"] == ("off" if mode == "off" else "passed")
     assert least <= validation["chunks_checked"] <= most
     assert 97 <= validation["chunks_total"] <= 99
+
+
+def test_an_inserted_expression_is_one_operand(cpu):
+    params = {"dt": "1/4", "low": "- 3", "f": "max", "part": "1:1 + 2", "of": "shape[0]"}
+    cases = {
+        "1/$dt": 4,
+        "$low ** 2": 9,
+        "$f(arange(5)[$part])": 2,
+        "arange(5).$of": 5,
+        "'$dt' == dt": True,
+        "('a' == 'a') / ${dt}": 4,
+    }
+    operations = {f"y{i}": text for i, text in enumerate(cases)}
+    job = {
+        "params": params,
+        "operations": operations,
+        "outputs": dict.fromkeys(operations, "print"),
+    }
+    assert list(cpu.succeed(job)["results"].values()) == list(cases.values())
+    assert "write $dt" in cpu.run(job | {"expect": "sqrt(dt) > 0"}).stderr

@@ -58,6 +58,8 @@ static enum status open_dataset(struct source *source, bool *found, struct error
     if (*found) {
         TRY(hdf5_check_storage(dataset, state->subject, error));
         array = catalogue_describe(dataset);
+    } else if (dataset >= 0 && hdf5.H5Iget_type(dataset) == H5I_GROUP) {
+        array.refusal = format_label("is a group, not an array; 'gpubatch inspect' lists the keys");
     } else {
         array.refusal = catalogue_broken_link(file, source->key);
     }

@@ -149,6 +149,7 @@ static enum status read_options(struct source *source, struct table *table, stru
     TRY(read_choice("date_order", options->date_order, "dmy", "mdy", &order, error));
     TRY(read_choice("empty_rows", options->empty_rows, "skip", "missing", &gaps, error));
     table->gaps = (enum gap_rule)gaps;
+    table->dialect.without_comments = options->given & DATASET_COMMENTS && !options->comments;
     table->notation = (struct notation){
         .decimal = decimal == 2 ? ',' : '.',
         .decimal_given = decimal != 0,
@@ -317,7 +318,7 @@ const struct format csv_format = {
     .extensions = {".csv", ".tsv", ".tab", ".txt"},
     .keys = DATASET_DTYPE | DATASET_COLUMNS | DATASET_MISSING | DATASET_DELIMITER |
             DATASET_DECIMAL | DATASET_SKIP_ROWS | DATASET_HEADER | DATASET_SKIP_FOOTER |
-            DATASET_EMPTY_ROWS | DATASET_DATE_ORDER,
+            DATASET_EMPTY_ROWS | DATASET_DATE_ORDER | DATASET_COMMENTS,
     .recognises = recognises_csv,
     .list = list_csv,
     .open = open_csv,

@@ -33,6 +33,27 @@ static int64_t stretch_start(const struct scan *scan, int64_t stretch) {
                      scan->source->opened.st_size);
 }
 
+// pandas does not quote a label such as "# of items".
+static bool could_be_data(const struct table *table, const struct row *comment) {
+    struct splitter splitter = split_row(comment, table->dialect.delimiter);
+    const struct pick *pick = table->picks, *end = pick + table->pick_count;
+    int64_t column = 0;
+    for (struct cell cell; split_next(&splitter, &cell); column++)
+        for (; pick < end && pick->column == column; pick++)
+            if (cell_classify(&table->notation, cell) > CELL_VALUE)
+                return false;
+    return column >= table->width && column <= table->most_cells;
+}
+
+static enum status check_comment(const struct source *source, const struct table *table,
+                                 const struct row *comment, struct error *error) {
+    if (source->options->given & DATASET_COMMENTS || !could_be_data(table, comment))
+        return STATUS_OK;
+    return fail_in_text(source, comment->position.line, 0, error,
+                        "this line may be a comment or a row of data; give 'comments' as true to "
+                        "skip such lines, or as false to read them");
+}
+
 // Counts the rows that start from the cursor up to `stop`.
 static enum status tally_rows(const struct table *table, struct cursor *cursor, int64_t stop,
                               struct tally *result, struct error *error) {
@@ -43,6 +64,8 @@ static enum status tally_rows(const struct table *table, struct cursor *cursor, 
         TRY(cursor_next(cursor, &row, error));
         if (is_data(table, &row)) {
             tally.rows++;
+        } else if (row.kind == ROW_COMMENT) {
+            TRY(check_comment(cursor->source, table, &row, error));
         } else if (tally.gap_row < 0 && is_gap(table, &row)) {
             tally.gap_row = tally.rows;
             tally.gap_line = row.position.line - start.line;

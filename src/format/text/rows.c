@@ -98,13 +98,13 @@ static bool is_delimiter(char character, char delimiter) {
 }
 
 // Not #N/A, #3 or #ff0000, which are cells.
-static bool is_comment(const char *at, char delimiter) {
+static bool is_comment(const char *at, struct dialect dialect) {
     while (*at == ' ')
         at++;
-    if (*at != '#')
+    if (*at != '#' || dialect.without_comments)
         return false;
     at += strspn(at, "#");
-    return *at == ' ' || is_padding(*at, delimiter) || *at == '\n' || *at == '\r' || !*at;
+    return *at == ' ' || is_padding(*at, dialect.delimiter) || *at == '\n' || *at == '\r' || !*at;
 }
 
 static bool starts_cell(const char *row, const char *quote, char delimiter) {
@@ -142,9 +142,10 @@ static const char *pass_quoted(const char *at, char delimiter, struct extent *ex
     return at;
 }
 
-static struct extent measure_row(const char *row, char delimiter) {
+static struct extent measure_row(const char *row, struct dialect dialect) {
+    char delimiter = dialect.delimiter;
     struct extent extent = {0};
-    const char *at = row + strcspn(row, is_comment(row, delimiter) ? "\r\n" : "\"\r\n");
+    const char *at = row + strcspn(row, is_comment(row, dialect) ? "\r\n" : "\"\r\n");
     while (*at == '"' && !extent.stray) {
         at = starts_cell(row, at, delimiter) ? pass_quoted(at + 1, delimiter, &extent) : at + 1;
         at += strcspn(at, "\"\r\n");
@@ -153,12 +154,12 @@ static struct extent measure_row(const char *row, char delimiter) {
     return extent;
 }
 
-static enum row_kind kind_of_row(const char *at, const char *end, char delimiter) {
-    if (is_comment(at, delimiter) || (end - at == 1 && *at == DOS_END_OF_FILE))
+static enum row_kind kind_of_row(const char *at, const char *end, struct dialect dialect) {
+    if (is_comment(at, dialect) || (end - at == 1 && *at == DOS_END_OF_FILE))
         return ROW_COMMENT;
     enum row_kind kind = ROW_BLANK;
     for (; at < end; at++) {
-        if (*at == delimiter && delimiter != DELIMITER_SPACES)
+        if (*at == dialect.delimiter && dialect.delimiter != DELIMITER_SPACES)
             kind = ROW_BARE;
         else if (!is_blank(*at))
             return ROW_CELLS;
@@ -195,12 +196,12 @@ enum status cursor_next(struct cursor *cursor, struct row *row, struct error *er
     for (;;) {
         if (cursor->at < cursor->length) {
             const char *begin = cursor->buffer + cursor->at;
-            struct extent extent = measure_row(begin, cursor->dialect.delimiter);
+            struct extent extent = measure_row(begin, cursor->dialect);
             // One more byte must be in sight: a line feed may follow a carriage return.
             bool whole = extent.end + 1 < cursor->buffer + cursor->length || all_fetched(cursor);
             TRY(check_extent(cursor, &extent, whole, error));
             if (whole) {
-                row->kind = kind_of_row(begin, extent.end, cursor->dialect.delimiter);
+                row->kind = kind_of_row(begin, extent.end, cursor->dialect);
                 row->begin = begin;
                 row->end = extent.end;
                 advance(cursor, past_line_ending(extent.end), extent.breaks + 1);

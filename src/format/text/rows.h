@@ -14,6 +14,7 @@
 struct dialect {
     enum code_units units;
     char delimiter;
+    bool without_comments; // so # is a character like any other
 };
 
 // The start of a line.

@@ -74,7 +74,8 @@ static inline bool is_gap(const struct table *table, const struct row *row) {
 // A comment with no space after its #, where it cannot be a row.
 static inline bool is_tight_comment(const struct table *table, const struct row *row) {
     char delimiter = table->dialect.delimiter;
-    return *row->begin == '#' && table->width > 1 && delimiter != DELIMITER_SPACES &&
+    return *row->begin == '#' && !table->dialect.without_comments && table->width > 1 &&
+           delimiter != DELIMITER_SPACES &&
            !memchr(row->begin, delimiter, (size_t)(row->end - row->begin));
 }
 

@@ -67,7 +67,11 @@ static const struct node *guard_indices(struct builder *builder, const struct no
     }
     const struct node *safe = build_where(builder, valid, build_cast(builder, indices, DTYPE_INT32),
                                           build_filled(builder, DTYPE_INT32, &scalar, NO_CELL));
-    return build_guard(builder, safe, violated, "an index out of range");
+    const char *cause = arena_format(builder->arena,
+                                     "an index out of range; the valid ones are 0 to %" PRId64
+                                     ", since minlength is the result's length",
+                                     bins - 1);
+    return build_guard(builder, safe, violated, cause);
 }
 
 struct value op_bincount(struct call *call) {
@@ -215,7 +219,8 @@ static const struct node *edges_in_run(struct builder *builder, struct equal_bin
                      build_binary(builder, SCALAR_LESS_EQUAL, equal.low, equal.high));
     const struct node *low =
         build_guard(builder, equal.low, build_unary(builder, SCALAR_INVERT, valid),
-                    "a histogram's range that is not finite or descends");
+                    "a histogram's range that is not finite or descends; for data with NaN or "
+                    "infinities, give range=(low, high)");
     struct routine routine = equal_edges_routine(equal.bins, equal.spacing == DTYPE_FLOAT32);
     const struct node *edges =
         build_routine(builder, &routine, &(struct shape){1, {equal.bins + 1}},

@@ -148,7 +148,8 @@ struct value op_reduce_numbers(struct call *call) {
 // Python's max(a, b) reads as an array and an axis.
 static bool looks_like_python(const struct call *call, const struct node *x) {
     struct value axis = value_weakened(call_value(call, "axis"));
-    return axis.kind == VALUE_ARRAY || (value_is_weak(axis) && x->shape.rank == 0);
+    return call->positional_count > 1 &&
+           (axis.kind == VALUE_ARRAY || (value_is_weak(axis) && x->shape.rank == 0));
 }
 
 // Over a selection's axis 0.

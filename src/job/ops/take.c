@@ -1,5 +1,7 @@
 #include "job/ops/take.h"
 
+#include <inttypes.h>
+
 #include "job/ops/ops.h"
 #include "job/selection.h"
 #include "kernels/joins/take.h"
@@ -19,8 +21,10 @@ static const struct node *guard_indices(struct builder *builder, struct value in
         build_binary(builder, SCALAR_LESS, wide, build_bound(builder, lowest));
     const struct node *above =
         build_binary(builder, SCALAR_LESS_EQUAL, build_bound(builder, length), wide);
-    return build_guard(builder, wide, build_binary(builder, SCALAR_OR, below, above),
-                       "an index out of range");
+    const char *cause = arena_format(
+        builder->arena, "an index out of range; the valid ones are %" PRId64 " to %" PRId64, lowest,
+        length - 1);
+    return build_guard(builder, wide, build_binary(builder, SCALAR_OR, below, above), cause);
 }
 
 static bool check_take(struct builder *builder, const struct shape *table, struct value indices,

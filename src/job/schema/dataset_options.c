@@ -6,7 +6,7 @@
 static const char *const keys[] = {
     "path",       "format",     "key",       "dtype",   "shape",     "offset",
     "columns",    "missing",    "delimiter", "decimal", "skip_rows", "skip_footer",
-    "empty_rows", "date_order", "header",    "stack",   NULL};
+    "empty_rows", "date_order", "comments",  "header",  "stack",     NULL};
 
 // Takes a name, or a code as NumPy's with or without a byte order.
 static enum status read_dtype(struct job_loader *loader, const struct item *item,
@@ -124,6 +124,8 @@ static enum status read_option(struct job_loader *loader, enum dataset_key key,
         return field_text(loader, item, name, &options->empty_rows);
     case DATASET_DATE_ORDER:
         return field_text(loader, item, name, &options->date_order);
+    case DATASET_COMMENTS:
+        return field_flag(loader, item, name, &options->comments);
     case DATASET_HEADER:
         break;
     }

@@ -4,10 +4,11 @@
 
 #include "base/file.h"
 #include "job/schema/loader.h"
+#include "job/typing.h"
 
 enum insertion {
     INTO_TEXT,
-    INTO_EXPRESSION,
+    INTO_EXPRESSION, // but not into one of its strings or comments
 };
 
 static struct place place_in_text(const struct item *item, const char *at) {
@@ -29,6 +30,28 @@ static enum status fail_unknown_param(struct job_loader *loader, const struct it
                             wrong.text + strlen(suggestion.best));
     return fail_at(loader->error, place_in_text(item, dollar), "unknown param '%s'%s", wrong.text,
                    hint.text);
+}
+
+// With dt = "1/252", `1/$dt` is 252. Names, slices and other fragments go in as they are.
+static enum status insert_operand(struct job_loader *loader, const struct item *param,
+                                  struct text *result) {
+    struct arena arena = {0};
+    struct expression expression = {0};
+    struct error error = {0};
+    enum status status = expression_parse(&arena, param->text, param->place, &expression, &error);
+    bool compound = status == STATUS_OK && expression_is_compound(&expression);
+    arena_free(&arena);
+    text_format(result, compound ? "(%s)" : "%s", param->text);
+    return status == STATUS_FAILED ? fail_memory(loader->error) : STATUS_OK;
+}
+
+// The character that ends the string or comment which is open after `next`, or 0 if none is.
+static char closer_after(char closer, char next) {
+    if (closer)
+        return next == closer ? '\0' : closer;
+    if (next == '\'' || next == '"')
+        return next;
+    return next == '#' ? '\n' : '\0';
 }
 
 // Appends what the `$name` or `${name}` at `*at` stands for, and moves past it.
@@ -58,6 +81,8 @@ static enum status insert_param(struct job_loader *loader, const struct item *it
     if (loader->inserted_bytes > MAX_DOCUMENT_BYTES)
         return fail_at(loader->error, place_in_text(item, dollar),
                        "with its params inserted the job passes the limit of 1 MiB");
+    if (into == INTO_EXPRESSION)
+        return insert_operand(loader, param->item, result);
     text_format(result, "%s", param->item->text);
     return STATUS_OK;
 }
@@ -69,10 +94,12 @@ static enum status insert_params(struct job_loader *loader, const struct item *i
         return STATUS_OK;
     struct text result = {0};
     enum status status = STATUS_OK;
+    char closer = '\0';
     for (const char *at = item->text; *at && status == STATUS_OK;) {
         if (at[0] == '$' && at[1] != '$') {
-            status = insert_param(loader, item, into, &at, &result);
+            status = insert_param(loader, item, closer ? INTO_TEXT : into, &at, &result);
         } else {
+            closer = closer_after(closer, *at);
             text_append(&result, at, 1);
             at += *at == '$' ? 2 : 1;
         }
@@ -124,7 +151,7 @@ enum status field_dtype(struct job_loader *loader, const struct item *item, enum
         suggestion_offer(&suggestion, dtypes[*dtype].name);
     }
     return fail_at(loader->error, item->place, "unknown dtype '%s'%s", name,
-                   suggestion.best ? suggestion_hint(&suggestion).text
+                   suggestion.best ? dtype_hint(&suggestion).text
                                    : "; the types are bool, int8 to int64, uint8 to uint64, "
                                      "float32, float64, complex64 and complex128");
 }

@@ -1,5 +1,6 @@
 // The `operations` and `expect` sections. Operations come in any order, and are built depth first
 // on a stack of their own, since a chain of them may be too long for recursion.
+#include "job/ops/order_statistics.h"
 #include "job/schema/loader.h"
 #include "job/selection.h"
 
@@ -105,6 +106,20 @@ enum status load_operations(struct job_loader *loader) {
     return STATUS_OK;
 }
 
+// See struct job_expectation.
+static const struct node *build_verdict(struct builder *builder, const struct node *truths) {
+    const struct shape *shape = &truths->shape, scalar = {0};
+    int64_t count = shape_elements(shape);
+    if (shape->rank == 0 || count == 0)
+        return build_all(builder, truths);
+    // As a param, so that an array of another length reuses the kernel.
+    const struct node *none = build_constant(
+        builder, DTYPE_INT64, &scalar, (struct constant){.value.i64 = count, .from_param = true});
+    const struct node *indices =
+        build_generator(builder, DTYPE_INT64, shape, (struct generator){.kind = GENERATOR_INDEX});
+    return build_total(builder, REDUCE_MIN, build_where(builder, truths, none, indices));
+}
+
 static enum status load_expectation(struct job_loader *loader, const struct item *item) {
     struct builder *builder = &loader->builder;
     struct expression expression = {0};
@@ -112,13 +127,21 @@ static enum status load_expectation(struct job_loader *loader, const struct item
     builder->step = "expect";
     TRY(parse(loader, item, "an expectation", &expression));
     TRY(evaluate(loader, item, &expression, &value));
-    const struct node *node =
-        build_all(builder, value.kind == VALUE_SELECTION ? selection_fill(builder, value, true)
-                                                         : value_to_node(builder, value));
+    bool is_selection = value.kind == VALUE_SELECTION;
+    const struct node *truths =
+        is_selection ? selection_fill(builder, value, true) : value_to_node(builder, value);
+    if (!truths)
+        return loader->error->status;
+    // Any number but zero would pass, and so would NaN.
+    if (truths->dtype != DTYPE_BOOL)
+        return fail_at(loader->error, item->place,
+                       "an expectation must be true or false, not %s; compare it, as in x > 0",
+                       value_describe(value).text);
+    const struct node *node = build_verdict(builder, truths);
     TRY(loader->error->status);
     struct job *job = loader->job;
     job->expectations[job->expectation_count++] =
-        (struct job_expectation){item->text, item->place, node};
+        (struct job_expectation){item->text, item->place, node, truths->shape, is_selection};
     return STATUS_OK;
 }
 

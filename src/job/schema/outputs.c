@@ -187,6 +187,13 @@ static enum status load_column(struct output_files *files, const struct entry *e
     if (!name)
         return fail_memory(loader->error);
     struct job_output output = output_of(step, name, item->place, settings->print);
+    if (output.shape.rank == 0) {
+        output.shape = (struct shape){1, {1}};
+        loader->builder.step = step->name;
+        loader->builder.place = item->place;
+        output.node = build_reshape(&loader->builder, output.node, &output.shape);
+        TRY(loader->error->status);
+    }
     if (output.shape.rank != 1)
         return fail_at(loader->error, item->place, "a column must be 1-D, and '%s' is %d-D",
                        step_name, output.shape.rank);

@@ -46,6 +46,7 @@ static enum status define_param(struct job_loader *loader, struct definition *pa
         *record = (struct job_param){param->name, NULL, item->dtype, item->value};
     } else if (item->kind == ITEM_TEXT) {
         param->value = value_from_string(item->text);
+        param->value.param = param->name;
         *record = (struct job_param){.name = param->name, .text = item->text};
     } else {
         return item_fail_kind(item, format_label("the param '%s'", param->name).text,
