@@ -155,6 +155,7 @@ static enum status plan_passes(struct planner *planner, const struct plan_limits
         plan->whole_bytes =
             fmax(plan->whole_bytes, (double)plan->job->inputs[i].source->cache_bytes);
     planner->revised = false;
+    planner->refusal.status = STATUS_OK;
     struct sink_list list = {0};
     list_sinks(planner, &list);
     while (list.count > 0 && !planner->failed) {
@@ -187,7 +188,8 @@ enum status plan_make(struct plan *plan, const struct job *job, const struct pla
     do
         TRY(plan_passes(&planner, limits));
     while (planner.revised);
-    return STATUS_OK;
+    *error = planner.refusal;
+    return error->status;
 }
 
 void plan_free(struct plan *plan) {

@@ -29,6 +29,8 @@ struct planner {
     const struct graph *graph;
     struct node_notes *notes; // by node id
     int visit;
+    struct error refusal; // of the pass that is furthest from fitting, which needs
+    double refused_bytes;
     double spare_bytes; // up to which arrays that could stream may be made whole
     bool revised;       // one was, so the passes must be planned again
     bool failed;        // memory ran out; stages go on harmlessly, and plan_make reports it
@@ -46,7 +48,7 @@ struct window window_of_view(const struct node *view, int parent);
 // Builds the windows, buffers, states and launches for the sinks of a pass.
 void lower_pass(struct planner *planner, struct pass *pass);
 
-// Chooses a pass's chunks and concurrency, and lays out its memory.
+// Chooses a pass's chunks and concurrency, and lays out its memory; or notes a refusal.
 enum status size_pass(struct planner *planner, struct pass *pass, const struct plan_limits *limits);
 
 // Appends a zeroed item to an array in the plan's arena and returns it, or NULL after a failure.

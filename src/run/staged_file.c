@@ -37,7 +37,9 @@ static void copy_old_mode(const struct staged_file *file, mode_t added) {
 // A file without a name vanishes with a killed process. Not every file system has those.
 static enum status create_file(struct staged_file *file, struct arena *arena, struct error *error) {
     struct written_file *written = &file->written;
-    TRY(make_folders(file->folder, error));
+    // Those of the path as written: where a link leads nowhere, a disk may not be mounted.
+    const char *folder = path_folder(arena, file->wanted->path);
+    TRY(folder ? make_folders(folder, error) : fail_memory(error));
     if (access(file->target, F_OK) != 0 && errno == ENAMETOOLONG)
         return fail_system(error, STATUS_FAILED, "cannot create %s", written->path);
     if (access("/proc/self/fd", F_OK) == 0)

@@ -101,9 +101,10 @@ def test_a_stack_of_large_frames_fits_a_small_budget(cpu, text):
 
 
 @pytest.mark.parametrize("columns", [7001, 7013, 7027, 7040])
-def test_the_memory_that_a_refusal_asks_for_is_enough(cpu, columns):
+@pytest.mark.parametrize("text", ["sum(x / 3, axis=0)", "x.T + 1"])
+def test_the_memory_that_a_refusal_asks_for_is_enough(cpu, columns, text):
     datasets = {"x": {"generate": "arange", "shape": [1000, columns]}}
-    cpu.write(cpu.job_for({"y": "sum(x / 3, axis=0)"}, datasets))
+    cpu.write(cpu.job_for({"y": text}, datasets))
     check = ("check", "job.yaml", "--devices", "cpu", "--host-memory")
     message = cpu.command(*check, "8MiB").stderr
     needed = re.search(r"needs ([\d.]+) MiB", message)[1]

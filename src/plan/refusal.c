@@ -1,0 +1,90 @@
+// Says why a pass does not fit its budgets.
+#include <math.h>
+
+#include "plan/sizing.h"
+
+// What to name when a pass does not fit.
+struct culprit {
+    const struct node *node;
+    double bytes;
+    enum {
+        CULPRIT_CHUNK,
+        CULPRIT_WHOLE,
+        CULPRIT_STATES
+    } kind;
+};
+
+static void consider(struct culprit *largest, struct culprit other) {
+    if (other.bytes > largest->bytes)
+        *largest = other;
+}
+
+static struct culprit find_culprit(const struct planner *planner, const struct sizing *sizing) {
+    const struct pass *pass = sizing->pass;
+    struct culprit largest = {pass->sinks[0].node,
+                              (double)(pass->layout.end - pass->layout.scratch), CULPRIT_CHUNK};
+    for (int i = 0; i < pass->state_count; i++) {
+        // There are two copies at least: a chunk's and the total.
+        double bytes = 2 * (double)accumulator_bytes(&pass->states[i].accumulator);
+        consider(&largest, (struct culprit){pass->states[i].user, bytes, CULPRIT_STATES});
+    }
+    for (int i = 0; i < pass->buffer_count; i++) {
+        const struct buffer *buffer = &pass->buffers[i];
+        if (buffer->role == BUFFER_RESIDENT)
+            continue;
+        double bytes =
+            (double)sizing->counts[buffer->window] * (double)dtypes[buffer->node->dtype].size;
+        consider(&largest, (struct culprit){buffer->node, bytes, CULPRIT_CHUNK});
+    }
+    for (int id = 0; id < planner->graph->node_count; id++) {
+        const struct node *node = planner->graph->nodes[id];
+        if (planner->plan->whole[id])
+            consider(&largest, (struct culprit){node, (double)node_bytes(node), CULPRIT_WHOLE});
+    }
+    return largest;
+}
+
+static struct label describe_culprit(struct culprit culprit) {
+    struct label shape = format_shape(&culprit.node->shape);
+    if (culprit.kind == CULPRIT_STATES)
+        return format_label("the exact running states for its result of shape %s, %s a copy,",
+                            shape.text, format_bytes(culprit.bytes / 2).text);
+    return format_label("its array of shape %s%s", shape.text,
+                        culprit.kind == CULPRIT_WHOLE ? " held whole" : "");
+}
+
+// Up to the last digit that format_bytes shows, so that a budget of the printed size is enough.
+static double rounded_up(double bytes) {
+    double unit = 1;
+    while (bytes >= 1024 * unit)
+        unit *= 1024;
+    double step = bytes >= 100 * unit ? unit : bytes >= 10 * unit ? unit / 10 : unit / 100;
+    return ceil((bytes + 1) / step) * step;
+}
+
+void note_refusal(struct planner *planner, const struct sizing *sizing) {
+    const struct pass *pass = sizing->pass;
+    const struct plan_limits *limits = sizing->limits;
+    bool on_host = pass->host_bytes > allowance(limits->host_memory);
+    double bytes = on_host ? pass->host_bytes : pass->device_bytes;
+    if (planner->refusal.status != STATUS_OK && bytes <= planner->refused_bytes)
+        return;
+    planner->refusal = (struct error){0};
+    planner->refused_bytes = bytes;
+    struct culprit culprit = find_culprit(planner, sizing);
+    const struct node *node = culprit.node;
+    const char *side = on_host ? "host" : "device";
+    if (!sizing->carries_fit)
+        fail_at(&planner->refusal, node->place,
+                "'%s' reduces rows of more than 2^29 elements, which these steps cannot "
+                "split; reshape the data to shorter rows",
+                node->step);
+    else
+        fail_at(&planner->refusal, node->place,
+                "'%s' does not fit: with %s and the smallest chunks, the job needs %s "
+                "of %s memory, and the budget is %s (--%s-memory)",
+                node->step, describe_culprit(culprit).text,
+                format_bytes(rounded_up(budget_for(bytes))).text, side,
+                format_bytes((double)(on_host ? limits->host_memory : limits->device_memory)).text,
+                side);
+}
