@@ -121,8 +121,9 @@ PORTABLE void run_stage_of(struct stage stage, int radix) {
         run_groups(stage, radix, stage.span);
         return;
     }
+    int64_t butterflies = stage.length / radix;
 #pragma GCC ivdep
-    for (int64_t first = 0; first < stage.length / radix; first++)
+    for (int64_t first = 0; first < butterflies; first++)
         run_butterfly(stage, radix, 1, first, 0);
 }
 
