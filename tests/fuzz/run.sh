@@ -21,6 +21,6 @@ fi
 # No input this small has a right to a large allocation.
 FUZZ_TARGET=$target UBSAN_OPTIONS=print_stacktrace=1 "${launcher[@]}" "$build/fuzzer" \
     -max_total_time="$seconds" -max_len=4096 -malloc_limit_mb=256 -timeout=30 \
-    -entropic_scale_per_exec_time=1 \
+    -report_slow_units=60 -entropic_scale_per_exec_time=1 \
     -dict="$here/dictionaries/$target.dict" -artifact_prefix="$findings/" -print_final_stats=1 \
     "$@" "$corpus" "$here/seeds/$target" "$findings"
