@@ -12,6 +12,9 @@ pytest.register_assert_rewrite("support")
 
 from support.runner import ROOT, SHARED_DATA, Runner  # noqa: E402
 
+# The last is compute-sanitizer's word on a run that used only the CPU.
+CLEAN_REPORT = r"ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards|before first instrumented API"
+
 
 def pytest_addoption(parser):
     parser.addoption("--gpus", default="gpu", help="the GPU tests' --devices, such as 0,0,0")
@@ -74,7 +77,7 @@ def gpu(request, program, machine, tmp_path, tmp_path_factory, kernel_cache):
     runner.launcher = ("compute-sanitizer", *options, *["--leak-check=full"] * (tool == "memcheck"))
     yield runner
     for report in (path.read_text() for path in logs.iterdir()):
-        assert re.search(r"(ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)", report), report
+        assert re.search(CLEAN_REPORT, report), report
 
 
 @pytest.fixture(params=["cpu", "sim", pytest.param("gpu", marks=pytest.mark.gpu)])

@@ -22,7 +22,7 @@ CALLS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("devices", ["1", "0,1"])
+@pytest.mark.parametrize("devices", [pytest.param("1", marks=pytest.mark.slow), "0,1"])
 def test_failing_every_cuda_call(centring, devices):
     centring.fill(1500)
     failed = set()
