@@ -38,7 +38,7 @@ struct gpu_kernels;
 
 // With no architectures, compiles for the oldest and the newest that NVRTC knows. If `keep` names a
 // folder, source and PTX are left there. The plan must outlive the kernels.
-enum status gpu_kernels_create(struct gpu_kernels **created, const struct plan *plan,
+enum status gpu_kernels_create(struct gpu_kernels **kernels, const struct plan *plan,
                                const int architectures[], int architecture_count, const char *keep,
                                struct error *error);
 int gpu_kernels_count(const struct gpu_kernels *kernels);

@@ -21,14 +21,14 @@ enum status gpu_clocks(const struct gpu *gpu, int *core, int *memory, struct err
     return fail(error, STATUS_FAILED, "%s", reason);
 }
 
-enum status gpu_kernels_create(struct gpu_kernels **created, const struct plan *plan,
+enum status gpu_kernels_create(struct gpu_kernels **kernels, const struct plan *plan,
                                const int architectures[], int architecture_count, const char *keep,
                                struct error *error) {
     (void)plan;
     (void)architectures;
     (void)architecture_count;
     (void)keep;
-    *created = NULL;
+    *kernels = NULL;
     return fail(error, STATUS_FAILED, "%s", reason);
 }
 
