@@ -1,8 +1,8 @@
 // One pass: its team of workers, and the results that exist when they have all ended.
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/parallel.h"
 #include "base/system.h"
 #include "run/checkers.h"
 #include "run/worker.h"
@@ -22,24 +22,14 @@ static int choose_team(const struct execution *execution, int entries[]) {
     return size;
 }
 
-static void pass_lock(struct execution *execution) {
-    pthread_mutex_lock(&execution->lock);
-    pthread_mutex_unlock(&execution->lock);
-}
+struct team {
+    struct execution *execution;
+    const int *entries;
+};
 
-// If OpenMP grants fewer threads, workers take turns, which is slower but right. The thread
-// sanitizer does not see OpenMP's barriers, so each side of them also passes through a lock.
-__attribute__((no_sanitize("thread"))) static void run_team(struct execution *execution,
-                                                            const int entries[], int size) {
-    omp_set_dynamic(0);
-    pass_lock(execution);
-#pragma omp parallel for num_threads(size) schedule(static, 1)
-    for (int i = 0; i < size; i++) {
-        pass_lock(execution);
-        run_worker(execution, i, entries[i]);
-        pass_lock(execution);
-    }
-    pass_lock(execution);
+static void run_member(const void *context, int64_t index) {
+    const struct team *team = context;
+    run_worker(team->execution, (int)index, team->entries[index]);
 }
 
 static enum status run_chunks(struct execution *execution, struct arena *arena,
@@ -53,7 +43,7 @@ static enum status run_chunks(struct execution *execution, struct arena *arena,
         return fail_memory(error);
     int size = choose_team(execution, entries);
     queue_start(&execution->queue, claimants, size, pass->chunks, unpredictable_word());
-    run_team(execution, entries, size);
+    parallel_for(size, size, run_member, &(struct team){execution, entries});
     checkers_destroy(execution->checkers);
     if (!execution_is_cancelled(execution) && execution->queue.finished != pass->chunks)
         return fail(error, STATUS_FAILED, "internal error: a pass ended with chunks left");

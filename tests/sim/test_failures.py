@@ -22,9 +22,8 @@ CALLS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("devices", [pytest.param("1", marks=pytest.mark.slow), "0,1"])
-def test_failing_every_cuda_call(centring, devices):
-    centring.fill(1500)
+def fail_each_call(centring, devices):
+    """Returns the names of the calls that were failed."""
     failed = set()
     for number in itertools.count(1):
         result = centring.run(*FEW_CHUNKS, "--devices", devices, fail_call=number)
@@ -38,6 +37,18 @@ def test_failing_every_cuda_call(centring, devices):
         failed.add(call.removesuffix("ByVersion"))
     centring.assert_right(result)
     print(f"failed each of {number - 1} calls")
+    return failed
+
+
+@pytest.mark.parametrize("devices", [pytest.param("1", marks=pytest.mark.slow), "0,1"])
+def test_failing_every_cuda_call(centring, devices):
+    centring.fill(1500)
+    failed = set()
+    # Two workers' calls interleave anew in each run, so one sweep can miss a rare call.
+    for _ in range(5):
+        failed |= fail_each_call(centring, devices)
+        if failed == CALLS:
+            break
     assert failed == CALLS
 
 

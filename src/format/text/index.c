@@ -2,9 +2,9 @@
 // parallel, each from its first line on. That line may lie inside quotes: then the stretch does not
 // start where the one before it ended, and is scanned again from there.
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/parallel.h"
 #include "base/system.h"
 #include "format/text/table.h"
 
@@ -78,7 +78,8 @@ static enum status tally_rows(const struct table *table, struct cursor *cursor, 
 }
 
 // Errors are dropped: they may come of a wrong start, and have no line yet.
-static void tally_ahead(const struct scan *scan, int64_t task) {
+static void tally_ahead(const void *context, int64_t task) {
+    const struct scan *scan = context;
     const struct table *table = scan->table;
     struct cursor cursor = {.source = scan->source, .dialect = table->dialect};
     struct error error = {0};
@@ -127,25 +128,10 @@ static enum status join_tallies(const struct scan *scan, struct table *table, st
                                                                   : STATUS_OK;
 }
 
-static void pass_lock(void) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    pthread_mutex_unlock(&lock);
-}
-
-// The thread sanitizer does not see OpenMP's barriers, so each side of them passes through a lock.
-__attribute__((no_sanitize("thread"))) static void tally_in_parallel(const struct scan *scan) {
+static void tally_in_parallel(const struct scan *scan) {
     int64_t tasks = divide_up(scan->table->segment_count, STRETCHES_A_TASK);
-    if (tasks < 2)
-        return;
-    pass_lock();
-#pragma omp parallel for num_threads((int)min_int64(tasks, usable_cores())) schedule(dynamic)
-    for (int64_t task = 0; task < tasks; task++) {
-        pass_lock();
-        tally_ahead(scan, task);
-        pass_lock();
-    }
-    pass_lock();
+    if (tasks > 1)
+        parallel_for(tasks, (int)min_int64(tasks, usable_cores()), tally_ahead, scan);
 }
 
 enum status index_build(struct source *source, struct table *table, const struct sample *sample,
