@@ -11,7 +11,7 @@
 
 #include "base/direct.h"
 #include "base/file.h"
-#include "format/hdf5/cache.h"
+#include "format/chunked/tile_cache.h"
 
 // Content is tried in this order.
 static const struct format *const formats[] = {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "format/hdf5/cache.h"
+#include "format/chunked/tile_cache.h"
 #include "format/hdf5/driver.h"
 
 enum {

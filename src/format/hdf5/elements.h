@@ -2,10 +2,10 @@
 #ifndef GPUBATCH_FORMAT_HDF5_ELEMENTS_H
 #define GPUBATCH_FORMAT_HDF5_ELEMENTS_H
 
+#include "format/chunked/codecs.h"
+#include "format/chunked/tiling.h"
 #include "format/format.h"
-#include "format/hdf5/filters.h"
 #include "format/hdf5/library.h"
-#include "format/hdf5/tiles.h"
 
 // A source's state. The first three are set before elements_plan, which sets the rest.
 struct hdf5_state {

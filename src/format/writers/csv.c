@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/decimal.h"
 #include "base/file.h"
 #include "format/text/cell.h"
 #include "format/writer.h"
-#include "format/writers/decimal.h"
 #include "format/writers/heading.h"
 
 enum {

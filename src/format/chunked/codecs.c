@@ -1,10 +1,10 @@
-#include "format/hdf5/filters.h"
+#include "format/chunked/codecs.h"
 
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/hdf5/cache.h"
+#include "format/chunked/tile_cache.h"
 
 enum {
     CHECKSUM_BYTES = 4,

@@ -1,6 +1,6 @@
 // Undoes HDF5's usual filters without the library, so that many threads can do it at once.
-#ifndef GPUBATCH_FORMAT_HDF5_FILTERS_H
-#define GPUBATCH_FORMAT_HDF5_FILTERS_H
+#ifndef GPUBATCH_FORMAT_CHUNKED_CODECS_H
+#define GPUBATCH_FORMAT_CHUNKED_CODECS_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "format/hdf5/cache.h"
+#include "format/chunked/tile_cache.h"
 
 #include <malloc.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 // Reads ranges in C order from an array that is stored in chunks. The unit of loading and caching
 // is a tile: a chunk or, if the chunks that a read crosses would not fit the cache, a slice of one.
-#ifndef GPUBATCH_FORMAT_HDF5_TILES_H
-#define GPUBATCH_FORMAT_HDF5_TILES_H
+#ifndef GPUBATCH_FORMAT_CHUNKED_TILING_H
+#define GPUBATCH_FORMAT_CHUNKED_TILING_H
 
 #include <stdatomic.h>
 

@@ -1,9 +1,9 @@
-#include "format/hdf5/tiles.h"
+#include "format/chunked/tiling.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/hdf5/cache.h"
+#include "format/chunked/tile_cache.h"
 
 enum {
     // Tiles of this size outlast a read, so threads on neighbouring ranges all wait for one load.

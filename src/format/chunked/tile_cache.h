@@ -1,8 +1,8 @@
 // Decoded tiles, shared by all threads and datasets within one memory limit. A tile leaves as soon
 // as all its elements have been read, so reading in order keeps only those that it is crossing.
 // A thread holds one tile at a time.
-#ifndef GPUBATCH_FORMAT_HDF5_CACHE_H
-#define GPUBATCH_FORMAT_HDF5_CACHE_H
+#ifndef GPUBATCH_FORMAT_CHUNKED_TILE_CACHE_H
+#define GPUBATCH_FORMAT_CHUNKED_TILE_CACHE_H
 
 #include <stddef.h>
 #include <stdint.h>
