@@ -5,7 +5,7 @@
 
 #include "base/dtype.h"
 
-#define MAX_DECIMAL_BYTES 24 // -1.2345678901234567e-308
+#define DECIMAL_MAX_BYTES 24 // -1.2345678901234567e-308
 
 // For bool (0 or 1), integers, float32 and float64. Returns the end of the text, which has no zero
 // byte after it.

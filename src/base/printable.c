@@ -23,7 +23,7 @@ static size_t decode(const char *text, uint32_t *code) {
     return *code >= least[length] && *code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
-size_t character_length(const char *text) {
+size_t printable_character_bytes(const char *text) {
     uint32_t code = 0;
     return decode(text, &code);
 }
@@ -34,7 +34,7 @@ static bool is_control(uint32_t code) {
            (code >= 0x2066 && code <= 0x2069);
 }
 
-struct printable next_printable(const char **raw, bool keep_lines) {
+struct printable printable_next(const char **raw, bool keep_lines) {
     struct printable shown = {""};
     uint32_t code = 0;
     size_t length = decode(*raw, &code);
@@ -56,7 +56,7 @@ struct printable next_printable(const char **raw, bool keep_lines) {
 
 static void append(struct text *text, const char *raw, bool keep_lines) {
     while (*raw) {
-        struct printable shown = next_printable(&raw, keep_lines);
+        struct printable shown = printable_next(&raw, keep_lines);
         text_append(text, shown.text, strlen(shown.text));
     }
 }

@@ -16,9 +16,9 @@ void text_append_printable_lines(struct text *text, const char *raw);
 struct printable {
     char text[sizeof "\\u001b"];
 };
-struct printable next_printable(const char **raw, bool keep_lines);
+struct printable printable_next(const char **raw, bool keep_lines);
 
 // Of the well-formed UTF-8 character at `text`, or 0.
-size_t character_length(const char *text);
+size_t printable_character_bytes(const char *text);
 
 #endif

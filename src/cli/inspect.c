@@ -136,11 +136,11 @@ static void append_dataset(struct text *line, const char *name, const struct ins
 static void write_array(struct inspection *inspection, const struct inspected_file *file,
                         const struct listed_array *array, struct text *text) {
     text_format(text, "  ");
-    if (array->refusal) {
+    if (array->why_unreadable) {
         text_format(text, "# cannot read '");
         append_escaped(text, array->key ? array->key : file->path, false);
         text_format(text, "': ");
-        append_escaped(text, array->refusal, false);
+        append_escaped(text, array->why_unreadable, false);
         text_format(text, "\n");
         return;
     }
@@ -164,8 +164,8 @@ static void print_as_text(struct inspection *inspection, struct inspected_file *
 static void add_array(struct inspection *inspection, const struct inspected_file *file,
                       const struct listed_array *array, struct json object) {
     json_add_text(object, "key", array->key);
-    json_add_text(object, "refusal", array->refusal);
-    if (array->refusal)
+    json_add_text(object, "refusal", array->why_unreadable);
+    if (array->why_unreadable)
         return;
     json_add_text(object, "dtype", dtypes[array->dtype].name);
     json_add_shape(object, "shape", &array->shape);

@@ -21,7 +21,7 @@ static bool write_printable(FILE *stream, const struct part parts[], size_t coun
     status_line_hold();
     for (size_t i = 0; i < count; i++) {
         for (const char *raw = parts[i].text; *raw;) {
-            struct printable shown = next_printable(&raw, parts[i].keeps_lines);
+            struct printable shown = printable_next(&raw, parts[i].keeps_lines);
             if (used + sizeof shown.text > sizeof buffer) {
                 written &= fwrite(buffer, 1, used, stream) == used;
                 used = 0;

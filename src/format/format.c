@@ -93,14 +93,14 @@ static enum status detect_format(struct source *source, struct error *error) {
     return STATUS_OK;
 }
 
-int open_data_file(const char *path) {
+int source_open_file(const char *path) {
     // Without O_NONBLOCK, opening a FIFO would wait for a writer. Regular files ignore it.
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
 static enum status open_regular_file(struct source *source, struct error *error) {
     if (source->descriptor < 0)
-        source->descriptor = open_data_file(source->path);
+        source->descriptor = source_open_file(source->path);
     if (source->descriptor < 0)
         return fail_system(error, STATUS_INVALID, "cannot open %s", source->path);
     if (fstat(source->descriptor, &source->opened) != 0)
@@ -161,7 +161,7 @@ enum status listing_add(struct array_listing *listing, struct listed_array array
     if (!arrays)
         return fail_memory(error);
     listing->arrays = arrays;
-    const char **texts[] = {&array.key, &array.refusal};
+    const char **texts[] = {&array.key, &array.why_unreadable};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (!*texts[i])
             continue;
@@ -339,5 +339,5 @@ void source_close(struct source *source) {
 }
 
 void sources_fit_budget(int64_t host_memory) {
-    cache_fit_budget(host_memory);
+    tile_cache_fit_budget(host_memory);
 }

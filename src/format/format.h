@@ -102,7 +102,7 @@ struct listed_array {
     // The value of `key` that selects it. A table lists itself with NULL, and then the names of
     // its columns.
     const char *key;
-    const char *refusal; // why it cannot be read, or NULL; then the rest means nothing
+    const char *why_unreadable; // why it cannot be read, or NULL; then the rest means nothing
     enum dtype dtype;
     bool swapped;
     struct shape shape;
@@ -162,7 +162,7 @@ enum status format_named(const char *name, const struct format **format, struct 
 const char *dataset_key_name(enum dataset_key key);
 
 // A descriptor for reading, or -1 with errno set. It never waits, whatever the path leads to.
-int open_data_file(const char *path);
+int source_open_file(const char *path);
 bool input_file_equal(const struct input_file *a, const struct input_file *b);
 
 // `options` may be NULL in these three. After a failure there is nothing to close.

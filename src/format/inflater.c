@@ -14,7 +14,7 @@
 #include "base/shape.h"
 
 enum {
-    MAX_CHECKPOINTS = 128,
+    MAX_ACCESS_POINTS = 128,
     BOOKMARKS = 32,
     LEAST_SPACING = 1 << 20,
     BUFFER_BYTES = 32 << 10,
@@ -31,7 +31,7 @@ struct cursor {
 struct bookmark {
     enum {
         BOOKMARK_UNUSED,
-        BOOKMARK_PROMISED, // a read under way will end at the cursor's position
+        BOOKMARK_PENDING, // a read under way will end at the cursor's position
         BOOKMARK_READY,
     } state;
     struct cursor cursor;
@@ -41,10 +41,10 @@ struct inflater {
     struct deflated deflated;
     int64_t spacing;
     pthread_mutex_t lock; // guards the rest
-    pthread_cond_t promise_settled;
+    pthread_cond_t bookmark_settled;
     bool indexed;
     struct error index_error;
-    struct cursor checkpoints[MAX_CHECKPOINTS];
+    struct cursor access_points[MAX_ACCESS_POINTS];
     struct bookmark bookmarks[BOOKMARKS];
     int next_bookmark;
 };
@@ -159,7 +159,7 @@ static enum status build_index(struct inflater *inflater, struct scan *scan, int
         // Whole buffers from the origin on meet every multiple of the spacing.
         int64_t start = scan->cursor.position;
         if (start % inflater->spacing == 0 &&
-            !copy_cursor(&inflater->checkpoints[start / inflater->spacing], &scan->cursor))
+            !copy_cursor(&inflater->access_points[start / inflater->spacing], &scan->cursor))
             return fail_memory(scan->error);
         TRY(check_next(scan, total));
         int64_t from = max_int64(start, offset);
@@ -170,38 +170,38 @@ static enum status build_index(struct inflater *inflater, struct scan *scan, int
     return check_end(scan);
 }
 
-// Takes the place of the oldest bookmark. NULL if all are promised.
-static struct bookmark *promise_bookmark(struct inflater *inflater, int64_t position) {
+// Takes the place of the oldest bookmark. NULL if all are pending.
+static struct bookmark *reserve_bookmark(struct inflater *inflater, int64_t position) {
     for (int tried = 0; tried < BOOKMARKS; tried++) {
         struct bookmark *bookmark = &inflater->bookmarks[inflater->next_bookmark];
         inflater->next_bookmark = (inflater->next_bookmark + 1) % BOOKMARKS;
-        if (bookmark->state != BOOKMARK_PROMISED) {
+        if (bookmark->state != BOOKMARK_PENDING) {
             inflateEnd(&bookmark->cursor.stream);
-            *bookmark = (struct bookmark){BOOKMARK_PROMISED, {.position = position}};
+            *bookmark = (struct bookmark){BOOKMARK_PENDING, {.position = position}};
             return bookmark;
         }
     }
     return NULL;
 }
 
-// The nearest cursor before `offset`. It waits for a promised one that is much nearer; the read
+// The nearest cursor before `offset`. It waits for a pending one that is much nearer; the read
 // that owes that one starts at a lower offset, so waits form no circle.
 static struct cursor *nearest_cursor(struct inflater *inflater, int64_t offset) {
     for (;;) {
-        struct cursor *nearest = &inflater->checkpoints[offset / inflater->spacing];
-        int64_t promised = 0;
+        struct cursor *nearest = &inflater->access_points[offset / inflater->spacing];
+        int64_t pending = 0;
         for (int i = 0; i < BOOKMARKS; i++) {
             struct bookmark *bookmark = &inflater->bookmarks[i];
             int64_t position = bookmark->cursor.position;
-            if (bookmark->state == BOOKMARK_PROMISED && position <= offset)
-                promised = max_int64(promised, position);
+            if (bookmark->state == BOOKMARK_PENDING && position <= offset)
+                pending = max_int64(pending, position);
             if (bookmark->state == BOOKMARK_READY && position <= offset &&
                 position > nearest->position)
                 nearest = &bookmark->cursor;
         }
-        if (promised - nearest->position < LEAST_SPACING)
+        if (pending - nearest->position < LEAST_SPACING)
             return nearest;
-        pthread_cond_wait(&inflater->promise_settled, &inflater->lock);
+        pthread_cond_wait(&inflater->bookmark_settled, &inflater->lock);
     }
 }
 
@@ -215,7 +215,7 @@ static enum status inflate_range(struct scan *scan, int64_t offset, int64_t size
 // Called with the lock, which it gives up while it inflates.
 static enum status read_indexed(struct inflater *inflater, struct scan *scan, int64_t offset,
                                 int64_t size, void *data) {
-    struct bookmark *bookmark = promise_bookmark(inflater, offset + size);
+    struct bookmark *bookmark = reserve_bookmark(inflater, offset + size);
     bool copied = copy_cursor(&scan->cursor, nearest_cursor(inflater, offset));
     pthread_mutex_unlock(&inflater->lock);
     enum status status =
@@ -224,7 +224,7 @@ static enum status read_indexed(struct inflater *inflater, struct scan *scan, in
     if (bookmark) {
         bool kept = status == STATUS_OK && copy_cursor(&bookmark->cursor, &scan->cursor);
         bookmark->state = kept ? BOOKMARK_READY : BOOKMARK_UNUSED;
-        pthread_cond_broadcast(&inflater->promise_settled);
+        pthread_cond_broadcast(&inflater->bookmark_settled);
     }
     return status;
 }
@@ -256,10 +256,10 @@ struct inflater *inflater_create(const struct deflated *deflated) {
         return NULL;
     inflater->deflated = *deflated;
     inflater->spacing = LEAST_SPACING;
-    while (divide_up(deflated->size - deflated->origin, inflater->spacing) > MAX_CHECKPOINTS)
+    while (divide_up(deflated->size - deflated->origin, inflater->spacing) > MAX_ACCESS_POINTS)
         inflater->spacing *= 2;
     pthread_mutex_init(&inflater->lock, NULL);
-    pthread_cond_init(&inflater->promise_settled, NULL);
+    pthread_cond_init(&inflater->bookmark_settled, NULL);
     return inflater;
 }
 
@@ -267,11 +267,11 @@ void inflater_destroy(struct inflater *inflater) {
     if (!inflater)
         return;
     // inflateEnd passes over a stream that is zeroed.
-    for (int i = 0; i < MAX_CHECKPOINTS; i++)
-        inflateEnd(&inflater->checkpoints[i].stream);
+    for (int i = 0; i < MAX_ACCESS_POINTS; i++)
+        inflateEnd(&inflater->access_points[i].stream);
     for (int i = 0; i < BOOKMARKS; i++)
         inflateEnd(&inflater->bookmarks[i].cursor.stream);
-    pthread_cond_destroy(&inflater->promise_settled);
+    pthread_cond_destroy(&inflater->bookmark_settled);
     pthread_mutex_destroy(&inflater->lock);
     free(inflater);
 }
@@ -292,8 +292,8 @@ static enum status write_inflated(struct scan *scan, int descriptor, const char 
     return check_end(scan);
 }
 
-enum status inflate_to_file(const struct deflated *deflated, int descriptor, const char *name,
-                            struct error *error) {
+enum status inflater_write_file(const struct deflated *deflated, int descriptor, const char *name,
+                                struct error *error) {
     struct scan *scan = scan_create(deflated, error);
     if (!scan)
         return fail_memory(error);

@@ -28,7 +28,7 @@ enum status inflater_read(struct inflater *inflater, int64_t offset, int64_t siz
                           struct error *error);
 
 // Writes all from the origin on to the start of another file, with the same checks.
-enum status inflate_to_file(const struct deflated *deflated, int descriptor, const char *name,
-                            struct error *error);
+enum status inflater_write_file(const struct deflated *deflated, int descriptor, const char *name,
+                                struct error *error);
 
 #endif

@@ -41,8 +41,8 @@ struct survey {
     pthread_mutex_t lock; // guards the rest
     struct error error;   // of the first file that failed, whatever the threads' order
     unsigned keys;        // that some file takes
-    struct input_file *further;
-    size_t further_count;
+    struct input_file *dependencies;
+    size_t dependency_count;
 };
 
 static bool rows_alike(const struct shape *a, const struct shape *b) {
@@ -84,14 +84,14 @@ static enum status note_shared(struct survey *survey, const struct source *file,
     struct arena *arena = &survey->source->arena;
     survey->keys |= file->format->keys;
     for (size_t i = 1; i < file->file_count; i++) {
-        struct input_file further = file->files[i];
-        further.path = arena_format(arena, "%s", further.path);
+        struct input_file dependency = file->files[i];
+        dependency.path = arena_format(arena, "%s", dependency.path);
         struct input_file *grown =
-            arena_grow(arena, survey->further, survey->further_count, sizeof *grown);
-        if (!grown || !further.path)
+            arena_grow(arena, survey->dependencies, survey->dependency_count, sizeof *grown);
+        if (!grown || !dependency.path)
             return fail_memory(error);
-        survey->further = grown;
-        survey->further[survey->further_count++] = further;
+        survey->dependencies = grown;
+        survey->dependencies[survey->dependency_count++] = dependency;
     }
     return STATUS_OK;
 }
@@ -197,19 +197,19 @@ static int compare_paths(const void *left, const void *right) {
     return compare_naturally(a->path, b->path);
 }
 
-static enum status append_further_files(struct survey *survey, struct error *error) {
+static enum status append_dependencies(struct survey *survey, struct error *error) {
     struct source *source = survey->source;
-    if (survey->further_count == 0)
+    if (survey->dependency_count == 0)
         return STATUS_OK;
-    struct input_file *files =
-        arena_allocate(&source->arena, source->file_count + survey->further_count, sizeof *files);
+    struct input_file *files = arena_allocate(
+        &source->arena, source->file_count + survey->dependency_count, sizeof *files);
     if (!files)
         return fail_memory(error);
     source->files = memcpy(files, source->files, source->file_count * sizeof *files);
-    qsort(survey->further, survey->further_count, sizeof *files, compare_paths);
-    for (size_t i = 0; i < survey->further_count; i++)
-        if (i == 0 || compare_paths(&survey->further[i - 1], &survey->further[i]) != 0)
-            files[source->file_count++] = survey->further[i];
+    qsort(survey->dependencies, survey->dependency_count, sizeof *files, compare_paths);
+    for (size_t i = 0; i < survey->dependency_count; i++)
+        if (i == 0 || compare_paths(&survey->dependencies[i - 1], &survey->dependencies[i]) != 0)
+            files[source->file_count++] = survey->dependencies[i];
     return STATUS_OK;
 }
 
@@ -233,7 +233,7 @@ static enum status open_parts(struct source *source, const char *const paths[], 
                     dataset_key_name((enum dataset_key)(foreign & -foreign)), paths[0]);
     source->file_count = joined->count;
     TRY(add_up_parts(source, stack, error));
-    return append_further_files(&survey, error);
+    return append_dependencies(&survey, error);
 }
 
 static int64_t part_start(const struct joined *joined, size_t index) {
@@ -244,7 +244,7 @@ static enum status read_contiguous(const struct source *source, size_t index, in
                                    int64_t count, void *elements, struct error *error) {
     const struct joined *joined = source->state;
     const char *path = source->files[index].path;
-    int descriptor = open_data_file(path);
+    int descriptor = source_open_file(path);
     if (descriptor < 0)
         return fail_system(error, STATUS_FAILED, "cannot open %s again", path);
     int64_t size = (int64_t)dtypes[source->dtype].size;

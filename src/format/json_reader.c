@@ -37,7 +37,7 @@ static bool fill_window(struct json_reader *reader) {
     return true;
 }
 
-int json_peek(struct json_reader *reader) {
+int json_reader_peek(struct json_reader *reader) {
     for (; fill_window(reader); reader->at++) {
         unsigned char next = (unsigned char)reader->window[reader->at - reader->window_start];
         if (next != ' ' && next != '\t' && next != '\n' && next != '\r')
@@ -47,7 +47,7 @@ int json_peek(struct json_reader *reader) {
 }
 
 static bool accept(struct json_reader *reader, char token) {
-    bool found = json_peek(reader) == token;
+    bool found = json_reader_peek(reader) == token;
     reader->at += found;
     return found;
 }
@@ -57,9 +57,9 @@ static enum status fail_damaged(struct json_reader *reader, const char *cause) {
                           "the header's JSON is damaged: %s", cause);
 }
 
-enum status json_read_value(struct json_reader *reader, struct json_object **value) {
+enum status json_reader_value(struct json_reader *reader, struct json_object **value) {
     *value = NULL;
-    int64_t limit = json_peek(reader) == '"' ? reader->end : reader->at + LONGEST_TREE_BYTES;
+    int64_t limit = json_reader_peek(reader) == '"' ? reader->end : reader->at + LONGEST_TREE_BYTES;
     json_tokener_reset(reader->tokener);
     enum json_tokener_error outcome = json_tokener_continue;
     while (outcome == json_tokener_continue) {
@@ -87,21 +87,21 @@ static enum status read_after_key(struct json_reader *reader, struct json_object
         return fail_damaged(reader, "a name holds a zero byte");
     if (!accept(reader, ':'))
         return fail_damaged(reader, "expected ':'");
-    json_peek(reader);
+    json_reader_peek(reader);
     return read_member(reader, text, context);
 }
 
-enum status json_read_object(struct json_reader *reader, json_member_reader *read_member,
-                             void *context) {
+enum status json_reader_object(struct json_reader *reader, json_member_reader *read_member,
+                               void *context) {
     if (!accept(reader, '{'))
         return fail_damaged(reader, "expected '{'");
     if (accept(reader, '}'))
         return STATUS_OK;
     do {
-        if (json_peek(reader) != '"')
+        if (json_reader_peek(reader) != '"')
             return fail_damaged(reader, "expected a quoted name");
         struct json_object *key = NULL;
-        TRY(json_read_value(reader, &key));
+        TRY(json_reader_value(reader, &key));
         enum status status = read_after_key(reader, key, read_member, context);
         json_object_put(key);
         TRY(status);

@@ -25,11 +25,11 @@ void json_reader_close(struct json_reader *reader);
 // Must read the member's value, at which the reader stands. `key` lasts until it returns.
 typedef enum status json_member_reader(struct json_reader *reader, const char *key, void *context);
 
-enum status json_read_object(struct json_reader *reader, json_member_reader *read_member,
-                             void *context);
+enum status json_reader_object(struct json_reader *reader, json_member_reader *read_member,
+                               void *context);
 // Reads a string, or any short value. The caller releases it; JSON's null is NULL.
-enum status json_read_value(struct json_reader *reader, struct json_object **value);
+enum status json_reader_value(struct json_reader *reader, struct json_object **value);
 // The next character that is not white space, or -1 at the end or after a failed read.
-int json_peek(struct json_reader *reader);
+int json_reader_peek(struct json_reader *reader);
 
 #endif

@@ -65,7 +65,7 @@ static enum status list_member(struct archive *archive, int64_t index,
         return fail(error, STATUS_FAILED, "%s, member %s", archive->source->path, refusal.message);
     struct listed_array listed = {
         .key = arena_copy_text(&listing->arena, name, (size_t)key_length(name)),
-        .refusal = refusal.status == STATUS_OK ? NULL : refusal.message,
+        .why_unreadable = refusal.status == STATUS_OK ? NULL : refusal.message,
         .dtype = array.dtype,
         .swapped = array.swapped,
         .shape = array.shape,
@@ -175,7 +175,7 @@ static enum status make_copy(struct npz_state *state, struct error *error) {
                            "%s is deflated in Fortran order and must be unpacked (TMPDIR says "
                            "where): cannot create %s",
                            state->deflated.name, name);
-    return inflate_to_file(&state->deflated, state->copy, name, error);
+    return inflater_write_file(&state->deflated, state->copy, name, error);
 }
 
 static enum status npz_read(const struct source *source, int64_t first, int64_t count,

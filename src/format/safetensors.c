@@ -54,7 +54,7 @@ static bool take_dtype(struct tensor *tensor, struct json_object *value) {
             return true;
         }
     }
-    tensor->array.refusal =
+    tensor->array.why_unreadable =
         name[0] == 'F' ? "its dtype is not supported: floats are read as F16, BF16, F32 or F64"
                        : "its dtype is unknown";
     return true;
@@ -71,10 +71,10 @@ static bool take_shape(struct tensor *tensor, struct json_object *value) {
         if (axis < MAX_DIMENSIONS)
             shape->lengths[shape->rank++] = min_int64(length, MAX_ELEMENTS + 1);
         else
-            tensor->array.refusal = "it passes the limit of 8 dimensions";
+            tensor->array.why_unreadable = "it passes the limit of 8 dimensions";
     }
     if (!shape_within_limits(shape))
-        tensor->array.refusal = "its shape passes the limit of 2^48 elements";
+        tensor->array.why_unreadable = "its shape passes the limit of 2^48 elements";
     return true;
 }
 
@@ -98,7 +98,7 @@ static enum status read_field(struct json_reader *reader, const char *key, void 
     struct tensor *tensor = context;
     int64_t place = reader->at;
     struct json_object *value = NULL;
-    TRY(json_read_value(reader, &value));
+    TRY(json_reader_value(reader, &value));
     enum status status = STATUS_OK;
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (strcmp(key, fields[i].key) != 0)
@@ -117,7 +117,7 @@ static enum status skip_member(struct json_reader *reader, const char *key, void
     (void)key;
     (void)context;
     struct json_object *value = NULL;
-    TRY(json_read_value(reader, &value));
+    TRY(json_reader_value(reader, &value));
     json_object_put(value);
     return STATUS_OK;
 }
@@ -129,7 +129,7 @@ static enum status check_tensor(const struct source *source, const struct tensor
         if (!(tensor->fields & 1U << i))
             return source_fail_at(source, tensor->place, error, "the tensor '%s' lacks '%s'",
                                   array->key, fields[i].key);
-    if (array->refusal)
+    if (array->why_unreadable)
         return STATUS_OK;
     int64_t needed = shape_elements(&array->shape) * (int64_t)dtypes[array->dtype].size;
     if (needed == tensor->end - tensor->begin)
@@ -144,14 +144,14 @@ static enum status check_tensor(const struct source *source, const struct tensor
 static enum status read_tensor(struct json_reader *reader, const char *key, void *context) {
     struct header *header = context;
     if (strcmp(key, "__metadata__") == 0)
-        return json_peek(reader) == '{' ? json_read_object(reader, skip_member, NULL)
-                                        : skip_member(reader, key, NULL);
+        return json_reader_peek(reader) == '{' ? json_reader_object(reader, skip_member, NULL)
+                                               : skip_member(reader, key, NULL);
     struct tensor tensor = {.array.key = arena_copy_text(&header->arena, key, strlen(key)),
                             .place = reader->at};
     header->tensors = arena_grow(&header->arena, header->tensors, header->count, sizeof tensor);
     if (!header->tensors || !tensor.array.key)
         return fail_memory(reader->error);
-    TRY(json_read_object(reader, read_field, &tensor));
+    TRY(json_reader_object(reader, read_field, &tensor));
     header->tensors[header->count++] = tensor;
     return check_tensor(reader->source, &tensor, reader->error);
 }
@@ -244,8 +244,8 @@ static enum status read_header(const struct source *source, struct header *heade
     struct json_reader reader;
     enum status status = json_reader_open(&reader, source, LENGTH_BYTES, header->data_start, error);
     if (status == STATUS_OK)
-        status = json_read_object(&reader, read_tensor, header);
-    if (status == STATUS_OK && (json_peek(&reader) >= 0 || reader.at < reader.end))
+        status = json_reader_object(&reader, read_tensor, header);
+    if (status == STATUS_OK && (json_reader_peek(&reader) >= 0 || reader.at < reader.end))
         status = source_fail_at(source, reader.at, error, "the header goes on after its JSON");
     json_reader_close(&reader);
     TRY(status);
@@ -269,9 +269,9 @@ static enum status select_tensor(struct source *source, const struct header *hea
         const struct tensor *tensor = &header->tensors[i];
         if (strcmp(tensor->array.key, source->key) != 0)
             continue;
-        if (tensor->array.refusal)
+        if (tensor->array.why_unreadable)
             return source_fail_at(source, tensor->place, error, "cannot read the tensor '%s': %s",
-                                  source->key, tensor->array.refusal);
+                                  source->key, tensor->array.why_unreadable);
         source->dtype = tensor->array.dtype;
         source->swapped = tensor->array.swapped;
         source->shape = tensor->array.shape;

@@ -54,7 +54,7 @@ void json_add_text(struct json parent, const char *key, const char *text) {
     }
     struct text clean = {0};
     while (*text) {
-        size_t length = character_length(text);
+        size_t length = printable_character_bytes(text);
         text_append(&clean, length ? text : "\xef\xbf\xbd", length ? length : 3);
         text += length ? length : 1;
     }

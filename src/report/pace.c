@@ -73,7 +73,7 @@ void pace_write_line(const struct pace *pace, struct text *text) {
 static int write_name(const char *name, int columns, struct text *text) {
     int taken = 0;
     while (*name) {
-        struct printable shown = next_printable(&name, false);
+        struct printable shown = printable_next(&name, false);
         int width = (unsigned char)shown.text[0] < 0x80 ? (int)strlen(shown.text) : 2;
         if (taken + width > columns)
             break;

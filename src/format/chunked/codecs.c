@@ -23,7 +23,7 @@ static enum status inflate_chunk(struct chunk_bytes *chunk, size_t size, struct 
         return fail(error, STATUS_INVALID, "%zu compressed bytes cannot hold its %zu", chunk->size,
                     size);
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-    unsigned char *plain = decompressor ? cache_allocate(size) : NULL;
+    unsigned char *plain = decompressor ? tile_cache_allocate(size) : NULL;
     enum status status = plain ? STATUS_OK : fail_memory(error);
     if (plain && libdeflate_zlib_decompress(decompressor, chunk->data, chunk->size, plain, size,
                                             NULL) != LIBDEFLATE_SUCCESS)
@@ -49,7 +49,7 @@ static enum status unshuffle(struct chunk_bytes *chunk, size_t width, struct err
     size_t count = chunk->size / width, whole = count * width;
     if (width == 1 || count <= 1)
         return STATUS_OK;
-    unsigned char *plain = cache_allocate(chunk->size);
+    unsigned char *plain = tile_cache_allocate(chunk->size);
     if (!plain)
         return fail_memory(error);
     if (width == 2)
@@ -101,24 +101,24 @@ static enum status strip_checksum(struct chunk_bytes *chunk, struct error *error
     return STATUS_OK;
 }
 
-enum status pipeline_undo(const struct pipeline *pipeline, uint32_t skipped, size_t plain_size,
+enum status codecs_decode(const struct codec_chain *chain, uint32_t skipped, size_t plain_size,
                           struct chunk_bytes *chunk, struct error *error) {
     // A checksum that is still to be stripped lies inside the compressed data.
     size_t checksum_bytes = 0;
-    for (int i = 0; i < pipeline->count; i++)
-        if (pipeline->filters[i] == FILTER_FLETCHER32 && !(skipped >> i & 1))
+    for (int i = 0; i < chain->count; i++)
+        if (chain->codecs[i] == CODEC_FLETCHER32 && !(skipped >> i & 1))
             checksum_bytes = CHECKSUM_BYTES;
-    for (int i = pipeline->count - 1; i >= 0; i--) {
+    for (int i = chain->count - 1; i >= 0; i--) {
         if (skipped >> i & 1)
             continue;
-        switch (pipeline->filters[i]) {
-        case FILTER_DEFLATE:
+        switch (chain->codecs[i]) {
+        case CODEC_DEFLATE:
             TRY(inflate_chunk(chunk, plain_size + checksum_bytes, error));
             break;
-        case FILTER_SHUFFLE:
-            TRY(unshuffle(chunk, pipeline->shuffle_width, error));
+        case CODEC_SHUFFLE:
+            TRY(unshuffle(chunk, chain->shuffle_width, error));
             break;
-        case FILTER_FLETCHER32:
+        case CODEC_FLETCHER32:
             TRY(strip_checksum(chunk, error));
             checksum_bytes = 0;
             break;

@@ -1,4 +1,4 @@
-// Undoes HDF5's usual filters without the library, so that many threads can do it at once.
+// Undoes HDF5's usual codecs without the library, so that many threads can do it at once.
 #ifndef GPUBATCH_FORMAT_CHUNKED_CODECS_H
 #define GPUBATCH_FORMAT_CHUNKED_CODECS_H
 
@@ -8,15 +8,15 @@
 #include "base/error.h"
 
 // The values are the format's.
-enum filter {
-    FILTER_DEFLATE = 1,
-    FILTER_SHUFFLE = 2,
-    FILTER_FLETCHER32 = 3,
+enum codec {
+    CODEC_DEFLATE = 1,
+    CODEC_SHUFFLE = 2,
+    CODEC_FLETCHER32 = 3,
 };
 
 // In the order in which the writer applied them. None comes twice.
-struct pipeline {
-    enum filter filters[3];
+struct codec_chain {
+    enum codec codecs[3];
     int count;
     size_t shuffle_width; // bytes, positive
 };
@@ -29,7 +29,7 @@ struct chunk_bytes {
 // Turns a stored chunk into its `plain_size` bytes of elements. `skipped` has a bit for each filter
 // that the writer left out. Damage is STATUS_INVALID, with only the cause as its message. The data
 // may be replaced, and is the caller's to free either way.
-enum status pipeline_undo(const struct pipeline *pipeline, uint32_t skipped, size_t plain_size,
+enum status codecs_decode(const struct codec_chain *chain, uint32_t skipped, size_t plain_size,
                           struct chunk_bytes *chunk, struct error *error);
 
 #endif

@@ -40,7 +40,7 @@ static void return_large_blocks(void) {
     mallopt(M_TRIM_THRESHOLD, 2 * MAPPED_BYTES);
 }
 
-unsigned char *cache_allocate(size_t bytes) {
+unsigned char *tile_cache_allocate(size_t bytes) {
     if (bytes < MAPPED_BYTES)
         return malloc(bytes);
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -69,30 +69,31 @@ static void discard(struct cached_tile *tile) {
     free(tile);
 }
 
-size_t cache_limit(void) {
+size_t tile_cache_limit(void) {
     return usual_limit;
 }
 
-void cache_fit_budget(int64_t host_memory) {
+void tile_cache_fit_budget(int64_t host_memory) {
     size_t half = (size_t)host_memory / 2;
     usual_limit = half < usual_limit ? half : usual_limit;
 }
 
 // However large the load, there is room beside it for two datasets' tiles, or it would evict one
 // for each read of the other.
-size_t cache_limit_for(size_t bytes, size_t bytes_to_load) {
+size_t tile_cache_limit_for(size_t bytes, size_t bytes_to_load) {
     size_t kept = 2 * (OVERHEAD_BYTES + bytes);
     size_t needed =
         OVERHEAD_BYTES + bytes_to_load + (kept > usual_limit / 2 ? kept : usual_limit / 2);
     return needed > usual_limit ? needed : usual_limit;
 }
 
-static bool make_room(const struct tile_request *request, enum tile_patience patience) {
+static bool make_room(const struct tile_request *request, enum tile_wait_mode wait_mode) {
     size_t needed = OVERHEAD_BYTES + request->loading_bytes;
-    size_t limit = patience == TILE_AHEAD ? usual_limit
-                                          : cache_limit_for(request->bytes, request->loading_bytes);
+    size_t limit = wait_mode == TILE_PREFETCH
+                       ? usual_limit
+                       : tile_cache_limit_for(request->bytes, request->loading_bytes);
     // Loads give memory back when they end, which is cheaper than decoding a tile again.
-    bool spares_recent = patience == TILE_AHEAD || loading_bytes >= usual_limit / 4;
+    bool spares_recent = wait_mode == TILE_PREFETCH || loading_bytes >= usual_limit / 4;
     while (kept_bytes + loading_bytes + needed > limit) {
         struct cached_tile *oldest = TAILQ_FIRST(&idle);
         if (!oldest || (spares_recent && bytes_served - oldest->last_use < usual_limit))
@@ -103,11 +104,11 @@ static bool make_room(const struct tile_request *request, enum tile_patience pat
     return true;
 }
 
-static enum status hold(const struct tile_request *request, enum tile_patience patience,
+static enum status hold(const struct tile_request *request, enum tile_wait_mode wait_mode,
                         struct cached_tile **held, struct error *error) {
     for (;; pthread_cond_wait(&changed, &mutex)) {
         struct cached_tile *tile = find(request);
-        if (tile && (patience == TILE_AHEAD || (patience == TILE_SKIP && !tile->data)))
+        if (tile && (wait_mode == TILE_PREFETCH || (wait_mode == TILE_SKIP && !tile->data)))
             return STATUS_OK;
         if (tile && tile->data) {
             if (tile->holders++ == 0)
@@ -115,9 +116,9 @@ static enum status hold(const struct tile_request *request, enum tile_patience p
             *held = tile;
             return STATUS_OK;
         }
-        if (!tile && make_room(request, patience))
+        if (!tile && make_room(request, wait_mode))
             break;
-        if (patience == TILE_AHEAD)
+        if (wait_mode == TILE_PREFETCH)
             return STATUS_OK;
     }
     *held = malloc(sizeof **held);
@@ -130,20 +131,20 @@ static enum status hold(const struct tile_request *request, enum tile_patience p
     return STATUS_OK;
 }
 
-enum status cache_hold(const struct tile_request *request, enum tile_patience patience,
-                       struct cached_tile **tile, struct error *error) {
+enum status tile_cache_hold(const struct tile_request *request, enum tile_wait_mode wait_mode,
+                            struct cached_tile **tile, struct error *error) {
     *tile = NULL;
     pthread_mutex_lock(&mutex);
-    enum status status = hold(request, patience, tile, error);
+    enum status status = hold(request, wait_mode, tile, error);
     pthread_mutex_unlock(&mutex);
     return status;
 }
 
-const unsigned char *cache_data(const struct cached_tile *tile) {
+const unsigned char *tile_cache_data(const struct cached_tile *tile) {
     return tile->data;
 }
 
-void cache_fill(struct cached_tile *tile, unsigned char *data) {
+void tile_cache_fill(struct cached_tile *tile, unsigned char *data) {
     pthread_mutex_lock(&mutex);
     tile->data = data;
     loading_bytes -= tile->request.loading_bytes;
@@ -152,7 +153,7 @@ void cache_fill(struct cached_tile *tile, unsigned char *data) {
     pthread_mutex_unlock(&mutex);
 }
 
-void cache_release(struct cached_tile *tile, int64_t elements_read, size_t bytes_read) {
+void tile_cache_release(struct cached_tile *tile, int64_t elements_read, size_t bytes_read) {
     pthread_mutex_lock(&mutex);
     bytes_served += bytes_read;
     tile->last_use = bytes_served;
@@ -170,7 +171,7 @@ void cache_release(struct cached_tile *tile, int64_t elements_read, size_t bytes
     pthread_mutex_unlock(&mutex);
 }
 
-void cache_forget(const void *owner) {
+void tile_cache_forget(const void *owner) {
     pthread_mutex_lock(&mutex);
     for (struct cached_tile *tile = TAILQ_FIRST(&idle), *next; tile; tile = next) {
         next = TAILQ_NEXT(tile, in_idle);

@@ -43,7 +43,7 @@ static void choose_tile(struct tiling *tiling) {
     struct shape *tile = &tiling->tile;
     // For the tiles that reading in C order has begun and not finished. Two such bands must fit the
     // cache, as the threads pass from one to the next, and so must the loads under way.
-    double band_bytes = (double)cache_limit() * 3 / 8;
+    double band_bytes = (double)tile_cache_limit() * 3 / 8;
     *tile = tiling->chunk;
     for (int axis = 0; axis < tile->rank; axis++) {
         int64_t step = stride_of(tile->lengths, tile->rank, axis) * (int64_t)tiling->element_size;
@@ -73,7 +73,7 @@ void tiling_plan(struct tiling *tiling) {
 
 size_t tiling_cache_bytes(const struct tiling *tiling) {
     size_t bytes = (size_t)shape_elements(&tiling->tile) * tiling->element_size;
-    return cache_limit_for(bytes, tiling->decoding_bytes ? tiling->decoding_bytes : bytes);
+    return tile_cache_limit_for(bytes, tiling->decoding_bytes ? tiling->decoding_bytes : bytes);
 }
 
 static int64_t grid_position(const struct tiling *tiling, int axis, int64_t position) {
@@ -174,57 +174,58 @@ static enum status load_tile(const struct reading *reading, const struct tile *t
     unsigned char *data = NULL;
     enum status status = reading->tiling->load(reading->context, tile, &data, error);
     if (status == STATUS_OK)
-        cache_fill(held, data);
+        tile_cache_fill(held, data);
     else
         free(data);
     return status;
 }
 
 static enum status read_tile(const struct reading *reading, int64_t index,
-                             enum tile_patience patience, bool *done) {
+                             enum tile_wait_mode wait_mode, bool *done) {
     struct tile tile;
     struct tile_request request = describe_tile(reading->tiling, index, &tile);
     struct cached_tile *held;
-    TRY(cache_hold(&request, patience, &held, reading->error));
+    TRY(tile_cache_hold(&request, wait_mode, &held, reading->error));
     *done = held != NULL;
     if (!held)
         return STATUS_OK;
     enum status status =
-        cache_data(held) ? STATUS_OK : load_tile(reading, &tile, held, reading->error);
-    int64_t count = status == STATUS_OK ? copy_overlap(reading, &tile.box, cache_data(held)) : 0;
-    cache_release(held, count, (size_t)count * reading->tiling->element_size);
+        tile_cache_data(held) ? STATUS_OK : load_tile(reading, &tile, held, reading->error);
+    int64_t count =
+        status == STATUS_OK ? copy_overlap(reading, &tile.box, tile_cache_data(held)) : 0;
+    tile_cache_release(held, count, (size_t)count * reading->tiling->element_size);
     return status;
 }
 
 // Reads that lie far behind have started anew.
-static void note_seen(struct tiling *tiling, int64_t index) {
-    int64_t unseen = atomic_load(&tiling->unseen);
-    while ((unseen <= index || unseen > index + 2 * READ_AHEAD_TILES) &&
-           !atomic_compare_exchange_weak(&tiling->unseen, &unseen, index + 1))
+static void advance_prefetch(struct tiling *tiling, int64_t index) {
+    int64_t next_prefetch = atomic_load(&tiling->next_prefetch);
+    while ((next_prefetch <= index || next_prefetch > index + 2 * READ_AHEAD_TILES) &&
+           !atomic_compare_exchange_weak(&tiling->next_prefetch, &next_prefetch, index + 1))
         continue;
 }
 
 // Loads a tile that no thread has asked for yet, in place of waiting for tile `awaited`.
 static void read_ahead(const struct reading *reading, int64_t awaited) {
     struct tiling *tiling = reading->tiling;
-    int64_t index = atomic_load(&tiling->unseen);
+    int64_t index = atomic_load(&tiling->next_prefetch);
     int64_t end = min_int64(awaited + READ_AHEAD_TILES, shape_elements(&tiling->grid));
     do {
         if (index >= end)
             return;
-    } while (!atomic_compare_exchange_weak(&tiling->unseen, &index, index + 1));
+    } while (!atomic_compare_exchange_weak(&tiling->next_prefetch, &index, index + 1));
     struct tile tile;
     struct tile_request request = describe_tile(tiling, index, &tile);
     struct cached_tile *held;
     // A failure comes again when the tile is needed, if it ever is.
     struct error ignored = {0};
-    cache_hold(&request, TILE_AHEAD, &held, &ignored);
+    tile_cache_hold(&request, TILE_PREFETCH, &held, &ignored);
     if (held) {
         load_tile(reading, &tile, held, &ignored);
-        cache_release(held, 0, 0);
+        tile_cache_release(held, 0, 0);
     } else {
         int64_t next = index + 1;
-        atomic_compare_exchange_strong(&tiling->unseen, &next, index);
+        atomic_compare_exchange_strong(&tiling->next_prefetch, &next, index);
     }
 }
 
@@ -264,7 +265,7 @@ static enum status read_box(const struct reading *reading) {
         for (int axis = 0; axis < rank; axis++)
             index = index * tiling->grid.lengths[axis] + at[axis];
         if (reads_ahead(tiling))
-            note_seen(tiling, index);
+            advance_prefetch(tiling, index);
         bool done;
         TRY(read_tile(reading, index, TILE_SKIP, &done));
         if (!done)
@@ -309,5 +310,5 @@ enum status tiling_read(struct tiling *tiling, const void *context, int64_t firs
 }
 
 void tiling_release(struct tiling *tiling) {
-    cache_forget(tiling);
+    tile_cache_forget(tiling);
 }

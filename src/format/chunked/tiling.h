@@ -34,8 +34,8 @@ struct tiling {
     // tiling_plan sets these.
     struct shape tile;
     int64_t tiles_per_chunk[MAX_DIMENSIONS];
-    struct shape grid;      // of tiles
-    _Atomic int64_t unseen; // the first tile past those that have been asked for lately
+    struct shape grid;             // of tiles
+    _Atomic int64_t next_prefetch; // the first tile past those that have been asked for lately
 };
 
 void tiling_plan(struct tiling *tiling);

@@ -31,8 +31,8 @@ struct array_description catalogue_describe(hid_t dataset) {
     struct array_description array = {0};
     const char *kind = hdf5_classify_type(hdf5_temporary(hdf5.H5Dget_type(dataset)), &array.type);
     hdf5_forget_failure();
-    array.refusal = kind ? format_label("holds %s, which no dtype matches", kind)
-                         : describe_shape(dataset, &array.shape);
+    array.why_unreadable = kind ? format_label("holds %s, which no dtype matches", kind)
+                                : describe_shape(dataset, &array.shape);
     return array;
 }
 
@@ -82,14 +82,15 @@ static herr_t list_link(hid_t root, const char *key, const H5L_info_t *link, voi
     bool is_array = object < 0 || hdf5.H5Iget_type(object) == H5I_DATASET;
     struct array_description array = {0};
     if (object < 0)
-        array.refusal = describe_broken(root, key);
+        array.why_unreadable = describe_broken(root, key);
     else if (is_array)
         array = catalogue_describe(object);
     hdf5_close_since(mark);
     hdf5_forget_failure();
-    struct label refusal = format_label("it %s", array.refusal.text);
+    struct label refusal = format_label("it %s", array.why_unreadable.text);
     struct listed_array listed = {.key = key,
-                                  .refusal = array.refusal.text[0] ? refusal.text : NULL,
+                                  .why_unreadable =
+                                      array.why_unreadable.text[0] ? refusal.text : NULL,
                                   .dtype = array.type.dtype,
                                   .swapped = array.type.swapped,
                                   .shape = array.shape};

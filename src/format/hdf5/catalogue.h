@@ -9,7 +9,7 @@
 struct array_description {
     struct stored_type type;
     struct shape shape;
-    struct label refusal; // empty if it can be read; else it goes on from "'key' "
+    struct label why_unreadable; // empty if it can be read; else it goes on from "'key' "
 };
 
 struct array_description catalogue_describe(hid_t dataset);

@@ -81,9 +81,9 @@ static enum status decode_chunk(const struct source *source, const struct tile *
     const struct hdf5_state *state = source->state;
     size_t plain_size = (size_t)shape_elements(&state->tiling.chunk) * state->tiling.element_size;
     // Without filters a tile is read without the rest of its chunk.
-    bool is_plain = state->pipeline.count == 0 && (size_t)stored->size == plain_size;
+    bool is_plain = state->codecs.count == 0 && (size_t)stored->size == plain_size;
     chunk->size = is_plain ? tile->bytes : (size_t)stored->size;
-    chunk->data = cache_allocate(chunk->size);
+    chunk->data = tile_cache_allocate(chunk->size);
     if (!chunk->data)
         return fail_memory(error);
     TRY(file_read_at(state->descriptor, source->path, chunk->data, chunk->size,
@@ -91,7 +91,7 @@ static enum status decode_chunk(const struct source *source, const struct tile *
     if (is_plain)
         return STATUS_OK;
     struct error cause = {0};
-    if (pipeline_undo(&state->pipeline, stored->skipped_filters, plain_size, chunk, &cause) ==
+    if (codecs_decode(&state->codecs, stored->skipped_filters, plain_size, chunk, &cause) ==
         STATUS_OK)
         return STATUS_OK;
     if (cause.status != STATUS_INVALID)
@@ -114,7 +114,7 @@ static enum status load_from_chunk(const void *context, const struct tile *tile,
         *data = chunk.data;
         return status;
     }
-    *data = cache_allocate(tile->bytes);
+    *data = tile_cache_allocate(tile->bytes);
     if (*data && chunk.data)
         memcpy(*data, chunk.data + tile->offset, tile->bytes);
     else if (*data)
@@ -124,7 +124,7 @@ static enum status load_from_chunk(const void *context, const struct tile *tile,
 }
 
 // False if the library has to undo the filters.
-static bool read_pipeline(hid_t properties, struct pipeline *pipeline) {
+static bool read_filters(hid_t properties, struct codec_chain *chain) {
     unsigned options = 0, seen = 0;
     int count = hdf5.H5Pget_nfilters(properties);
     // The only option leaves the chunks at the array's edge unfiltered.
@@ -135,13 +135,13 @@ static bool read_pipeline(hid_t properties, struct pipeline *pipeline) {
         size_t parameter_count = 1;
         H5Z_filter_t filter = hdf5.H5Pget_filter2(properties, (unsigned)i, NULL, &parameter_count,
                                                   &parameter, 0, NULL, NULL);
-        if (filter < FILTER_DEFLATE || filter > FILTER_FLETCHER32 || seen >> filter & 1 ||
-            (filter == FILTER_SHUFFLE && parameter == 0))
+        if (filter < CODEC_DEFLATE || filter > CODEC_FLETCHER32 || seen >> filter & 1 ||
+            (filter == CODEC_SHUFFLE && parameter == 0))
             return false;
         seen |= 1U << filter;
-        pipeline->filters[pipeline->count++] = (enum filter)filter;
-        if (filter == FILTER_SHUFFLE)
-            pipeline->shuffle_width = parameter;
+        chain->codecs[chain->count++] = (enum codec)filter;
+        if (filter == CODEC_SHUFFLE)
+            chain->shuffle_width = parameter;
     }
     return true;
 }
@@ -159,11 +159,11 @@ static enum status plan_chunks(struct hdf5_state *state, hid_t properties, bool 
         return fail(error, STATUS_INVALID, "%s has an impossible chunk shape", state->subject);
     tiling->largest_tile = 0;
     tiling->decoding_bytes = 2 * (size_t)shape_elements(&tiling->chunk) * tiling->element_size;
-    if (converted || !read_pipeline(properties, &state->pipeline))
+    if (converted || !read_filters(properties, &state->codecs))
         return STATUS_OK;
     tiling->load = load_from_chunk;
     tiling->loads_in_parallel = true;
-    if (state->pipeline.count == 0) {
+    if (state->codecs.count == 0) {
         tiling->largest_tile = PLAIN_TILE_BYTES;
         tiling->decoding_bytes = 0;
     }

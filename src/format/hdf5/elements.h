@@ -13,7 +13,7 @@ struct hdf5_state {
     hid_t dataset, type; // the type is that of the elements in memory
     int descriptor;      // the library's, of the file that holds the dataset
     int64_t offset;      // of a contiguous dataset, which has no tiling
-    struct pipeline pipeline;
+    struct codec_chain codecs;
     struct tiling tiling;
 };
 

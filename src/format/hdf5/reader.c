@@ -59,12 +59,13 @@ static enum status open_dataset(struct source *source, bool *found, struct error
         TRY(hdf5_check_storage(dataset, state->subject, error));
         array = catalogue_describe(dataset);
     } else if (dataset >= 0 && hdf5.H5Iget_type(dataset) == H5I_GROUP) {
-        array.refusal = format_label("is a group, not an array; 'gpubatch inspect' lists the keys");
+        array.why_unreadable =
+            format_label("is a group, not an array; 'gpubatch inspect' lists the keys");
     } else {
-        array.refusal = catalogue_broken_link(file, source->key);
+        array.why_unreadable = catalogue_broken_link(file, source->key);
     }
-    if (array.refusal.text[0])
-        return fail(error, STATUS_INVALID, "%s %s", state->subject, array.refusal.text);
+    if (array.why_unreadable.text[0])
+        return fail(error, STATUS_INVALID, "%s %s", state->subject, array.why_unreadable.text);
     source->dtype = array.type.dtype;
     source->swapped = array.type.swapped;
     source->shape = array.shape;

@@ -17,7 +17,7 @@ static bool is_wide_space(uint32_t code) {
 }
 
 // Returns false if the label holds only the start of the cell.
-static bool spell(struct cell cell, struct label *label) {
+static bool normalise(struct cell cell, struct label *label) {
     size_t length = 0;
     const char *at = cell.begin;
     while (at < cell.end && length + 5 < sizeof label->text) {
@@ -45,7 +45,7 @@ static bool spell(struct cell cell, struct label *label) {
 
 struct label cell_text(struct cell cell) {
     struct label label;
-    spell(cell, &label);
+    normalise(cell, &label);
     return label;
 }
 
@@ -197,7 +197,7 @@ static const char *convert_real(const struct notation *notation, struct cell cel
     bool plain_number = scan_whole(cell.begin, cell.end, mark, &numeral);
     if (plain_number && !(notation->point_doubtful && numeral.decimals == 3))
         return store_number(notation, &numeral, dtype, element);
-    if (!spell(cell, &label))
+    if (!normalise(cell, &label))
         return plain_number ? store_number(notation, &numeral, dtype, element) : not_a_number;
     if (is_missing(notation, cell, text))
         return store_missing(dtype, element);
@@ -259,7 +259,7 @@ enum cell_kind cell_classify(const struct notation *notation, struct cell cell) 
     const char *text = label.text;
     if (scan_whole(cell.begin, cell.end, notation->decimal, &numeral))
         return CELL_VALUE;
-    bool whole = spell(cell, &label);
+    bool whole = normalise(cell, &label);
     if (!*text)
         return CELL_EMPTY;
     if (whole && is_missing(notation, cell, text))
@@ -275,7 +275,7 @@ enum cell_kind cell_classify(const struct notation *notation, struct cell cell) 
 
 char cell_decimal_mark(const struct notation *notation, struct cell cell) {
     struct label label;
-    if (!spell(cell, &label) || may_be_several(notation, cell) ||
+    if (!normalise(cell, &label) || may_be_several(notation, cell) ||
         is_missing(notation, cell, label.text))
         return 0;
     bool point = is_number(label.text, '.'), comma = is_number(label.text, ',');

@@ -26,13 +26,13 @@ static const char *name_of_cell(struct arena *arena, struct cell cell) {
     return protected ? name + 1 : name;
 }
 
-const char **names_of_row(struct arena *arena, const struct row *row, char delimiter,
-                          int64_t count) {
+const char **columns_names_in_row(struct arena *arena, const struct row *row, char delimiter,
+                                  int64_t count) {
     const char **names = arena_allocate(arena, (size_t)count, sizeof *names);
-    struct splitter splitter = split_row(row, delimiter);
+    struct splitter splitter = splitter_start(row, delimiter);
     for (int64_t i = 0; names && i < count; i++) {
         struct cell cell;
-        bool named = split_next(&splitter, &cell) && cell.begin < cell.end;
+        bool named = splitter_next(&splitter, &cell) && cell.begin < cell.end;
         names[i] = named ? name_of_cell(arena, cell) : "";
         if (!names[i])
             return NULL;
@@ -92,7 +92,7 @@ enum status columns_named_in(const struct source *source, const struct table *ta
         if (!options->columns[i].name)
             continue;
         if (!names)
-            names = names_of_row(&arena, &row->row, table->dialect.delimiter, row->cells);
+            names = columns_names_in_row(&arena, &row->row, table->dialect.delimiter, row->cells);
         if (!names)
             status = fail_memory(error);
         *named = names && find_name(names, row->cells, options->columns[i].name) != NO_COLUMN;
@@ -146,8 +146,9 @@ static enum status find_column(const struct source *source, const struct table *
                                 : STATUS_OK;
 }
 
-static int compare_picks(const void *a, const void *b) {
-    int64_t left = ((const struct pick *)a)->column, right = ((const struct pick *)b)->column;
+static int compare_chosen(const void *a, const void *b) {
+    int64_t left = ((const struct chosen_column *)a)->column,
+            right = ((const struct chosen_column *)b)->column;
     return (left > right) - (left < right);
 }
 
@@ -158,14 +159,14 @@ static void learn_notation(struct table *table, const struct sample *sample) {
     for (size_t i = sample->data; i < sample->count; i++) {
         if (sample->rows[i].row.kind != ROW_CELLS)
             continue;
-        struct splitter splitter = split_row(&sample->rows[i].row, table->dialect.delimiter);
-        const struct pick *pick = table->picks, *end = pick + table->pick_count;
+        struct splitter splitter = splitter_start(&sample->rows[i].row, table->dialect.delimiter);
+        const struct chosen_column *chosen = table->chosen, *end = chosen + table->chosen_count;
         struct cell cell;
-        for (int64_t column = 0; pick < end && split_next(&splitter, &cell); column++) {
-            if (pick->column != column)
+        for (int64_t column = 0; chosen < end && splitter_next(&splitter, &cell); column++) {
+            if (chosen->column != column)
                 continue;
-            while (pick < end && pick->column == column)
-                pick++;
+            while (chosen < end && chosen->column == column)
+                chosen++;
             if (!mark)
                 mark = cell_decimal_mark(notation, cell);
             if (notation->date_order == ORDER_UNKNOWN)
@@ -183,10 +184,10 @@ static enum status note_names(struct source *source, const struct table *table,
     const struct source_options *options = source->options;
     struct text names = {0};
     locale_t unicode = (locale_t)0;
-    for (int64_t i = 0; i < table->pick_count; i++) {
+    for (int64_t i = 0; i < table->chosen_count; i++) {
         if (options->column_count && options->columns[i].name)
             continue;
-        const char *at = sample->names[table->picks[i].column], *end = at + strlen(at);
+        const char *at = sample->names[table->chosen[i].column], *end = at + strlen(at);
         text_format(&names, "%s'", names.length ? ", " : "");
         for (char bytes[4]; at < end;)
             text_append(&names, bytes, put_code_point(fold_next(&at, end, &unicode), bytes));
@@ -201,17 +202,18 @@ static enum status note_names(struct source *source, const struct table *table,
     return failed ? fail_memory(error) : STATUS_OK;
 }
 
-enum status columns_pick(struct source *source, struct table *table, struct sample *sample,
-                         struct error *error) {
+enum status columns_choose(struct source *source, struct table *table, struct sample *sample,
+                           struct error *error) {
     const struct source_options *options = source->options;
-    table->pick_count = options->column_count ? (int64_t)options->column_count : table->width;
-    table->picks = arena_allocate(&source->arena, (size_t)table->pick_count, sizeof *table->picks);
-    if (!table->picks)
+    table->chosen_count = options->column_count ? (int64_t)options->column_count : table->width;
+    table->chosen =
+        arena_allocate(&source->arena, (size_t)table->chosen_count, sizeof *table->chosen);
+    if (!table->chosen)
         return fail_memory(error);
-    for (int64_t i = 0; i < table->pick_count; i++) {
-        table->picks[i] = (struct pick){i, i};
+    for (int64_t i = 0; i < table->chosen_count; i++) {
+        table->chosen[i] = (struct chosen_column){i, i};
         if (options->column_count)
-            TRY(find_column(source, table, sample, options->columns[i], &table->picks[i].column,
+            TRY(find_column(source, table, sample, options->columns[i], &table->chosen[i].column,
                             error));
     }
     // The comment above a single column is more often a remark than its name.
@@ -219,10 +221,10 @@ enum status columns_pick(struct source *source, struct table *table, struct samp
         (sample->names && table->width > 1 && !(options->given & DATASET_HEADER)))
         TRY(note_names(source, table, sample, error));
     if (options->column_count)
-        qsort(table->picks, (size_t)table->pick_count, sizeof *table->picks, compare_picks);
+        qsort(table->chosen, (size_t)table->chosen_count, sizeof *table->chosen, compare_chosen);
     else
         table->usable = table->width;
-    table->width = max_int64(table->width, table->picks[table->pick_count - 1].column + 1);
+    table->width = max_int64(table->width, table->chosen[table->chosen_count - 1].column + 1);
     learn_notation(table, sample);
     return STATUS_OK;
 }

@@ -14,7 +14,7 @@ enum {
 
 // The part of a row that a read wants.
 struct destination {
-    char *elements; // where slot `first` goes
+    char *elements; // where position `first` goes
     int64_t first, end;
 };
 
@@ -30,7 +30,7 @@ static enum status fail_cell(const struct source *source, const struct row *row,
         cell_classify(&table->notation, cell) > CELL_VALUE)
         hint = table->has_header ? "; 'skip_rows' passes a header with units below it"
                                  : "; if this row is the header, give 'header: true'";
-    return fail_in_text(source, line, column + 1, error, "%s %s%s",
+    return rows_fail_at(source, line, column + 1, error, "%s %s%s",
                         *text.text ? format_label("'%.80s'", text.text).text : "an empty cell",
                         problem, hint);
 }
@@ -39,11 +39,11 @@ static enum status check_width(const struct source *source, const struct row *ro
                                struct splitter *rest, int64_t column, struct error *error) {
     const struct table *table = source->state;
     bool surplus = false;
-    for (struct cell cell; rest->at && split_next(rest, &cell); column++)
+    for (struct cell cell; rest->at && splitter_next(rest, &cell); column++)
         surplus |= column >= table->usable && cell.begin < cell.end;
     if (!surplus && column >= table->width && column <= table->most_cells)
         return STATUS_OK;
-    return fail_in_text(source, row->position.line, min_int64(column, table->width) + 1, error,
+    return rows_fail_at(source, row->position.line, min_int64(column, table->width) + 1, error,
                         "this row has %" PRId64 " cell%s, but the table has %" PRId64 " column%s%s",
                         column, column == 1 ? "" : "s", table->width, table->width == 1 ? "" : "s",
                         column < table->width ? "; 'skip_footer' drops rows at the end" : "");
@@ -72,31 +72,31 @@ static enum status read_row(const struct source *source, const struct row *row,
     enum dtype dtype = source->dtype;
     bool plain = dtypes[dtype].kind != KIND_COMPLEX && notation->missing_number_count == 0 &&
                  notation->decimal != table->dialect.delimiter;
-    struct splitter splitter = split_row(row, table->dialect.delimiter);
+    struct splitter splitter = splitter_start(row, table->dialect.delimiter);
     struct cell cell = {0};
     int64_t column = 0; // the one that the splitter is before
-    const struct pick *end = table->picks + table->pick_count;
-    for (const struct pick *pick = table->picks; pick < end; pick++) {
-        if (pick->slot < destination.first || pick->slot >= destination.end)
+    const struct chosen_column *end = table->chosen + table->chosen_count;
+    for (const struct chosen_column *chosen = table->chosen; chosen < end; chosen++) {
+        if (chosen->position < destination.first || chosen->position >= destination.end)
             continue;
-        char *element =
-            destination.elements + (size_t)(pick->slot - destination.first) * dtypes[dtype].size;
-        while (column < pick->column && split_next(&splitter, &cell))
+        char *element = destination.elements +
+                        (size_t)(chosen->position - destination.first) * dtypes[dtype].size;
+        while (column < chosen->column && splitter_next(&splitter, &cell))
             column++;
         // A column that is picked again is converted from `cell`.
-        bool again = pick + 1 < end && pick[1].column == pick->column;
-        if (column <= pick->column) {
+        bool again = chosen + 1 < end && chosen[1].column == chosen->column;
+        if (column <= chosen->column) {
             if (!splitter.at)
                 break;
             column++;
             if (plain && !again && take_numeral(notation, &splitter, dtype, element))
                 continue;
-            split_next(&splitter, &cell);
+            splitter_next(&splitter, &cell);
         }
         const char *problem = cell_convert(notation, cell, dtype, element);
         if (problem) {
             TRY(check_width(source, row, &splitter, column, error));
-            return fail_cell(source, row, pick->column, cell, problem, error);
+            return fail_cell(source, row, chosen->column, cell, problem, error);
         }
     }
     return check_width(source, row, &splitter, column, error);
@@ -106,13 +106,14 @@ static enum status read_with(struct cursor *cursor, int64_t first, int64_t count
                              struct error *error) {
     const struct source *source = cursor->source;
     const struct table *table = source->state;
-    int64_t width = table->pick_count;
+    int64_t width = table->chosen_count;
     TRY(index_seek(table, cursor, first / width, (first + count - 1) / width, error));
-    for (int64_t slot = first % width; count > 0; slot = 0) {
+    for (int64_t position = first % width; count > 0; position = 0) {
         struct row row;
-        int64_t taken = min_int64(width - slot, count);
+        int64_t taken = min_int64(width - position, count);
         TRY(index_next(table, cursor, &row, error));
-        TRY(read_row(source, &row, (struct destination){elements, slot, slot + taken}, error));
+        TRY(read_row(source, &row, (struct destination){elements, position, position + taken},
+                     error));
         elements += (size_t)taken * dtypes[source->dtype].size;
         count -= taken;
     }
@@ -184,16 +185,16 @@ static enum status open_table(struct source *source, struct sample *sample, stru
     if (!table)
         return fail_memory(error);
     source->state = table;
-    numerals_prepare();
+    numeral_prepare();
     TRY(read_options(source, table, error));
     TRY(sample_take(source, table, sample, error));
     TRY(header_find(source, table, sample, error));
-    TRY(columns_pick(source, table, sample, error));
+    TRY(columns_choose(source, table, sample, error));
     TRY(find_missing_numbers(source, &table->notation, error));
     TRY(index_build(source, table, sample, error));
     source->shape = source->options->single_column
                         ? (struct shape){1, {table->rows}}
-                        : (struct shape){2, {table->rows, table->pick_count}};
+                        : (struct shape){2, {table->rows, table->chosen_count}};
     if (!shape_within_limits(&source->shape))
         return fail(error, STATUS_INVALID, "%s passes the limit of 2^48 elements", source->path);
     return STATUS_OK;
@@ -202,9 +203,9 @@ static enum status open_table(struct source *source, struct sample *sample, stru
 static bool is_total(const struct table *table, const struct row *row) {
     static const char *const labels[] = {"total", "totals", "total:", "grand total",
                                          "sum",   "summe",  "gesamt"};
-    struct splitter splitter = split_row(row, table->dialect.delimiter);
+    struct splitter splitter = splitter_start(row, table->dialect.delimiter);
     struct cell cell = {0};
-    while (split_next(&splitter, &cell) && cell.begin == cell.end)
+    while (splitter_next(&splitter, &cell) && cell.begin == cell.end)
         continue;
     struct label text = cell_text(cell);
     for (size_t i = 0; i < COUNT_OF(labels); i++)
@@ -224,7 +225,7 @@ static enum status check_last_row(struct cursor *cursor, struct error *error) {
     TRY(index_next(table, cursor, &row, error));
     if (!is_total(table, &row))
         return STATUS_OK;
-    return fail_in_text(source, row.position.line, 0, error,
+    return rows_fail_at(source, row.position.line, 0, error,
                         "the last row seems to hold totals; give 'skip_footer' as 1 to drop it, or "
                         "as 0 to keep it");
 }
@@ -232,7 +233,7 @@ static enum status check_last_row(struct cursor *cursor, struct error *error) {
 static enum status check_rows(const struct source *source, struct error *error) {
     const struct table *table = source->state;
     struct cursor cursor = {.source = source, .dialect = table->dialect};
-    char *row = malloc((size_t)table->pick_count * dtypes[source->dtype].size);
+    char *row = malloc((size_t)table->chosen_count * dtypes[source->dtype].size);
     enum status status = row ? check_last_row(&cursor, error) : fail_memory(error);
     cursor_seek(&cursor, table->data, table->data.offset);
     for (int64_t i = 0; i < min_int64(table->rows, CHECKED_ROWS) && status == STATUS_OK; i++) {
@@ -240,7 +241,7 @@ static enum status check_rows(const struct source *source, struct error *error) 
         status = index_next(table, &cursor, &text, error);
         if (status == STATUS_OK)
             status =
-                read_row(source, &text, (struct destination){row, 0, table->pick_count}, error);
+                read_row(source, &text, (struct destination){row, 0, table->chosen_count}, error);
     }
     cursor_free(&cursor);
     free(row);
@@ -262,20 +263,20 @@ static enum status list_columns(const struct source *source, struct sample *samp
         return fail_memory(error);
     for (size_t i = sample->data; i < sample->count; i++) {
         const struct row *row = &sample->rows[i].row;
-        struct splitter splitter = split_row(row, table->dialect.delimiter);
+        struct splitter splitter = splitter_start(row, table->dialect.delimiter);
         struct cell cell;
-        for (int64_t j = 0; is_data(table, row) && j < table->width; j++)
-            has_text[j] |=
-                split_next(&splitter, &cell) && cell_classify(&table->notation, cell) > CELL_VALUE;
+        for (int64_t j = 0; table_row_is_data(table, row) && j < table->width; j++)
+            has_text[j] |= splitter_next(&splitter, &cell) &&
+                           cell_classify(&table->notation, cell) > CELL_VALUE;
     }
     struct listed_array array = {.dtype = source->dtype, .shape = source->shape};
     if (memchr(has_text, true, (size_t)table->width))
-        array.refusal = "some columns hold text; choose the others with 'columns'";
+        array.why_unreadable = "some columns hold text; choose the others with 'columns'";
     TRY(listing_add(listing, array, error));
     array.shape = (struct shape){1, {table->rows}};
     for (int64_t i = 0; i < table->width && sample->names; i++) {
         array.key = sample->names[i];
-        array.refusal = has_text[i] ? "it holds text" : NULL;
+        array.why_unreadable = has_text[i] ? "it holds text" : NULL;
         if (!*array.key)
             continue;
         TRY(listing_add(listing, array, error));

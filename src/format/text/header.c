@@ -23,26 +23,26 @@ enum role {
 };
 
 static struct splitter cells_of(const struct search *search, const struct sampled_row *row) {
-    return split_row(&row->row, search->table->dialect.delimiter);
+    return splitter_start(&row->row, search->table->dialect.delimiter);
 }
 
 static void survey_columns(struct search *search) {
     const struct sample *sample = search->sample;
     for (size_t i = 0; i < sample->count; i++) {
         const struct sampled_row *row = &sample->rows[i];
-        if (row->cells != sample->cells || !holds_values(row))
+        if (row->cells != sample->cells || !sample_row_has_values(row))
             continue;
         search->filled = max_int64(search->filled, row->filled);
         if (row->kinds[CELL_TEXT] == 0)
             continue;
         struct splitter splitter = cells_of(search, row);
         int16_t *vote = search->votes;
-        for (struct cell cell; split_next(&splitter, &cell); vote++)
+        for (struct cell cell; splitter_next(&splitter, &cell); vote++)
             if (cell_classify(&search->table->notation, cell) == CELL_TEXT)
                 *vote -= 2;
     }
     for (size_t i = 0; i < sample->count; i++)
-        if (sample->rows[i].cells == sample->cells && holds_values(&sample->rows[i]))
+        if (sample->rows[i].cells == sample->cells && sample_row_has_values(&sample->rows[i]))
             for (int64_t column = 0; column < sample->cells; column++)
                 search->votes[column]++;
 }
@@ -51,7 +51,7 @@ static enum role role_of(const struct search *search, const struct sampled_row *
     bool seen[CELL_KIND_COUNT] = {0};
     struct splitter splitter = cells_of(search, row);
     struct cell cell;
-    for (int64_t column = 0; column < search->sample->cells && split_next(&splitter, &cell);
+    for (int64_t column = 0; column < search->sample->cells && splitter_next(&splitter, &cell);
          column++)
         if (search->votes[column] >= 0)
             seen[cell_classify(&search->table->notation, cell)] = true;
@@ -84,7 +84,7 @@ struct numbers {
 static struct numbers numbers_of(const struct search *search, const struct sampled_row *row) {
     struct numbers numbers = {.consecutive = true};
     struct splitter splitter = cells_of(search, row);
-    for (struct cell cell; split_next(&splitter, &cell);) {
+    for (struct cell cell; splitter_next(&splitter, &cell);) {
         struct numeral numeral;
         if (cell_classify(&search->table->notation, cell) != CELL_VALUE)
             continue;
@@ -119,7 +119,7 @@ static bool may_be_labels(const struct search *search, size_t first) {
 }
 
 static enum status fail_row(const struct search *search, size_t row, const char *cause) {
-    return fail_in_text(search->source, search->sample->rows[row].row.position.line, 0,
+    return rows_fail_at(search->source, search->sample->rows[row].row.position.line, 0,
                         search->error, "%s", cause);
 }
 
@@ -138,7 +138,7 @@ static enum status use_header(struct search *search, size_t index) {
     table->most_cells =
         search->filled <= header->cells ? max_int64(header->cells, sample->cells) : header->cells;
     sample->names =
-        names_of_row(&sample->arena, &header->row, table->dialect.delimiter, table->usable);
+        columns_names_in_row(&sample->arena, &header->row, table->dialect.delimiter, table->usable);
     return sample->names ? STATUS_OK : fail_memory(search->error);
 }
 
@@ -151,7 +151,7 @@ static bool names_in_comment(const struct search *search, size_t first, struct r
     sample_describe(search->table, &comment);
     *names = comment.row;
     return comment.cells == search->sample->cells && comment.kinds[CELL_TEXT] > 0 &&
-           !holds_values(&comment);
+           !sample_row_has_values(&comment);
 }
 
 static enum status use_no_header(struct search *search, size_t first) {
@@ -163,7 +163,8 @@ static enum status use_no_header(struct search *search, size_t first) {
     struct row names;
     if (!names_in_comment(search, first, &names))
         return STATUS_OK;
-    sample->names = names_of_row(&sample->arena, &names, table->dialect.delimiter, table->usable);
+    sample->names =
+        columns_names_in_row(&sample->arena, &names, table->dialect.delimiter, table->usable);
     return sample->names ? STATUS_OK : fail_memory(search->error);
 }
 
@@ -220,7 +221,7 @@ static bool fits_data(const struct search *search, const struct sampled_row *hea
 
 static enum status fail_misfit(const struct search *search, const struct sampled_row *row) {
     bool commas = search->table->dialect.delimiter == ',' && row->cells < search->sample->cells;
-    return fail_in_text(search->source, row->row.position.line, 0, search->error,
+    return rows_fail_at(search->source, row->row.position.line, 0, search->error,
                         "this row has %" PRId64 " cell%s, but the rows below have %" PRId64
                         "; if the data starts below it, give 'skip_rows: %" PRId64 "'%s",
                         row->cells, row->cells == 1 ? "" : "s", search->sample->cells,
@@ -233,7 +234,7 @@ static enum status check_title(const struct search *search, size_t header) {
     const struct sampled_row *rows = search->sample->rows;
     for (size_t i = 0; i < header; i++)
         if (rows[i].kinds[CELL_VALUE] > 0 && rows[i].kinds[CELL_TEXT] == 0)
-            return fail_in_text(search->source, rows[i].row.position.line, 0, search->error,
+            return rows_fail_at(search->source, rows[i].row.position.line, 0, search->error,
                                 "these values are above what seems the header, on line %" PRId64
                                 "; give 'skip_rows' as the number of lines above the table",
                                 rows[header].row.position.line);
@@ -241,7 +242,7 @@ static enum status check_title(const struct search *search, size_t header) {
     if (above && above->row.kind == ROW_CELLS && !is_rule(above) && fits_data(search, above) &&
         above->cells - above->kinds[CELL_EMPTY] >=
             rows[header].cells - rows[header].kinds[CELL_EMPTY])
-        return fail_in_text(search->source, rows[header].row.position.line, 0, search->error,
+        return rows_fail_at(search->source, rows[header].row.position.line, 0, search->error,
                             "this row may be the header, a row of units or data; give 'skip_rows' "
                             "as the number of lines above the header or the data, or list its "
                             "text under 'missing'");
@@ -262,7 +263,7 @@ static enum status find_below_title(struct search *search, size_t first) {
     if (header == sample->count || i == sample->count)
         return settle_first_row(search, first);
     const struct sampled_row *row = &sample->rows[header];
-    if (!fits_data(search, row) || (row->cells != sample->cells && holds_values(row)))
+    if (!fits_data(search, row) || (row->cells != sample->cells && sample_row_has_values(row)))
         return fail_misfit(search, row);
     TRY(check_title(search, header));
     return use_header(search, header);

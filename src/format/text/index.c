@@ -15,7 +15,7 @@ enum {
 };
 
 // Lines count from the stretch's first.
-struct tally {
+struct stretch_count {
     int64_t start, end; // offsets; `start` is negative if the scan failed
     int64_t rows, lines;
     int64_t gap_row, gap_line; // what precedes the first gap; `gap_row` is negative if none
@@ -25,7 +25,7 @@ struct scan {
     const struct source *source;
     const struct table *table;
     int64_t stretch_bytes;
-    struct tally *tallies;
+    struct stretch_count *counts;
 };
 
 static int64_t stretch_start(const struct scan *scan, int64_t stretch) {
@@ -35,11 +35,11 @@ static int64_t stretch_start(const struct scan *scan, int64_t stretch) {
 
 // pandas does not quote a label such as "# of items".
 static bool could_be_data(const struct table *table, const struct row *comment) {
-    struct splitter splitter = split_row(comment, table->dialect.delimiter);
-    const struct pick *pick = table->picks, *end = pick + table->pick_count;
+    struct splitter splitter = splitter_start(comment, table->dialect.delimiter);
+    const struct chosen_column *chosen = table->chosen, *end = chosen + table->chosen_count;
     int64_t column = 0;
-    for (struct cell cell; split_next(&splitter, &cell); column++)
-        for (; pick < end && pick->column == column; pick++)
+    for (struct cell cell; splitter_next(&splitter, &cell); column++)
+        for (; chosen < end && chosen->column == column; chosen++)
             if (cell_classify(&table->notation, cell) > CELL_VALUE)
                 return false;
     return column >= table->width && column <= table->most_cells;
@@ -49,36 +49,36 @@ static enum status check_comment(const struct source *source, const struct table
                                  const struct row *comment, struct error *error) {
     if (source->options->given & DATASET_COMMENTS || !could_be_data(table, comment))
         return STATUS_OK;
-    return fail_in_text(source, comment->position.line, 0, error,
+    return rows_fail_at(source, comment->position.line, 0, error,
                         "this line may be a comment or a row of data; give 'comments' as true to "
                         "skip such lines, or as false to read them");
 }
 
 // Counts the rows that start from the cursor up to `stop`.
-static enum status tally_rows(const struct table *table, struct cursor *cursor, int64_t stop,
-                              struct tally *result, struct error *error) {
+static enum status count_rows(const struct table *table, struct cursor *cursor, int64_t stop,
+                              struct stretch_count *result, struct error *error) {
     struct position start = cursor->position;
-    struct tally tally = {.start = start.offset, .gap_row = -1};
+    struct stretch_count counted = {.start = start.offset, .gap_row = -1};
     while (cursor->position.offset < stop) {
         struct row row;
         TRY(cursor_next(cursor, &row, error));
-        if (is_data(table, &row)) {
-            tally.rows++;
+        if (table_row_is_data(table, &row)) {
+            counted.rows++;
         } else if (row.kind == ROW_COMMENT) {
             TRY(check_comment(cursor->source, table, &row, error));
-        } else if (tally.gap_row < 0 && is_gap(table, &row)) {
-            tally.gap_row = tally.rows;
-            tally.gap_line = row.position.line - start.line;
+        } else if (counted.gap_row < 0 && table_row_is_gap(table, &row)) {
+            counted.gap_row = counted.rows;
+            counted.gap_line = row.position.line - start.line;
         }
     }
-    tally.end = cursor->position.offset;
-    tally.lines = cursor->position.line - start.line;
-    *result = tally;
+    counted.end = cursor->position.offset;
+    counted.lines = cursor->position.line - start.line;
+    *result = counted;
     return STATUS_OK;
 }
 
 // Errors are dropped: they may come of a wrong start, and have no line yet.
-static void tally_ahead(const void *context, int64_t task) {
+static void count_ahead(const void *context, int64_t task) {
     const struct scan *scan = context;
     const struct table *table = scan->table;
     struct cursor cursor = {.source = scan->source, .dialect = table->dialect};
@@ -91,33 +91,33 @@ static void tally_ahead(const void *context, int64_t task) {
     if (back)
         cursor_skip_line(&cursor, &error);
     for (int64_t i = first; i < end && error.status == STATUS_OK; i++)
-        tally_rows(table, &cursor, stretch_start(scan, i + 1), &scan->tallies[i], &error);
+        count_rows(table, &cursor, stretch_start(scan, i + 1), &scan->counts[i], &error);
     cursor_free(&cursor);
 }
 
 static enum status fail_gap(const struct scan *scan, int64_t line, struct error *error) {
-    return fail_in_text(scan->source, line, 0, error,
+    return rows_fail_at(scan->source, line, 0, error,
                         "this empty row may be a gap or missing values; give 'empty_rows' as skip "
                         "or missing");
 }
 
-static enum status join_tallies(const struct scan *scan, struct table *table, struct cursor *cursor,
-                                struct error *error) {
+static enum status join_counts(const struct scan *scan, struct table *table, struct cursor *cursor,
+                               struct error *error) {
     struct segment next = {table->data, 0};
     int64_t gap_row = INT64_MAX, gap_line = 0;
     for (int64_t i = 0; i < table->segment_count; i++) {
-        struct tally *tally = &scan->tallies[i];
+        struct stretch_count *counted = &scan->counts[i];
         table->segments[i] = next;
-        if (tally->start != next.start.offset) {
+        if (counted->start != next.start.offset) {
             cursor_seek(cursor, next.start, stretch_start(scan, i + 1));
-            TRY(tally_rows(table, cursor, stretch_start(scan, i + 1), tally, error));
+            TRY(count_rows(table, cursor, stretch_start(scan, i + 1), counted, error));
         }
-        if (tally->gap_row >= 0 && gap_line == 0) {
-            gap_row = next.first_row + tally->gap_row;
-            gap_line = next.start.line + tally->gap_line;
+        if (counted->gap_row >= 0 && gap_line == 0) {
+            gap_row = next.first_row + counted->gap_row;
+            gap_line = next.start.line + counted->gap_line;
         }
-        next = (struct segment){{tally->end, next.start.line + tally->lines},
-                                next.first_row + tally->rows};
+        next = (struct segment){{counted->end, next.start.line + counted->lines},
+                                next.first_row + counted->rows};
     }
     table->segments[table->segment_count] = next;
     table->rows = next.first_row - scan->source->options->skip_footer;
@@ -128,10 +128,10 @@ static enum status join_tallies(const struct scan *scan, struct table *table, st
                                                                   : STATUS_OK;
 }
 
-static void tally_in_parallel(const struct scan *scan) {
+static void count_in_parallel(const struct scan *scan) {
     int64_t tasks = divide_up(scan->table->segment_count, STRETCHES_A_TASK);
     if (tasks > 1)
-        parallel_for(tasks, (int)min_int64(tasks, usable_cores()), tally_ahead, scan);
+        parallel_for(tasks, (int)min_int64(tasks, usable_cores()), count_ahead, scan);
 }
 
 enum status index_build(struct source *source, struct table *table, const struct sample *sample,
@@ -145,16 +145,16 @@ enum status index_build(struct source *source, struct table *table, const struct
     table->segment_count = divide_up(bytes, scan.stretch_bytes);
     size_t count = (size_t)table->segment_count + 1;
     table->segments = arena_allocate(&source->arena, count, sizeof *table->segments);
-    scan.tallies = table->segments ? malloc(count * sizeof *scan.tallies) : NULL;
-    if (!scan.tallies)
+    scan.counts = table->segments ? malloc(count * sizeof *scan.counts) : NULL;
+    if (!scan.counts)
         return fail_memory(error);
     for (size_t i = 0; i < count; i++)
-        scan.tallies[i] = (struct tally){.start = -1};
-    tally_in_parallel(&scan);
+        scan.counts[i] = (struct stretch_count){.start = -1};
+    count_in_parallel(&scan);
     struct cursor cursor = {.source = source, .dialect = table->dialect};
-    enum status status = join_tallies(&scan, table, &cursor, error);
+    enum status status = join_counts(&scan, table, &cursor, error);
     cursor_free(&cursor);
-    free(scan.tallies);
+    free(scan.counts);
     return status;
 }
 
@@ -173,7 +173,7 @@ enum status index_next(const struct table *table, struct cursor *cursor, struct 
         TRY(cursor_next(cursor, row, error));
         if (row->kind == ROW_END)
             return fail(error, STATUS_FAILED, "%s changed during the run", cursor->source->path);
-    } while (!is_data(table, row));
+    } while (!table_row_is_data(table, row));
     return STATUS_OK;
 }
 

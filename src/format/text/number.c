@@ -46,7 +46,7 @@ static void tabulate_powers(void) {
     tabulate_side(-1, LEAST_POWER);
 }
 
-void numerals_prepare(void) {
+void numeral_prepare(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, tabulate_powers);
 }

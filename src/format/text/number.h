@@ -19,7 +19,7 @@ struct numeral {
 };
 
 // Call once before numeral_store. Any thread may.
-void numerals_prepare(void);
+void numeral_prepare(void);
 
 // Reads the numeral that starts at `at`, and returns where it stops, or NULL if there is none.
 const char *numeral_scan(const char *at, const char *end, char mark, struct numeral *numeral);

@@ -14,7 +14,7 @@ enum {
     DOS_END_OF_FILE = 0x1a,
 };
 
-enum status fail_in_text(const struct source *source, int64_t line, int64_t column,
+enum status rows_fail_at(const struct source *source, int64_t line, int64_t column,
                          struct error *error, const char *format, ...) {
     char cause[1024];
     va_list arguments;
@@ -176,18 +176,18 @@ static enum status check_extent(const struct cursor *cursor, const struct extent
     const struct source *source = cursor->source;
     int64_t line = cursor->position.line;
     if (!*extent->end && extent->end < cursor->buffer + cursor->length)
-        return fail_in_text(source, line + extent->breaks, 0, error,
+        return rows_fail_at(source, line + extent->breaks, 0, error,
                             "a zero byte: this is not text, or it is damaged");
     if (extent->stray)
-        return fail_in_text(source, line + extent->opened_at, 0, error,
+        return rows_fail_at(source, line + extent->opened_at, 0, error,
                             "a quote opens here and is closed inside a cell of line %" PRId64,
                             line + extent->breaks);
     bool too_long = extent->end - (cursor->buffer + cursor->at) > MAX_ROW_BYTES;
     if (extent->open && (whole || too_long))
-        return fail_in_text(source, line + extent->opened_at, 0, error,
+        return rows_fail_at(source, line + extent->opened_at, 0, error,
                             "a quote opens here and is not closed");
     if (too_long)
-        return fail_in_text(source, line, 0, error, "the row passes the limit of 4 MiB");
+        return rows_fail_at(source, line, 0, error, "the row passes the limit of 4 MiB");
     return STATUS_OK;
 }
 
@@ -232,7 +232,7 @@ enum status cursor_skip_line(struct cursor *cursor, struct error *error) {
     }
 }
 
-struct splitter split_row(const struct row *row, char delimiter) {
+struct splitter splitter_start(const struct row *row, char delimiter) {
     struct splitter splitter = {row->begin, row->end, delimiter};
     while (splitter.end > splitter.at && is_blank(splitter.end[-1]) &&
            (delimiter == DELIMITER_SPACES || splitter.end[-1] != delimiter))
@@ -257,7 +257,7 @@ static const char *next_delimiter(const char *at, const char *end, char delimite
     return at;
 }
 
-bool split_next(struct splitter *splitter, struct cell *cell) {
+bool splitter_next(struct splitter *splitter, struct cell *cell) {
     const char *at = splitter->at, *end = splitter->end;
     char delimiter = splitter->delimiter;
     if (!at)

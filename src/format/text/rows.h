@@ -68,11 +68,11 @@ struct splitter {
     char delimiter;
 };
 
-struct splitter split_row(const struct row *row, char delimiter);
-bool split_next(struct splitter *splitter, struct cell *cell);
+struct splitter splitter_start(const struct row *row, char delimiter);
+bool splitter_next(struct splitter *splitter, struct cell *cell);
 
 // STATUS_INVALID, as "path, line L, column C: cause". Columns count cells from 1; 0 names none.
-enum status fail_in_text(const struct source *source, int64_t line, int64_t column,
+enum status rows_fail_at(const struct source *source, int64_t line, int64_t column,
                          struct error *error, const char *format, ...) PRINTF_LIKE(5, 6);
 
 #endif

@@ -13,8 +13,8 @@ enum {
 };
 
 void sample_describe(const struct table *table, struct sampled_row *row) {
-    struct splitter splitter = split_row(&row->row, table->dialect.delimiter);
-    for (struct cell cell; split_next(&splitter, &cell);) {
+    struct splitter splitter = splitter_start(&row->row, table->dialect.delimiter);
+    for (struct cell cell; splitter_next(&splitter, &cell);) {
         enum cell_kind kind = cell_classify(&table->notation, cell);
         row->kinds[kind]++;
         row->cells++;
@@ -69,8 +69,8 @@ struct fit {
 static bool is_cut_wrongly(const struct table *table, const struct sampled_row *row) {
     if (table->dialect.delimiter != DELIMITER_SPACES || !strpbrk(row->row.begin, ",;"))
         return false;
-    struct splitter splitter = split_row(&row->row, DELIMITER_SPACES);
-    for (struct cell cell; split_next(&splitter, &cell);)
+    struct splitter splitter = splitter_start(&row->row, DELIMITER_SPACES);
+    for (struct cell cell; splitter_next(&splitter, &cell);)
         if (!cell.quoted && cell.begin + strcspn(cell.begin, ",; \t") < cell.end &&
             cell_classify(&table->notation, cell) >= CELL_GARBLED)
             return true;
@@ -83,7 +83,7 @@ static struct fit fit_sample(const struct table *table, struct sample *sample) {
         struct sampled_row *row = &sample->rows[i];
         if (row->row.kind == ROW_CELLS)
             sample_describe(table, row);
-        counts[i] = holds_values(row) && !is_cut_wrongly(table, row);
+        counts[i] = sample_row_has_values(row) && !is_cut_wrongly(table, row);
     }
     struct fit best = {0};
     const struct sampled_row *above = NULL;
@@ -223,7 +223,7 @@ static enum status take_with(struct cursor *cursor, struct table *table, struct 
     TRY(read_sample(cursor, table, delimiter, sample, error));
     sample->cells = fit_sample(table, sample).cells;
     if (sample->cells == 0)
-        return fail_in_text(cursor->source, sample->start.line, 0, error,
+        return rows_fail_at(cursor->source, sample->start.line, 0, error,
                             "the file is empty from here on: it has neither header nor data");
     return STATUS_OK;
 }

@@ -8,8 +8,8 @@
 #include "format/text/cell.h"
 
 // A column of the file, and its place in the array's rows.
-struct pick {
-    int64_t column, slot;
+struct chosen_column {
+    int64_t column, position;
 };
 
 // The rows that start in one stretch of the file.
@@ -35,8 +35,8 @@ struct table {
     // A row has `width` to `most_cells` cells, and those from `usable` on are empty. The three
     // differ only where delimiters trail.
     int64_t width, usable, most_cells;
-    struct pick *picks; // by ascending column
-    int64_t pick_count;
+    struct chosen_column *chosen; // by ascending column
+    int64_t chosen_count;
     struct segment *segments; // one more than the count, for the end of the file
     int64_t segment_count;
     int64_t rows;
@@ -63,11 +63,11 @@ struct sample {
     const char **names; // of the `usable` columns, in UTF-8; NULL if the file has none
 };
 
-static inline bool holds_values(const struct sampled_row *row) {
+static inline bool sample_row_has_values(const struct sampled_row *row) {
     return row->kinds[CELL_VALUE] + row->kinds[CELL_MISSING] > 0;
 }
 
-static inline bool is_gap(const struct table *table, const struct row *row) {
+static inline bool table_row_is_gap(const struct table *table, const struct row *row) {
     return row->kind == ROW_BARE || (row->kind == ROW_BLANK && table->width == 1);
 }
 
@@ -79,9 +79,9 @@ static inline bool is_tight_comment(const struct table *table, const struct row 
            !memchr(row->begin, delimiter, (size_t)(row->end - row->begin));
 }
 
-static inline bool is_data(const struct table *table, const struct row *row) {
+static inline bool table_row_is_data(const struct table *table, const struct row *row) {
     return row->kind == ROW_CELLS ? !is_tight_comment(table, row)
-                                  : table->gaps == GAPS_MISSING && is_gap(table, row);
+                                  : table->gaps == GAPS_MISSING && table_row_is_gap(table, row);
 }
 
 // The steps of opening, in order.
@@ -89,8 +89,8 @@ enum status sample_take(const struct source *source, struct table *table, struct
                         struct error *error);
 enum status header_find(const struct source *source, struct table *table, struct sample *sample,
                         struct error *error);
-enum status columns_pick(struct source *source, struct table *table, struct sample *sample,
-                         struct error *error);
+enum status columns_choose(struct source *source, struct table *table, struct sample *sample,
+                           struct error *error);
 enum status index_build(struct source *source, struct table *table, const struct sample *sample,
                         struct error *error);
 
@@ -100,8 +100,8 @@ void sample_describe(const struct table *table, struct sampled_row *row);
 enum status columns_named_in(const struct source *source, const struct table *table,
                              const struct sampled_row *row, bool *named, struct error *error);
 // A row's first `count` cells as names, "" where it has fewer. NULL if memory runs out.
-const char **names_of_row(struct arena *arena, const struct row *row, char delimiter,
-                          int64_t count);
+const char **columns_names_in_row(struct arena *arena, const struct row *row, char delimiter,
+                                  int64_t count);
 
 // Puts a cursor before row `first`, to read up to row `last`.
 enum status index_seek(const struct table *table, struct cursor *cursor, int64_t first,

@@ -122,7 +122,7 @@ static void append_cells(const struct written_file *file, const struct block *bl
     int64_t column = block->first * (int64_t)file->array_count % columns;
     for (int64_t index = 0; index < block->count; index++) {
         for (size_t i = 0; i < file->array_count; i++) {
-            if (cells + sizeof cells - end <= MAX_DECIMAL_BYTES) {
+            if (cells + sizeof cells - end <= DECIMAL_MAX_BYTES) {
                 text_append(text, cells, (size_t)(end - cells));
                 end = cells;
             }

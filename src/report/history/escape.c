@@ -8,7 +8,7 @@
 
 static void append_markup(struct text *text, const char *raw) {
     while (*raw) {
-        struct printable shown = next_printable(&raw, true);
+        struct printable shown = printable_next(&raw, true);
         // XML forbids U+FFFE and U+FFFF even as references.
         if (strcmp(shown.text, "\xef\xbf\xbe") == 0 || strcmp(shown.text, "\xef\xbf\xbf") == 0)
             text_format(text, "\\ufff%c", shown.text[2] == '\xbe' ? 'e' : 'f');

@@ -51,7 +51,7 @@ static struct line make_line(const struct history *history, const struct run_gro
 static int shown_width(const char *raw) {
     int width = 0;
     while (*raw) {
-        struct printable shown = next_printable(&raw, false);
+        struct printable shown = printable_next(&raw, false);
         width += shown.text[0] == '\\' ? (int)strlen(shown.text) : 1;
     }
     return width;

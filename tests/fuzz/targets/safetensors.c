@@ -25,7 +25,7 @@ static void check_tensor(const struct listed_array *array, const struct text *fi
     struct source_options options = {
         .format = &safetensors_format, .given = DATASET_KEY, .key = array->key};
     enum status status = source_open(&source, path, &options, &error);
-    if (array->refusal) {
+    if (array->why_unreadable) {
         require_refusal_at_byte(status, &error, path, file->length);
         return;
     }
@@ -48,7 +48,7 @@ static void check_tensors(const struct array_listing *listing, const struct text
     bool all_read = true;
     for (size_t i = 0; i < listing->count; i++) {
         check_tensor(&listing->arrays[i], file, owned);
-        all_read &= !listing->arrays[i].refusal;
+        all_read &= !listing->arrays[i].why_unreadable;
     }
     size_t start = data_start(file);
     require(!all_read || !memchr(owned + start, false, file->length - start),
