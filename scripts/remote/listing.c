@@ -17,9 +17,9 @@ void print_entry(struct listing *listing, const char *kind, const char *value) {
     text_format(&entry, "%s %s", kind, value ? value : "");
     if (!value || entry.failed) {
         fail_memory(listing->error);
-    } else if (!name_index_find(&listing->printed, entry.data, entry.length, &position)) {
+    } else if (!hash_table_get(&listing->printed, entry.data, entry.length, &position)) {
         const char *copy = arena_copy_text(&listing->arena, entry.data, entry.length);
-        if (!copy || !name_index_put(&listing->printed, &listing->arena, copy, 0))
+        if (!copy || !hash_table_put(&listing->printed, &listing->arena, copy, 0))
             fail_memory(listing->error);
         printf("%s%c", entry.data, '\0');
     }

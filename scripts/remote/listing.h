@@ -2,8 +2,8 @@
 #ifndef GPUBATCH_REMOTE_LISTING_H
 #define GPUBATCH_REMOTE_LISTING_H
 
+#include "base/hash_table.h"
 #include "cli/options.h"
-#include "job/name_index.h"
 
 // Set `options`, `working_folder` and `error`, and zero the rest.
 struct listing {
@@ -11,7 +11,7 @@ struct listing {
     const char *working_folder; // absolute, without links
     struct error *error;        // of the listing; the job's own errors are left to its run
     struct arena arena;
-    struct name_index printed;
+    struct hash_table printed;
 };
 
 // Prints "KIND VALUE" and a NUL, unless it did before. `value` is NULL if memory ran out.

@@ -45,16 +45,6 @@ char *arena_format(struct arena *arena, const char *format, ...) {
     return text;
 }
 
-void *arena_grow(struct arena *arena, void *items, size_t count, size_t size) {
-    // The capacity is implied: the next power of two.
-    if (count & (count - 1))
-        return items;
-    void *grown = arena_allocate(arena, count ? 2 * count : 1, size);
-    if (grown && count)
-        memcpy(grown, items, count * size);
-    return grown;
-}
-
 void arena_free(struct arena *arena) {
     while (arena->blocks) {
         struct arena_block *next = arena->blocks->next;

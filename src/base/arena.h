@@ -16,10 +16,6 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size);
 char *arena_copy_text(struct arena *arena, const char *text, size_t length);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 
-// Makes room for item `count` of an array that only this function has grown (NULL when empty), and
-// returns the array, which may have moved.
-void *arena_grow(struct arena *arena, void *items, size_t count, size_t size);
-
 void arena_free(struct arena *arena);
 
 #endif

@@ -6,16 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
+
 static bool reserve(struct text *text, size_t more) {
-    size_t needed = text->length + more + 1;
-    if (!text->failed && needed > text->capacity) {
-        char *data = realloc(text->data, 2 * needed);
-        if (data) {
-            text->data = data;
-            text->capacity = 2 * needed;
-        }
-        text->failed = !data;
-    }
+    if (!text->failed)
+        text->failed = !ARRAY_RESERVE(NULL, text->data, text->capacity, text->length + more + 1);
     return !text->failed;
 }
 

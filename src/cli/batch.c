@@ -67,16 +67,16 @@ void prepared_job_free(struct prepared_job *prepared) {
     job_close(&prepared->job);
 }
 
-void print_new_warnings(const struct job *job, struct name_index *told, struct arena *arena) {
+void print_new_warnings(const struct job *job, struct hash_table *told, struct arena *arena) {
     for (size_t i = 0, position = 0; i < job->warning_count; i++) {
         const char *warning = job->warnings[i];
-        if (name_index_find(told, warning, strlen(warning), &position))
+        if (hash_table_get(told, warning, strlen(warning), &position))
             continue;
         print_warning(warning);
         // Without memory it is told again, which does no harm.
         const char *copy = job->swept_count ? arena_format(arena, "%s", warning) : NULL;
         if (copy)
-            name_index_put(told, arena, copy, 0);
+            hash_table_put(told, arena, copy, 0);
     }
 }
 

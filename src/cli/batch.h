@@ -44,7 +44,7 @@ enum status compile_user_kernels(const struct machine *machine, struct job *job,
 void prepared_job_free(struct prepared_job *prepared);
 
 // Prints the job's warnings that are not yet in `told`, which lives in `arena`.
-void print_new_warnings(const struct job *job, struct name_index *told, struct arena *arena);
+void print_new_warnings(const struct job *job, struct hash_table *told, struct arena *arena);
 // As print_failure, but names a sweep's point too.
 enum status print_point_failure(const struct job *job, const struct error *error);
 

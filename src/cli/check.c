@@ -18,7 +18,7 @@ struct verdict {
     size_t failed, unchecked;
     enum status status;
     struct arena arena;
-    struct name_index warnings;
+    struct hash_table warnings;
 };
 
 static enum status keep_kernels(const struct batch *batch, const struct plan *plan,

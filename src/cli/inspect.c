@@ -12,7 +12,7 @@
 // The lines of all files go into one `datasets`, so they share their names.
 struct inspection {
     struct arena arena;
-    struct name_index names; // from each name in use to the last number tried after it
+    struct hash_table names; // from each name in use to the last number tried after it
     bool json;
 };
 
@@ -52,14 +52,14 @@ static const char *choose_name(struct inspection *inspection, const struct inspe
     struct label base = name_from(text, strlen(text) - (key ? 0 : strlen(path_extension(text))));
     struct label name = base;
     size_t number = 1, unused = 0;
-    name_index_find(&inspection->names, base.text, strlen(base.text), &number);
-    while (name_index_find(&inspection->names, name.text, strlen(name.text), &unused))
+    hash_table_get(&inspection->names, base.text, strlen(base.text), &number);
+    while (hash_table_get(&inspection->names, name.text, strlen(name.text), &unused))
         name = format_label("%s_%zu", base.text, ++number);
     struct arena *arena = &inspection->arena;
     const char *kept = arena_format(arena, "%s", name.text);
     const char *kept_base = arena_format(arena, "%s", base.text);
-    bool noted = kept && kept_base && name_index_put(&inspection->names, arena, kept, 1) &&
-                 name_index_put(&inspection->names, arena, kept_base, number);
+    bool noted = kept && kept_base && hash_table_put(&inspection->names, arena, kept, 1) &&
+                 hash_table_put(&inspection->names, arena, kept_base, number);
     return noted ? kept : NULL;
 }
 

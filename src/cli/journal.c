@@ -45,7 +45,7 @@ static enum status index_entries(struct journal *journal, const struct text *con
         *damaged |= !sound;
         if (!sound || (only_own && entry->token != journal->token))
             continue;
-        if (!name_index_put(&journal->latest, &journal->arena, entry->key, journal->count))
+        if (!hash_table_put(&journal->latest, &journal->arena, entry->key, journal->count))
             return fail_memory(error);
         journal->count++;
     }
@@ -134,7 +134,7 @@ struct label journal_state(const struct job *job, enum status status) {
 
 const struct journal_entry *journal_find(const struct journal *journal, const char *key) {
     size_t position = 0;
-    if (journal->count == 0 || !name_index_find(&journal->latest, key, strlen(key), &position))
+    if (journal->count == 0 || !hash_table_get(&journal->latest, key, strlen(key), &position))
         return NULL;
     return &journal->entries[position];
 }

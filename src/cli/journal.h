@@ -8,8 +8,8 @@
 
 #include <stdatomic.h>
 
+#include "base/hash_table.h"
 #include "cli/options.h"
-#include "job/name_index.h"
 #include "run/durable/shelf.h"
 #include "run/fingerprint.h"
 
@@ -38,7 +38,7 @@ struct journal {
     bool announced;                // the user has been told that the command resumes
     struct journal_entry *entries; // from before this process
     size_t count;
-    struct name_index latest; // from a key to its entry
+    struct hash_table latest; // from a key to its entry
 };
 
 void journal_open(struct journal *journal, const struct options *options, uint64_t token);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/array.h"
 #include "cli/option_values.h"
 #include "cli/terminal.h"
 #include "job/document.h"
@@ -105,10 +106,8 @@ static bool is_taken_by(const struct option *option, enum command_id command) {
 
 static enum status append(struct options *options, const char ***list, size_t *count,
                           const char *text, struct error *error) {
-    *list = arena_grow(&options->arena, *list, *count, sizeof **list);
-    if (!*list)
+    if (!ARRAY_APPEND(&options->arena, *list, *count, text))
         return fail_memory(error);
-    (*list)[(*count)++] = text;
     return STATUS_OK;
 }
 

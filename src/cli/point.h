@@ -20,7 +20,7 @@ struct series {
     bool lanes_tried;
     struct lanes lanes;
     struct arena arena;
-    struct name_index warnings; // that were printed
+    struct hash_table warnings; // that were printed
 };
 
 enum point_stage {

@@ -16,7 +16,7 @@ struct command {
     struct journal journal;
     bool journal_tried;
     struct arena arena;
-    struct name_index files; // from a job file's key to how often it has come
+    struct hash_table files; // from a job file's key to how often it has come
 };
 
 // The points that are prepared and not yet finished, oldest first.
@@ -97,9 +97,9 @@ static enum status count_repeats(struct command *command, const char *path, size
     struct fingerprint file = {0};
     fingerprint_add_path(&file, path);
     const char *key = arena_format(&command->arena, "%s", fingerprint_text(file).text);
-    if (key && !name_index_find(&command->files, key, strlen(key), repeats))
+    if (key && !hash_table_get(&command->files, key, strlen(key), repeats))
         *repeats = 0;
-    if (!key || !name_index_put(&command->files, &command->arena, key, *repeats + 1))
+    if (!key || !hash_table_put(&command->files, &command->arena, key, *repeats + 1))
         return fail_memory(error);
     return STATUS_OK;
 }

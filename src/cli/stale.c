@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/array.h"
+
 struct stale_note {
     const char *path;   // as its writer spells it
     const char *writer; // NULL once a later run has written it
@@ -21,8 +23,7 @@ static bool find_or_add(struct stale_files *stale, const char *resolved, size_t 
     *position = stale->files.count;
     stale->files.arena = &stale->arena;
     const char *copy = arena_format(&stale->arena, "%s", resolved);
-    stale->notes = arena_grow(&stale->arena, stale->notes, *position, sizeof *stale->notes);
-    if (copy && stale->notes &&
+    if (copy && ARRAY_GROW(&stale->arena, stale->notes, *position) &&
         destinations_add(&stale->files, (struct destined_file){copy, copy}, &error) == STATUS_OK)
         return true;
     stale->files = (struct destinations){0};
@@ -43,7 +44,7 @@ static bool add_file(struct stale_files *stale, const struct outlined_path *outp
         return note->path != NULL;
     note->inode = old.st_ino;
     const char *name = arena_format(&stale->arena, "%s", inode_name(old.st_dev, old.st_ino).text);
-    return name && name_index_put(&stale->inodes, &stale->arena, name, position);
+    return name && hash_table_put(&stale->inodes, &stale->arena, name, position);
 }
 
 static bool add_outputs(struct stale_files *stale, const struct outline *outline) {
@@ -104,7 +105,7 @@ static void find_by_inode(const struct stale_files *stale, const struct source *
     for (size_t i = 0; i < source->file_count && !found->path; i++) {
         struct label name = inode_name(source->files[i].device, source->files[i].inode);
         size_t position = 0;
-        if (!name_index_find(&stale->inodes, name.text, strlen(name.text), &position))
+        if (!hash_table_get(&stale->inodes, name.text, strlen(name.text), &position))
             continue;
         struct stale_input file = look_at(stale, position);
         if (file.path && !file.missing)

@@ -10,7 +10,7 @@ struct stale_files {
     struct arena arena;
     struct destinations files;
     struct stale_note *notes; // by position in `files`
-    struct name_index inodes; // from "device:inode" of an old file to its position
+    struct hash_table inodes; // from "device:inode" of an old file to its position
     bool incomplete;          // memory ran out, so any input may be stale
 };
 

@@ -9,6 +9,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/direct.h"
 #include "base/file.h"
 #include "format/chunked/tile_cache.h"
@@ -134,12 +135,8 @@ bool input_file_equal(const struct input_file *a, const struct input_file *b) {
 }
 
 static enum status add_file(struct source *source, struct input_file file, struct error *error) {
-    struct input_file *files =
-        arena_grow(&source->arena, source->files, source->file_count, sizeof *files);
-    if (!files || !file.path)
+    if (!file.path || !ARRAY_APPEND(&source->arena, source->files, source->file_count, file))
         return fail_memory(error);
-    source->files = files;
-    files[source->file_count++] = file;
     return STATUS_OK;
 }
 
@@ -156,11 +153,8 @@ enum status source_depend_on(struct source *source, const char *path, struct err
 
 enum status listing_add(struct array_listing *listing, struct listed_array array,
                         struct error *error) {
-    struct listed_array *arrays =
-        arena_grow(&listing->arena, listing->arrays, listing->count, sizeof *arrays);
-    if (!arrays)
+    if (!ARRAY_GROW(&listing->arena, listing->arrays, listing->count))
         return fail_memory(error);
-    listing->arrays = arrays;
     const char **texts[] = {&array.key, &array.why_unreadable};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (!*texts[i])
@@ -169,7 +163,7 @@ enum status listing_add(struct array_listing *listing, struct listed_array array
         if (!*texts[i])
             return fail_memory(error);
     }
-    arrays[listing->count++] = array;
+    listing->arrays[listing->count++] = array;
     return STATUS_OK;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/array.h"
 #include "base/file.h"
 
 static const char wildcards[] = "*?[";
@@ -14,10 +15,8 @@ static enum status append(struct path_list *list, struct arena *arena, const cha
                           size_t limit, struct error *error) {
     if (list->count == limit)
         return fail(error, STATUS_INVALID, "the dataset passes the limit of %zu files", limit);
-    list->paths = arena_grow(arena, list->paths, list->count, sizeof *list->paths);
-    if (!list->paths || !path)
+    if (!path || !ARRAY_APPEND(arena, list->paths, list->count, path))
         return fail_memory(error);
-    list->paths[list->count++] = path;
     return STATUS_OK;
 }
 
@@ -59,10 +58,8 @@ enum status glob_append(struct path_list *list, struct arena *arena, const char 
         return fail(error, STATUS_INVALID,
                     "'**' in %s does not search subfolders; write '*/' for each level", path);
     const char *escaped = glob_join(arena, folder, pattern);
-    list->globs = arena_grow(arena, list->globs, list->glob_count, sizeof *list->globs);
-    if (!escaped || !list->globs)
+    if (!escaped || !ARRAY_APPEND(arena, list->globs, list->glob_count, escaped))
         return fail_memory(error);
-    list->globs[list->glob_count++] = escaped;
     glob_t found = {0};
     int outcome = glob(escaped, GLOB_NOSORT | GLOB_NOESCAPE, must_stop, &found);
     enum status status = STATUS_OK;

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/file.h"
 #include "base/system.h"
 #include "format/source_cache.h"
@@ -86,12 +87,9 @@ static enum status note_shared(struct survey *survey, const struct source *file,
     for (size_t i = 1; i < file->file_count; i++) {
         struct input_file dependency = file->files[i];
         dependency.path = arena_format(arena, "%s", dependency.path);
-        struct input_file *grown =
-            arena_grow(arena, survey->dependencies, survey->dependency_count, sizeof *grown);
-        if (!grown || !dependency.path)
+        if (!dependency.path ||
+            !ARRAY_APPEND(arena, survey->dependencies, survey->dependency_count, dependency))
             return fail_memory(error);
-        survey->dependencies = grown;
-        survey->dependencies[survey->dependency_count++] = dependency;
     }
     return STATUS_OK;
 }

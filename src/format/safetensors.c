@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/file.h"
 #include "format/json_reader.h"
 #include "format/safetensors.h"
@@ -148,8 +149,7 @@ static enum status read_tensor(struct json_reader *reader, const char *key, void
                                                : skip_member(reader, key, NULL);
     struct tensor tensor = {.array.key = arena_copy_text(&header->arena, key, strlen(key)),
                             .place = reader->at};
-    header->tensors = arena_grow(&header->arena, header->tensors, header->count, sizeof tensor);
-    if (!header->tensors || !tensor.array.key)
+    if (!tensor.array.key || !ARRAY_GROW(&header->arena, header->tensors, header->count))
         return fail_memory(reader->error);
     TRY(json_reader_object(reader, read_field, &tensor));
     header->tensors[header->count++] = tensor;

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/array.h"
+
 bool builder_failed(const struct builder *builder) {
     return builder->error->status != STATUS_OK;
 }
@@ -26,14 +28,11 @@ void builder_warn(struct builder *builder, const char *format, ...) {
     va_end(arguments);
     const char *warning = arena_format(builder->arena, "%s:%d:%d: warning: %s", builder->place.file,
                                        builder->place.line, builder->place.column, cause);
-    const char **warnings =
-        arena_grow(builder->arena, builder->warnings, builder->warning_count, sizeof *warnings);
-    if (!warning || !warnings) {
+    if (!warning ||
+        !ARRAY_APPEND(builder->arena, builder->warnings, builder->warning_count, warning)) {
         fail_memory(builder->error);
         return;
     }
-    builder->warnings = warnings;
-    warnings[builder->warning_count++] = warning;
 }
 
 void *builder_allocate(struct builder *builder, size_t count, size_t size) {
@@ -113,39 +112,6 @@ static struct identity identify(const struct node *node) {
     return identity;
 }
 
-// The slot that holds the node's equal, or else the empty one where it belongs.
-static const struct node **find_slot(const struct builder *builder, const struct node *node) {
-    struct identity wanted = identify(node);
-    uint64_t hash = 0;
-    for (size_t i = 0; i < wanted.count; i++) {
-        hash = (hash ^ wanted.words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
-    }
-    for (;; hash++) {
-        const struct node **slot = &builder->slots[hash % builder->slot_count];
-        if (!*slot)
-            return slot;
-        struct identity held = identify(*slot);
-        if (memcmp(&held, &wanted, sizeof held) == 0)
-            return slot;
-    }
-}
-
-// Keeps the table at most half full, so that probes are short and always end.
-static bool reserve_slot(struct builder *builder) {
-    if (2 * (size_t)builder->graph.node_count < builder->slot_count)
-        return true;
-    size_t count = builder->slot_count ? 2 * builder->slot_count : 64;
-    const struct node **slots = builder_allocate(builder, count, sizeof(const struct node *));
-    if (!slots)
-        return false;
-    builder->slots = slots;
-    builder->slot_count = count;
-    for (int id = 0; id < builder->graph.node_count; id++)
-        *find_slot(builder, builder->graph.nodes[id]) = builder->graph.nodes[id];
-    return true;
-}
-
 bool builder_check_shape(struct builder *builder, const struct shape *shape) {
     if (!shape_within_limits(shape))
         builder_fail(builder, "the shape %s is past the limit of 2^48 elements",
@@ -153,28 +119,37 @@ bool builder_check_shape(struct builder *builder, const struct shape *shape) {
     return !builder_failed(builder);
 }
 
+// A node, followed by the words of its identity, which are its key in the builder's table.
+struct stored_node {
+    struct node node;
+    uint64_t key[];
+};
+
 const struct node *builder_intern(struct builder *builder, const struct node *draft) {
-    if (!builder_check_shape(builder, &draft->shape) || !reserve_slot(builder))
+    if (!builder_check_shape(builder, &draft->shape))
         return NULL;
-    const struct node **slot = find_slot(builder, draft);
-    if (*slot)
-        return *slot;
+    struct identity identity = identify(draft);
+    size_t key_size = identity.count * sizeof identity.words[0];
+    struct hash_entry *entry = hash_table_find(&builder->nodes, identity.words, key_size);
+    if (entry)
+        return entry->pointer;
+    struct stored_node *stored = builder_allocate(builder, 1, sizeof *stored + key_size);
+    if (!stored)
+        return NULL;
+    memcpy(stored->key, identity.words, key_size);
     struct graph *graph = &builder->graph;
-    struct node *node = arena_allocate(builder->arena, 1, sizeof *node);
-    const struct node **nodes = arena_grow(builder->arena, graph->nodes, (size_t)graph->node_count,
-                                           sizeof(const struct node *));
-    if (!node || !nodes) {
-        fail_memory(builder->error);
-        return NULL;
-    }
+    struct node *node = &stored->node;
     *node = *draft;
-    node->id = graph->node_count++;
+    node->id = graph->node_count;
     node->step = builder->step;
     node->place = builder->place;
     for (int axis = node->shape.rank; axis < MAX_DIMENSIONS; axis++)
         node->shape.lengths[axis] = 0;
-    graph->nodes = nodes;
-    nodes[node->id] = node;
-    *slot = node;
+    entry = hash_table_insert(&builder->nodes, builder->arena, stored->key, key_size);
+    if (!entry || !ARRAY_APPEND(builder->arena, graph->nodes, graph->node_count, node)) {
+        fail_memory(builder->error);
+        return NULL;
+    }
+    entry->pointer = node;
     return node;
 }

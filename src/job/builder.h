@@ -6,6 +6,7 @@
 #ifndef GPUBATCH_JOB_BUILDER_H
 #define GPUBATCH_JOB_BUILDER_H
 
+#include "base/hash_table.h"
 #include "job/graph.h"
 
 // Set `arena` and `error` and zero the rest. All memory is the arena's: there is nothing to free.
@@ -19,9 +20,7 @@ struct builder {
     struct graph graph;
     const char **warnings; // each "file:line:column: warning: cause"
     size_t warning_count;
-    // Private: the nodes by hash.
-    const struct node **slots;
-    size_t slot_count;
+    struct hash_table nodes; // private: finds the node that equals a new one
 };
 
 bool builder_failed(const struct builder *builder);

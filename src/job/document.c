@@ -5,6 +5,7 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "base/array.h"
 #include "base/file.h"
 #include "format/encoding.h"
 
@@ -28,7 +29,7 @@ struct loader {
     size_t block_line;
     struct anchor *anchors;
     size_t anchor_count;
-    struct name_index anchor_index;
+    struct hash_table anchor_index;
     struct error *error;
 };
 
@@ -196,10 +197,8 @@ static enum status load_list(struct loader *loader, int depth, struct item *list
             return loader->error->status;
         if (bracketed)
             TRY(check_not_cut(loader, item));
-        list->items = arena_grow(loader->arena, list->items, list->count, sizeof(struct item *));
-        if (!list->items)
+        if (!ARRAY_APPEND(loader->arena, list->items, list->count, item))
             return fail_memory(loader->error);
-        list->items[list->count++] = item;
         note_child(list, item);
         TRY(advance(loader));
     }
@@ -207,11 +206,9 @@ static enum status load_list(struct loader *loader, int depth, struct item *list
 }
 
 static enum status add_entry(struct loader *loader, struct item *mapping, struct entry entry) {
-    mapping->entries = arena_grow(loader->arena, mapping->entries, mapping->count, sizeof entry);
-    if (!mapping->entries ||
-        !name_index_put(&mapping->index, loader->arena, entry.key, mapping->count))
+    if (!hash_table_put(&mapping->index, loader->arena, entry.key, mapping->count) ||
+        !ARRAY_APPEND(loader->arena, mapping->entries, mapping->count, entry))
         return fail_memory(loader->error);
-    mapping->entries[mapping->count++] = entry;
     note_child(mapping, entry.value);
     return STATUS_OK;
 }
@@ -289,9 +286,8 @@ static enum status fill_anchored_item(struct loader *loader, int depth, const ch
                                       struct item *item) {
     size_t position = loader->anchor_count;
     name = arena_copy_text(loader->arena, name, strlen(name));
-    loader->anchors = arena_grow(loader->arena, loader->anchors, position, sizeof(struct anchor));
-    if (!name || !loader->anchors ||
-        !name_index_put(&loader->anchor_index, loader->arena, name, position))
+    if (!name || !ARRAY_GROW(loader->arena, loader->anchors, position) ||
+        !hash_table_put(&loader->anchor_index, loader->arena, name, position))
         return fail_memory(loader->error);
     loader->anchor_count++;
     size_t start = loader->event.start_mark.index + loader->alias_bytes;
@@ -305,7 +301,7 @@ static const struct item *load_alias(struct loader *loader) {
     const char *name = (const char *)loader->event.data.alias.anchor;
     struct place place = event_place(loader);
     size_t position = 0;
-    if (!name_index_find(&loader->anchor_index, name, strlen(name), &position)) {
+    if (!hash_table_get(&loader->anchor_index, name, strlen(name), &position)) {
         fail_at(loader->error, place, "the alias '*%s' has no anchor before it; " QUOTE_HINT, name);
         return NULL;
     }

@@ -6,8 +6,8 @@
 #include "base/arena.h"
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/hash_table.h"
 #include "base/text.h"
-#include "job/name_index.h"
 
 #define MAX_DOCUMENT_BYTES (1 << 20) // with aliases expanded
 #define MAX_DOCUMENT_DEPTH 32
@@ -38,7 +38,7 @@ struct item {
     size_t count;
     const struct item **items;
     struct entry *entries;
-    struct name_index index; // of the entries
+    struct hash_table index; // of the entries
     int height;              // levels of lists and mappings, this one included
 };
 

@@ -126,7 +126,7 @@ enum status item_fail_kind(const struct item *item, const char *subject, const c
 
 const struct entry *mapping_find(const struct item *mapping, const char *key) {
     size_t position = 0;
-    bool found = name_index_find(&mapping->index, key, strlen(key), &position);
+    bool found = hash_table_get(&mapping->index, key, strlen(key), &position);
     return found ? &mapping->entries[position] : NULL;
 }
 

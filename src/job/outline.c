@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/array.h"
 #include "base/file.h"
 #include "format/glob.h"
 #include "job/schema/loader.h"
@@ -45,12 +46,7 @@ static bool add_path(struct job_loader *loader, const char *name, const struct i
     loader->error->status = STATUS_OK;
     if (read_path(loader, item, is_input, &found) != STATUS_OK)
         return loader->error->status != STATUS_FAILED;
-    struct outlined_path *grown = arena_grow(loader->arena, *paths, *count, sizeof found);
-    if (!grown)
-        return false;
-    *paths = grown;
-    grown[(*count)++] = found;
-    return true;
+    return ARRAY_APPEND(loader->arena, *paths, *count, found);
 }
 
 static bool add_entry(struct job_loader *loader, const struct entry *entry, bool is_input,

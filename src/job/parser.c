@@ -2,6 +2,7 @@
 // TOKEN_END, so the descent unwinds by itself and no function here returns a status.
 #include <string.h>
 
+#include "base/array.h"
 #include "job/expression.h"
 #include "job/lexer.h"
 #include "job/syntax.h"
@@ -99,11 +100,8 @@ static const char *copy_token(struct parser *parser, const struct token *token) 
 static void emit(struct parser *parser, struct instruction instruction) {
     if (failed(parser))
         return;
-    parser->instructions = arena_grow(parser->lexer.arena, parser->instructions,
-                                      parser->instruction_count, sizeof instruction);
-    if (parser->instructions)
-        parser->instructions[parser->instruction_count++] = instruction;
-    else
+    if (!ARRAY_APPEND(parser->lexer.arena, parser->instructions, parser->instruction_count,
+                      instruction))
         fail_memory(parser->lexer.error);
 }
 
@@ -132,10 +130,7 @@ static void emit_name(struct parser *parser, const struct token *token) {
     emit(parser, (struct instruction){INSTRUCTION_NAME, 0, use.place, .name = use.name});
     if (failed(parser))
         return;
-    parser->names = arena_grow(parser->lexer.arena, parser->names, parser->name_count, sizeof use);
-    if (parser->names)
-        parser->names[parser->name_count++] = use;
-    else
+    if (!ARRAY_APPEND(parser->lexer.arena, parser->names, parser->name_count, use))
         fail_memory(parser->lexer.error);
 }
 

@@ -1,6 +1,7 @@
 // How the points of a sweep meet in their files.
 #include <string.h>
 
+#include "base/array.h"
 #include "format/writer.h"
 #include "job/outline.h"
 
@@ -10,7 +11,7 @@ struct written {
     struct arena arena;
     struct destinations files;
     size_t *points;          // by position in `files`
-    struct name_index globs; // those that points read, to the position of their first match
+    struct hash_table globs; // those that points read, to the position of their first match
 };
 
 static enum status refuse_shared(const struct written *written, const struct outline *outline,
@@ -58,8 +59,7 @@ static enum status note_outputs(struct written *written, const struct outline *o
         }
         TRY(spare_axes(written->sweep, output));
         const char *path = arena_format(&written->arena, "%s", output->resolved);
-        written->points = arena_grow(&written->arena, written->points, position, sizeof point);
-        if (!path || !written->points)
+        if (!path || !ARRAY_GROW(&written->arena, written->points, position))
             return fail_memory(error);
         written->points[position] = point;
         TRY(destinations_add(&written->files, (struct destined_file){path, path}, error));
@@ -71,14 +71,14 @@ static enum status note_outputs(struct written *written, const struct outline *o
 static enum status find_match(struct written *written, const struct outlined_path *input,
                               size_t *position) {
     struct error *error = &written->sweep->error;
-    if (input->glob && name_index_find(&written->globs, input->glob, strlen(input->glob), position))
+    if (input->glob && hash_table_get(&written->globs, input->glob, strlen(input->glob), position))
         return STATUS_OK;
     *position = 0;
     TRY(outline_next_match(input, &written->files, position, error));
     if (!input->glob)
         return STATUS_OK;
     const char *glob = arena_format(&written->arena, "%s", input->glob);
-    if (!glob || !name_index_put(&written->globs, &written->arena, glob, *position))
+    if (!glob || !hash_table_put(&written->globs, &written->arena, glob, *position))
         return fail_memory(error);
     return STATUS_OK;
 }

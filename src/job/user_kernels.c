@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "base/array.h"
+
 const struct user_kernel *user_kernel_find(const struct user_kernels *kernels, const char *name) {
     size_t position = 0;
-    bool found = kernels && name_index_find(&kernels->kernel_index, name, strlen(name), &position);
+    bool found = kernels && hash_table_get(&kernels->kernel_index, name, strlen(name), &position);
     return found ? &kernels->kernels[position] : NULL;
 }
 
@@ -95,15 +97,15 @@ static enum status read_arguments(struct builder *builder, struct draft *draft,
 }
 
 // The position of `key` in the index. A new key gets `count`.
-static enum status find_or_add(struct builder *builder, struct name_index *index,
+static enum status find_or_add(struct builder *builder, struct hash_table *index,
                                const struct text *key, size_t count, size_t *position) {
     if (key->failed)
         return fail_memory(builder->error);
-    if (name_index_find(index, key->data, key->length, position))
+    if (hash_table_get(index, key->data, key->length, position))
         return STATUS_OK;
     *position = count;
     const char *copy = arena_copy_text(builder->arena, key->data, key->length);
-    return copy && name_index_put(index, builder->arena, copy, count) ? STATUS_OK
+    return copy && hash_table_put(index, builder->arena, copy, count) ? STATUS_OK
                                                                       : fail_memory(builder->error);
 }
 
@@ -118,12 +120,9 @@ static enum status share_function(struct builder *builder, struct user_kernels *
     TRY(find_or_add(builder, &kernels->function_index, key, count, &position));
     if (position == count) {
         struct user_function *copy = arena_allocate(builder->arena, 1, sizeof *copy);
-        struct user_function **grown =
-            arena_grow(builder->arena, kernels->functions, count, sizeof(struct user_function *));
-        if (!copy || !grown)
+        if (!copy || !ARRAY_GROW(builder->arena, kernels->functions, count))
             return fail_memory(builder->error);
         *copy = *function;
-        kernels->functions = grown;
         kernels->functions[kernels->function_count++] = copy;
     }
     draft->call.function = kernels->functions[position];
@@ -139,12 +138,9 @@ static enum status share_call(struct builder *builder, struct user_kernels *kern
     TRY(find_or_add(builder, &kernels->call_index, key, count, &position));
     if (position == count) {
         struct user_call *copy = arena_allocate(builder->arena, 1, sizeof *copy);
-        struct user_call **grown =
-            arena_grow(builder->arena, kernels->calls, count, sizeof(struct user_call *));
-        if (!copy || !grown)
+        if (!copy || !ARRAY_GROW(builder->arena, kernels->calls, count))
             return fail_memory(builder->error);
         *copy = draft->call;
-        kernels->calls = grown;
         kernels->calls[kernels->call_count++] = copy;
     }
     draft->routine.data = kernels->calls[position];

@@ -2,8 +2,8 @@
 #ifndef GPUBATCH_JOB_USER_KERNELS_H
 #define GPUBATCH_JOB_USER_KERNELS_H
 
+#include "base/hash_table.h"
 #include "job/call.h"
-#include "job/name_index.h"
 #include "kernels/user/user.h"
 
 struct user_kernels {
@@ -12,7 +12,7 @@ struct user_kernels {
     struct user_function **functions;
     struct user_call **calls;
     size_t kernel_count, function_count, call_count;
-    struct name_index kernel_index, function_index, call_index;
+    struct hash_table kernel_index, function_index, call_index;
 };
 
 // NULL if there is none. `kernels` may be NULL in these two.

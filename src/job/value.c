@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/array.h"
 #include "job/selection.h"
 #include "job/typing.h"
 
@@ -193,10 +194,7 @@ static bool gather(struct builder *builder, struct value value, int axis, struct
         builder_fail(builder, "a list that stands for an array holds only numbers, not %s",
                      value_describe(value).text);
     } else {
-        leaves->values = arena_grow(builder->arena, leaves->values, leaves->count, sizeof value);
-        if (leaves->values)
-            leaves->values[leaves->count++] = value;
-        else
+        if (!ARRAY_APPEND(builder->arena, leaves->values, leaves->count, value))
             fail_memory(builder->error);
     }
     return !builder_failed(builder);

@@ -1,4 +1,5 @@
 // Finds what a job must produce, and groups it into as few passes as its dependencies allow.
+#include "base/array.h"
 #include "plan/planner.h"
 
 #include <string.h>
@@ -7,13 +8,12 @@
 #define LONG_ROW (1 << 20)
 
 void *planner_append(struct planner *planner, void *items, int *count, size_t size) {
+    if (planner->failed || !array_grow(&planner->plan->arena, items, (size_t)*count, size)) {
+        planner->failed = true;
+        return NULL;
+    }
     char *array = NULL;
     memcpy(&array, items, sizeof array);
-    array = planner->failed ? NULL : arena_grow(&planner->plan->arena, array, (size_t)*count, size);
-    planner->failed = !array;
-    if (!array)
-        return NULL;
-    memcpy(items, &array, sizeof array);
     return array + (size_t)(*count)++ * size;
 }
 

@@ -2,15 +2,14 @@
 
 #include <string.h>
 
+#include "base/array.h"
+
 static void note(struct differences *found, struct difference difference, const char *cause) {
     difference.cause = arena_format(&found->arena, "%s", cause);
-    struct difference *list = arena_grow(&found->arena, found->list, found->count, sizeof *list);
-    if (!list || !difference.cause) {
+    if (!difference.cause || !ARRAY_APPEND(&found->arena, found->list, found->count, difference)) {
         found->failed = true;
         return;
     }
-    found->list = list;
-    list[found->count++] = difference;
 }
 
 static bool same_member(struct json_object *then, struct json_object *now, const char *key) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/shape.h"
 
 static int64_t end_of(struct span span) {
@@ -10,14 +11,8 @@ static int64_t end_of(struct span span) {
 }
 
 static bool insert(struct row_set *set, size_t at, struct span rows) {
-    if (set->count == set->capacity) {
-        size_t capacity = set->capacity ? 2 * set->capacity : 16;
-        struct span *spans = realloc(set->spans, capacity * sizeof *spans);
-        if (!spans)
-            return false;
-        set->spans = spans;
-        set->capacity = capacity;
-    }
+    if (!ARRAY_RESERVE(NULL, set->spans, set->capacity, set->count + 1))
+        return false;
     memmove(set->spans + at + 1, set->spans + at, (set->count++ - at) * sizeof rows);
     set->spans[at] = rows;
     return true;

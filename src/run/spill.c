@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/file.h"
 #include "base/shape.h"
 
@@ -20,15 +21,7 @@ void spill_start(struct spill *spill, const char *path) {
 
 // With the lock held.
 static bool grow_pieces(struct spill *spill) {
-    if (spill->piece_count < spill->piece_capacity)
-        return true;
-    size_t capacity = spill->piece_capacity ? 2 * spill->piece_capacity : 16;
-    struct piece *pieces = realloc(spill->pieces, capacity * sizeof *pieces);
-    if (!pieces)
-        return false;
-    spill->pieces = pieces;
-    spill->piece_capacity = capacity;
-    return true;
+    return ARRAY_RESERVE(NULL, spill->pieces, spill->piece_capacity, spill->piece_count + 1);
 }
 
 enum status spill_reserve(struct spill *spill, int64_t key, int64_t bytes, int64_t *offset,

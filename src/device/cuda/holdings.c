@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/array.h"
+
 // Memory is taken in steps, since a GPU cannot know what share of the chunks it will get.
 #define SLAB_BYTES 0x1p30
 #define PAGE_BYTES 0x1p21
@@ -149,14 +151,8 @@ static bool add_extent(struct array *array, struct extent extent, size_t size, b
         before->elements.count += extent.elements.count;
         return true;
     }
-    if (array->count == array->capacity) {
-        size_t capacity = array->capacity ? 2 * array->capacity : 16;
-        struct extent *extents = realloc(array->extents, capacity * sizeof *extents);
-        if (!extents)
-            return false;
-        array->extents = extents;
-        array->capacity = capacity;
-    }
+    if (!ARRAY_RESERVE(NULL, array->extents, array->capacity, array->count + 1))
+        return false;
     memmove(array->extents + at + 1, array->extents + at, (array->count++ - at) * sizeof extent);
     array->extents[at] = extent;
     return true;

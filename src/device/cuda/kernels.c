@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "base/array.h"
 #include "base/file.h"
 #include "device/cache.h"
 #include "device/cuda/codegen.h"
@@ -62,11 +63,9 @@ static bool add_unit(struct gpu_kernels *kernels, const struct text *source, con
     unit.user = user ? user->function : NULL;
     unit.source = arena_copy_text(&kernels->arena, source->data, source->length);
     unit.stem = keep ? stem_for(kernels, keep, pass, launch) : NULL;
-    kernels->units =
-        arena_grow(&kernels->arena, kernels->units, (size_t)kernels->unit_count, sizeof unit);
-    if (!unit.source || !kernels->units || (keep && !unit.stem))
+    if (!unit.source || (keep && !unit.stem) ||
+        !ARRAY_APPEND(&kernels->arena, kernels->units, kernels->unit_count, unit))
         return false;
-    kernels->units[kernels->unit_count++] = unit;
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/system.h"
 #include "device/gpu.h"
 
@@ -197,15 +198,13 @@ struct kit *kit_take(int ordinal, int slots) {
     if (!kit)
         return NULL;
     kit->ordinal = ordinal;
-    if (kit->slot_count >= slots)
-        return kit;
-    struct slot *more = realloc(kit->slots, (size_t)slots * sizeof *more);
-    if (!more) {
+    size_t capacity = (size_t)kit->slot_count;
+    if (!ARRAY_RESERVE(NULL, kit->slots, capacity, (size_t)slots)) {
         kits_release(kit);
         return NULL;
     }
-    for (kit->slots = more; kit->slot_count < slots; kit->slot_count++)
-        more[kit->slot_count] = (struct slot){0};
+    for (; kit->slot_count < slots; kit->slot_count++)
+        kit->slots[kit->slot_count] = (struct slot){0};
     return kit;
 }
 

@@ -5,12 +5,14 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "base/hash_table.h"
 #include "base/system.h"
 
 enum {
-    BUCKET_BITS = 15,
-    // A tile's own record, and malloc's headers.
-    OVERHEAD_BYTES = 128,
+    // A tile's key in the table is the start of its request: the owner and the index.
+    KEY_BYTES = offsetof(struct tile_request, elements),
+    // A tile's own record, its share of the table, and malloc's headers.
+    OVERHEAD_BYTES = 192,
     MAPPED_BYTES = 2 << 20,
 };
 
@@ -20,7 +22,6 @@ struct cached_tile {
     int64_t unread;
     uint64_t last_use; // bytes_served at the time
     int holders;
-    LIST_ENTRY(cached_tile) in_bucket;
     TAILQ_ENTRY(cached_tile) in_idle;
 };
 
@@ -28,7 +29,7 @@ static size_t usual_limit = (size_t)128 << 20;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 // Signalled when a tile is filled or released.
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static LIST_HEAD(bucket, cached_tile) buckets[1 << BUCKET_BITS];
+static struct hash_table tiles;
 // Those that no thread holds, the least recently used first.
 static TAILQ_HEAD(, cached_tile) idle = TAILQ_HEAD_INITIALIZER(idle);
 static size_t kept_bytes, loading_bytes;
@@ -48,23 +49,15 @@ unsigned char *tile_cache_allocate(size_t bytes) {
     return allocate_pages(bytes);
 }
 
-static struct bucket *bucket_of(const struct tile_request *request) {
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    uint64_t key = (uintptr_t)request->owner * golden_ratio + (uint64_t)request->index;
-    return &buckets[key * golden_ratio >> (64 - BUCKET_BITS)];
-}
-
 static struct cached_tile *find(const struct tile_request *request) {
-    struct cached_tile *tile = LIST_FIRST(bucket_of(request));
-    while (tile && (tile->request.owner != request->owner || tile->request.index != request->index))
-        tile = LIST_NEXT(tile, in_bucket);
-    return tile;
+    const struct hash_entry *entry = hash_table_find(&tiles, request, KEY_BYTES);
+    return entry ? entry->pointer : NULL;
 }
 
 static void discard(struct cached_tile *tile) {
     kept_bytes -= OVERHEAD_BYTES + (tile->data ? tile->request.bytes : 0);
     loading_bytes -= tile->data ? 0 : tile->request.loading_bytes;
-    LIST_REMOVE(tile, in_bucket);
+    hash_table_remove(&tiles, &tile->request, KEY_BYTES);
     free(tile->data);
     free(tile);
 }
@@ -121,11 +114,16 @@ static enum status hold(const struct tile_request *request, enum tile_wait_mode 
         if (wait_mode == TILE_PREFETCH)
             return STATUS_OK;
     }
-    *held = malloc(sizeof **held);
-    if (!*held)
+    struct cached_tile *tile = malloc(sizeof *tile);
+    if (!tile)
         return fail_memory(error);
-    **held = (struct cached_tile){.request = *request, .unread = request->elements, .holders = 1};
-    LIST_INSERT_HEAD(bucket_of(request), *held, in_bucket);
+    *tile = (struct cached_tile){.request = *request, .unread = request->elements, .holders = 1};
+    struct hash_entry *entry = hash_table_insert(&tiles, NULL, &tile->request, KEY_BYTES);
+    if (!entry) {
+        free(tile);
+        return fail_memory(error);
+    }
+    entry->pointer = *held = tile;
     kept_bytes += OVERHEAD_BYTES;
     loading_bytes += request->loading_bytes;
     return STATUS_OK;
@@ -180,5 +178,7 @@ void tile_cache_forget(const void *owner) {
             discard(tile);
         }
     }
+    if (tiles.count == 0)
+        hash_table_free(&tiles);
     pthread_mutex_unlock(&mutex);
 }

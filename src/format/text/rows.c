@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/file.h"
 
 enum {
@@ -56,13 +57,9 @@ static enum status fetch(struct cursor *cursor, struct error *error) {
         memmove(cursor->buffer, cursor->buffer + cursor->at, kept);
     cursor->at = 0;
     cursor->length = kept;
-    if (needed > cursor->capacity) {
-        char *buffer = realloc(cursor->buffer, needed + OVERRUN_BYTES);
-        if (!buffer)
-            return fail_memory(error);
-        cursor->buffer = buffer;
-        cursor->capacity = needed + OVERRUN_BYTES;
-    }
+    if (needed > cursor->capacity &&
+        !ARRAY_RESERVE(NULL, cursor->buffer, cursor->capacity, needed + OVERRUN_BYTES))
+        return fail_memory(error);
     char *read = cursor->buffer + landing;
     TRY(file_read_at(source->descriptor, source->path, read, size, cursor->fetched, error));
     bool last = cursor->fetched + (int64_t)size == source->opened.st_size;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/file.h"
 #include "format/glob.h"
 #include "job/schema/loader.h"
@@ -12,7 +13,7 @@ struct axis_reader {
     const struct destinations *expected;
     struct axis *axis;
     struct place place;
-    struct name_index seen; // the values so far, each after a letter for its kind
+    struct hash_table seen; // the values so far, each after a letter for its kind
 };
 
 static enum status fail_too_many(struct job_loader *loader, struct place place) {
@@ -30,13 +31,12 @@ static enum status add_value(struct axis_reader *reader, const struct item *valu
             ? arena_format(loader->arena, "t%s", value->text)
             : arena_format(loader->arena, "n%s", format_element(value->dtype, value->value).text);
     size_t position = 0;
-    if (key && name_index_find(&reader->seen, key, strlen(key), &position))
+    if (key && hash_table_get(&reader->seen, key, strlen(key), &position))
         return fail_at(loader->error, value->place, "the axis '%s' has %s twice", axis->name,
                        item_describe(value).text);
-    axis->values = arena_grow(loader->arena, axis->values, axis->count, sizeof(struct item *));
-    if (!key || !axis->values || !name_index_put(&reader->seen, loader->arena, key, axis->count))
+    if (!key || !hash_table_put(&reader->seen, loader->arena, key, axis->count) ||
+        !ARRAY_APPEND(loader->arena, axis->values, axis->count, value))
         return fail_memory(loader->error);
-    axis->values[axis->count++] = value;
     return STATUS_OK;
 }
 
@@ -110,10 +110,8 @@ static enum status append_expected(struct axis_reader *reader, const char *patte
             continue;
         const char *path = spell_like(loader->arena, pattern, file->resolved);
         path = path ? path_join(loader->arena, loader->folder, path) : NULL;
-        list->paths = arena_grow(loader->arena, list->paths, list->count, sizeof *list->paths);
-        if (!path || !list->paths)
+        if (!path || !ARRAY_APPEND(loader->arena, list->paths, list->count, path))
             return fail_memory(loader->error);
-        list->paths[list->count++] = path;
     }
     return STATUS_OK;
 }

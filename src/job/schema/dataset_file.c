@@ -1,4 +1,5 @@
 // Datasets that are read from a file, or from the files of a glob or a list.
+#include "base/array.h"
 #include "format/glob.h"
 #include "format/joined.h"
 #include "job/schema/loader.h"
@@ -29,11 +30,8 @@ static enum status open_input(struct job_loader *loader, const char *name, const
     struct path_list list = {0};
     TRY(find_paths(loader, item, &list));
     // Room comes first, so that job_close finds every source that was opened.
-    struct job_input *inputs =
-        arena_grow(loader->arena, job->inputs, job->input_count, sizeof *inputs);
-    if (!inputs)
+    if (!ARRAY_GROW(loader->arena, job->inputs, job->input_count))
         return fail_memory(loader->error);
-    job->inputs = inputs;
     enum status status =
         list.count == 1 && !stack
             ? source_open(source, list.paths[0], options, loader->error)

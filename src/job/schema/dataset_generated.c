@@ -244,12 +244,12 @@ static enum status warn_of_shared_seed(struct recipe *recipe) {
     if (!digits)
         return fail_memory(loader->error);
     size_t first = 0;
-    if (name_index_find(&loader->seeds, digits, strlen(digits), &first)) {
+    if (hash_table_get(&loader->seeds, digits, strlen(digits), &first)) {
         recipe->builder->place = place_of(recipe, "seed");
         builder_warn(recipe->builder,
                      "'%s' and '%s' share the seed %s, so their values are not independent",
                      loader->definitions[first].name, recipe->dataset->name, digits);
-    } else if (!name_index_put(&loader->seeds, loader->arena, digits,
+    } else if (!hash_table_put(&loader->seeds, loader->arena, digits,
                                (size_t)(recipe->dataset - loader->definitions))) {
         return fail_memory(loader->error);
     }

@@ -50,8 +50,8 @@ static const struct item *see_through_param(const struct job_loader *loader,
         return item;
     size_t length = strlen(item->text), position = 0;
     size_t braced = item->text[1] == '{' && item->text[length - 1] == '}';
-    if (name_index_find(&loader->names, item->text + 1 + braced, length - 1 - 2 * braced,
-                        &position) &&
+    if (hash_table_get(&loader->names, item->text + 1 + braced, length - 1 - 2 * braced,
+                       &position) &&
         loader->definitions[position].kind == DEFINITION_PARAM)
         return loader->definitions[position].item;
     return item;

@@ -1,6 +1,7 @@
 // Datasets whose elements are written in the job: {values: [[1, 2], [3, 4]], dtype: ...}.
 #include <string.h>
 
+#include "base/array.h"
 #include "job/schema/loader.h"
 
 // The elements in C order.
@@ -39,10 +40,8 @@ static enum status collect(struct job_loader *loader, const struct item *item,
             TRY(collect(loader, item->items[i], shape, axis + 1, leaves));
         return STATUS_OK;
     }
-    leaves->items = arena_grow(loader->arena, leaves->items, leaves->count, sizeof(struct item *));
-    if (!leaves->items)
+    if (!ARRAY_APPEND(loader->arena, leaves->items, leaves->count, item))
         return fail_memory(loader->error);
-    leaves->items[leaves->count++] = item;
     return STATUS_OK;
 }
 

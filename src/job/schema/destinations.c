@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -85,18 +86,15 @@ enum status destination_resolve(struct arena *arena, const char *path,
 enum status destinations_add(struct destinations *destinations, struct destined_file destination,
                              struct error *error) {
     struct arena *arena = destinations->arena;
-    destinations->files =
-        arena_grow(arena, destinations->files, destinations->count, sizeof destination);
-    if (!destinations->files ||
-        !name_index_put(&destinations->index, arena, destination.identity, destinations->count))
+    if (!hash_table_put(&destinations->index, arena, destination.identity, destinations->count) ||
+        !ARRAY_APPEND(arena, destinations->files, destinations->count, destination))
         return fail_memory(error);
-    destinations->files[destinations->count++] = destination;
     return STATUS_OK;
 }
 
 bool destinations_find(const struct destinations *destinations, const char *identity,
                        size_t *position) {
-    return name_index_find(&destinations->index, identity, strlen(identity), position);
+    return hash_table_get(&destinations->index, identity, strlen(identity), position);
 }
 
 bool destinations_find_inode(const struct destinations *destinations, dev_t device, ino_t inode,

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "base/arena.h"
-#include "job/name_index.h"
+#include "base/hash_table.h"
 
 struct destined_file {
     const char *resolved; // absolute, without links or dots
@@ -16,7 +16,7 @@ struct destined_file {
 // The files that are written. Set `arena` and zero the rest.
 struct destinations {
     struct arena *arena;
-    struct name_index index; // from a file's identity to its position
+    struct hash_table index; // from a file's identity to its position
     struct destined_file *files;
     size_t count;
 };

@@ -78,7 +78,7 @@ static enum status insert_param(struct job_loader *loader, const struct item *it
         return fail_at(loader->error, place_in_text(item, dollar),
                        "'$' must start $name or ${name}%s; write $$ for a dollar",
                        braced && name[length] == '.' ? " or ${name.stem}" : "");
-    if (!name_index_find(&loader->names, name, length, &position) ||
+    if (!hash_table_get(&loader->names, name, length, &position) ||
         loader->definitions[position].kind != DEFINITION_PARAM)
         return fail_unknown_param(loader, item, dollar, name, length);
     *at = name + length + stem + braced;

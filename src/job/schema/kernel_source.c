@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "base/array.h"
 #include "base/file.h"
 
 #define MAX_SOURCE_FILES 256
@@ -83,14 +84,11 @@ static enum status add_file(struct reader *reader, const char *path, const struc
     const char *hash =
         arena_format(reader->arena, "%016" PRIx64 "%016" PRIx64, bits.high64, bits.low64);
     const char *copy = arena_copy_text(reader->arena, text, content->length);
-    struct user_file *files =
-        arena_grow(reader->arena, source->files, source->file_count, sizeof *files);
-    if (!hash || !copy || !files)
+    if (!hash || !copy || !ARRAY_GROW(reader->arena, source->files, source->file_count))
         return fail_memory(reader->error);
     // A compiler takes a byte order mark only at the very start.
     reader->files[source->file_count].content = copy + (starts_with(copy, "\xef\xbb\xbf") ? 3 : 0);
-    source->files = files;
-    files[source->file_count++] = (struct user_file){.path = path, .hash = hash};
+    source->files[source->file_count++] = (struct user_file){.path = path, .hash = hash};
     return STATUS_OK;
 }
 

@@ -145,7 +145,7 @@ enum status load_kernels(struct job_loader *loader) {
     loader->job->kernels = all;
     for (size_t i = 0; i < section->count; i++) {
         TRY(load_kernel(loader, &section->entries[i], &kernels[i]));
-        if (!name_index_put(&all->kernel_index, loader->arena, kernels[i].name, i))
+        if (!hash_table_put(&all->kernel_index, loader->arena, kernels[i].name, i))
             return fail_memory(loader->error);
         all->kernel_count++;
     }

@@ -33,8 +33,8 @@ struct job_loader {
     struct builder builder;
     struct definition *definitions; // params, datasets, operations, each in the file's order
     size_t definition_count;
-    struct name_index names;
-    struct name_index seeds; // from a seed's digits to the first definition that has it
+    struct hash_table names;
+    struct hash_table seeds; // from a seed's digits to the first definition that has it
     size_t inserted_bytes;   // by `$name`, in all
 };
 

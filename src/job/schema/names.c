@@ -1,6 +1,7 @@
 // The job's names, and the scopes in which expressions find them.
 #include <string.h>
 
+#include "base/array.h"
 #include "job/schema/loader.h"
 #include "job/selection.h"
 
@@ -23,7 +24,7 @@ enum status section_get(struct job_loader *loader, const char *key, const struct
 
 struct definition *definition_find(const struct job_loader *loader, const char *name) {
     size_t position = 0;
-    bool found = name_index_find(&loader->names, name, strlen(name), &position);
+    bool found = hash_table_get(&loader->names, name, strlen(name), &position);
     return found ? &loader->definitions[position] : NULL;
 }
 
@@ -39,10 +40,8 @@ enum status declare(struct job_loader *loader, enum definition_kind kind,
         return fail_at(loader->error, entry->place, "'%s' is already the name of %s, on line %d",
                        entry->key, kinds[other->kind].noun, other->place.line);
     size_t position = loader->definition_count;
-    loader->definitions =
-        arena_grow(loader->arena, loader->definitions, position, sizeof(struct definition));
-    if (!loader->definitions ||
-        !name_index_put(&loader->names, loader->arena, entry->key, position))
+    if (!ARRAY_GROW(loader->arena, loader->definitions, position) ||
+        !hash_table_put(&loader->names, loader->arena, entry->key, position))
         return fail_memory(loader->error);
     loader->definitions[loader->definition_count++] = (struct definition){
         .kind = kind, .name = entry->key, .place = entry->place, .item = entry->value};
@@ -77,11 +76,10 @@ enum status define_step(struct job_loader *loader, struct definition *step, stru
     step->node = array.node;
     // Naming a weak scalar does not make it widen the arrays that it meets.
     step->value = value_is_weak(value) ? value : array;
-    job->steps = arena_grow(loader->arena, job->steps, job->step_count, sizeof *job->steps);
-    if (!job->steps)
+    if (!ARRAY_APPEND(
+            loader->arena, job->steps, job->step_count,
+            (struct job_step){step->name, step->node, is_selection, selection_shape(array)}))
         return fail_memory(loader->error);
-    job->steps[job->step_count++] =
-        (struct job_step){step->name, step->node, is_selection, selection_shape(array)};
     return STATUS_OK;
 }
 

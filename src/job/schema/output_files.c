@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/array.h"
 #include "format/encoding.h"
 
 // Past any disk, and far enough below 2^63 that no writer's offsets overflow.
@@ -11,7 +12,7 @@
 
 struct file_notes {
     const struct entry *first_output;
-    struct name_index keys; // to the line that gave each
+    struct hash_table keys; // to the line that gave each
     int64_t bytes;
 };
 
@@ -19,9 +20,8 @@ static enum status add_file(struct output_files *files, const struct entry *outp
                             struct job_file file, struct destined_file destination) {
     struct job_loader *loader = files->loader;
     struct job *job = loader->job;
-    job->files = arena_grow(loader->arena, job->files, job->file_count, sizeof file);
-    files->notes = arena_grow(loader->arena, files->notes, job->file_count, sizeof *files->notes);
-    if (!job->files || !files->notes)
+    if (!ARRAY_GROW(loader->arena, job->files, job->file_count) ||
+        !ARRAY_GROW(loader->arena, files->notes, job->file_count))
         return fail_memory(loader->error);
     files->notes[job->file_count] = (struct file_notes){.first_output = output};
     job->files[job->file_count++] = file;
@@ -80,14 +80,14 @@ static enum status claim_key(struct output_files *files, size_t position, const 
                              int line) {
     struct job_loader *loader = files->loader;
     const struct job_file *file = &loader->job->files[position];
-    struct name_index *keys = &files->notes[position].keys;
+    struct hash_table *keys = &files->notes[position].keys;
     const char *noun = file->writer->has_columns ? "heading" : "key";
     TRY(check_spelling(key, noun, loader->error));
     size_t first_line = 0;
-    if (name_index_find(keys, key, strlen(key), &first_line))
+    if (hash_table_get(keys, key, strlen(key), &first_line))
         return fail(loader->error, STATUS_INVALID, "%s already has the %s '%s', from line %zu",
                     file->path, noun, key, first_line);
-    return name_index_put(keys, loader->arena, key, (size_t)line) ? STATUS_OK
+    return hash_table_put(keys, loader->arena, key, (size_t)line) ? STATUS_OK
                                                                   : fail_memory(loader->error);
 }
 
@@ -104,8 +104,7 @@ enum status output_files_add(struct output_files *files, size_t position, const 
     if (files->notes[position].bytes > MAX_FILE_BYTES)
         return fail(loader->error, STATUS_INVALID, "%s would pass the limit of 2^60 bytes",
                     file->path);
-    file->arrays = arena_grow(loader->arena, file->arrays, file->array_count, sizeof array);
-    if (!file->arrays)
+    if (!ARRAY_GROW(loader->arena, file->arrays, file->array_count))
         return fail_memory(loader->error);
     output->path = file->path;
     output->file = position;

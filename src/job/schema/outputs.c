@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "job/schema/loader.h"
 #include "job/schema/output_files.h"
 #include "job/selection.h"
@@ -127,12 +128,8 @@ static enum status add_output(struct job_loader *loader, const struct definition
         TRY(pack(loader, step, output));
     else if (output->print)
         TRY(check_printable(loader, output, settings->item->place));
-    struct job_output *outputs =
-        arena_grow(loader->arena, job->outputs, job->output_count, sizeof *outputs);
-    if (!outputs)
+    if (!ARRAY_APPEND(loader->arena, job->outputs, job->output_count, *output))
         return fail_memory(loader->error);
-    job->outputs = outputs;
-    outputs[job->output_count++] = *output;
     return STATUS_OK;
 }
 

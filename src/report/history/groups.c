@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "report/history/history.h"
 
 #define MOST_ROWS_OF_A_JOB 8
@@ -72,10 +73,7 @@ static int by_first_run(const void *left, const void *right) {
 
 static bool append_group(struct history *history, struct run_group **groups, size_t *count,
                          struct run_group group) {
-    *groups = arena_grow(&history->arena, *groups, *count, sizeof group);
-    if (*groups)
-        (*groups)[(*count)++] = group;
-    return *groups != NULL;
+    return ARRAY_APPEND(&history->arena, *groups, *count, group);
 }
 
 static bool add_job(struct history *history, const struct past_run **runs, size_t count) {
@@ -131,9 +129,7 @@ static struct device_share *find_device(struct history *history, const struct pa
     size_t index = device_index(history, worker);
     if (index < history->device_count)
         return &history->devices[index];
-    history->devices = arena_grow(&history->arena, history->devices, history->device_count,
-                                  sizeof *history->devices);
-    if (!history->devices)
+    if (!ARRAY_GROW(&history->arena, history->devices, history->device_count))
         return NULL;
     history->devices[history->device_count].worker = worker;
     return &history->devices[history->device_count++];

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/array.h"
 #include "base/parallel.h"
 #include "base/system.h"
 
@@ -110,10 +111,8 @@ static enum status read_entries(DIR *logs, struct listing *listing, struct error
         if (!describe_folder(logs, entry, &folder))
             continue;
         folder.name = arena_copy_text(arena, entry->d_name, strlen(entry->d_name));
-        listing->folders = arena_grow(arena, listing->folders, listing->count, sizeof folder);
-        if (!folder.name || !listing->folders)
+        if (!folder.name || !ARRAY_APPEND(arena, listing->folders, listing->count, folder))
             return fail_memory(error);
-        listing->folders[listing->count++] = folder;
     }
 }
 

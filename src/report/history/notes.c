@@ -1,6 +1,7 @@
 // What is worth knowing of a night beside its failures.
 #include <string.h>
 
+#include "base/array.h"
 #include "report/history/wording.h"
 
 #define MOST_OLD_DAMAGED 10
@@ -70,10 +71,8 @@ static const struct note_kind {
 // `note.text` is copied.
 static bool add_note(struct history *history, struct note note) {
     note.text = arena_copy_text(&history->arena, note.text, strlen(note.text));
-    history->notes = arena_grow(&history->arena, history->notes, history->note_count, sizeof note);
-    if (!note.text || !history->notes)
+    if (!note.text || !ARRAY_APPEND(&history->arena, history->notes, history->note_count, note))
         return false;
-    history->notes[history->note_count++] = note;
     return true;
 }
 
