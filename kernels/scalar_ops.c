@@ -69,8 +69,8 @@ bool cast_exists(enum dtype from, enum dtype to) {
 
 static struct label direct_cast_call(enum dtype from, enum dtype to, const char *operand) {
     if (from == to)
-        return format_label("(%s)", operand);
-    return format_label("cast_%s_%s(%s)", dtypes[from].suffix, dtypes[to].suffix, operand);
+        return label_format("(%s)", operand);
+    return label_format("cast_%s_%s(%s)", dtypes[from].suffix, dtypes[to].suffix, operand);
 }
 
 struct label cast_call(enum dtype from, enum dtype to, const char *operand) {
@@ -80,9 +80,9 @@ struct label cast_call(enum dtype from, enum dtype to, const char *operand) {
         return direct_cast_call(from, to, operand);
     if (from_complex)
         return direct_cast_call(dtype_real_part(from), to,
-                                format_label("real_%s(%s)", dtypes[from].suffix, operand).text);
+                                label_format("real_%s(%s)", dtypes[from].suffix, operand).text);
     enum dtype part = dtype_real_part(to);
-    return format_label("make_complex_%s(%s, 0)", dtypes[part].suffix,
+    return label_format("make_complex_%s(%s, 0)", dtypes[part].suffix,
                         direct_cast_call(from, part, operand).text);
 }
 

@@ -57,13 +57,13 @@ struct label accumulator_device_type(const struct accumulator *accumulator) {
     enum wide_type type = wide_type_of(accumulator->operand);
     const char *squares = spell(accumulator->kind == ACCUMULATE_SQUARES);
     if (accumulator->kind == ACCUMULATE_EXTREME)
-        return format_label("extreme<%s, %s, %s>", names[type], spell(accumulator->smallest),
+        return label_format("extreme<%s, %s, %s>", names[type], spell(accumulator->smallest),
                             spell(accumulator->skip_nan));
     if (accumulator->kind == ACCUMULATE_POSITION)
-        return format_label("extreme_position<%s, %s>", names[type], spell(accumulator->smallest));
+        return label_format("extreme_position<%s, %s>", names[type], spell(accumulator->smallest));
     if (type == WIDE_FLOAT)
-        return format_label("float_sum<%zu, %s>", dtypes[accumulator->operand].size, squares);
-    return format_label("integer_sum<%s, %s>", names[type], squares);
+        return label_format("float_sum<%zu, %s>", dtypes[accumulator->operand].size, squares);
+    return label_format("integer_sum<%s, %s>", names[type], squares);
 }
 
 void accumulator_normalise(const struct accumulator *accumulator, uint64_t *states) {
@@ -138,7 +138,7 @@ int64_t reduced_finish(const struct reduced *reduced, void *results) {
 static struct label describe_sum(const struct accumulator *accumulator, const uint64_t *state) {
     struct sum_layout layout = accumulator_layout(accumulator);
     if (state[0])
-        return format_label("%s", state[0] == SAW_INFINITY            ? "inf"
+        return label_format("%s", state[0] == SAW_INFINITY            ? "inf"
                                   : state[0] == SAW_NEGATIVE_INFINITY ? "-inf"
                                                                       : "nan");
     uint64_t limbs[MAX_SQUARES_WORDS + 1] = {0};
@@ -146,7 +146,7 @@ static struct label describe_sum(const struct accumulator *accumulator, const ui
     bool negative = take_magnitude(limbs, layout.words + 1);
     if (wide_type_of(accumulator->operand) != WIDE_FLOAT &&
         highest_word(limbs, layout.words + 1) <= 2)
-        return format_label("%s%" PRIu64, negative ? "-" : "", limbs[2] << 32 | limbs[1]);
+        return label_format("%s%" PRIu64, negative ? "-" : "", limbs[2] << 32 | limbs[1]);
     struct leading number = leading_of(limbs, layout.words + 1, layout.lowest);
     union element value = {.words = {round_leading(&number, 8) | sign_bits(negative, 8), 0}};
     return format_element(DTYPE_FLOAT64, value);
@@ -162,5 +162,5 @@ struct label accumulator_describe(const struct accumulator *accumulator, const u
     struct label value = format_element(wide_dtype_of(accumulator->operand), extreme);
     if (accumulator->kind == ACCUMULATE_EXTREME)
         return value;
-    return format_label("%s at %" PRId64, value.text, (int64_t)~state[1]);
+    return label_format("%s at %" PRId64, value.text, (int64_t)~state[1]);
 }

@@ -54,9 +54,9 @@ static struct choices choices_at(const struct user_function *function, int posit
         if (!names[i])
             continue;
         if (parameter.array && position < function->argument_count)
-            choices.types[choices.count++] = format_label("const %s *", names[i]);
+            choices.types[choices.count++] = label_format("const %s *", names[i]);
         choices.types[choices.count++] =
-            format_label("%s%s", names[i], parameter.array ? " *" : "");
+            label_format("%s%s", names[i], parameter.array ? " *" : "");
     }
     return choices;
 }

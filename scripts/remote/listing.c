@@ -259,7 +259,7 @@ static void list_job(struct listing *listing, const char *path) {
 }
 
 static int compare_paths(const void *left, const void *right) {
-    return compare_naturally(*(const char *const *)left, *(const char *const *)right);
+    return text_compare_naturally(*(const char *const *)left, *(const char *const *)right);
 }
 
 void list_jobs(struct listing *listing, const char *path) {

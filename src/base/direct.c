@@ -20,7 +20,8 @@
 // A network file system relies on read-ahead to hide its latency, so only local ones count.
 static bool is_quicker(int descriptor, int64_t bytes) {
     struct statfs system;
-    return bytes > LEAST_FILE && bytes > usable_memory() && fstatfs(descriptor, &system) == 0 &&
+    return bytes > LEAST_FILE && bytes > system_usable_memory() &&
+           fstatfs(descriptor, &system) == 0 &&
            (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC);
 }
 
@@ -29,7 +30,7 @@ int direct_open(int descriptor, int64_t bytes) {
     if (wish && wish[0] ? strcmp(wish, "0") == 0 : !is_quicker(descriptor, bytes))
         return -1;
     // Not by its path, which may lead to another file by now.
-    return open(format_label("/proc/self/fd/%d", descriptor).text, O_RDONLY | O_CLOEXEC | O_DIRECT);
+    return open(label_format("/proc/self/fd/%d", descriptor).text, O_RDONLY | O_CLOEXEC | O_DIRECT);
 }
 
 // Reads whole blocks into `room`, and moves up to `size` bytes from `offset` on to `data`.

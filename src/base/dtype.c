@@ -40,7 +40,7 @@ struct label dtype_code(enum dtype dtype, bool swapped) {
     };
     bool little = (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) != swapped;
     int order = dtypes[dtype].size == 1 ? '|' : little ? '<' : '>';
-    return format_label("%c%c%zu", order, letters[dtypes[dtype].kind], dtypes[dtype].size);
+    return label_format("%c%c%zu", order, letters[dtypes[dtype].kind], dtypes[dtype].size);
 }
 
 bool dtype_from_code(const char *code, enum dtype *dtype, bool *swapped) {
@@ -71,21 +71,21 @@ static bool reads_back(const char *text, double value, bool single) {
 
 static struct label format_real(double value, bool single) {
     if (!isfinite(value))
-        return format_label("%s", isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+        return label_format("%s", isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
     int digits = 1;
-    struct label scientific = format_label("%.0e", value);
+    struct label scientific = label_format("%.0e", value);
     while (digits < 17 && !reads_back(scientific.text, value, single))
-        scientific = format_label("%.*e", digits++, value);
+        scientific = label_format("%.*e", digits++, value);
     int exponent = (int)strtol(strchr(scientific.text, 'e') + 1, NULL, 10);
     if (exponent < -4 || exponent >= (single ? 8 : 16))
         return scientific;
     int decimals = digits - 1 - exponent;
-    return format_label("%.*f", decimals > 1 ? decimals : 1, strtod(scientific.text, NULL));
+    return label_format("%.*f", decimals > 1 ? decimals : 1, strtod(scientific.text, NULL));
 }
 
 static struct label format_complex(double real, double imaginary, bool single) {
     struct label second = format_real(imaginary, single);
-    return format_label("%s%s%sj", format_real(real, single).text, second.text[0] == '-' ? "" : "+",
+    return label_format("%s%s%sj", format_real(real, single).text, second.text[0] == '-' ? "" : "+",
                         second.text);
 }
 
@@ -104,15 +104,15 @@ static double decode_narrow(uint16_t bits, int fraction_bits) {
 struct label format_element(enum dtype dtype, union element element) {
     switch (dtype) {
     case DTYPE_BOOL:
-        return format_label("%s", element.u8 ? "true" : "false");
+        return label_format("%s", element.u8 ? "true" : "false");
     case DTYPE_INT8:
-        return format_label("%d", element.i8);
+        return label_format("%d", element.i8);
     case DTYPE_INT16:
-        return format_label("%d", element.i16);
+        return label_format("%d", element.i16);
     case DTYPE_INT32:
-        return format_label("%d", element.i32);
+        return label_format("%d", element.i32);
     case DTYPE_INT64:
-        return format_label("%" PRId64, element.i64);
+        return label_format("%" PRId64, element.i64);
     case DTYPE_FLOAT16:
         return format_real(decode_narrow(element.u16, 10), true);
     case DTYPE_BFLOAT16:
@@ -126,6 +126,6 @@ struct label format_element(enum dtype dtype, union element element) {
     case DTYPE_COMPLEX128:
         return format_complex(element.c128[0], element.c128[1], false);
     default: // unsigned: the unused bytes are zero
-        return format_label("%" PRIu64, element.u64);
+        return label_format("%" PRIu64, element.u64);
     }
 }

@@ -50,7 +50,7 @@ static enum status read_to_end(int descriptor, const char *path, size_t limit, s
         total += (size_t)got;
     }
     return fail(error, STATUS_INVALID, "%s is larger than the limit of %s", path,
-                format_bytes((double)limit).text);
+                label_format_bytes((double)limit).text);
 }
 
 enum status file_load(const char *path, size_t limit, struct text *content, struct error *error) {
@@ -76,7 +76,7 @@ enum status file_store(const char *path, const void *data, size_t size, struct e
     return status;
 }
 
-enum status make_folders(const char *path, struct error *error) {
+enum status file_make_folders(const char *path, struct error *error) {
     char prefix[PATH_MAX];
     size_t length = strlen(path);
     if (length >= sizeof prefix)

@@ -21,7 +21,7 @@ enum status file_load(const char *path, size_t limit, struct text *content, stru
 enum status file_store(const char *path, const void *data, size_t size, struct error *error);
 
 // Creates a folder and those above it.
-enum status make_folders(const char *path, struct error *error);
+enum status file_make_folders(const char *path, struct error *error);
 
 // These return NULL when memory runs out.
 const char *path_folder(struct arena *arena, const char *path); // "." for a bare name

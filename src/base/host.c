@@ -28,9 +28,9 @@ static unsigned long stat_field(const char *line, int field) {
     return at ? strtoul(at, NULL, 10) : 0;
 }
 
-bool process_is_ending(pid_t process) {
+bool host_process_is_ending(pid_t process) {
     char line[1024] = "";
-    int descriptor = open(format_label("/proc/%d/stat", (int)process).text, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(label_format("/proc/%d/stat", (int)process).text, O_RDONLY | O_CLOEXEC);
     bool known = descriptor >= 0 && read(descriptor, line, sizeof line - 1) > 0;
     if (descriptor >= 0)
         close(descriptor);

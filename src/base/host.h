@@ -9,6 +9,6 @@
 struct label host_name(void); // "" if it has none
 
 // Whether it has ended or has been killed. Freeing much memory keeps it in being for seconds.
-bool process_is_ending(pid_t process);
+bool host_process_is_ending(pid_t process);
 
 #endif

@@ -32,13 +32,13 @@ static void parse_cores(const char *list, cpu_set_t *cores) {
 
 struct numa_node numa_node_of(const char *address) {
     struct numa_node node = {0};
-    struct line line = first_line(format_label("/sys/bus/pci/devices/%s/numa_node", address));
+    struct line line = first_line(label_format("/sys/bus/pci/devices/%s/numa_node", address));
     char *rest = NULL;
     long id = strtol(line.text, &rest, 10);
     if (rest == line.text || id < 0 || id >= MAX_NUMA_NODES)
         return node;
     node.id = (int)id;
-    line = first_line(format_label("/sys/devices/system/node/node%ld/cpulist", id));
+    line = first_line(label_format("/sys/devices/system/node/node%ld/cpulist", id));
     parse_cores(line.text, &node.cores);
     return node;
 }

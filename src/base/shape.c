@@ -40,21 +40,21 @@ bool shape_equal(const struct shape *a, const struct shape *b) {
 static struct label join(const int64_t *numbers, int count) {
     struct label list = {""};
     for (int i = 0; i < count; i++)
-        list = format_label("%s%s%" PRId64, list.text, i ? ", " : "", numbers[i]);
+        list = label_format("%s%s%" PRId64, list.text, i ? ", " : "", numbers[i]);
     return list;
 }
 
-struct label format_shape(const struct shape *shape) {
-    return format_label("(%s%s)", join(shape->lengths, shape->rank).text,
+struct label shape_format(const struct shape *shape) {
+    return label_format("(%s%s)", join(shape->lengths, shape->rank).text,
                         shape->rank == 1 ? "," : "");
 }
 
-struct label format_position(const struct shape *shape, int64_t flat) {
+struct label shape_format_position(const struct shape *shape, int64_t flat) {
     int64_t position[MAX_DIMENSIONS];
     for (int axis = shape->rank - 1; axis >= 0; axis--) {
         int64_t length = max_int64(shape->lengths[axis], 1);
         position[axis] = flat % length;
         flat /= length;
     }
-    return format_label("[%s]", join(position, shape->rank).text);
+    return label_format("[%s]", join(position, shape->rank).text);
 }

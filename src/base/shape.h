@@ -25,8 +25,8 @@ int64_t shape_rows(const struct shape *shape); // 1 for a scalar
 int64_t shape_row_elements(const struct shape *shape);
 bool shape_equal(const struct shape *a, const struct shape *b);
 
-struct label format_shape(const struct shape *shape);                  // "(2, 3)", "(5,)", "()"
-struct label format_position(const struct shape *shape, int64_t flat); // "[1, 2]"
+struct label shape_format(const struct shape *shape); // "(2, 3)", "(5,)", "()"
+struct label shape_format_position(const struct shape *shape, int64_t flat); // "[1, 2]"
 
 static inline int64_t min_int64(int64_t a, int64_t b) {
     return a < b ? a : b;

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-double clock_seconds(void) {
+double system_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
@@ -24,7 +24,7 @@ static struct label read_field(const char *path, const char *prefix) {
         if (strncmp(line.text, prefix, strlen(prefix)) == 0) {
             const char *value = line.text + strlen(prefix);
             value += strspn(value, " \t:");
-            field = format_label("%.*s", (int)strcspn(value, "\n"), value);
+            field = label_format("%.*s", (int)strcspn(value, "\n"), value);
             break;
         }
     }
@@ -33,9 +33,9 @@ static struct label read_field(const char *path, const char *prefix) {
     return field;
 }
 
-struct label processor_name(void) {
+struct label system_processor_name(void) {
     struct label name = read_field("/proc/cpuinfo", "model name");
-    return name.text[0] ? name : format_label("unknown processor");
+    return name.text[0] ? name : label_format("unknown processor");
 }
 
 // The tightest limit of this process's control group and those above it. A limit is a number, or a
@@ -45,7 +45,7 @@ static double control_group_limit(const char *name) {
     double tightest = INFINITY;
     for (;;) {
         struct label limit =
-            read_field(format_label("/sys/fs/cgroup%s/%s", group.text, name).text, "");
+            read_field(label_format("/sys/fs/cgroup%s/%s", group.text, name).text, "");
         char *rest = NULL;
         double amount = strtod(limit.text, &rest), period = strtod(rest, NULL);
         if (amount > 0)
@@ -57,21 +57,21 @@ static double control_group_limit(const char *name) {
     }
 }
 
-int usable_cores(void) {
+int system_usable_cores(void) {
     return (int)fmin(omp_get_num_procs(), ceil(control_group_limit("cpu.max")));
 }
 
-int64_t usable_memory(void) {
+int64_t system_usable_memory(void) {
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     return (int64_t)fmin(installed, control_group_limit("memory.max"));
 }
 
-int64_t peak_resident_bytes(void) {
+int64_t system_peak_resident_bytes(void) {
     // Not getrusage: its peak includes that of the process that started this one.
     return 1024 * strtoll(read_field("/proc/self/status", "VmHWM").text, NULL, 10);
 }
 
-void *allocate_pages(size_t bytes) {
+void *system_allocate_pages(size_t bytes) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), huge_page = (size_t)2 << 20;
     size_t rounded = (bytes / page + 1) * page;
     void *memory = NULL;
@@ -82,9 +82,9 @@ void *allocate_pages(size_t bytes) {
     return memory;
 }
 
-uint64_t unpredictable_word(void) {
+uint64_t system_random_word(void) {
     uint64_t word = 0;
     if (getrandom(&word, sizeof word, GRND_NONBLOCK) != (ssize_t)sizeof word)
-        word = (uint64_t)(clock_seconds() * 1e9) * 0x9e3779b97f4a7c15U + (uint64_t)getpid();
+        word = (uint64_t)(system_seconds() * 1e9) * 0x9e3779b97f4a7c15U + (uint64_t)getpid();
     return word;
 }

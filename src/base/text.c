@@ -44,7 +44,7 @@ void text_free(struct text *text) {
     *text = (struct text){0};
 }
 
-struct label format_label(const char *format, ...) {
+struct label label_format(const char *format, ...) {
     struct label label;
     va_list arguments;
     va_start(arguments, format);
@@ -53,16 +53,16 @@ struct label format_label(const char *format, ...) {
     return label;
 }
 
-struct label format_bytes(double bytes) {
+struct label label_format_bytes(double bytes) {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
     size_t unit = 0;
     for (; bytes >= 1024 && unit + 1 < COUNT_OF(units); unit++)
         bytes /= 1024;
     int decimals = unit == 0 || bytes >= 100 ? 0 : bytes >= 10 ? 1 : 2;
-    return format_label("%.*f %s", decimals, bytes, units[unit]);
+    return label_format("%.*f %s", decimals, bytes, units[unit]);
 }
 
-int compare_naturally(const char *a, const char *b) {
+int text_compare_naturally(const char *a, const char *b) {
     const char *left = a, *right = b;
     while (*left && *right) {
         size_t left_length = 1, right_length = 1;
@@ -124,5 +124,5 @@ void suggestion_offer(struct suggestion *suggestion, const char *name) {
 struct label suggestion_hint(const struct suggestion *suggestion) {
     if (!suggestion->best)
         return (struct label){""};
-    return format_label("; did you mean '%s'?", suggestion->best);
+    return label_format("; did you mean '%s'?", suggestion->best);
 }

@@ -19,20 +19,20 @@ void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *text_string(const struct text *text); // never NULL
 void text_free(struct text *text);
 
-// A short string returned by value: printf("%s", format_bytes(n).text).
+// A short string returned by value: printf("%s", label_format_bytes(n).text).
 struct label {
     char text[192];
 };
 
-struct label format_label(const char *format, ...) PRINTF_LIKE(1, 2);
-struct label format_bytes(double bytes); // "1.50 GiB"
+struct label label_format(const char *format, ...) PRINTF_LIKE(1, 2);
+struct label label_format_bytes(double bytes); // "1.50 GiB"
 
 static inline bool is_digit(char character) {
     return (unsigned char)(character - '0') < 10;
 }
 
 // As strcmp, but runs of digits compare as numbers: "2" comes before "10".
-int compare_naturally(const char *a, const char *b);
+int text_compare_naturally(const char *a, const char *b);
 
 // Finds the known name nearest to a wrong one. Set `wrong`, offer every known name, take the hint.
 struct suggestion {

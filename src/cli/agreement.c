@@ -34,16 +34,16 @@ static enum status compare(struct label fact, const char *subject, bool are_read
     ranks_gather(&own, all, sizeof own);
     int first = 0, others = 0;
     for (int rank = 1; ranks_own() == LEADER && rank < ranks_count(); rank++) {
-        if (same(format_label("%.191s", all[rank].fact), fact))
+        if (same(label_format("%.191s", all[rank].fact), fact))
             continue;
         others += first > 0;
         first = first ? first : rank;
     }
     if (first)
         fail(error, STATUS_INVALID, "rank %d on %.191s%s and rank 0 on %s differ in %s%s", first,
-             all[first].host, others ? format_label(" (like %d more)", others).text : "", own.host,
+             all[first].host, others ? label_format(" (like %d more)", others).text : "", own.host,
              subject,
-             are_readable ? format_label(": %.80s against %.80s", all[first].fact, fact.text).text
+             are_readable ? label_format(": %.80s against %.80s", all[first].fact, fact.text).text
                           : "");
     free(all);
     return share_verdict(error);
@@ -65,7 +65,7 @@ static enum status hear_failures(const struct error *own, struct error *error) {
 }
 
 enum status agree_on_version(struct error *error) {
-    return compare(format_label(GPUBATCH_VERSION), "their version of gpubatch", true, error);
+    return compare(label_format(GPUBATCH_VERSION), "their version of gpubatch", true, error);
 }
 
 static struct label hash_texts(const char *const texts[], size_t count) {
@@ -101,7 +101,7 @@ static struct label describe_input(const struct source *source) {
         fingerprint_add(&hash, facts, sizeof facts);
     }
     fingerprint_add_text(&hash, dtypes[source->dtype].name);
-    fingerprint_add_text(&hash, format_shape(&source->shape).text);
+    fingerprint_add_text(&hash, shape_format(&source->shape).text);
     int64_t elements = shape_elements(&source->shape), count = min_int64(elements, SAMPLE_ELEMENTS);
     add_sample(&hash, source, 0, count);
     if (source->contiguous)
@@ -119,7 +119,7 @@ enum status agree_on_run(const char *text, const struct prepared_job *prepared,
     for (size_t i = 0; i < job->input_count; i++)
         TRY(compare(
             describe_input(job->inputs[i].source),
-            format_label("the size, time or content of the dataset '%.64s'", job->inputs[i].name)
+            label_format("the size, time or content of the dataset '%.64s'", job->inputs[i].name)
                 .text,
             false, error));
     struct fingerprint kernels = {0};

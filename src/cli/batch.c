@@ -100,7 +100,7 @@ static int is_job_file(const struct dirent *entry) {
 }
 
 static int in_natural_order(const struct dirent **a, const struct dirent **b) {
-    return compare_naturally((*a)->d_name, (*b)->d_name);
+    return text_compare_naturally((*a)->d_name, (*b)->d_name);
 }
 
 static enum status handle_job(struct batch *batch, const char *path, sweep_handler *handle) {

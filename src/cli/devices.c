@@ -20,7 +20,7 @@ static const char self_test[] =
     "outputs: {sample: print, spread: print, peak: print, total: print}\n";
 
 static enum status test_gpu(const struct gpu *gpu, struct settings settings, struct error *error) {
-    struct label ordinal = format_label("%d", gpu->ordinal);
+    struct label ordinal = label_format("%d", gpu->ordinal);
     struct validation full = {VALIDATE_SHARE, 1};
     settings.devices = ordinal.text;
     settings.chunk_size = 4 << 20;

@@ -16,7 +16,7 @@ struct open_run {
     struct label key; // as in the journal
     struct label id;
     time_t started;
-    double begun; // by clock_seconds
+    double begun; // by system_seconds
 };
 
 struct handover {

@@ -40,7 +40,7 @@ static struct label name_from(const char *text, size_t length) {
         name.text[--used] = '\0';
     if (expression_is_name(name.text))
         return name;
-    return format_label("x%s%s", used ? "_" : "", name.text);
+    return label_format("x%s%s", used ? "_" : "", name.text);
 }
 
 // NULL if memory runs out.
@@ -54,7 +54,7 @@ static const char *choose_name(struct inspection *inspection, const struct inspe
     size_t number = 1, unused = 0;
     hash_table_get(&inspection->names, base.text, strlen(base.text), &number);
     while (hash_table_get(&inspection->names, name.text, strlen(name.text), &unused))
-        name = format_label("%s_%zu", base.text, ++number);
+        name = label_format("%s_%zu", base.text, ++number);
     struct arena *arena = &inspection->arena;
     const char *kept = arena_format(arena, "%s", name.text);
     const char *kept_base = arena_format(arena, "%s", base.text);
@@ -147,7 +147,7 @@ static void write_array(struct inspection *inspection, const struct inspected_fi
     const char *name = choose_name(inspection, file, array->key);
     text->failed |= !name;
     append_dataset(text, name ? name : "", file, array);
-    text_format(text, "  # %s %s%s\n", dtypes[array->dtype].name, format_shape(&array->shape).text,
+    text_format(text, "  # %s %s%s\n", dtypes[array->dtype].name, shape_format(&array->shape).text,
                 file->format == &raw_format ? "; give the true dtype, shape and offset" : "");
 }
 

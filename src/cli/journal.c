@@ -75,7 +75,7 @@ static enum status open_in(struct journal *journal, const char *logs, struct err
     struct shelf *shelf = &journal->shelf, own;
     struct label key = fingerprint_text(journal->command);
     TRY(shelf_locate(shelf, logs, key, &journal->arena, error));
-    TRY(shelf_locate(&own, logs, format_label("%s-%016" PRIx64, key.text, journal->token),
+    TRY(shelf_locate(&own, logs, label_format("%s-%016" PRIx64, key.text, journal->token),
                      &journal->arena, error));
     journal->is_second = access(own.journal, F_OK) == 0 ||
                          shelf_take(shelf, HOLDER, &(struct error){0}) != STATUS_OK;

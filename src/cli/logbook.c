@@ -12,12 +12,12 @@
 // Sorts by time, and takes only harmless characters from the job's name.
 static struct label make_id(time_t started, const char *name) {
     struct tm date;
-    struct label stamp, plain = format_label("%.48s", name);
+    struct label stamp, plain = label_format("%.48s", name);
     strftime(stamp.text, sizeof stamp.text, "%Y%m%d-%H%M%S", gmtime_r(&started, &date));
     for (char *character = plain.text; *character; character++)
         if (!isalnum((unsigned char)*character) && *character != '-')
             *character = '_';
-    return format_label("%s-%s-%08x", stamp.text, plain.text, (uint32_t)unpredictable_word());
+    return label_format("%s-%s-%08x", stamp.text, plain.text, (uint32_t)system_random_word());
 }
 
 // Returns the folder, or NULL if memory runs out.
@@ -37,7 +37,7 @@ enum status logbook_create(struct logbook *book, const char *logs, const struct 
         return fail_memory(error);
     // One call, where the logs exist already.
     if (mkdir(folder, 0777) != 0)
-        TRY(make_folders(folder, error));
+        TRY(file_make_folders(folder, error));
     book->id = path_name(folder);
     return STATUS_OK;
 }

@@ -83,7 +83,7 @@ static enum status check_entry(const char *name, const char *entry, size_t lengt
     bool all = is_word(entry, length, "auto") || is_word(entry, length, "gpu");
     if (ordinal || is_word(entry, length, "cpu") || (all && alone))
         return STATUS_OK;
-    struct label wrong = format_label("%.*s", (int)length, entry);
+    struct label wrong = label_format("%.*s", (int)length, entry);
     if (all)
         return fail(error, STATUS_INVALID,
                     "%s: '%s' cannot be part of a list; name each GPU: 0,cpu", name, wrong.text);

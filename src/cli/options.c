@@ -216,7 +216,7 @@ static const struct option *find_flag(const char *flag, enum command_id command,
 static enum status read_flag(const char *argument, const char *next, enum command_id command,
                              struct use *use, struct error *error) {
     const char *equals = strchrnul(argument, '=');
-    struct label flag = format_label("%.*s", (int)(equals - argument), argument);
+    struct label flag = label_format("%.*s", (int)(equals - argument), argument);
     const struct option *option =
         find_flag(strcmp(argument, "-h") == 0 ? "--help" : flag.text, command, error);
     if (!option)
@@ -277,7 +277,7 @@ void options_describe(enum command_id command, struct text *help) {
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         const struct option *option = &table[i];
         struct label usage =
-            format_label("%s %s", option->flag, option->value ? option->value : "");
+            label_format("%s %s", option->flag, option->value ? option->value : "");
         if (is_taken_by(option, command))
             text_format(help, "  %-23s%s\n", usage.text, option->help);
     }

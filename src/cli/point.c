@@ -134,7 +134,7 @@ static enum point_stage open_point(struct point *point) {
 }
 
 void point_prepare(struct point *point, struct series *series, size_t index) {
-    double start = clock_seconds();
+    double start = system_seconds();
     point->series = series;
     point->index = index;
     point->report = (struct report){.started = time(NULL),
@@ -146,7 +146,7 @@ void point_prepare(struct point *point, struct series *series, size_t index) {
     point->stage = open_point(point);
     trace_end();
     point->report.validation = point->prepared.validation;
-    point->report.seconds = clock_seconds() - start;
+    point->report.seconds = system_seconds() - start;
     double *stages = point->outcome.stage_seconds;
     stages[STAGE_START] = point->prepared.machine_seconds;
     stages[STAGE_PLAN] = point->report.seconds - stages[STAGE_START];
@@ -157,7 +157,7 @@ static void update_record(void *context) {
     const struct point *point = context;
     struct report report = point->report;
     struct error ignored = {0};
-    report.seconds = clock_seconds() - point->begun;
+    report.seconds = system_seconds() - point->begun;
     logbook_store_provisional(&point->book, report, &ignored);
 }
 
@@ -223,7 +223,7 @@ static enum point_stage run_and_record(struct point *point) {
     struct report *report = &point->report;
     struct failover *failover = point->series->failover;
     const struct open_run *left = failover_find_left(failover, point->key.text);
-    point->begun = left ? left->begun : clock_seconds() - report->seconds;
+    point->begun = left ? left->begun : system_seconds() - report->seconds;
     if (left) {
         report->id = left->id.text;
         report->started = left->started;
@@ -231,7 +231,7 @@ static enum point_stage run_and_record(struct point *point) {
     logbook_create(&point->book, point->series->batch->options->settings.logs, report, error);
     report->id = point->book.id;
     if (report->id)
-        failover_open_run(failover, (struct open_run){point->key, format_label("%s", report->id),
+        failover_open_run(failover, (struct open_run){point->key, label_format("%s", report->id),
                                                       report->started, point->begun});
     if (error->status == STATUS_OK &&
         logbook_store_provisional(&point->book, *report, error) == STATUS_OK) {
@@ -239,7 +239,7 @@ static enum point_stage run_and_record(struct point *point) {
         if (point_is_handed_over(point))
             return POINT_LEFT;
     }
-    report->seconds = clock_seconds() - point->begun;
+    report->seconds = system_seconds() - point->begun;
     put_on_record(point);
     // It must stand even if this process ends before the point's turn to be told.
     if (point->in_lane && error->status == STATUS_MISMATCH)

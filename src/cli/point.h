@@ -36,7 +36,7 @@ struct point {
     size_t index;
     enum point_stage stage;
     bool in_lane;
-    double begun; // by clock_seconds, in the first process that had it
+    double begun; // by system_seconds, in the first process that had it
     struct task task;
     struct outline outline;
     struct label key; // in the journal; empty without one

@@ -28,7 +28,7 @@ static void save(const struct history *history, const char *path,
     const char *folder = path_folder(&arena, path);
     if (text.failed || !folder)
         fail_memory(error);
-    else if (make_folders(folder, error) == STATUS_OK)
+    else if (file_make_folders(folder, error) == STATUS_OK)
         store(path, &text, error);
     arena_free(&arena);
     text_free(&text);

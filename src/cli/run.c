@@ -182,7 +182,7 @@ static void warn_of_lone_rank(void) {
 
 enum status command_run(const struct options *options) {
     struct error error = {0};
-    struct command command = {.failover.before.token = unpredictable_word() | 1};
+    struct command command = {.failover.before.token = system_random_word() | 1};
     bool may_use_gpus = settings_name_gpus(&options->settings);
     if ((may_use_gpus && !ranks_are_launched() &&
          failover_start(&command.failover, &error) != STATUS_OK) ||

@@ -19,7 +19,7 @@ static void *await_signals(void *unused) {
     int number = 0;
     sigwait(&awaited, &number);
     run_interrupt();
-    for (double first = clock_seconds(); clock_seconds() < first + ECHO_SECONDS;)
+    for (double first = system_seconds(); system_seconds() < first + ECHO_SECONDS;)
         sigwait(&awaited, &number);
     signal(number, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &awaited, NULL);

@@ -12,7 +12,7 @@ struct stale_note {
 };
 
 static struct label inode_name(dev_t device, ino_t inode) {
-    return format_label("%ju:%ju", (uintmax_t)device, (uintmax_t)inode);
+    return label_format("%ju:%ju", (uintmax_t)device, (uintmax_t)inode);
 }
 
 // These three return false when memory runs out.

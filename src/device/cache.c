@@ -25,7 +25,7 @@ static bool locate(char path[PATH_MAX], const char *suffix) {
 
 struct label cache_key(uint64_t identity, const char *source, const char *target) {
     XXH128_hash_t hash = XXH3_128bits_withSeed(source, strlen(source), identity);
-    return format_label("%016" PRIx64 "%016" PRIx64 ".%s", hash.high64, hash.low64, target);
+    return label_format("%016" PRIx64 "%016" PRIx64 ".%s", hash.high64, hash.low64, target);
 }
 
 // An entry is the image, then this.
@@ -55,7 +55,7 @@ void cache_store(const char *key, const struct text *image) {
     struct text entry = {0};
     text_append(&entry, image->data, image->length);
     text_append(&entry, (const char *)&sum, sizeof sum);
-    if (!entry.failed && locate(path, "") && make_folders(path, &ignored) == STATUS_OK &&
+    if (!entry.failed && locate(path, "") && file_make_folders(path, &ignored) == STATUS_OK &&
         locate(path, key))
         file_store(path, entry.data, entry.length, &ignored);
     text_free(&entry);

@@ -61,7 +61,7 @@ static enum status cpu_open_slot(struct device *device, int slot, char **memory,
     (void)slot;
     struct cpu_device *cpu = (struct cpu_device *)device;
     cpu->fence_bytes = has_user_kernel(cpu->binding.pass) ? (size_t)sysconf(_SC_PAGESIZE) : 0;
-    char *block = allocate_pages(slot_bytes(cpu) + 2 * cpu->fence_bytes);
+    char *block = system_allocate_pages(slot_bytes(cpu) + 2 * cpu->fence_bytes);
     *memory = cpu->binding.memory = block ? block + cpu->fence_bytes : NULL;
     return block && set_fences(cpu, PROT_NONE) ? STATUS_OK : fail_memory(error);
 }
@@ -83,7 +83,7 @@ static enum status cpu_submit(struct device *device, int slot, const struct span
     struct cpu_device *cpu = (struct cpu_device *)device;
     struct binding *binding = &cpu->binding;
     const struct pass *pass = binding->pass;
-    double start = clock_seconds();
+    double start = system_seconds();
     binding->spans = spans;
     memset(binding->memory + pass->layout.states, 0, pass->layout.results - pass->layout.states);
     enum status status = STATUS_OK;
@@ -99,7 +99,7 @@ static enum status cpu_submit(struct device *device, int slot, const struct span
             interpret_launch(binding, launch, binding->memory + pass->layout.end, cpu->abandon);
     }
     trace_end();
-    cpu->seconds = clock_seconds() - start;
+    cpu->seconds = system_seconds() - start;
     return status;
 }
 

@@ -27,7 +27,7 @@ struct gpu_survey {
 };
 
 static inline struct label format_cuda_version(int version) {
-    return format_label("%d.%d", version / 1000, version % 1000 / 10);
+    return label_format("%d.%d", version / 1000, version % 1000 / 10);
 }
 
 // A machine without a usable GPU is no failure: `problem` then says why.

@@ -68,7 +68,7 @@ static enum status open_library(struct twin *twin, const char *name, const struc
     twin->descriptor = memfd_create("twin", MFD_CLOEXEC);
     if (twin->descriptor < 0)
         return fail_system(error, STATUS_FAILED, "cannot load the twin of the kernel '%s'", name);
-    struct label path = format_label("/proc/self/fd/%d", twin->descriptor);
+    struct label path = label_format("/proc/self/fd/%d", twin->descriptor);
     TRY(file_write_at(twin->descriptor, path.text, image->data, image->length, 0, error));
     twin->library = dlopen(path.text, RTLD_NOW | RTLD_LOCAL);
     void *entry = twin->library ? dlsym(twin->library, USER_TWIN_ENTRY) : NULL;

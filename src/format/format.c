@@ -44,9 +44,9 @@ const char *dataset_key_name(enum dataset_key key) {
 }
 
 static struct label format_names(void) {
-    struct label names = format_label("%s", formats[0]->name);
+    struct label names = label_format("%s", formats[0]->name);
     for (size_t i = 1; i < COUNT_OF(formats); i++)
-        names = format_label("%s, %s", names.text, formats[i]->name);
+        names = label_format("%s, %s", names.text, formats[i]->name);
     return names;
 }
 
@@ -195,7 +195,7 @@ enum status source_fail_missing_key(const struct source *source, struct error *e
                  suggestion_hint(&suggestion).text);
         else
             fail_naming_keys(source, &listing,
-                             format_label("has no array '%.150s'; it holds", source->key).text,
+                             label_format("has no array '%.150s'; it holds", source->key).text,
                              error);
     }
     arena_free(&listing.arena);

@@ -36,7 +36,7 @@ static int must_stop(const char *folder, int cause) {
 }
 
 static int compare_paths(const void *left, const void *right) {
-    return compare_naturally(*(const char *const *)left, *(const char *const *)right);
+    return text_compare_naturally(*(const char *const *)left, *(const char *const *)right);
 }
 
 bool glob_is_pattern(const char *pattern, const char *path) {

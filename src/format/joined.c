@@ -69,8 +69,8 @@ static enum status check_agrees(const struct survey *survey, const struct source
     if (need)
         return fail(error, STATUS_INVALID,
                     "the files disagree: %s is %s of shape %s, but %s is %s of shape %s; %s",
-                    survey->paths[0], dtypes[first->dtype].name, format_shape(&first->shape).text,
-                    file->path, dtypes[file->dtype].name, format_shape(&file->shape).text, need);
+                    survey->paths[0], dtypes[first->dtype].name, shape_format(&first->shape).text,
+                    file->path, dtypes[file->dtype].name, shape_format(&file->shape).text, need);
     if (first->column_names && file->column_names &&
         strcmp(first->column_names, file->column_names) != 0)
         return fail(error, STATUS_INVALID,
@@ -155,8 +155,9 @@ static void *survey_files(void *context) {
 static void survey_all(struct survey *survey) {
     survey_file(survey, survey->next++);
     pthread_t threads[MAX_OPENERS];
-    int64_t wanted =
-        min_int64(min_int64(usable_cores(), MAX_OPENERS), (int64_t)survey->joined->count - 1) - 1;
+    int64_t wanted = min_int64(min_int64(system_usable_cores(), MAX_OPENERS),
+                               (int64_t)survey->joined->count - 1) -
+                     1;
     int started = 0;
     // If a thread cannot start, the others do its share.
     while (started < wanted && pthread_create(&threads[started], NULL, survey_files, survey) == 0)
@@ -192,7 +193,7 @@ static enum status add_up_parts(struct source *source, bool stack, struct error 
 
 static int compare_paths(const void *left, const void *right) {
     const struct input_file *a = left, *b = right;
-    return compare_naturally(a->path, b->path);
+    return text_compare_naturally(a->path, b->path);
 }
 
 static enum status append_dependencies(struct survey *survey, struct error *error) {

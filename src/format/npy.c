@@ -226,7 +226,7 @@ static enum status check_size(const struct source *source, int64_t offset, int64
         source, offset + min_int64(held, needed), error,
         "the file is %s: %s of shape %s takes %" PRId64 " bytes, but %" PRId64 " follow the header",
         held < needed ? "truncated" : "longer than its header says", dtypes[source->dtype].name,
-        format_shape(&source->shape).text, needed, held);
+        shape_format(&source->shape).text, needed, held);
 }
 
 static bool orders_differ(const struct shape *shape) {

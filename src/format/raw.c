@@ -11,7 +11,7 @@ static enum status fill_open_axis(struct source *source, int64_t bytes, struct e
         axis++;
     if (axis == shape->rank)
         return STATUS_OK;
-    struct label wanted = format_shape(shape);
+    struct label wanted = shape_format(shape);
     shape->lengths[axis] = 1;
     int64_t step = shape_elements(shape) * (int64_t)dtypes[source->dtype].size;
     if (step == 0)
@@ -56,7 +56,7 @@ static enum status raw_open(struct source *source, struct error *error) {
                           "the file is %s than 'dtype' and 'shape' say: %s of shape %s takes "
                           "%" PRId64 " bytes, but %" PRId64 " follow the offset%s",
                           bytes < needed ? "shorter" : "longer", dtypes[source->dtype].name,
-                          format_shape(&source->shape).text, needed, bytes,
+                          shape_format(&source->shape).text, needed, bytes,
                           bytes < needed ? "" : "; to read a part, use the length -1 and a slice");
 }
 

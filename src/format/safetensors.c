@@ -138,7 +138,7 @@ static enum status check_tensor(const struct source *source, const struct tensor
     return source_fail_at(source, tensor->place, error,
                           "the tensor '%s', %s of shape %s, takes %" PRId64
                           " bytes, but its offsets span %" PRId64,
-                          array->key, dtypes[array->dtype].name, format_shape(&array->shape).text,
+                          array->key, dtypes[array->dtype].name, shape_format(&array->shape).text,
                           needed, tensor->end - tensor->begin);
 }
 
@@ -165,7 +165,7 @@ static int compare_offsets(const void *left, const void *right) {
 
 static int compare_keys(const void *left, const void *right) {
     const struct tensor *a = left, *b = right;
-    return compare_naturally(a->array.key, b->array.key);
+    return text_compare_naturally(a->array.key, b->array.key);
 }
 
 static void sort_tensors(struct header *header, int (*compare)(const void *, const void *)) {

@@ -19,7 +19,7 @@ enum status writer_for_path(const char *path, const struct writer **writer, stru
         for (const char *const *extension = writers[i]->extensions; *extension; extension++) {
             if (strcasecmp(*extension, path_extension(path)) == 0)
                 return STATUS_OK;
-            known = format_label("%s%s%s", known.text, known.text[0] ? ", " : "", *extension);
+            known = label_format("%s%s%s", known.text, known.text[0] ? ", " : "", *extension);
         }
     }
     return fail(error, STATUS_INVALID,

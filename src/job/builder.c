@@ -115,7 +115,7 @@ static struct identity identify(const struct node *node) {
 bool builder_check_shape(struct builder *builder, const struct shape *shape) {
     if (!shape_within_limits(shape))
         builder_fail(builder, "the shape %s is past the limit of 2^48 elements",
-                     format_shape(shape).text);
+                     shape_format(shape).text);
     return !builder_failed(builder);
 }
 

@@ -23,8 +23,8 @@ const struct node *build_reshape(struct builder *builder, const struct node *inp
     if (!input || !builder_check_shape(builder, shape))
         return NULL;
     if (shape_elements(shape) != shape_elements(&input->shape))
-        return builder_fail(builder, "cannot reshape %s into %s", format_shape(&input->shape).text,
-                            format_shape(shape).text);
+        return builder_fail(builder, "cannot reshape %s into %s", shape_format(&input->shape).text,
+                            shape_format(shape).text);
     input = skip_reshape(input);
     if (shape_equal(shape, &input->shape))
         return input;
@@ -136,8 +136,8 @@ bool broadcast_shapes(struct builder *builder, struct shape *shape, const struct
     for (int from_end = 0; from_end < wide.rank; from_end++) {
         int64_t a = trailing_length(shape, from_end), b = trailing_length(other, from_end);
         if (a != b && a != 1 && b != 1) {
-            builder_fail(builder, "the shapes %s and %s do not broadcast", format_shape(shape).text,
-                         format_shape(other).text);
+            builder_fail(builder, "the shapes %s and %s do not broadcast", shape_format(shape).text,
+                         shape_format(other).text);
             return false;
         }
         wide.lengths[wide.rank - 1 - from_end] = a == 1 ? b : a;
@@ -152,8 +152,8 @@ const struct node *build_broadcast(struct builder *builder, const struct node *i
     if (!input || !broadcast_shapes(builder, &wide, &input->shape))
         return NULL;
     if (!shape_equal(&wide, shape))
-        return builder_fail(builder, "cannot broadcast %s to %s", format_shape(&input->shape).text,
-                            format_shape(shape).text);
+        return builder_fail(builder, "cannot broadcast %s to %s", shape_format(&input->shape).text,
+                            shape_format(shape).text);
     struct view identity = view_identity(&input->shape), view = {0};
     for (int axis = 0; axis < input->shape.rank; axis++)
         view.strides[shape->rank - input->shape.rank + axis] = identity.strides[axis];

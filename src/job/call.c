@@ -109,7 +109,7 @@ struct value call_operation(struct builder *builder, const struct operation *ope
 
 struct label call_title(const struct call *call) {
     const char *quote = call->operation->form == FORM_FUNCTION ? "" : "'";
-    return format_label("%s%s%s", quote, call->operation->name, quote);
+    return label_format("%s%s%s", quote, call->operation->name, quote);
 }
 
 static struct place argument_place(const struct call *call, const char *name) {
@@ -163,7 +163,7 @@ static int64_t convert_integer(struct call *call, const char *name, struct value
     struct place own_place = builder->place;
     builder->place = argument_place(call, name);
     int64_t integer = 0;
-    value_to_int64(builder, value, format_label("%s: %s", call_title(call).text, name).text,
+    value_to_int64(builder, value, label_format("%s: %s", call_title(call).text, name).text,
                    &integer);
     builder->place = own_place;
     return integer;
@@ -204,7 +204,7 @@ int call_choice(struct call *call, const char *name, const char *const choices[]
         if (strcmp(suggestion.wrong, choices[i]) == 0)
             return i;
         suggestion_offer(&suggestion, choices[i]);
-        list = format_label("%s%s'%s'", list.text, i ? ", " : "", choices[i]);
+        list = label_format("%s%s'%s'", list.text, i ? ", " : "", choices[i]);
     }
     call_fail(call, name, "%s must be one of %s, not %s%s", name, list.text,
               value_describe(value).text, suggestion_hint(&suggestion).text);
@@ -244,7 +244,7 @@ static int normalise_axis(struct call *call, const char *name, int64_t axis,
     if (axis >= -shape->rank && axis < shape->rank)
         return (int)(axis < 0 ? axis + shape->rank : axis);
     call_fail(call, name, "axis %" PRId64 " is out of range for the shape %s", axis,
-              format_shape(shape).text);
+              shape_format(shape).text);
     return 0;
 }
 

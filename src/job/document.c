@@ -91,7 +91,7 @@ static enum status fail_syntax(const struct loader *loader) {
                        "this is not a YAML text file: %s", parser->problem);
     struct label context = {""};
     if (parser->context && parser->context_mark.line != parser->problem_mark.line)
-        context = format_label(" %s from line %zu", parser->context, parser->context_mark.line + 1);
+        context = label_format(" %s from line %zu", parser->context, parser->context_mark.line + 1);
     return fail_at(loader->error, place_of_mark(loader, parser->problem_mark),
                    "invalid YAML: %s%s; %s", parser->problem, context.text, syntax_hint(loader));
 }

@@ -104,18 +104,18 @@ bool item_from_plain(struct item *item, const char *text, struct place place) {
 struct label item_describe(const struct item *item) {
     switch (item->kind) {
     case ITEM_NUMBER:
-        return format_label("the %s %s", item->dtype == DTYPE_BOOL ? "boolean" : "number",
+        return label_format("the %s %s", item->dtype == DTYPE_BOOL ? "boolean" : "number",
                             item->text);
     case ITEM_TEXT:
-        return format_label("the text '%.100s'", item->text);
+        return label_format("the text '%.100s'", item->text);
     case ITEM_LIST:
-        return format_label("a list");
+        return label_format("a list");
     case ITEM_MAPPING:
-        return format_label("a mapping");
+        return label_format("a mapping");
     case ITEM_NULL:
         break;
     }
-    return format_label("empty");
+    return label_format("empty");
 }
 
 enum status item_fail_kind(const struct item *item, const char *subject, const char *wanted,
@@ -141,11 +141,11 @@ static enum status fail_unknown_key(const struct entry *entry, const char *const
     struct label all = {"; the keys are"};
     for (size_t i = 0; known[i]; i++) {
         suggestion_offer(&suggestion, known[i]);
-        all = format_label("%s%s %s", all.text, i ? "," : "", known[i]);
+        all = label_format("%s%s %s", all.text, i ? "," : "", known[i]);
     }
     struct label hint = suggestion.best ? suggestion_hint(&suggestion) : all;
     if (strchr(entry->key, ':'))
-        hint = format_label("; put a space after the colon");
+        hint = label_format("; put a space after the colon");
     return fail_at(error, entry->place, "unknown key '%s' in %s%s", entry->key, subject, hint.text);
 }
 

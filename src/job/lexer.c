@@ -48,8 +48,8 @@ bool token_is(const struct token *token, const char *text) {
 
 struct label token_describe(const struct token *token) {
     if (token->kind == TOKEN_END)
-        return format_label("the end of the expression");
-    return format_label("'%.*s'", (int)min_int64((int64_t)token->length, 64), token->start);
+        return label_format("the end of the expression");
+    return label_format("'%.*s'", (int)min_int64((int64_t)token->length, 64), token->start);
 }
 
 static bool is_name_character(char character) {

@@ -117,7 +117,7 @@ static void emit_named(struct parser *parser, enum instruction_kind kind, size_t
 
 static void emit_operator(struct parser *parser, enum instruction_kind kind,
                           enum operation_form form, const struct token *symbol) {
-    struct label name = format_label("%.*s", (int)symbol->length, symbol->start);
+    struct label name = label_format("%.*s", (int)symbol->length, symbol->start);
     const struct operation *operation = operation_find(form, name.text);
     if (!operation)
         fail_at(parser->lexer.error, symbol->place, "'%s' is not supported", name.text);
@@ -208,7 +208,7 @@ static struct items parse_items(struct parser *parser, void (*parse_item)(struct
         fail_at(parser->lexer.error, opening.place, "this %s is never closed",
                 token_describe(&opening).text);
     else if (!accept(parser, closing))
-        fail_expecting(parser, format_label("',' or '%s'", closing).text);
+        fail_expecting(parser, label_format("',' or '%s'", closing).text);
     parser->bracket_depth--;
     return items;
 }

@@ -47,8 +47,8 @@ struct shape selection_shape(struct value value) {
 }
 
 struct label format_selection_shape(const struct shape *shape) {
-    struct label known = format_shape(shape);
-    return format_label("(?%s", strchr(known.text, ','));
+    struct label known = shape_format(shape);
+    return label_format("(?%s", strchr(known.text, ','));
 }
 
 const struct node *selection_spread(struct builder *builder, struct value value) {

@@ -75,7 +75,7 @@ struct label point_label(const struct job *job) {
     for (size_t axis = 0; axis < job->swept_count; axis++)
         for (size_t i = 0; i < job->param_count; i++)
             if (strcmp(job->params[i].name, job->swept[axis]) == 0)
-                label = format_label("%s%s%s=%s", label.text, label.text[0] ? ", " : "",
+                label = label_format("%s%s%s=%s", label.text, label.text[0] ? ", " : "",
                                      job->params[i].name, job->params[i].spelling);
     return label;
 }

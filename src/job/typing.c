@@ -85,6 +85,6 @@ struct label dtype_hint(const struct suggestion *suggestion) {
         {"float", "float64"}, {"int", "int64"}, {"uint", "uint64"}, {"complex", "complex128"}};
     for (size_t i = 0; i < COUNT_OF(aliases); i++)
         if (strcmp(suggestion->wrong, aliases[i].name) == 0)
-            return format_label("; NumPy's %s is %s", aliases[i].name, aliases[i].meaning);
+            return label_format("; NumPy's %s is %s", aliases[i].name, aliases[i].meaning);
     return suggestion_hint(suggestion);
 }

@@ -86,45 +86,45 @@ static struct label format_wide(wide_integer integer) {
         digits[--first] = (char)('0' + (digit < 0 ? -digit : digit));
         rest /= 10;
     } while (rest);
-    return format_label("%s%s", integer < 0 ? "-" : "", digits + first);
+    return label_format("%s%s", integer < 0 ? "-" : "", digits + first);
 }
 
 struct label value_describe(struct value value) {
     switch (value.kind) {
     case VALUE_BOOL:
-        return format_label("%s", value.integer ? "True" : "False");
+        return label_format("%s", value.integer ? "True" : "False");
     case VALUE_INTEGER:
-        return format_label("the number %s", format_wide(value.integer).text);
+        return label_format("the number %s", format_wide(value.integer).text);
     case VALUE_FLOAT:
     case VALUE_COMPLEX: {
         union element element = {.c128 = {value.real, value.imaginary}};
-        return format_label("the number %s", format_element(common_dtype(&value, 1), element).text);
+        return label_format("the number %s", format_element(common_dtype(&value, 1), element).text);
     }
     case VALUE_ARRAY:
-        return format_label("%s %s array of shape %s",
+        return label_format("%s %s array of shape %s",
                             dtypes[value.node->dtype].kind == KIND_SIGNED ? "an" : "a",
-                            dtypes[value.node->dtype].name, format_shape(&value.node->shape).text);
+                            dtypes[value.node->dtype].name, shape_format(&value.node->shape).text);
     case VALUE_SELECTION: {
         struct shape shape = selection_shape(value);
-        return format_label("a selection of %s and shape %s", dtypes[value.node->dtype].name,
+        return label_format("a selection of %s and shape %s", dtypes[value.node->dtype].name,
                             format_selection_shape(&shape).text);
     }
     case VALUE_STRING:
-        return format_label("the string '%.100s'", value.string);
+        return label_format("the string '%.100s'", value.string);
     case VALUE_NONE:
-        return format_label("None");
+        return label_format("None");
     case VALUE_ELLIPSIS:
-        return format_label("'...'");
+        return label_format("'...'");
     case VALUE_TUPLE:
-        return format_label("a list of length %zu", value.count);
+        return label_format("a list of length %zu", value.count);
     case VALUE_SLICE:
-        return format_label("a slice");
+        return label_format("a slice");
     case VALUE_DTYPE:
-        return format_label("the type %s", dtypes[value.dtype].name);
+        return label_format("the type %s", dtypes[value.dtype].name);
     case VALUE_FAILED:
         break;
     }
-    return format_label("nothing");
+    return label_format("nothing");
 }
 
 bool value_to_element(struct builder *builder, struct value value, enum dtype dtype,

@@ -45,15 +45,16 @@ static struct culprit find_culprit(const struct planner *planner, const struct s
 }
 
 static struct label describe_culprit(struct culprit culprit) {
-    struct label shape = format_shape(&culprit.node->shape);
+    struct label shape = shape_format(&culprit.node->shape);
     if (culprit.kind == CULPRIT_STATES)
-        return format_label("the exact running states for its result of shape %s, %s a copy,",
-                            shape.text, format_bytes(culprit.bytes / 2).text);
-    return format_label("its array of shape %s%s", shape.text,
+        return label_format("the exact running states for its result of shape %s, %s a copy,",
+                            shape.text, label_format_bytes(culprit.bytes / 2).text);
+    return label_format("its array of shape %s%s", shape.text,
                         culprit.kind == CULPRIT_WHOLE ? " held whole" : "");
 }
 
-// Up to the last digit that format_bytes shows, so that a budget of the printed size is enough.
+// Up to the last digit that label_format_bytes shows, so that a budget of the printed size is
+// enough.
 static double rounded_up(double bytes) {
     double unit = 1;
     while (bytes >= 1024 * unit)
@@ -84,7 +85,8 @@ void note_refusal(struct planner *planner, const struct sizing *sizing) {
                 "'%s' does not fit: with %s and the smallest chunks, the job needs %s "
                 "of %s memory, and the budget is %s (--%s-memory)",
                 node->step, describe_culprit(culprit).text,
-                format_bytes(rounded_up(budget_for(bytes))).text, side,
-                format_bytes((double)(on_host ? limits->host_memory : limits->device_memory)).text,
+                label_format_bytes(rounded_up(budget_for(bytes))).text, side,
+                label_format_bytes((double)(on_host ? limits->host_memory : limits->device_memory))
+                    .text,
                 side);
 }

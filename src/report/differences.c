@@ -21,12 +21,12 @@ static struct label shown(struct json_object *object, const char *key) {
     const char *text = json_object_is_type(member, json_type_string)
                            ? json_object_get_string(member)
                            : json_object_to_json_string_ext(member, JSON_C_TO_STRING_PLAIN);
-    return format_label("%.70s", text ? text : "?");
+    return label_format("%.70s", text ? text : "?");
 }
 
 static struct label change_of(struct json_object *then, struct json_object *now, const char *key,
                               const char *what) {
-    return format_label("%s was %s, is now %s", what, shown(then, key).text, shown(now, key).text);
+    return label_format("%s was %s, is now %s", what, shown(then, key).text, shown(now, key).text);
 }
 
 // Empty if there is none.
@@ -39,7 +39,7 @@ static struct label output_change(const struct stored_run *then, const struct st
         results[i] = stored_member(root, "results", json_type_object);
     }
     if (!outputs[1])
-        return format_label("is no longer made");
+        return label_format("is no longer made");
     if (!same_member(outputs[0], outputs[1], "dtype"))
         return change_of(outputs[0], outputs[1], "dtype", "its dtype");
     if (!same_member(outputs[0], outputs[1], "shape"))
@@ -88,18 +88,18 @@ static struct json_object *find_file(struct json_object *files, struct json_obje
 
 static struct label file_change(struct json_object *then, struct json_object *now) {
     if (!now)
-        return format_label("is no longer read");
+        return label_format("is no longer read");
     if (!same_member(then, now, "hash"))
-        return format_label("its content has changed");
+        return label_format("its content has changed");
     if (!same_member(then, now, "files"))
         return change_of(then, now, "files", "the number of files");
     if (!same_member(then, now, "fingerprint"))
-        return format_label("a name, size or time among its %s files has changed",
+        return label_format("a name, size or time among its %s files has changed",
                             shown(now, "files").text);
     if (!same_member(then, now, "size"))
         return change_of(then, now, "size", "its size in bytes");
     if (!same_member(then, now, "mtime_ns"))
-        return format_label("its modification time has changed");
+        return label_format("its modification time has changed");
     return (struct label){""};
 }
 

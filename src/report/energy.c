@@ -76,7 +76,7 @@ static void read_counter(const struct nvml *nvml, struct counter *counter) {
     // A counter that went back has been reset, and no longer compares with earlier readings.
     counter->valid = valid && millijoules >= counter->latest.millijoules;
     if (counter->valid)
-        counter->latest = (struct energy_reading){millijoules, clock_seconds()};
+        counter->latest = (struct energy_reading){millijoules, system_seconds()};
     counter->wanted = false;
     pthread_mutex_unlock(&meter.lock);
 }

@@ -13,7 +13,7 @@ struct energy {
 // The sum of some GPUs' counters.
 struct energy_reading {
     uint64_t millijoules;
-    double time; // by clock_seconds
+    double time; // by system_seconds
 };
 
 // Gives the latest reading of the machine's GPUs, and asks for a new one. False if there is no GPU,

@@ -5,7 +5,7 @@
 #include "report/report.h"
 
 static struct label format_version(int version) {
-    return version ? format_cuda_version(version) : format_label("none");
+    return version ? format_cuda_version(version) : label_format("none");
 }
 
 static void add_version(struct json object, const char *key, int version) {
@@ -20,9 +20,9 @@ void add_versions(struct json object, const struct gpu_survey *survey) {
 }
 
 void write_host(const struct gpu_survey *survey, struct text *text) {
-    text_format(text, "CPU:     %s, %d cores, %s\n", processor_name().text, usable_cores(),
-                simd_level_name(simd_level()));
-    text_format(text, "memory:  %s\n", format_bytes((double)usable_memory()).text);
+    text_format(text, "CPU:     %s, %d cores, %s\n", system_processor_name().text,
+                system_usable_cores(), simd_level_name(simd_level()));
+    text_format(text, "memory:  %s\n", label_format_bytes((double)system_usable_memory()).text);
     text_format(text, "CUDA:    driver %s, runtime %s, NVRTC %s\n",
                 format_version(survey->driver_version).text,
                 format_version(survey->runtime_version).text,
@@ -33,16 +33,16 @@ void write_host(const struct gpu_survey *survey, struct text *text) {
 
 void add_host(struct json object, const struct gpu_survey *survey) {
     struct json cpu = json_add_object(object, "cpu");
-    json_add_text(cpu, "name", processor_name().text);
-    json_add_integer(cpu, "cores", usable_cores());
+    json_add_text(cpu, "name", system_processor_name().text);
+    json_add_integer(cpu, "cores", system_usable_cores());
     json_add_text(cpu, "simd", simd_level_name(simd_level()));
-    json_add_integer(object, "memory", usable_memory());
+    json_add_integer(object, "memory", system_usable_memory());
     add_versions(json_add_object(object, "versions"), survey);
     json_add_text(object, "problem", survey->problem[0] ? survey->problem : NULL);
 }
 
 static struct label format_capability(const struct gpu *gpu) {
-    return format_label("%d.%d", gpu->architecture / 10, gpu->architecture % 10);
+    return label_format("%d.%d", gpu->architecture / 10, gpu->architecture % 10);
 }
 
 void write_gpu(const struct gpu *gpu, int core_clock, int memory_clock, struct text *text) {
@@ -50,8 +50,8 @@ void write_gpu(const struct gpu *gpu, int core_clock, int memory_clock, struct t
     text_format(text, "  UUID                %s\n", gpu->uuid);
     text_format(text, "  compute capability  %s\n", format_capability(gpu).text);
     text_format(text, "  memory              %s, %d-bit bus, %s of L2 cache\n",
-                format_bytes((double)gpu->memory).text, gpu->memory_bus_bits,
-                format_bytes((double)gpu->level_2_cache).text);
+                label_format_bytes((double)gpu->memory).text, gpu->memory_bus_bits,
+                label_format_bytes((double)gpu->level_2_cache).text);
     text_format(text, "  multiprocessors     %d\n", gpu->multiprocessors);
     text_format(text, "  clocks              core %d MHz, memory %d MHz\n", core_clock / 1000,
                 memory_clock / 1000);
@@ -59,14 +59,14 @@ void write_gpu(const struct gpu *gpu, int core_clock, int memory_clock, struct t
                 gpu->warp_size, gpu->threads_per_block, gpu->threads_per_multiprocessor);
     text_format(text, "  largest block       %d x %d x %d, %s of shared memory\n",
                 gpu->block_limits[0], gpu->block_limits[1], gpu->block_limits[2],
-                format_bytes((double)gpu->shared_memory_per_block).text);
+                label_format_bytes((double)gpu->shared_memory_per_block).text);
     text_format(text, "  largest grid        %d x %d x %d\n", gpu->grid_limits[0],
                 gpu->grid_limits[1], gpu->grid_limits[2]);
     text_format(text, "  copy engines        %d\n", gpu->copy_engines);
 }
 
 void add_gpu(struct json object, const struct gpu *gpu, int core_clock, int memory_clock) {
-    json_add_text(object, "device", format_label("%d", gpu->ordinal).text);
+    json_add_text(object, "device", label_format("%d", gpu->ordinal).text);
     json_add_text(object, "name", gpu->name);
     json_add_text(object, "uuid", gpu->uuid);
     json_add_text(object, "compute_capability", format_capability(gpu).text);

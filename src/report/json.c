@@ -71,7 +71,7 @@ void json_add_bool(struct json parent, const char *key, bool value) {
 }
 
 void json_add_seconds(struct json parent, const char *key, double seconds) {
-    add(parent, key, json_object_new_double_s(seconds, format_label("%.6f", seconds).text));
+    add(parent, key, json_object_new_double_s(seconds, label_format("%.6f", seconds).text));
 }
 
 void json_add_shape(struct json parent, const char *key, const struct shape *shape) {

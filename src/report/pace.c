@@ -32,22 +32,22 @@ static double share_done(const struct pace *pace) {
 static struct label format_rate(const struct pass *pass, double rate) {
     static const char *const prefixes[] = {"", " k", " M", " G", " T"};
     if (pass->read_bytes > 0)
-        return format_label("%s/s",
-                            format_bytes(rate * pass->read_bytes / (double)pass->rows).text);
+        return label_format("%s/s",
+                            label_format_bytes(rate * pass->read_bytes / (double)pass->rows).text);
     size_t prefix = 0;
     for (; rate >= 999.5 && prefix + 1 < COUNT_OF(prefixes); prefix++)
         rate /= 1000;
-    return format_label("%.3g%s rows/s", rate, prefixes[prefix]);
+    return label_format("%.3g%s rows/s", rate, prefixes[prefix]);
 }
 
 static struct label format_duration(double seconds) {
     const double hour = 3600, day = 24 * hour;
     if (seconds >= 2 * day)
-        return format_label("%.0f days", seconds / day);
+        return label_format("%.0f days", seconds / day);
     int whole = (int)ceil(seconds);
     if (whole < hour)
-        return format_label("%d:%02d", whole / 60, whole % 60);
-    return format_label("%d:%02d:%02d", whole / 3600, whole / 60 % 60, whole % 60);
+        return label_format("%d:%02d", whole / 60, whole % 60);
+    return label_format("%d:%02d:%02d", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
 // Passes differ too much in cost for one to foretell the next.
@@ -55,11 +55,11 @@ static struct label format_figures(const struct pace *pace) {
     const struct pass *pass = &pace->plan->passes[pace->pass];
     int passes = pace->plan->pass_count;
     struct label done =
-        format_label("pass %d/%d, %d%%", pace->pass + 1, passes, (int)(100 * share_done(pace)));
+        label_format("pass %d/%d, %d%%", pace->pass + 1, passes, (int)(100 * share_done(pace)));
     if (pace->rows_per_second <= 0 || pace->rows >= pass->rows)
         return done;
     double left = (double)(pass->rows - pace->rows) / pace->rows_per_second;
-    return format_label("%s, %s, %s left%s", done.text,
+    return label_format("%s, %s, %s left%s", done.text,
                         format_rate(pass, pace->rows_per_second).text, format_duration(left).text,
                         pace->pass + 1 < passes ? " in the pass" : "");
 }

@@ -58,7 +58,7 @@ static void write_pass(const struct plan *plan, int index, struct text *text) {
                 pass->chunks == 1 ? "" : "s", pass->launch_count,
                 pass->launch_count == 1 ? "" : "es");
     if (pass->read_bytes > 0)
-        text_format(text, ", reads %s", format_bytes(pass->read_bytes).text);
+        text_format(text, ", reads %s", label_format_bytes(pass->read_bytes).text);
     text_format(text, "\n");
 }
 
@@ -71,7 +71,7 @@ void write_plan(const struct plan *plan, struct text *text) {
         const struct node *node = job->steps[i].node;
         const struct shape *shape = &job->steps[i].shape;
         struct label lengths =
-            job->steps[i].is_selection ? format_selection_shape(shape) : format_shape(shape);
+            job->steps[i].is_selection ? format_selection_shape(shape) : shape_format(shape);
         if (node)
             text_format(text, "  %-*s  %-10s  %s%s\n", width, job->steps[i].name,
                         dtypes[node->dtype].name, lengths.text,
@@ -81,13 +81,13 @@ void write_plan(const struct plan *plan, struct text *text) {
     for (int i = 0; i < plan->pass_count; i++)
         write_pass(plan, i, text);
     struct totals totals = add_up(plan);
-    text_format(text, "memory: at most %s on the host", format_bytes(totals.host).text);
+    text_format(text, "memory: at most %s on the host", label_format_bytes(totals.host).text);
     if (totals.device > 0)
-        text_format(text, " and %s on each GPU", format_bytes(totals.device).text);
+        text_format(text, " and %s on each GPU", label_format_bytes(totals.device).text);
     text_format(text, "\nbytes to move: %s read, %s to the GPUs, %s back, %s%s written\n",
-                format_bytes(totals.read).text, format_bytes(totals.uploaded).text,
-                format_bytes(totals.downloaded).text, totals.selects ? "at most " : "",
-                format_bytes(totals.written).text);
+                label_format_bytes(totals.read).text, label_format_bytes(totals.uploaded).text,
+                label_format_bytes(totals.downloaded).text, totals.selects ? "at most " : "",
+                label_format_bytes(totals.written).text);
 }
 
 static void add_bytes(struct json object, const char *key, double bytes) {

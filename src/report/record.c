@@ -126,7 +126,7 @@ static void add_many_inputs(struct json inputs, const char *dataset, const struc
     struct json input = add_input(inputs, dataset, all);
     json_add_integer(input, "files", (int64_t)source->file_count);
     add_path(input, "last_path", source->files[source->file_count - 1].path);
-    json_add_text(input, "fingerprint", format_label("%016" PRIx64, fingerprint).text);
+    json_add_text(input, "fingerprint", label_format("%016" PRIx64, fingerprint).text);
 }
 
 static void add_inputs(struct json record, const struct job *job) {
@@ -163,11 +163,11 @@ static void add_kernels(struct json record, const struct user_kernels *kernels) 
 
 static void add_validation(struct json record, const struct report *report) {
     struct json validation = json_add_object(record, "validation");
-    struct label mode = format_label("%g%%", 100 * report->validation.share);
+    struct label mode = label_format("%g%%", 100 * report->validation.share);
     if (report->validation.mode != VALIDATE_SHARE)
-        mode = format_label("%s", report->validation.mode == VALIDATE_AUTO ? "auto" : "off");
+        mode = label_format("%s", report->validation.mode == VALIDATE_AUTO ? "auto" : "off");
     else if (report->validation.share == 1)
-        mode = format_label("full");
+        mode = label_format("full");
     json_add_text(validation, "status", validation_status(report));
     json_add_text(validation, "mode", mode.text);
     json_add_integer(validation, "chunks_checked", chunks_checked(report));
@@ -208,7 +208,7 @@ static void add_dropped(struct json record, const struct settings *settings) {
     for (int i = 0; settings && settings->exclusions && i < settings->exclusions->count; i++) {
         const struct dropped_gpu *gpu = &settings->exclusions->dropped[i];
         struct json object = json_add_object(list, NULL);
-        json_add_text(object, "device", format_label("%d", gpu->ordinal).text);
+        json_add_text(object, "device", label_format("%d", gpu->ordinal).text);
         json_add_text(object, "uuid", gpu->uuid);
         json_add_text(object, "cause", gpu->cause);
     }
@@ -282,7 +282,7 @@ enum status write_record(const struct report *report, bool pretty, struct text *
     add_times(record, report);
     add_cost(record, report);
     json_add_text(record, "host", host_name().text);
-    json_add_integer(record, "peak_host_bytes", peak_resident_bytes());
+    json_add_integer(record, "peak_host_bytes", system_peak_resident_bytes());
     add_inputs(record, report->job);
     add_kernels(record, report->job->kernels);
     add_versions(json_add_object(record, "versions"), &report->machine->survey);

@@ -158,7 +158,7 @@ static enum status read_params(struct stored_run *run, struct error *error) {
         struct job_param *param = &run->params[run->param_count++];
         *param = (struct job_param){.name = name, .spelling = stored_text(spellings, name)};
         if (!read_param(value, spellings, param))
-            return refuse_field(run, format_label("params.%s", name).text, error);
+            return refuse_field(run, label_format("params.%s", name).text, error);
     }
     return STATUS_OK;
 }

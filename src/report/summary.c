@@ -69,15 +69,15 @@ static void write_outputs(const struct report *report, struct text *text) {
             text_format(text, " -> ");
             text_append_printable(text, wanted->path);
             text_format(text, ": %s %s, digest %s\n", dtypes[wanted->node->dtype].name,
-                        format_shape(&made->shape).text, made->digest.text);
+                        shape_format(&made->shape).text, made->digest.text);
         }
     }
 }
 
 static struct label format_seconds(double seconds) {
     if (seconds < 0.1)
-        return format_label("%.*f ms", seconds < 0.01 ? 2 : 1, 1000 * seconds);
-    return format_label("%.2f s", seconds);
+        return label_format("%.*f ms", seconds < 0.01 ? 2 : 1, 1000 * seconds);
+    return label_format("%.2f s", seconds);
 }
 
 static const char *plural(int64_t count) {
@@ -118,14 +118,14 @@ static void write_validation(const struct report *report, struct text *text) {
 
 static struct label format_energy(double joules) {
     if (joules >= 3.6e6)
-        return format_label("%.2f kWh", joules / 3.6e6);
-    return joules >= 3600 ? format_label("%.1f Wh", joules / 3600) : format_label("%.0f J", joules);
+        return label_format("%.2f kWh", joules / 3.6e6);
+    return joules >= 3600 ? label_format("%.1f Wh", joules / 3600) : label_format("%.0f J", joules);
 }
 
 // Three digits of even the smallest amount, and never an exponent.
 static struct label format_amount(double amount) {
     int decimals = amount > 0 && amount < 1 ? (int)fmin(2 - floor(log10(amount)), 12) : 2;
-    return format_label("%.*f", decimals, amount);
+    return label_format("%.*f", decimals, amount);
 }
 
 static void write_expenses(const struct report *report, struct text *text) {

@@ -69,7 +69,7 @@ static void *tick(void *unused) {
         nanosleep(&(struct timespec){.tv_nsec = TICK_NANOSECONDS}, NULL);
         pthread_mutex_lock(&lock);
         for (struct watch *watch = watches; watch; watch = watch->next)
-            attend(watch, clock_seconds());
+            attend(watch, system_seconds());
         pthread_mutex_unlock(&lock);
     }
     return unused;
@@ -85,7 +85,7 @@ static struct watch **link_to(const struct watch *watch) {
 
 void watch_start(struct watch *watch, const struct run_request *request,
                  const struct outcome *outcome) {
-    double now = clock_seconds();
+    double now = system_seconds();
     *watch = (struct watch){.machine = request->machine,
                             .progress = &outcome->progress,
                             .pace = {.plan = request->plan, .first_time = now},

@@ -102,7 +102,7 @@ static void check_parts(void *context, int index) {
     struct checking_thread *thread = &check->threads[index];
     int64_t part_rows = thread->comparison.ours.pass->chunk_rows;
     struct error error = {0};
-    double start = clock_seconds();
+    double start = system_seconds();
     trace_begin(stage_name(STAGE_VALIDATE));
     while (error.status == STATUS_OK && !atomic_load(&check->abandon)) {
         int64_t row = atomic_fetch_add(&check->next_row, part_rows);
@@ -131,7 +131,7 @@ static bool allocate_memory(struct check *check) {
     check->threads = arena_allocate(&check->arena, threads, sizeof *check->threads);
     check->states = arena_allocate(&check->arena, pass->layout.results - pass->layout.states, 1);
     check->theirs = (struct handed_back){
-        pass, spans, allocate_pages(pass->layout.temporaries - pass->layout.states)};
+        pass, spans, system_allocate_pages(pass->layout.temporaries - pass->layout.states)};
     if (!spans || !check->threads || !check->states || !check->theirs.memory)
         return false;
     for (size_t i = 0; i < threads; i++)

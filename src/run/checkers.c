@@ -47,7 +47,7 @@ static bool is_required(const struct execution *execution, struct sampling *samp
     double latest = fmin((double)++sampling->required / validation.share, 0x1p60);
     int64_t earliest = max_int64(index + 1, (int64_t)(latest - 1 / validation.share) + 1);
     int64_t choices = max_int64((int64_t)latest - earliest + 1, 1);
-    sampling->next_required = earliest + (int64_t)(unpredictable_word() % (uint64_t)choices);
+    sampling->next_required = earliest + (int64_t)(system_random_word() % (uint64_t)choices);
     return true;
 }
 

@@ -10,7 +10,7 @@
 
 struct span chunk_claim(struct execution *execution, int claimant, bool *retired) {
     pthread_mutex_lock(&execution->lock);
-    if (clock_seconds() >= execution->round_deadline)
+    if (system_seconds() >= execution->round_deadline)
         execution->queue.closed = true;
     int64_t chunk = queue_claim(&execution->queue, claimant);
     *retired = execution->queue.claimants[claimant].retired;
@@ -122,7 +122,7 @@ enum status chunk_commit(struct execution *execution, int claimant, int entry, s
 void chunk_store(struct execution *execution, const struct span spans[], const char *memory) {
     const struct pass *pass = execution->pass;
     struct error error = {0};
-    double start = clock_seconds();
+    double start = system_seconds();
     trace_begin(stage_name(STAGE_WRITE));
     for (int i = 0; i < pass->sink_count && error.status == STATUS_OK; i++) {
         const struct sink *sink = &pass->sinks[i];

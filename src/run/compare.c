@@ -18,8 +18,8 @@ static struct label describe_element(enum dtype dtype, const char *array, int64_
     union element element = element_at(dtype, array, index);
     struct label upper = {""};
     if (dtypes[dtype].size > 8)
-        upper = format_label("%016" PRIx64, element.words[1]);
-    return format_label("%s (bits 0x%s%0*" PRIx64 ")", format_element(dtype, element).text,
+        upper = label_format("%016" PRIx64, element.words[1]);
+    return label_format("%s (bits 0x%s%0*" PRIx64 ")", format_element(dtype, element).text,
                         upper.text, (int)min_int64((int64_t)dtypes[dtype].size, 8) * 2,
                         element.words[0]);
 }
@@ -51,8 +51,8 @@ static enum status compare_array(const struct comparison *comparison, const stru
                                      dtypes[dtype].size);
     if (index < 0)
         return STATUS_OK;
-    struct label where =
-        format_label("element %s", format_position(&sink->node->shape, span.first + index).text);
+    struct label where = label_format(
+        "element %s", shape_format_position(&sink->node->shape, span.first + index).text);
     return mismatch(sink->node, comparison->device, where.text,
                     describe_element(dtype, theirs, index), describe_element(dtype, ours, index),
                     error);
@@ -134,9 +134,9 @@ enum status compare_user_output(const struct comparison *comparison, const struc
             memcpy(ours, theirs, buffer_bytes(buffer, comparison->ours.spans));
         return STATUS_OK;
     }
-    struct label beyond = format_label(", beyond rtol %g and atol %g", kernel->rtol, kernel->atol);
-    struct label where = format_label("element %s of the kernel '%s'%s",
-                                      format_position(&node->shape, span.first + index).text,
+    struct label beyond = label_format(", beyond rtol %g and atol %g", kernel->rtol, kernel->atol);
+    struct label where = label_format("element %s of the kernel '%s'%s",
+                                      shape_format_position(&node->shape, span.first + index).text,
                                       kernel->name, kernel->inexact ? beyond.text : "");
     return mismatch(node, comparison->device, where.text,
                     describe_element(node->dtype, theirs, index),
@@ -147,7 +147,7 @@ enum status compare_user_output(const struct comparison *comparison, const struc
 static struct label describe_state(const struct accumulator *accumulator, const uint64_t *states,
                                    int64_t word) {
     int words = accumulator_layout(accumulator).words;
-    return format_label("%s (state word %d is 0x%" PRIx64 ")",
+    return label_format("%s (state word %d is 0x%" PRIx64 ")",
                         accumulator_describe(accumulator, states, word / words).text,
                         (int)(word % words), states[word]);
 }
@@ -161,9 +161,9 @@ static enum status compare_state(const struct state *state, struct span span, vo
     if (word < 0)
         return STATUS_OK;
     int64_t cell = word / accumulator_layout(accumulator).words;
-    struct label where = format_label(
+    struct label where = label_format(
         "element %s, in the %s over its terms %" PRId64 " to %" PRId64,
-        accumulator->cells > 1 ? format_position(&state->user->shape, cell).text : "[]",
+        accumulator->cells > 1 ? shape_format_position(&state->user->shape, cell).text : "[]",
         accumulator->kind == ACCUMULATE_SQUARES ? "sum of squares" : "partial result", span.first,
         span.first + span.count - 1);
     return mismatch(state->user, device, where.text, describe_state(accumulator, theirs, word),

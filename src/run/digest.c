@@ -74,12 +74,12 @@ enum status digest_add(struct digest *digest, int64_t offset, const void *data, 
 }
 
 static struct label hexadecimal(uint64_t upper, uint64_t lower) {
-    return format_label("%016" PRIx64 "%016" PRIx64, upper, lower);
+    return label_format("%016" PRIx64 "%016" PRIx64, upper, lower);
 }
 
 struct label digest_text(const struct digest *digest, enum dtype dtype, const struct shape *shape) {
     struct label summary =
-        format_label("%s %s %s", dtypes[dtype].name, format_shape(shape).text,
+        label_format("%s %s %s", dtypes[dtype].name, shape_format(shape).text,
                      hexadecimal((uint64_t)(digest->sum >> 64), (uint64_t)digest->sum).text);
     XXH128_hash_t hash = XXH3_128bits(summary.text, strlen(summary.text));
     return hexadecimal(hash.high64, hash.low64);

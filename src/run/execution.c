@@ -67,7 +67,7 @@ bool execution_is_cancelled(struct execution *execution) {
 }
 
 void execution_time(struct execution *execution, enum stage stage, double start) {
-    double seconds = clock_seconds() - start;
+    double seconds = system_seconds() - start;
     pthread_mutex_lock(&execution->lock);
     execution->outcome->stage_seconds[stage] += seconds;
     pthread_mutex_unlock(&execution->lock);

@@ -12,8 +12,8 @@ static enum status check_expectation(const struct execution *execution,
         int64_t first = element_at(DTYPE_INT64, verdict, 0).i64;
         if (first == shape_elements(&expectation->shape))
             return STATUS_OK;
-        where = format_label("; first false at element %s%s",
-                             format_position(&expectation->shape, first).text,
+        where = label_format("; first false at element %s%s",
+                             shape_format_position(&expectation->shape, first).text,
                              expectation->is_selection ? ", counted before the selection" : "");
     } else if (*verdict) {
         return STATUS_OK;

@@ -26,7 +26,7 @@ void fingerprint_add_path(struct fingerprint *fingerprint, const char *path) {
 }
 
 struct label fingerprint_text(struct fingerprint fingerprint) {
-    return format_label("%016" PRIx64 "%016" PRIx64, fingerprint.high, fingerprint.low);
+    return label_format("%016" PRIx64 "%016" PRIx64, fingerprint.high, fingerprint.low);
 }
 
 // The spelling fixes a number's type and value, and may also reach a path or a key.

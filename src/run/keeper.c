@@ -42,7 +42,7 @@ enum status keeper_store(struct keeper *keeper, struct error *error) {
     int64_t chunks = outcome_sum(outcome, execution->machine).chunks;
     if (chunks == keeper->stored_chunks || !take_shelf(keeper))
         return STATUS_OK;
-    double start = clock_seconds();
+    double start = system_seconds();
     // A failed sync ends the run. The last checkpoint stays good: the next run writes all the rest
     // again, so it relies on no page that the cache has and the disk lacks.
     TRY(outputs_keep(&execution->outputs, error));
@@ -56,7 +56,7 @@ enum status keeper_store(struct keeper *keeper, struct error *error) {
     } else {
         stop_storing(keeper, &storing);
     }
-    keeper->stored_at = clock_seconds();
+    keeper->stored_at = system_seconds();
     outcome->checkpoint_seconds += keeper->stored_at - start;
     return STATUS_OK;
 }

@@ -25,7 +25,7 @@ struct keeper {
 // the outcome's outputs instead. Call keeper_close whether or not it fails.
 enum status keeper_open(struct keeper *keeper, struct error *error);
 
-// When the next checkpoint is due, by clock_seconds.
+// When the next checkpoint is due, by system_seconds.
 double keeper_deadline(const struct keeper *keeper);
 // Fails only if the outputs cannot be put on disk. A run whose shelf cannot be written goes on.
 enum status keeper_store(struct keeper *keeper, struct error *error);

@@ -84,9 +84,9 @@ static enum status survey_if_needed(struct machine *machine, const struct settin
     machine->surveyed = settings_name_gpus(settings);
     if (!machine->surveyed)
         return STATUS_OK;
-    double start = clock_seconds();
+    double start = system_seconds();
     TRY(gpu_survey(&machine->survey, error));
-    machine->survey_seconds = clock_seconds() - start;
+    machine->survey_seconds = system_seconds() - start;
     return STATUS_OK;
 }
 
@@ -113,8 +113,8 @@ static void share_memory(struct machine *machine, const struct settings *setting
                          const struct neighbours *neighbours) {
     int ranks_per_gpu = (int)divide_up(neighbours->gpus.count, max_int64(machine->survey.count, 1));
     struct plan_limits *limits = &machine->limits;
-    limits->host_memory =
-        settings->host_memory ? settings->host_memory : usable_memory() / neighbours->memory.count;
+    limits->host_memory = settings->host_memory ? settings->host_memory
+                                                : system_usable_memory() / neighbours->memory.count;
     limits->device_memory = settings->device_memory ? settings->device_memory : INT64_MAX;
     for (int i = 0; i < machine->entry_count; i++) {
         const struct gpu *gpu = machine->entries[i].gpu;
@@ -137,7 +137,7 @@ enum status machine_resolve(struct machine *machine, const struct settings *sett
     TRY(surveyed);
     machine->threads = settings->threads
                            ? settings->threads
-                           : (int)max_int64(usable_cores() / neighbours.cores.count, 1);
+                           : (int)max_int64(system_usable_cores() / neighbours.cores.count, 1);
     TRY(wants_all_gpus(settings) ? take_all(machine, settings, neighbours.gpus, error)
                                  : take_listed(machine, settings, error));
     if (machine->entry_count == 0)
@@ -150,7 +150,7 @@ enum status machine_resolve(struct machine *machine, const struct settings *sett
 }
 
 struct label entry_name(const struct machine_entry *entry) {
-    return entry->gpu ? format_label("%d", entry->gpu->ordinal) : format_label("cpu");
+    return entry->gpu ? label_format("%d", entry->gpu->ordinal) : label_format("cpu");
 }
 
 enum status machine_plan(const struct machine *machine, const struct job *job,

@@ -30,8 +30,8 @@ struct worker_outcome describe_worker(const struct machine *machine, const struc
                                    .host = host_name(),
                                    .device = entry_name(entry),
                                    .name =
-                                       format_label("%.191s", entry->gpu ? entry->gpu->name : ""),
-                                   .uuid = format_label("%s", entry->gpu ? entry->gpu->uuid : ""),
+                                       label_format("%.191s", entry->gpu ? entry->gpu->name : ""),
+                                   .uuid = label_format("%s", entry->gpu ? entry->gpu->uuid : ""),
                                    .threads = entry->threads,
                                    .done = outcome->entries[index]};
 }

@@ -9,7 +9,7 @@
 static struct label at_element(const struct node *node, int64_t flat) {
     if (node->shape.rank == 0)
         return (struct label){""};
-    return format_label(" at element %s", format_position(&node->shape, flat).text);
+    return label_format(" at element %s", shape_format_position(&node->shape, flat).text);
 }
 
 static enum status finish_guard(const struct execution *execution, const struct sink *sink,
@@ -52,7 +52,7 @@ static enum status run_rounds(struct execution *execution, struct error *error) 
     const struct pass *pass = execution->pass;
     struct row_set *done = &execution->done;
     while (row_set_size(done) < pass->rows && !execution_is_cancelled(execution)) {
-        if (clock_seconds() >= keeper_deadline(execution->keeper))
+        if (system_seconds() >= keeper_deadline(execution->keeper))
             TRY(keeper_store(execution->keeper, error));
         if (!row_set_complement(done, pass->rows, &execution->round_rows))
             return fail_memory(error);

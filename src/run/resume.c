@@ -33,7 +33,7 @@ static enum status lock_outputs(struct keeper *keeper, struct arena *arena, stru
             continue;
         // Those of the path as written: where a link leads nowhere, a disk may not be mounted.
         const char *folder = path_folder(arena, output->path);
-        TRY(folder ? make_folders(folder, error) : fail_memory(error));
+        TRY(folder ? file_make_folders(folder, error) : fail_memory(error));
         if (access(output->target, F_OK) != 0 && errno == ENAMETOOLONG)
             return fail_system(error, STATUS_FAILED, "cannot create %s", output->path);
         TRY(lock_output(&keeper->locks[i], output->target, output->path, keeper->holder, arena,
@@ -200,10 +200,10 @@ enum status keeper_open(struct keeper *keeper, struct error *error) {
         keeper->can_store = true;
         TRY(look_on_shelf(keeper, error));
     }
-    keeper->stored_at = clock_seconds();
+    keeper->stored_at = system_seconds();
     if (keeper->has_checkpoint || execution->outcome->outputs)
         return STATUS_OK;
-    keeper->roster.token = unpredictable_word() | 1;
+    keeper->roster.token = system_random_word() | 1;
     TRY(claim_outputs(keeper, arena, error));
     struct staging staging = {.token = keeper->roster.token};
     TRY(outputs_open(&execution->outputs, request->plan->job,

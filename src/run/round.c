@@ -48,7 +48,7 @@ static enum status run_team(struct execution *execution, int64_t chunks, struct 
     execution->checkers = lots ? checkers_create(execution) : NULL;
     if (!execution->checkers)
         return fail_memory(error);
-    queue_start(&execution->queue, claimants, size, lots, lot_count, unpredictable_word());
+    queue_start(&execution->queue, claimants, size, lots, lot_count, system_random_word());
     parallel_for(size, size, run_member, &(struct team){execution, entries});
     checkers_destroy(execution->checkers);
     if (!execution_is_cancelled(execution) && !execution->queue.closed &&

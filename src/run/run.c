@@ -22,7 +22,7 @@
 static void compile_kernel(void *context, int index) {
     struct execution *execution = context;
     struct error error = {0};
-    double start = clock_seconds();
+    double start = system_seconds();
     if (!execution_is_cancelled(execution))
         gpu_kernels_build(execution->kernels, index, &error);
     execution_report(execution, &error);
@@ -50,7 +50,7 @@ static enum status allocate_wholes(struct execution *execution, struct error *er
         return fail_memory(error);
     for (int id = 0; id < graph->node_count; id++)
         if (execution->plan->whole[id] &&
-            !(execution->wholes[id] = allocate_pages(node_bytes(graph->nodes[id]))))
+            !(execution->wholes[id] = system_allocate_pages(node_bytes(graph->nodes[id]))))
             return fail_memory(error);
     return STATUS_OK;
 }
@@ -78,7 +78,7 @@ static enum status collect_outputs(struct execution *execution, struct error *er
         arena_allocate(&execution->outcome->arena, job->output_count, sizeof *collected);
     if (!collected)
         return fail_memory(error);
-    double start = clock_seconds();
+    double start = system_seconds();
     for (size_t i = 0; i < job->output_count; i++) {
         const struct node *node = job->outputs[i].node;
         const char *whole = execution->wholes[node_stored(node)->id];
@@ -132,13 +132,13 @@ static enum status finish(struct execution *execution, struct error *error) {
         keeper_void(keeper);
         return error->status;
     }
-    double now = clock_seconds();
+    double now = system_seconds();
     if (now >= keeper_deadline(keeper) || (outputs_finish_slowly(&execution->outputs) &&
                                            now >= keeper->stored_at + WORTH_STORING_SECONDS))
         TRY(keeper_store(keeper, error));
     TRY(collect_outputs(execution, error));
     TRY(check_expectations(execution, error));
-    double start = clock_seconds();
+    double start = system_seconds();
     trace_begin(stage_name(STAGE_PUBLISH));
     keeper_publish(keeper, error);
     trace_end();

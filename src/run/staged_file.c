@@ -51,7 +51,7 @@ static enum status reserve(const struct staged_file *file, int descriptor, int64
     if (bytes > 0 && fallocate(descriptor, 0, 0, bytes) != 0 &&
         (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
         return fail_system(error, STATUS_FAILED, "cannot reserve %s for %s",
-                           format_bytes((double)bytes).text, file->written.path);
+                           label_format_bytes((double)bytes).text, file->written.path);
     return STATUS_OK;
 }
 

@@ -19,7 +19,7 @@ static void read_piece(void *context, int piece) {
     int64_t count = min_int64(reading->step, shape_elements(&node->shape) - first);
     char *target = execution->wholes[node->id] + (size_t)first * dtypes[node->dtype].size;
     struct error error = {0};
-    double start = clock_seconds();
+    double start = system_seconds();
     if (!execution_is_cancelled(execution))
         source_read(node->source, first, count, target, &error);
     execution_report(execution, &error);
@@ -30,7 +30,7 @@ static void read_piece(void *context, int piece) {
 enum status read_whole(struct execution *execution, const struct node *node, struct error *error) {
     int64_t elements = shape_elements(&node->shape);
     if (!execution->pool || !node->source->contiguous || node_bytes(node) <= PIECE_BYTES) {
-        double start = clock_seconds();
+        double start = system_seconds();
         TRY(source_read(node->source, 0, elements, execution->wholes[node->id], error));
         execution_time(execution, STAGE_READ, start);
         return STATUS_OK;

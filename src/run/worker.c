@@ -54,7 +54,7 @@ static void read_piece(void *context, int index) {
     if (atomic_load(&slot->execution->cancelled) || is_held(slot, piece))
         return;
     struct error error = {0};
-    double start = clock_seconds();
+    double start = system_seconds();
     trace_begin(stage_name(STAGE_READ));
     read_input_piece(piece, slot->memory, &error);
     trace_end();
@@ -202,7 +202,7 @@ static enum status attach(struct worker *worker, struct error *error) {
 static void work(struct worker *worker, struct error *error) {
     struct execution *execution = worker->execution;
     struct device *device = worker->device;
-    double start = clock_seconds();
+    double start = system_seconds();
     if (attach(worker, error) != STATUS_OK)
         return;
     execution_time(execution, STAGE_START, start);

@@ -80,8 +80,8 @@ const struct node *fixture_node(const char *text) {
 static struct label describe(const char *text) {
     const struct node *node = fixture_node(text);
     if (value_is_weak(fixture_value(text)))
-        return format_label("weak %s", format_element(node->dtype, node->constant.value).text);
-    return format_label("%s %s", dtypes[node->dtype].name, format_shape(&node->shape).text);
+        return label_format("weak %s", format_element(node->dtype, node->constant.value).text);
+    return label_format("%s %s", dtypes[node->dtype].name, shape_format(&node->shape).text);
 }
 
 static void expect(expression_case row, const char *found) {
@@ -139,7 +139,7 @@ void assert_elements(expression_case cases[], size_t count) {
         const struct node *node = fixture_node(cases[i][0]);
         struct label found = {""};
         for (int64_t index = 0; index < shape_elements(&node->shape); index++)
-            found = format_label("%s%s%s", found.text, index ? " " : "",
+            found = label_format("%s%s%s", found.text, index ? " " : "",
                                  format_element(node->dtype, compute(node, index)).text);
         expect(cases[i], found.text);
     }

@@ -38,7 +38,7 @@ static void assert_refused(const char *text, const char *place, const char *caus
     struct error error = {0};
     assert_int_equal(document_parse(&document, &arena, "j.yaml", text, strlen(text), &error),
                      STATUS_INVALID);
-    assert_mentions(error.message, format_label("j.yaml:%s", place).text);
+    assert_mentions(error.message, label_format("j.yaml:%s", place).text);
     assert_mentions(error.message, cause);
 }
 
@@ -131,9 +131,9 @@ static void test_refusals(void **state) {
 }
 
 static struct label nested(int depth, const char *inside) {
-    struct label text = format_label("%s", inside);
+    struct label text = label_format("%s", inside);
     for (int i = 0; i < depth; i++)
-        text = format_label("[%s]", text.text);
+        text = label_format("[%s]", text.text);
     return text;
 }
 
@@ -141,7 +141,7 @@ static void test_limits(void **state) {
     (void)state;
     assert_int_equal(parse(nested(32, "1").text)->height, 32);
     assert_refused(nested(33, "1").text, "1:33", "limit of 32");
-    assert_refused(format_label("- &a %s\n- %s", nested(20, "1").text, nested(20, "*a").text).text,
+    assert_refused(label_format("- &a %s\n- %s", nested(20, "1").text, nested(20, "*a").text).text,
                    "2:", "limit of 32");
     struct text bomb = {0};
     text_format(&bomb, "- &a0 []\n");
@@ -159,7 +159,7 @@ static void test_many_keys(void **state) {
     const struct item *root = parse(text_string(&text));
     text_free(&text);
     for (int i = 0; i < 50000; i++)
-        assert_int_equal(mapping_get(root, format_label("k%d", i).text)->value.i64, i);
+        assert_int_equal(mapping_get(root, label_format("k%d", i).text)->value.i64, i);
     assert_null(mapping_get(root, "k"));
 }
 

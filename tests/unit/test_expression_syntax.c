@@ -153,14 +153,14 @@ static void every_row_of_the_table_is_well_formed(void **state) {
         assert_ptr_equal(operation_find(row->form, row->name), row);
         if (row->form != FORM_FUNCTION)
             continue;
-        struct label opening = format_label("%s(", row->name);
+        struct label opening = label_format("%s(", row->name);
         assert_memory_equal(row->signature, opening.text, strlen(opening.text));
         assert_int_equal(row->signature[strlen(row->signature) - 1], ')');
         int parameters = 1;
         for (const char *letter = row->signature; *letter; letter++)
             parameters += (*letter == ',') - (*letter == '*');
         assert_true(parameters <= MAX_PARAMETERS);
-        fixture_try(format_label("%s()", row->name).text);
+        fixture_try(label_format("%s()", row->name).text);
         assert_non_null(strstr(fixture_builder()->error->message, "missing argument"));
     }
 }

@@ -35,7 +35,7 @@ static void assert_refused(const char *text, const char *cause) {
 }
 
 static struct label with_dataset(const char *dataset) {
-    return format_label("params: {n: 3}\ndatasets:\n  x: %s\noutputs: {x: x.npy}\n", dataset);
+    return label_format("params: {n: 3}\ndatasets:\n  x: %s\noutputs: {x: x.npy}\n", dataset);
 }
 
 static void write_input(const char *path) {
@@ -88,7 +88,7 @@ static void test_dataset_types_and_shapes(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         open_valid(with_dataset(cases[i][0]).text, NULL);
         assert_string_equal(dtypes[job.outputs[0].node->dtype].name, cases[i][1]);
-        assert_string_equal(format_shape(&job.outputs[0].node->shape).text, cases[i][2]);
+        assert_string_equal(shape_format(&job.outputs[0].node->shape).text, cases[i][2]);
     }
 }
 
@@ -172,7 +172,7 @@ static void test_outputs_that_collide(void **state) {
         {"data.npy/a.npy", "Not a directory"},     {"loop/a.npy", "symbolic links"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_refused(format_label("datasets: {x: data.npy}\noperations: {y: x + 1}\n"
+        assert_refused(label_format("datasets: {x: data.npy}\noperations: {y: x + 1}\n"
                                     "outputs: {x: new/a.npy, y: %s}",
                                     cases[i][0])
                            .text,

@@ -96,7 +96,7 @@ static struct call prepare(enum scalar_op op, enum dtype from, enum dtype to) {
 }
 
 static struct label describe(const struct call *call) {
-    return format_label("%s of %s to %s",
+    return label_format("%s of %s to %s",
                         call->op == SCALAR_OP_COUNT ? "cast" : scalar_op_name(call->op),
                         dtypes[call->from].name, dtypes[call->to].name);
 }

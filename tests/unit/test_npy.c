@@ -29,7 +29,7 @@ static void write_npy(int version, const char *dict, int padding, const void *da
 }
 
 static struct label dict_of(const char *descr, bool fortran, const char *shape) {
-    return format_label("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }", descr,
+    return label_format("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }", descr,
                         fortran ? "True" : "False", shape);
 }
 
@@ -90,7 +90,7 @@ static void test_types_and_shapes(void **state) {
         struct source source = open_path("a.npy");
         assert_int_equal(source.dtype, cases[i].dtype);
         assert_int_equal(source.swapped, cases[i].swapped);
-        assert_string_equal(format_shape(&source.shape).text, cases[i].shape);
+        assert_string_equal(shape_format(&source.shape).text, cases[i].shape);
         read_range(&source, 0, shape_elements(&source.shape), data);
         source_close(&source);
     }
@@ -114,7 +114,7 @@ static void check_fortran(const struct shape *shape, const char *descr, int64_t 
     uint8_t *data = test_malloc((size_t)(total * size));
     for (int64_t i = 0; i < total * size; i++)
         data[fortran_position(shape, i / size) * size + i % size] = pattern(i / size, i % size);
-    write_npy(1, dict_of(descr, true, format_shape(shape).text).text, 0, data,
+    write_npy(1, dict_of(descr, true, shape_format(shape).text).text, 0, data,
               (size_t)(total * size));
     test_free(data);
     struct source source = open_path("a.npy");
@@ -210,7 +210,7 @@ static void test_content_decides_and_changes_show(void **state) {
 }
 
 static struct label shared_file(const char *name) {
-    return format_label("%s/npy/%s", shared_data, name);
+    return label_format("%s/npy/%s", shared_data, name);
 }
 
 static void test_public_files(void **state) {
@@ -237,7 +237,7 @@ static void test_public_files(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct label path = shared_file(cases[i].name);
         struct source source = open_path(path.text);
-        assert_string_equal(format_shape(&source.shape).text, cases[i].shape);
+        assert_string_equal(shape_format(&source.shape).text, cases[i].shape);
         double sum = 0;
         for (int64_t flat = 0; flat < shape_elements(&source.shape); flat++) {
             union element element = {0};

@@ -70,7 +70,7 @@ static void test_sizes(void **state) {
         {"64MiB", 64 << 20}, {"1.5GB", 1500000000}, {"4096", 4096}, {"1e6", 1000000}, {"1", 1},
         {"2k", 2048},        {"1_000B", 1000}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        parse_run(format_label("--chunk-size %s", cases[i].text).text);
+        parse_run(label_format("--chunk-size %s", cases[i].text).text);
         assert_int_equal(options.settings.chunk_size, cases[i].bytes);
     }
 }
@@ -113,9 +113,9 @@ static void test_device_limit(void **state) {
     (void)state;
     struct label line = {"--devices 0"};
     for (int i = 1; i < MAX_DEVICE_ENTRIES; i++)
-        line = format_label("%s,0", line.text);
+        line = label_format("%s,0", line.text);
     parse_run(line.text);
-    assert_int_equal(parse(COMMAND_RUN, format_label("%s,0", line.text).text), STATUS_INVALID);
+    assert_int_equal(parse(COMMAND_RUN, label_format("%s,0", line.text).text), STATUS_INVALID);
 }
 
 static void test_flags_override_configs(void **state) {
@@ -178,7 +178,7 @@ static void test_help_follows_the_command(void **state) {
 int main(void) {
     char *configs = realpath("configs", NULL);
     if (configs)
-        glob(format_label("%s/*.yaml", configs).text, 0, NULL, &examples);
+        glob(label_format("%s/*.yaml", configs).text, 0, NULL, &examples);
     free(configs);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_defaults),

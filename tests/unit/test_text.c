@@ -31,10 +31,10 @@ static void names_sort_naturally(void **state) {
     static const char *const names[] = {"0",   "02",   "2",     "2a",  "10", "a",
                                         "a2b", "a2b3", "a2b10", "a10", "b"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        assert_int_equal(compare_naturally(names[i], names[i]), 0);
+        assert_int_equal(text_compare_naturally(names[i], names[i]), 0);
         for (size_t j = 0; j < i; j++) {
-            assert_true(compare_naturally(names[j], names[i]) < 0);
-            assert_true(compare_naturally(names[i], names[j]) > 0);
+            assert_true(text_compare_naturally(names[j], names[i]) < 0);
+            assert_true(text_compare_naturally(names[i], names[j]) > 0);
         }
     }
 }

@@ -10,7 +10,7 @@ struct driver driver;
 static enum status fail_call(const char *call, int ordinal, const char *name, const char *meaning,
                              struct error *error) {
     struct label device =
-        ordinal == NO_ORDINAL ? format_label("CUDA") : format_label("device %d", ordinal);
+        ordinal == NO_ORDINAL ? label_format("CUDA") : label_format("device %d", ordinal);
     return fail(error, STATUS_FAILED, "%s: %s failed: %s (%s)", device.text, call, meaning, name);
 }
 

@@ -101,7 +101,7 @@ static void write_value(const struct writer *writer, int value, const char *lead
     enum dtype operand = instruction->dtype;
     struct label operands = {""};
     for (int i = 0; i < instruction->operand_count; i++) {
-        operands = format_label("%s%sv%d", operands.text, i ? ", " : "", instruction->operands[i]);
+        operands = label_format("%s%sv%d", operands.text, i ? ", " : "", instruction->operands[i]);
         operand = writer->launch->instructions[instruction->operands[i]].dtype;
     }
     text_format(source, "%sconst %s v%d = ", lead, type_of(writer, value), value);
@@ -162,7 +162,7 @@ static void write_states_begin(const struct writer *writer) {
         struct label type =
             accumulator_device_type(&writer->pass->states[destination->state].accumulator);
         if (is_anchored(writer, destination))
-            type = format_label("anchored<%s>", type.text);
+            type = label_format("anchored<%s>", type.text);
         text_format(writer->source, "    %s partial%d = {};\n", type.text, i);
         if (launch->cells == 1)
             text_format(writer->source,

@@ -75,7 +75,7 @@ static void *open_in(const char *folder, const char *subfolder, const char *name
 static void *open_library(void) {
     void *library = NULL;
     for (int major = CUDART_VERSION / 1000; major >= 12 && !library; major--) {
-        struct label name = format_label("libnvrtc.so.%d", major);
+        struct label name = label_format("libnvrtc.so.%d", major);
         library = open_in(GPUBATCH_CUDA_LIBRARY_DIR, "", name.text);
         library = library ? library : dlopen(name.text, RTLD_NOW);
         library = library ? library : open_in(getenv("CUDA_HOME"), "/lib64", name.text);
@@ -96,7 +96,7 @@ static void open_builtins(int major, int minor) {
         return;
     struct text folder = {0};
     text_append(&folder, found.dli_fname, (size_t)(slash - found.dli_fname));
-    open_in(folder.data, "", format_label("libnvrtc-builtins.so.%d.%d", major, minor).text);
+    open_in(folder.data, "", label_format("libnvrtc-builtins.so.%d.%d", major, minor).text);
     text_free(&folder);
 }
 
@@ -213,7 +213,7 @@ static enum status compile_program(nvrtcProgram program, int architecture, bool 
                     architecture / 10, architecture % 10);
     bool native = target == architecture;
     struct label target_option =
-        format_label("--gpu-architecture=%s_%d", native ? "sm" : "compute", target);
+        label_format("--gpu-architecture=%s_%d", native ? "sm" : "compute", target);
     const char *options[COUNT_OF(strict_options) + 3] = {target_option.text};
     memcpy(&options[1], strict_options, sizeof strict_options);
     int count = 1 + (int)COUNT_OF(strict_options);

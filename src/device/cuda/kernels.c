@@ -122,7 +122,7 @@ enum status gpu_kernels_create(struct gpu_kernels **kernels, const struct plan *
     kits_make_room(plan->keep);
     TRY(compiler_load(error));
     if (keep)
-        TRY(make_folders(keep, error));
+        TRY(file_make_folders(keep, error));
     struct gpu_kernels *created = calloc(1, sizeof *created);
     if (!created)
         return fail_memory(error);
@@ -203,12 +203,12 @@ static enum status make_image(void *context, const char *key, struct text *code,
 
 static enum status build_image(struct build *build, struct error *error) {
     const struct unit *unit = build->unit;
-    struct label target = format_label("sm_%d", build->architecture);
+    struct label target = label_format("sm_%d", build->architecture);
     // No cache has the PTX or the assembler's report.
     if (unit->stem) {
         TRY(keep_file(unit->stem, ".cu", unit->source, error));
         TRY(compile_unit(unit, build->architecture, &build->compiled, error));
-        TRY(keep_file(unit->stem, format_label(".%s.ptx", target.text).text,
+        TRY(keep_file(unit->stem, label_format(".%s.ptx", target.text).text,
                       text_string(&build->compiled.ptx), error));
     }
     return image_get(&build->image, cache_key(compiler_identity(), unit->source, target.text),

@@ -67,7 +67,7 @@ bool kit_refresh_slot(struct kit *kit, int index, size_t bytes) {
     if (slot->host.bytes >= bytes || slot->fresh.bytes >= bytes)
         return false;
     drop_fresh(slot);
-    void *start = allocate_pages(bytes);
+    void *start = system_allocate_pages(bytes);
     if (!start)
         return false;
     // Pages that the heap has used before may lie on another NUMA node than the GPU's.

@@ -44,7 +44,7 @@ static void write_uuid(const cudaUUID_t *uuid, struct gpu *gpu) {
     struct label text = {"GPU"};
     for (int i = 0; i < 16; i++) {
         bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
-        text = format_label("%s%s%02x", text.text, starts_group ? "-" : "",
+        text = label_format("%s%s%02x", text.text, starts_group ? "-" : "",
                             (unsigned char)uuid->bytes[i]);
     }
     snprintf(gpu->uuid, sizeof gpu->uuid, "%.40s", text.text);
@@ -68,7 +68,7 @@ static enum status describe(int ordinal, struct gpu *gpu, struct error *error) {
     };
     snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
     write_uuid(&properties.uuid, gpu);
-    gpu->node = numa_node_of(format_label("%04x:%02x:%02x.0", properties.pciDomainID,
+    gpu->node = numa_node_of(label_format("%04x:%02x:%02x.0", properties.pciDomainID,
                                           properties.pciBusID, properties.pciDeviceID)
                                  .text);
     memcpy(gpu->block_limits, properties.maxThreadsDim, sizeof gpu->block_limits);

@@ -46,7 +46,7 @@ unsigned char *tile_cache_allocate(size_t bytes) {
         return malloc(bytes);
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, return_large_blocks);
-    return allocate_pages(bytes);
+    return system_allocate_pages(bytes);
 }
 
 static struct cached_tile *find(const struct tile_request *request) {

@@ -13,17 +13,17 @@ static struct label describe_shape(hid_t dataset, struct shape *shape) {
     hid_t space = hdf5_temporary(hdf5.H5Dget_space(dataset));
     int rank = hdf5.H5Sget_simple_extent_ndims(space);
     if (rank > MAX_DIMENSIONS)
-        return format_label("has %d dimensions; the most is %d", rank, MAX_DIMENSIONS);
+        return label_format("has %d dimensions; the most is %d", rank, MAX_DIMENSIONS);
     hsize_t lengths[MAX_DIMENSIONS];
     if (rank < 0 || hdf5.H5Sget_simple_extent_dims(space, lengths, NULL) < 0)
-        return format_label("has no readable shape: %s", hdf5_cause());
+        return label_format("has no readable shape: %s", hdf5_cause());
     if (hdf5.H5Sget_simple_extent_type(space) == H5S_NULL)
-        return format_label("has no shape and no elements (a null dataspace)");
+        return label_format("has no shape and no elements (a null dataspace)");
     shape->rank = rank;
     for (int axis = 0; axis < rank; axis++)
         shape->lengths[axis] = lengths[axis] > INT64_MAX ? INT64_MAX : (int64_t)lengths[axis];
     if (!shape_within_limits(shape))
-        return format_label("claims more than 2^48 elements");
+        return label_format("claims more than 2^48 elements");
     return (struct label){0};
 }
 
@@ -31,13 +31,13 @@ struct array_description catalogue_describe(hid_t dataset) {
     struct array_description array = {0};
     const char *kind = hdf5_classify_type(hdf5_temporary(hdf5.H5Dget_type(dataset)), &array.type);
     hdf5_forget_failure();
-    array.why_unreadable = kind ? format_label("holds %s, which no dtype matches", kind)
+    array.why_unreadable = kind ? label_format("holds %s, which no dtype matches", kind)
                                 : describe_shape(dataset, &array.shape);
     return array;
 }
 
 static struct label describe_broken(hid_t file, const char *name) {
-    struct label damage = format_label("cannot be opened: %s", hdf5_cause());
+    struct label damage = label_format("cannot be opened: %s", hdf5_cause());
     H5L_info_t link;
     char value[2 * PATH_MAX] = "";
     if (hdf5.H5Lget_info(file, name, &link, H5P_DEFAULT) < 0 || link.type == H5L_TYPE_HARD ||
@@ -45,11 +45,11 @@ static struct label describe_broken(hid_t file, const char *name) {
         hdf5.H5Lget_val(file, name, value, sizeof value - 1, H5P_DEFAULT) < 0)
         return damage;
     if (link.type == H5L_TYPE_SOFT)
-        return format_label("follows a link to '%s', which is missing or unreadable", value);
+        return label_format("follows a link to '%s', which is missing or unreadable", value);
     const char *other_file, *key;
     if (hdf5.H5Lunpack_elink_val(value, link.u.val_size, NULL, &other_file, &key) < 0)
         return damage;
-    return format_label("follows a link to '%s' in %s, which is missing or unreadable", key,
+    return label_format("follows a link to '%s' in %s, which is missing or unreadable", key,
                         other_file);
 }
 
@@ -87,7 +87,7 @@ static herr_t list_link(hid_t root, const char *key, const H5L_info_t *link, voi
         array = catalogue_describe(object);
     hdf5_close_since(mark);
     hdf5_forget_failure();
-    struct label refusal = format_label("it %s", array.why_unreadable.text);
+    struct label refusal = label_format("it %s", array.why_unreadable.text);
     struct listed_array listed = {.key = key,
                                   .why_unreadable =
                                       array.why_unreadable.text[0] ? refusal.text : NULL,
@@ -118,7 +118,7 @@ static struct label text_attribute(hid_t object, const char *name) {
     if (hdf5.H5Tis_variable_str(type) > 0) {
         char *value = NULL;
         if (hdf5.H5Aread(attribute, type, &value) >= 0 && value && strlen(value) < sizeof text.text)
-            text = format_label("%s", value);
+            text = label_format("%s", value);
         hdf5.H5free_memory(value);
     } else if (hdf5.H5Tget_size(type) >= sizeof text.text ||
                hdf5.H5Aread(attribute, type, text.text) < 0) {
@@ -142,7 +142,7 @@ static herr_t match_class(hid_t group, const char *name, const H5L_info_t *link,
     size_t mark = hdf5_mark();
     hid_t member = hdf5_temporary(hdf5.H5Oopen(group, name, H5P_DEFAULT));
     if (member >= 0 && strcmp(text_attribute(member, "NX_class").text, search->class) == 0) {
-        search->name = format_label("%s", name);
+        search->name = label_format("%s", name);
         search->matches++;
     }
     hdf5_close_since(mark);

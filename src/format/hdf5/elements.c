@@ -52,7 +52,7 @@ static struct label chunk_position(const struct tiling *tiling, const struct til
     int64_t first = 0;
     for (int axis = 0; axis < tiling->shape.rank; axis++)
         first = first * tiling->shape.lengths[axis] + tile->chunk_start[axis];
-    return format_position(&tiling->shape, first);
+    return shape_format_position(&tiling->shape, first);
 }
 
 static enum status locate_chunk(const struct hdf5_state *state, const struct tile *tile,
@@ -173,7 +173,7 @@ static enum status plan_chunks(struct hdf5_state *state, hid_t properties, bool 
 static enum status fail_claimed_shape(const struct source *source, struct error *error) {
     const struct hdf5_state *state = source->state;
     return fail(error, STATUS_INVALID, "%s claims the shape %s, but the file does not hold that",
-                state->subject, format_shape(&source->shape).text);
+                state->subject, shape_format(&source->shape).text);
 }
 
 static enum status plan_contiguous(struct source *source, struct error *error) {

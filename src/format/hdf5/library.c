@@ -63,7 +63,7 @@ static enum status load(struct error *error) {
 static herr_t note_innermost(unsigned depth, const H5E_error2_t *entry, void *unused) {
     (void)unused;
     if (depth == 0 && entry->desc)
-        cause = format_label("%.*s", (int)strcspn(entry->desc, "\n"), entry->desc);
+        cause = label_format("%.*s", (int)strcspn(entry->desc, "\n"), entry->desc);
     return 0;
 }
 
@@ -98,7 +98,7 @@ hid_t hdf5_temporary(hid_t identifier) {
     if (temporary_count < COUNT_OF(temporaries))
         return temporaries[temporary_count++] = identifier;
     hdf5.H5Idec_ref(identifier);
-    cause = format_label("too many objects are open");
+    cause = label_format("too many objects are open");
     return H5I_INVALID_HID;
 }
 

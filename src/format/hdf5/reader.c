@@ -60,7 +60,7 @@ static enum status open_dataset(struct source *source, bool *found, struct error
         array = catalogue_describe(dataset);
     } else if (dataset >= 0 && hdf5.H5Iget_type(dataset) == H5I_GROUP) {
         array.why_unreadable =
-            format_label("is a group, not an array; 'gpubatch inspect' lists the keys");
+            label_format("is a group, not an array; 'gpubatch inspect' lists the keys");
     } else {
         array.why_unreadable = catalogue_broken_link(file, source->key);
     }

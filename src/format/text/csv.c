@@ -31,7 +31,7 @@ static enum status fail_cell(const struct source *source, const struct row *row,
         hint = table->has_header ? "; 'skip_rows' passes a header with units below it"
                                  : "; if this row is the header, give 'header: true'";
     return rows_fail_at(source, line, column + 1, error, "%s %s%s",
-                        *text.text ? format_label("'%.80s'", text.text).text : "an empty cell",
+                        *text.text ? label_format("'%.80s'", text.text).text : "an empty cell",
                         problem, hint);
 }
 

@@ -165,9 +165,9 @@ enum date_result date_read(const char *text, enum date_order order, struct label
         fraction = fraction * 10 + (moment.fraction[i] - '0');
     // The fraction counts forwards, also before 1970.
     if (whole < 0 && fraction > 0)
-        *seconds = format_label("-%" PRId64 ".%0*" PRId64, -whole - 1, moment.fraction_digits,
+        *seconds = label_format("-%" PRId64 ".%0*" PRId64, -whole - 1, moment.fraction_digits,
                                 one - fraction);
     else
-        *seconds = format_label("%" PRId64 ".%0*" PRId64, whole, moment.fraction_digits, fraction);
+        *seconds = label_format("%" PRId64 ".%0*" PRId64, whole, moment.fraction_digits, fraction);
     return DATE_READ;
 }

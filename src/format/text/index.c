@@ -131,7 +131,7 @@ static enum status join_counts(const struct scan *scan, struct table *table, str
 static void count_in_parallel(const struct scan *scan) {
     int64_t tasks = divide_up(scan->table->segment_count, STRETCHES_A_TASK);
     if (tasks > 1)
-        parallel_for(tasks, (int)min_int64(tasks, usable_cores()), count_ahead, scan);
+        parallel_for(tasks, (int)min_int64(tasks, system_usable_cores()), count_ahead, scan);
 }
 
 enum status index_build(struct source *source, struct table *table, const struct sample *sample,

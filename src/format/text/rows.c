@@ -23,7 +23,7 @@ enum status rows_fail_at(const struct source *source, int64_t line, int64_t colu
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     return fail(error, STATUS_INVALID, "%s, line %" PRId64 "%s: %s", source->path, line,
-                column ? format_label(", column %" PRId64, column).text : "", cause);
+                column ? label_format(", column %" PRId64, column).text : "", cause);
 }
 
 void cursor_seek(struct cursor *cursor, struct position position, int64_t expected_end) {

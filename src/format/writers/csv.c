@@ -38,7 +38,7 @@ static enum status csv_check(const struct written_array arrays[], size_t index,
         return fail(error, STATUS_INVALID,
                     "a .csv file cannot hold '%s', of shape %s: it takes up to 2 dimensions and "
                     "needs a column",
-                    array->key, format_shape(&array->shape).text);
+                    array->key, shape_format(&array->shape).text);
     if (!array->is_selection && !arrays[0].is_selection &&
         shape_rows(&array->shape) != shape_rows(&arrays[0].shape))
         return fail_lengths(&arrays[0], array, error);
@@ -85,7 +85,7 @@ static void append_headings(const struct written_file *file, int64_t first, int6
                             struct text *text) {
     for (int64_t column = first; column < min_int64(first + BLOCK_HEADINGS, columns); column++) {
         if (file->arrays[0].shape.rank == 2)
-            heading_append(text, file->arrays[0].key, format_label("_%" PRId64, column).text,
+            heading_append(text, file->arrays[0].key, label_format("_%" PRId64, column).text,
                            false);
         else
             heading_append(text, file->arrays[column].key, "",

@@ -23,12 +23,12 @@ static enum status npy_check(const struct written_array arrays[], size_t index,
 static enum status npy_lay_out(struct written_file *file, struct error *error) {
     struct written_array *array = &file->arrays[0];
     struct label dict =
-        format_label("{'descr': '%s', 'fortran_order': False, 'shape': %s, }",
-                     dtype_code(array->dtype, false).text, format_shape(&array->shape).text);
+        label_format("{'descr': '%s', 'fortran_order': False, 'shape': %s, }",
+                     dtype_code(array->dtype, false).text, shape_format(&array->shape).text);
     int length = (int)strlen(dict.text) + 1;
     if (array->shape.rank > 0)
         length +=
-            GROWTH_DIGITS - (int)strlen(format_label("%" PRId64, array->shape.lengths[0]).text);
+            GROWTH_DIGITS - (int)strlen(label_format("%" PRId64, array->shape.lengths[0]).text);
     length += HEADER_ALIGNMENT - (PREFIX_BYTES + length) % HEADER_ALIGNMENT;
     struct text header = {0};
     text_format(&header, "\223NUMPY%c%c%c%c%-*s\n", 1, 0, length & 0xff, length >> 8, length - 1,

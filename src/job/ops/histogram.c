@@ -91,13 +91,13 @@ struct value op_bincount(struct call *call) {
         if (weights->shape.rank != 2 || weights->shape.lengths[0] != indices->shape.lengths[0])
             return call_fail(call, "weights",
                              "weights must have the shape (n,) or (n, d) for indices %s, not %s",
-                             format_shape(&indices->shape).text,
-                             format_shape(&weights->shape).text);
+                             shape_format(&indices->shape).text,
+                             shape_format(&weights->shape).text);
         tally.width = shape.lengths[shape.rank++] = weights->shape.lengths[1];
     }
     if (tally.width > MAX_CELLS / tally.bins)
         return call_fail(call, "weights", "a result of shape %s is past the limit of 2^25 sums",
-                         format_shape(&shape).text);
+                         shape_format(&shape).text);
     if (weights && tally.width == 0)
         return value_from_node(build_filled(call->builder, DTYPE_FLOAT64, &shape, 0));
     indices = guard_indices(call->builder, indices, mask, tally.bins);
@@ -278,7 +278,7 @@ struct value op_histogram(struct call *call) {
         return call_fail(call, "x", "complex numbers have no order; take abs(x) or real(x) first");
     if (weights && !shape_equal(&weights->shape, &x->shape))
         return call_fail(call, "weights", "weights must have the data's shape %s, not %s",
-                         format_shape(&x->shape).text, format_shape(&weights->shape).text);
+                         shape_format(&x->shape).text, shape_format(&weights->shape).text);
     struct value bins = call_value(call, "bins");
     bool listed =
         bins.kind == VALUE_TUPLE || (bins.kind == VALUE_ARRAY && bins.node->shape.rank > 0);

@@ -81,9 +81,9 @@ static bool check_shapes(struct call *call, const struct parts *parts, int free_
             fits &= axis == free_axis || shape->lengths[axis] == first->lengths[axis];
         if (!fits)
             call_fail(call, "arrays", "arrays 0 and %zu have the shapes %s and %s, which %s", i,
-                      format_shape(first).text, format_shape(shape).text,
+                      shape_format(first).text, shape_format(shape).text,
                       free_axis < 0 ? "must be equal"
-                                    : format_label("may differ only on axis %d", free_axis).text);
+                                    : label_format("may differ only on axis %d", free_axis).text);
     }
     return !builder_failed(call->builder);
 }

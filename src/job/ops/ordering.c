@@ -190,7 +190,7 @@ struct value op_cumsum(struct call *call) {
         return call_fail(call, "axis",
                          "the shape %s needs an axis: write axis=-1 to sum along each row, or "
                          "reshape(x, -1) to run through all elements as NumPy does",
-                         format_shape(&x->shape).text);
+                         shape_format(&x->shape).text);
     enum dtype dtype = call_dtype(call, "dtype", summed_dtype(x->dtype));
     if (dtypes[x->dtype].kind == KIND_COMPLEX && dtypes[dtype].kind != KIND_COMPLEX)
         return call_fail(call, "dtype", "dtype must be complex for %s", dtypes[x->dtype].name);

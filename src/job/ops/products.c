@@ -190,7 +190,7 @@ static bool measure_matrices(struct builder *builder, const struct node *a, cons
         return builder_fail(builder,
                             "'@' needs vectors or matrices, not the shapes %s and %s; "
                             "use * with a scalar",
-                            format_shape(left).text, format_shape(right).text);
+                            shape_format(left).text, shape_format(right).text);
     sizes->terms = left->lengths[left->rank - 1];
     sizes->rows = left->rank > 1 ? left->lengths[left->rank - 2] : 1;
     sizes->columns = right->rank > 1 ? right->lengths[right->rank - 1] : 1;
@@ -199,7 +199,7 @@ static bool measure_matrices(struct builder *builder, const struct node *a, cons
         return builder_fail(builder,
                             "'@' cannot multiply the shapes %s and %s: rows of %" PRId64
                             " meet columns of %" PRId64,
-                            format_shape(left).text, format_shape(right).text, sizes->terms, terms);
+                            shape_format(left).text, shape_format(right).text, sizes->terms, terms);
     struct shape other = stack_of(b);
     *stack = stack_of(a);
     if (!broadcast_shapes(builder, stack, &other))
@@ -261,7 +261,7 @@ static const struct node *read_sequence(struct call *call, const char *name) {
         return build_reshape(call->builder, node, &(struct shape){1, {1}});
     if (node && node->shape.lengths[node->shape.rank - 1] == 0)
         call_fail(call, name, "%s must not be empty along the last axis, as the shape %s is", name,
-                  format_shape(&node->shape).text);
+                  shape_format(&node->shape).text);
     return node;
 }
 
@@ -274,7 +274,7 @@ struct value op_convolve(struct call *call) {
         return value_from_node(NULL);
     if (taps->shape.rank > 1)
         return call_fail(call, "taps", "taps must be 1-D, not of the shape %s",
-                         format_shape(&taps->shape).text);
+                         shape_format(&taps->shape).text);
     // As in NumPy, the longer of two vectors is the signal. It is the one that streams.
     if (x->shape.rank == 1 && x->shape.lengths[0] < taps->shape.lengths[0]) {
         const struct node *signal = taps;

@@ -191,7 +191,7 @@ struct value op_extreme(struct call *call) {
         return call_fail(call, "x", "complex numbers have no order; take abs(x) or real(x) first");
     if (reducer.reduction.reduced == 0)
         return value_fail(call->builder, "%s of nothing: the shape %s has no elements to reduce",
-                          call->operation->name, format_shape(&x->shape).text);
+                          call->operation->name, shape_format(&x->shape).text);
     if (dtypes[x->dtype].kind != KIND_FLOAT && (kind == REDUCE_NANMIN || kind == REDUCE_NANMAX))
         reducer.reduction.kind = kind == REDUCE_NANMIN ? REDUCE_MIN : REDUCE_MAX;
     if (operand.mask && !reducer.kept_mask)

@@ -61,7 +61,7 @@ struct value op_reshape(struct call *call) {
         shape.lengths[unknown] = -1;
         if (known == 0 || elements % known != 0)
             return value_fail(call->builder, "cannot reshape %s into %s",
-                              format_shape(&x->shape).text, format_shape(&shape).text);
+                              shape_format(&x->shape).text, shape_format(&shape).text);
         shape.lengths[unknown] = elements / known;
     }
     return value_from_node(build_reshape(call->builder, x, &shape));
@@ -75,7 +75,7 @@ struct value op_transpose(struct call *call) {
     struct integers axes = call_axes(call, "axes", &x->shape, false);
     if (axes.count != rank)
         return call_fail(call, "axes", "axes must name each axis of the shape %s once",
-                         format_shape(&x->shape).text);
+                         shape_format(&x->shape).text);
     for (int axis = 0; axis < rank; axis++)
         order[axis] = call_has(call, "axes") ? (int)axes.items[axis] : rank - 1 - axis;
     return value_from_node(build_transpose(call->builder, x, order));
@@ -91,7 +91,7 @@ struct value op_sliding_window_view(struct call *call) {
         return call_fail(call, "window_shape",
                          "window_shape has %d lengths for %d axes of the shape %s; name the axes, "
                          "as in axis=-1",
-                         windows.count, axes.count, format_shape(&x->shape).text);
+                         windows.count, axes.count, shape_format(&x->shape).text);
     if (x->shape.rank + windows.count > MAX_DIMENSIONS)
         return call_fail(call, "window_shape", "the result is past the limit of %d dimensions",
                          MAX_DIMENSIONS);
@@ -103,7 +103,7 @@ struct value op_sliding_window_view(struct call *call) {
             return call_fail(call, "window_shape",
                              "a window of %" PRId64 " does not fit axis %" PRId64
                              " of the shape %s",
-                             window, axis, format_shape(&x->shape).text);
+                             window, axis, shape_format(&x->shape).text);
         shape.lengths[axis] -= window - 1;
         shape.lengths[shape.rank] = window;
         view.strides[shape.rank++] = view.strides[axis];

@@ -96,7 +96,7 @@ static int count_unindexed(struct builder *builder, const struct shape *shape,
     if (ellipses > 1)
         builder_fail(builder, "a subscript can have only one '...'");
     else if (indexed > shape->rank)
-        builder_fail(builder, "too many indices for the shape %s", format_shape(shape).text);
+        builder_fail(builder, "too many indices for the shape %s", shape_format(shape).text);
     else if (rank > MAX_DIMENSIONS)
         builder_fail(builder, "the result is past the limit of %d dimensions", MAX_DIMENSIONS);
     return builder_failed(builder) ? -1 : shape->rank - (int)indexed;
@@ -123,7 +123,7 @@ static const struct node *subscript_array(struct builder *builder, const struct 
                 add_axis(&shape, &view, x->shape.lengths[axis], whole.strides[axis]);
         } else {
             struct label owner =
-                format_label("axis %d of the shape %s", axis, format_shape(&x->shape).text);
+                label_format("axis %d of the shape %s", axis, shape_format(&x->shape).text);
             struct picked picked = pick(builder, index, x->shape.lengths[axis], owner.text);
             view.offset += picked.first * whole.strides[axis];
             if (index.kind == VALUE_SLICE)

@@ -38,7 +38,7 @@ static bool check_take(struct builder *builder, const struct shape *table, struc
         builder_fail(builder, "a selection can index only axis 0");
     else if (has_indices && table->lengths[axis] == 0)
         builder_fail(builder, "every index is out of range for axis %d of the shape %s", axis,
-                     format_shape(table).text);
+                     shape_format(table).text);
     else if (table->rank - 1 + indices.node->shape.rank > MAX_DIMENSIONS)
         builder_fail(builder, "the result is past the limit of %d dimensions", MAX_DIMENSIONS);
     return !builder_failed(builder);

@@ -117,7 +117,7 @@ static enum status append_expected(struct axis_reader *reader, const char *patte
 }
 
 static int compare_paths(const void *left, const void *right) {
-    return compare_naturally(*(const char *const *)left, *(const char *const *)right);
+    return text_compare_naturally(*(const char *const *)left, *(const char *const *)right);
 }
 
 // The values are relative to the job's folder, as any path in it is.
@@ -150,7 +150,7 @@ static enum status read_glob(struct axis_reader *reader, const struct item *item
 static enum status read_values(struct axis_reader *reader, const struct item *item) {
     static const char *const keys[] = {"range", "step", "glob", NULL};
     struct error *error = reader->loader->error;
-    struct label subject = format_label("the axis '%s'", reader->axis->name);
+    struct label subject = label_format("the axis '%s'", reader->axis->name);
     if (item->kind == ITEM_LIST) {
         for (size_t i = 0; i < item->count; i++)
             TRY(add_value(reader, item->items[i]));

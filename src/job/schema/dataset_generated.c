@@ -270,7 +270,7 @@ static enum status read_seed(struct recipe *recipe) {
 static enum status generate(struct recipe *recipe, const struct generator_row *row) {
     struct job_loader *loader = recipe->loader;
     const struct item *item = recipe->dataset->item, *shape = NULL;
-    struct label subject = format_label("the %s dataset '%s'", row->name, recipe->dataset->name);
+    struct label subject = label_format("the %s dataset '%s'", row->name, recipe->dataset->name);
     TRY(mapping_check_keys(item, row->keys, subject.text, loader->error));
     TRY(require(recipe, "shape", &shape));
     TRY(field_shape(loader, shape, &recipe->shape));
@@ -293,7 +293,7 @@ enum status load_generated_dataset(struct job_loader *loader, struct definition 
         if (strcmp(generators[i].name, recipe.generator) == 0)
             return generate(&recipe, &generators[i]);
         suggestion_offer(&suggestion, generators[i].name);
-        all = format_label("%s%s %s", all.text, i ? "," : "", generators[i].name);
+        all = label_format("%s%s %s", all.text, i ? "," : "", generators[i].name);
     }
     return fail_at(loader->error, item->place, "unknown generator '%s'%s", recipe.generator,
                    suggestion.best ? suggestion_hint(&suggestion).text : all.text);

@@ -135,7 +135,7 @@ static enum status read_option(struct job_loader *loader, enum dataset_key key,
 enum status load_source_options(struct job_loader *loader, const struct definition *dataset,
                                 struct source_options *options) {
     TRY(mapping_check_keys(dataset->item, keys,
-                           format_label("the dataset '%s'", dataset->name).text, loader->error));
+                           label_format("the dataset '%s'", dataset->name).text, loader->error));
     const struct item *format = mapping_get(dataset->item, "format");
     if (format) {
         const char *name = NULL;

@@ -23,8 +23,8 @@ static enum status measure(struct job_loader *loader, const struct item *item,
 }
 
 static struct label describe_length(int64_t length) {
-    return length < 0 ? format_label("a single value")
-                      : format_label("a list of %lld", (long long)length);
+    return length < 0 ? label_format("a single value")
+                      : label_format("a list of %lld", (long long)length);
 }
 
 static enum status collect(struct job_loader *loader, const struct item *item,
@@ -48,7 +48,7 @@ static enum status collect(struct job_loader *loader, const struct item *item,
 enum status load_values_dataset(struct job_loader *loader, struct definition *dataset) {
     static const char *const keys[] = {"values", "dtype", NULL};
     TRY(mapping_check_keys(dataset->item, keys,
-                           format_label("the dataset '%s'", dataset->name).text, loader->error));
+                           label_format("the dataset '%s'", dataset->name).text, loader->error));
     const struct item *values = mapping_get(dataset->item, "values");
     struct shape shape = {0};
     struct leaves leaves = {0};

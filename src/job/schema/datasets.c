@@ -52,7 +52,7 @@ static enum status load_dataset(struct job_loader *loader, struct definition *da
         (item->kind == ITEM_LIST && item->count && item->items[0]->kind == ITEM_TEXT))
         return load_file_dataset(loader, dataset);
     if (item->kind != ITEM_MAPPING)
-        return item_fail_kind(item, format_label("the dataset '%s'", dataset->name).text,
+        return item_fail_kind(item, label_format("the dataset '%s'", dataset->name).text,
                               "a path, {values: ...} or {generate: ...}", loader->error);
     const struct dataset_kind *found = NULL;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {

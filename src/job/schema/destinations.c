@@ -63,7 +63,7 @@ static bool resolve(struct resolution *resolution, const char *path) {
 
 // A file that exists is known by its inode, and any other by its resolved path.
 static struct label identify(dev_t device, ino_t inode) {
-    return format_label("%ju:%ju", (uintmax_t)device, (uintmax_t)inode);
+    return label_format("%ju:%ju", (uintmax_t)device, (uintmax_t)inode);
 }
 
 enum status destination_resolve(struct arena *arena, const char *path,

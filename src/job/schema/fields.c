@@ -19,14 +19,14 @@ static struct place place_in_text(const struct item *item, const char *at) {
 
 static enum status fail_unknown_param(struct job_loader *loader, const struct item *item,
                                       const char *dollar, const char *name, size_t length) {
-    struct label wrong = format_label("%.*s", (int)length, name);
+    struct label wrong = label_format("%.*s", (int)length, name);
     struct suggestion suggestion = {.wrong = wrong.text};
     definitions_offer(loader, DEFINITION_PARAM, DEFINITION_PARAM, &suggestion);
     struct label hint = suggestion_hint(&suggestion);
     if (!suggestion.best)
-        hint = format_label("; the environment is never read, and $$ is a dollar");
+        hint = label_format("; the environment is never read, and $$ is a dollar");
     else if (name == dollar + 1 && strncmp(name, suggestion.best, strlen(suggestion.best)) == 0)
-        hint = format_label("; did you mean '${%s}%s'?", suggestion.best,
+        hint = label_format("; did you mean '${%s}%s'?", suggestion.best,
                             wrong.text + strlen(suggestion.best));
     return fail_at(loader->error, place_in_text(item, dollar), "unknown param '%s'%s", wrong.text,
                    hint.text);

@@ -104,7 +104,7 @@ static enum status load_kernel(struct job_loader *loader, const struct entry *en
                                        "block", "whole", "tolerance", NULL};
     static const char *const required[] = {"cuda", "cpu", "returns"};
     const struct item *item = entry->value;
-    struct label subject = format_label("the kernel '%s'", entry->key);
+    struct label subject = label_format("the kernel '%s'", entry->key);
     *kernel = (struct user_kernel){
         .name = entry->key, .place = entry->place, .threads_per_row = 1, .block = 256};
     if (!expression_is_name(entry->key))

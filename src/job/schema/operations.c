@@ -72,7 +72,7 @@ static enum status visit(struct walk *walk, struct definition *definition, struc
     struct frame *frame = &walk->frames[walk->depth++];
     *frame = (struct frame){.operation = definition};
     return parse(walk->loader, definition->item,
-                 format_label("the operation '%s'", definition->name).text, &frame->expression);
+                 label_format("the operation '%s'", definition->name).text, &frame->expression);
 }
 
 static enum status advance(struct walk *walk) {

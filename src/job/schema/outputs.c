@@ -71,7 +71,7 @@ static enum status read_settings(struct job_loader *loader, const struct entry *
                                  struct output_settings *settings) {
     static const char *const keys[] = {"path", "print", "dtype", "key", "columns", NULL};
     const struct item *item = settings->item = entry->value;
-    struct label subject = format_label("the output '%s'", entry->key);
+    struct label subject = label_format("the output '%s'", entry->key);
     if (item->kind == ITEM_TEXT)
         return read_short_form(loader, settings);
     if (item->kind != ITEM_MAPPING)

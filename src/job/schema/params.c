@@ -113,7 +113,7 @@ static void apply_point(struct job_loader *loader, const struct sweep *sweep, si
 enum status check_param_kind(struct job_loader *loader, const char *name, const struct item *item) {
     if (item->kind == ITEM_NUMBER || item->kind == ITEM_TEXT)
         return STATUS_OK;
-    return item_fail_kind(item, format_label("the param '%s'", name).text,
+    return item_fail_kind(item, label_format("the param '%s'", name).text,
                           "a number, a boolean or a string", loader->error);
 }
 

@@ -158,8 +158,8 @@ static bool count_drop(struct history *history, const struct past_run *run,
 static int by_place(const void *left, const void *right) {
     const struct past_worker *a = ((const struct device_share *)left)->worker;
     const struct past_worker *b = ((const struct device_share *)right)->worker;
-    int order = compare_naturally(a->host, b->host);
-    order = order ? order : compare_naturally(a->device, b->device);
+    int order = text_compare_naturally(a->host, b->host);
+    order = order ? order : text_compare_naturally(a->device, b->device);
     return order ? order : strcmp(a->uuid, b->uuid);
 }
 

@@ -190,8 +190,8 @@ static bool read_runs(const struct listing *listing, time_t *latest) {
         return false;
     history->run_count = listing->count;
     int64_t count = (int64_t)listing->count;
-    parallel_for(count, (int)min_int64(usable_cores(), 1 + count / RECORDS_PER_THREAD), read_folder,
-                 listing);
+    parallel_for(count, (int)min_int64(system_usable_cores(), 1 + count / RECORDS_PER_THREAD),
+                 read_folder, listing);
     qsort(history->runs, history->run_count, sizeof *history->runs, by_start);
     for (size_t i = 0; i < history->run_count; i++)
         if (history->runs[i].verdict != VERDICT_DAMAGED)

@@ -104,7 +104,7 @@ static bool has_drop(const struct past_run *run, const struct past_drop *drop) {
 
 static bool note_drop(struct history *history, size_t first_note, const struct past_run *run,
                       const struct past_drop *drop) {
-    struct label place = format_label("device %s: ", drop->device);
+    struct label place = label_format("device %s: ", drop->device);
     struct text text = {0};
     text_format(&text, "GPU %s was dropped: %s", drop->device,
                 drop->cause + (starts_with(drop->cause, place.text) ? strlen(place.text) : 0));
@@ -173,7 +173,7 @@ static bool note_unfinished_runs(struct history *history) {
             run->ended < history->from - UNFINISHED_DAYS * DAY)
             continue;
         struct note *same = find_note(history, first_note, run->job);
-        struct label text = format_label("started %s, and is still going or was never resumed",
+        struct label text = label_format("started %s, and is still going or was never resumed",
                                          say_time(run->started, "%F %H:%M").text);
         if (same)
             same->more++;
@@ -205,9 +205,9 @@ static bool note_silence(struct history *history) {
     for (size_t i = 1; i < history->night.count; i++)
         last = history->night.runs[i]->ended > last->ended ? history->night.runs[i] : last;
     double idle = difftime(history->now, last->ended);
-    struct label ago = idle < 3 * DAY ? format_label("%.0f hours", idle / HOUR)
-                                      : format_label("%.0f days", idle / DAY);
-    struct label text = format_label("this was the last run, and it ended %s ago", ago.text);
+    struct label ago = idle < 3 * DAY ? label_format("%.0f hours", idle / HOUR)
+                                      : label_format("%.0f days", idle / DAY);
+    struct label text = label_format("this was the last run, and it ended %s ago", ago.text);
     return idle <= DAY || add_note(history, (struct note){"idle", "warn", last, text.text, 0});
 }
 

@@ -53,7 +53,7 @@ static void write_header(const struct history *history, struct text *text) {
                 markup(text, "<span><i class=\"%s\"></i>%zu %s</span>", verdicts[verdict].tone,
                        night->verdicts[verdict], verdicts[verdict].name);
         markup(text, "</p><dl class=\"totals\">");
-        write_total(text, "Jobs", format_label("%zu", history->job_count));
+        write_total(text, "Jobs", label_format("%zu", history->job_count));
         write_total(text, "Run time", say_duration(night->seconds));
         write_total(text, "Validated", say_validated(night));
         write_total(text, "Cost", say_cost(night->cost));

@@ -65,7 +65,7 @@ static void write_values(const struct past_run *run, struct text *text) {
         if (output->text)
             markup(text, "<b>%s</b>", output->text);
         else
-            markup(text, "<small>%s %s</small>", output->dtype, format_shape(&output->shape).text);
+            markup(text, "<small>%s %s</small>", output->dtype, shape_format(&output->shape).text);
         markup(text, "</p> <p>");
         write_difference(run, output, text);
         markup(text, "</p></div>");
@@ -82,8 +82,8 @@ static void plot_matrix(const char *title, const double *values, size_t rows, si
     bool by_column = columns <= rows;
     size_t count = by_column ? columns : rows;
     if (count > MOST_CURVES) {
-        struct label last_row = format_label("%zu", rows - 1);
-        struct label last_column = format_label("%zu", columns - 1);
+        struct label last_row = label_format("%zu", rows - 1);
+        struct label last_column = label_format("%zu", columns - 1);
         struct plot_axis across = {"column", "0", last_column.text},
                          down = {"row", "0", last_row.text};
         plot_grid(text, title, &(struct grid){values, rows, columns, across, down});
@@ -91,7 +91,7 @@ static void plot_matrix(const char *title, const double *values, size_t rows, si
     }
     struct curve curves[MOST_CURVES];
     for (size_t i = 0; i < count; i++)
-        curves[i] = (struct curve){.name = format_label("%s %zu", by_column ? "column" : "row", i),
+        curves[i] = (struct curve){.name = label_format("%s %zu", by_column ? "column" : "row", i),
                                    .y = values + (by_column ? i : i * columns),
                                    .count = by_column ? rows : columns,
                                    .gap = by_column ? columns - 1 : 0};
@@ -105,7 +105,7 @@ static void plot_array(const struct past_output *output, const struct past_run *
     size_t count = (size_t)shape_elements(&output->shape);
     size_t columns = (size_t)output->shape.lengths[output->shape.rank - 1], rows = count / columns;
     bool is_complex = strncmp(output->dtype, "complex", strlen("complex")) == 0;
-    struct label title = format_label(is_complex ? "abs(%s)" : "%s", output->name);
+    struct label title = label_format(is_complex ? "abs(%s)" : "%s", output->name);
     if (rows > 1 && columns > 1) {
         plot_matrix(title.text, output->values, rows, columns, text);
         return;

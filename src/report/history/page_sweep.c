@@ -34,7 +34,7 @@ static int compare_param(const struct past_run *a, const struct past_run *b, con
         return left->is_text - right->is_text;
     if (!left->is_text && left->number != right->number)
         return left->number < right->number ? -1 : 1;
-    return compare_naturally(left->text, right->text);
+    return text_compare_naturally(left->text, right->text);
 }
 
 static int by_column(const void *left, const void *right, void *across) {
@@ -74,7 +74,7 @@ static struct label short_value(const struct past_param *param) {
     const char *tail = text + (strlen(text) > LONGEST ? strlen(text) - LONGEST : 0);
     while ((*tail & 0xc0) == 0x80) // within a UTF-8 character
         tail++;
-    return format_label("%s%s", tail > text ? "..." : "", tail);
+    return label_format("%s%s", tail > text ? "..." : "", tail);
 }
 
 // The run's swept params but `skipped`.
@@ -82,7 +82,7 @@ static struct label name_point(const struct past_run *run, const char *skipped) 
     struct label name = {""};
     for (size_t i = 0; i < run->param_count; i++)
         if (run->params[i].swept && strcmp(run->params[i].name, skipped) != 0)
-            name = format_label("%s%s%s=%s", name.text, *name.text ? ", " : "", run->params[i].name,
+            name = label_format("%s%s%s=%s", name.text, *name.text ? ", " : "", run->params[i].name,
                                 short_value(&run->params[i]).text);
     return name;
 }

@@ -88,7 +88,7 @@ static struct ticks choose_ticks(const struct scale *scale) {
 }
 
 static struct label tick_label(const struct ticks *ticks, int index) {
-    return format_label("%.*g", ticks->digits, ticks->values[index]);
+    return label_format("%.*g", ticks->digits, ticks->values[index]);
 }
 
 static void open_figure(struct text *text, const char *title) {
@@ -180,7 +180,7 @@ static bool is_geometric(const struct curve *curve, const struct scale *x) {
 }
 
 static struct label colour_of(const struct curve *curves, size_t index) {
-    return curves[index].faint ? (struct label){"faint"} : format_label("colour%zu", index);
+    return curves[index].faint ? (struct label){"faint"} : label_format("colour%zu", index);
 }
 
 void plot_curves(struct text *text, const char *title, struct plot_axis across,

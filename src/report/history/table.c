@@ -36,12 +36,12 @@ static const struct line heading = {{{"status"},
 
 static struct line make_line(const struct history *history, const struct run_group *row) {
     return (struct line){{
-        [COLUMN_STATUS] = format_label("%s", verdicts[row->verdict].name),
-        [COLUMN_JOB] = format_label("%s", row->runs[0]->job),
+        [COLUMN_STATUS] = label_format("%s", verdicts[row->verdict].name),
+        [COLUMN_JOB] = label_format("%s", row->runs[0]->job),
         [COLUMN_START] = say_start(history, row),
         [COLUMN_TIME] = say_duration(row->seconds),
         [COLUMN_VALIDATED] = say_validated(row),
-        [COLUMN_BOUND] = format_label("%s", row->bound_by),
+        [COLUMN_BOUND] = label_format("%s", row->bound_by),
         [COLUMN_RESULTS] = say_change(row),
         [COLUMN_COST] = say_cost(row->cost),
         [COLUMN_PARAMS] = say_row_params(row),

@@ -115,7 +115,7 @@ struct result_walk {
 static void misread(struct result_walk *walk) {
     fail(&walk->reader->damage, STATUS_INVALID,
          "the result '%s' in run.json is not numbers of shape %s", walk->output->name,
-         format_shape(&walk->output->shape).text);
+         shape_format(&walk->output->shape).text);
 }
 
 static double read_real(struct result_walk *walk, struct json_object *value) {

@@ -23,19 +23,19 @@ struct label say_time(time_t moment, const char *format) {
 
 struct label say_duration(double seconds) {
     if (seconds < 0.9995)
-        return format_label("%.0f ms", 1000 * seconds);
+        return label_format("%.0f ms", 1000 * seconds);
     if (seconds < 59.95)
-        return format_label("%.1f s", seconds);
+        return label_format("%.1f s", seconds);
     double whole = rint(seconds), minutes = rint(seconds / 60);
     if (whole < HOUR)
-        return format_label("%.0f min %02.0f s", floor(whole / 60), fmod(whole, 60));
-    return format_label("%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
+        return label_format("%.0f min %02.0f s", floor(whole / 60), fmod(whole, 60));
+    return label_format("%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
 }
 
 struct label say_share(double share) {
     if (share > 0 && share < 0.01)
-        return format_label("%.2g%%", 100 * share);
-    return format_label("%.0f%%", share < 1 ? fmin(100 * share, 99) : 100);
+        return label_format("%.2g%%", 100 * share);
+    return label_format("%.0f%%", share < 1 ? fmin(100 * share, 99) : 100);
 }
 
 struct label say_cost(double cost) {
@@ -43,24 +43,24 @@ struct label say_cost(double cost) {
         return (struct label){""};
     if (cost > 0 && cost < 0.0001)
         return (struct label){"<0.0001"};
-    return format_label("%.*f", cost > 0 && cost < 0.1 ? 4 : 2, cost);
+    return label_format("%.*f", cost > 0 && cost < 0.1 ? 4 : 2, cost);
 }
 
 struct label say_energy(double joules) {
     if (joules < 0)
         return (struct label){""};
     if (joules < HOUR)
-        return format_label("%.0f J", joules);
+        return label_format("%.0f J", joules);
     double watt_hours = joules / HOUR;
-    return watt_hours < 1000 ? format_label("%.1f Wh", watt_hours)
-                             : format_label("%.2f kWh", watt_hours / 1000);
+    return watt_hours < 1000 ? label_format("%.1f Wh", watt_hours)
+                             : label_format("%.2f kWh", watt_hours / 1000);
 }
 
 struct label say_period(const struct history *history) {
     double hours = history->request.hours;
     if (hours >= 0)
-        return format_label("The last %g hour%s", hours, plural_ending(hours));
-    return format_label("Night of %s to %s", say_time(history->from, "%a %-d %b").text,
+        return label_format("The last %g hour%s", hours, plural_ending(hours));
+    return label_format("Night of %s to %s", say_time(history->from, "%a %-d %b").text,
                         say_time(history->until, "%a %-d %b %Y").text);
 }
 
@@ -70,12 +70,12 @@ struct label say_headline(const struct history *history) {
     if (night->count == 0)
         return (struct label){"No runs"};
     if (night->troubled > 0)
-        return format_label("%zu of %zu run%s need%s attention", night->troubled, night->count,
+        return label_format("%zu of %zu run%s need%s attention", night->troubled, night->count,
                             plural_ending((double)night->count), night->troubled == 1 ? "s" : "");
     if (count < night->count)
         return (struct label){"Nothing needs attention"};
     return count == 1 ? (struct label){"The run ended well"}
-                      : format_label("All %zu runs ended well", count);
+                      : label_format("All %zu runs ended well", count);
 }
 
 struct label say_start(const struct history *history, const struct run_group *group) {
@@ -84,21 +84,21 @@ struct label say_start(const struct history *history, const struct run_group *gr
 }
 
 static void extend(struct label *list, struct label item) {
-    *list = format_label("%s%s%s", list->text, *list->text ? ", " : "", item.text);
+    *list = label_format("%s%s%s", list->text, *list->text ? ", " : "", item.text);
 }
 
 struct label say_verdicts(const struct run_group *group) {
     struct label list = {""};
     for (int verdict = VERDICT_COUNT - 1; verdict >= 0; verdict--)
         if (group->verdicts[verdict] > 0)
-            extend(&list, format_label("%zu %s", group->verdicts[verdict], verdicts[verdict].name));
+            extend(&list, label_format("%zu %s", group->verdicts[verdict], verdicts[verdict].name));
     return list;
 }
 
 struct label say_validated(const struct run_group *group) {
     if (group->chunks_on_gpu_runs > 0)
         return say_share(group->chunks_checked / group->chunks_on_gpu_runs);
-    return format_label("%s", group->changes[CHANGE_NO_RESULTS] < group->count ? "CPU only" : "");
+    return label_format("%s", group->changes[CHANGE_NO_RESULTS] < group->count ? "CPU only" : "");
 }
 
 struct label say_change(const struct run_group *group) {
@@ -107,25 +107,25 @@ struct label say_change(const struct run_group *group) {
     while (change < CHANGE_NO_RESULTS && group->changes[change] == 0)
         change++;
     if (change == CHANGE_NO_RESULTS || group->changes[change] == group->count)
-        return format_label("%s", names[change]);
-    return format_label("%zu %s", group->changes[change], names[change]);
+        return label_format("%s", names[change]);
+    return label_format("%zu %s", group->changes[change], names[change]);
 }
 
 struct label say_device(const struct past_worker *worker) {
     return strcmp(worker->device, "cpu") == 0 ? (struct label){"CPU"}
-                                              : format_label("GPU %s", worker->device);
+                                              : label_format("GPU %s", worker->device);
 }
 
 struct label say_params(const struct run_group *group) {
     if (group->count > 1 && group->verdicts[VERDICT_OK] == group->count)
-        return format_label("%zu runs", group->count);
+        return label_format("%zu runs", group->count);
     if (group->count > 1)
-        return format_label("%zu runs: %s", group->count, say_verdicts(group).text);
+        return label_format("%zu runs: %s", group->count, say_verdicts(group).text);
     const char *params = group->runs[0]->params_text;
     int length = (int)strnlen(params, LONGEST_PARAMS);
     while (length > 0 && (params[length] & 0xc0) == 0x80) // within a UTF-8 character
         length--;
-    return format_label("%.*s%s", length, params, params[length] ? "..." : "");
+    return label_format("%.*s%s", length, params, params[length] ? "..." : "");
 }
 
 struct label say_row_params(const struct run_group *row) {
@@ -133,13 +133,13 @@ struct label say_row_params(const struct run_group *row) {
     double ranks = row->runs[0]->ranks;
     if (row->count > 1 || ranks <= 1)
         return params;
-    return format_label("%s%s(%.0f ranks)", params.text, *params.text ? " " : "", ranks);
+    return label_format("%s%s(%.0f ranks)", params.text, *params.text ? " " : "", ranks);
 }
 
 struct label say_afterwards(const struct past_run *run) {
     if (!run->later || run->later->verdict != VERDICT_OK)
         return (struct label){""};
-    return format_label("a later run, at %s, ended ok",
+    return label_format("a later run, at %s, ended ok",
                         say_time(run->later->started, "%F %H:%M").text);
 }
 

@@ -21,8 +21,8 @@ enum {
 struct label hidden_stem(const char *target) {
     const char *name = path_name(target);
     if (strlen(name) <= LONGEST_PLAIN_STEM)
-        return format_label(".%s", name);
-    return format_label(".%.*s-%016" PRIx64, LONGEST_PLAIN_STEM, name,
+        return label_format(".%s", name);
+    return label_format(".%.*s-%016" PRIx64, LONGEST_PLAIN_STEM, name,
                         XXH3_64bits(name, strlen(name)));
 }
 
@@ -58,7 +58,7 @@ enum status hidden_file_reopen(struct hidden_file *file, struct error *error) {
 }
 
 static struct label descriptor_path(const struct hidden_file *file) {
-    return format_label("/proc/self/fd/%d", file->descriptor);
+    return label_format("/proc/self/fd/%d", file->descriptor);
 }
 
 const char *hidden_file_reachable(const struct hidden_file *file, struct arena *arena) {

@@ -46,9 +46,9 @@ static bool is_worth_waiting(int descriptor, char note[NOTE_BYTES]) {
         return true;
     char *rest = NULL;
     long process = strtol(note + strlen("process "), &rest, 10);
-    struct label here = format_label(" on %s:", host_name().text);
+    struct label here = label_format(" on %s:", host_name().text);
     return strncmp(rest, here.text, strlen(here.text)) == 0 && process > 0 &&
-           process_is_ending((pid_t)process);
+           host_process_is_ending((pid_t)process);
 }
 
 // -1 with errno set. Another user's file can be locked, though not rewritten.
@@ -72,13 +72,13 @@ static bool is_still_at(int descriptor, const char *path) {
 static enum status make_folder_of(const char *path, struct error *error) {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s", (int)(path_name(path) - path), path);
-    return make_folders(folder, error);
+    return file_make_folders(folder, error);
 }
 
 static enum status take(struct lock *lock, const char *path, const char *what, const char *holder,
                         bool makes_folder, struct error *error) {
-    for (double end = clock_seconds() + DYING_SECONDS;;) {
-        bool late = clock_seconds() > end, existed = false;
+    for (double end = system_seconds() + DYING_SECONDS;;) {
+        bool late = system_seconds() > end, existed = false;
         int descriptor = open_lock_file(path, &existed);
         if (descriptor < 0 && (errno != ENOENT || late || !(existed || makes_folder)))
             return fail_system(error, STATUS_FAILED, "cannot create %s", what);

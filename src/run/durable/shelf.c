@@ -51,7 +51,7 @@ void shelf_release(struct shelf *shelf) {
 
 static enum status start_tape(const struct shelf *shelf, struct tape *tape, struct roster *roster,
                               struct arena *arena) {
-    tape_match(tape, format_label("gpubatch checkpoint 1"), "another version wrote it");
+    tape_match(tape, label_format("gpubatch checkpoint 1"), "another version wrote it");
     tape_match(tape, shelf->key, "it belongs to another run");
     roster_transfer(roster, tape, arena);
     return tape->error.status;
@@ -162,7 +162,7 @@ static void tidy(struct shelf *shelf, const char *name, void (*notify)(const cha
 }
 
 struct label describe_recovery(int renamed) {
-    return format_label("published the last %d output%s of a run that was killed among its renames",
+    return label_format("published the last %d output%s of a run that was killed among its renames",
                         renamed, renamed == 1 ? "" : "s");
 }
 
@@ -172,7 +172,7 @@ void runs_recover(const char *logs, void (*notify)(const char *notice)) {
     DIR *folder = path ? opendir(path) : NULL;
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         const char *suffix = path_extension(entry->d_name);
-        struct label key = format_label("%.*s", (int)(suffix - entry->d_name), entry->d_name);
+        struct label key = label_format("%.*s", (int)(suffix - entry->d_name), entry->d_name);
         struct shelf shelf;
         struct error ignored = {0};
         if (shelf_locate(&shelf, logs, key, &arena, &ignored) == STATUS_OK)

@@ -105,11 +105,11 @@ static void send_ending(struct execution *execution, double seconds) {
 static void serve_round(struct execution *execution) {
     const struct pass *pass = execution->pass;
     struct courier courier = {execution, atomic_load(&execution->outcome->progress.rows), false};
-    double start = clock_seconds();
+    double start = system_seconds();
     execution->round_deadline = INFINITY;
     pthread_t thread = start_courier(await_stop, &courier);
     run_round(execution);
-    double seconds = clock_seconds() - start;
+    double seconds = system_seconds() - start;
     send_progress(&courier, true);
     if (pass) {
         struct span *spans = require_memory(calloc((size_t)pass->window_count + 1, sizeof *spans));

@@ -72,7 +72,7 @@ static void take_output(struct leader *leader, int rank, const struct parcel *pa
     }
     ranks_receive(rank, leader->buffer, parcel->bytes);
     struct error error = {0};
-    double start = clock_seconds();
+    double start = system_seconds();
     if (!atomic_load(&execution->spoiled))
         output_write(&execution->outputs.arrays[parcel->index], parcel->span.first,
                      parcel->span.count, leader->buffer, &error);
@@ -142,7 +142,7 @@ static void take_parcel(struct leader *leader, int rank) {
 }
 
 static bool should_stop(struct leader *leader) {
-    double now = clock_seconds();
+    double now = system_seconds();
     bool leader_ended = atomic_load(&leader->leader_ended);
     bool one_is_idle =
         leader->one_ran_dry || (leader_ended && leader->execution->round_rows.count > 0);
@@ -186,7 +186,7 @@ static void give_order(struct leader *leader) {
 void lead_round(struct execution *execution) {
     struct leader *leader = execution->leader;
     give_order(leader);
-    leader->started = clock_seconds();
+    leader->started = system_seconds();
     leader->deadline = execution->round_deadline;
     atomic_store(&leader->leader_ended, false);
     leader->one_ran_dry = false;
@@ -195,7 +195,7 @@ void lead_round(struct execution *execution) {
     memset(leader->rows, 0, (size_t)ranks_count() * sizeof *leader->rows);
     pthread_t courier = start_courier(attend, leader);
     run_round(execution);
-    double seconds = fmax(clock_seconds() - leader->started, 1e-9);
+    double seconds = fmax(system_seconds() - leader->started, 1e-9);
     atomic_store(&leader->leader_ended, true);
     pthread_join(courier, NULL);
     if (execution->round_done.count > 0)

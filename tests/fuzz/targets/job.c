@@ -24,7 +24,7 @@ static void write_npy(const char *name, const char *type, const char *shape, int
     struct text file = {0};
     text_append(&file, "\223NUMPY\1\0\100\0", 10);
     text_format(&file, "%-63s\n%*s",
-                format_label("{'descr':'%s','fortran_order':False,'shape':%s}", type, shape).text,
+                label_format("{'descr':'%s','fortran_order':False,'shape':%s}", type, shape).text,
                 bytes, "");
     write_file(name, file.data, file.length);
     text_free(&file);
