@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "base/path.h"
 #include "format/glob.h"
 #include "format/joined.h"
 #include "job/schema/kernel_source.h"

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/label.h"
+
 enum status file_read_at(int descriptor, const char *path, void *data, size_t size, int64_t offset,
                          struct error *error) {
     for (size_t done = 0; done < size;) {
@@ -91,29 +93,4 @@ enum status file_make_folders(const char *path, struct error *error) {
             return fail_system(error, STATUS_FAILED, "cannot create the folder %s", prefix);
     }
     return STATUS_OK;
-}
-
-const char *path_folder(struct arena *arena, const char *path) {
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return ".";
-    return slash == path ? "/" : arena_copy_text(arena, path, (size_t)(slash - path));
-}
-
-const char *path_join(struct arena *arena, const char *folder, const char *path) {
-    if (path[0] == '/' || strcmp(folder, ".") == 0)
-        return path;
-    bool ends_in_slash = folder[0] && folder[strlen(folder) - 1] == '/';
-    return arena_format(arena, "%s%s%s", folder, ends_in_slash ? "" : "/", path);
-}
-
-const char *path_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-const char *path_extension(const char *path) {
-    const char *name = path_name(path);
-    const char *dot = strrchr(name, '.');
-    return dot && dot != name ? dot : "";
 }

@@ -5,7 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/arena.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -22,13 +21,5 @@ enum status file_store(const char *path, const void *data, size_t size, struct e
 
 // Creates a folder and those above it.
 enum status file_make_folders(const char *path, struct error *error);
-
-// These return NULL when memory runs out.
-const char *path_folder(struct arena *arena, const char *path); // "." for a bare name
-// `path` itself if it is absolute or `folder` is ".".
-const char *path_join(struct arena *arena, const char *folder, const char *path);
-
-const char *path_name(const char *path);      // after the last slash
-const char *path_extension(const char *path); // from the name's last dot, or ""
 
 #endif

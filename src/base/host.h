@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "base/text.h"
+#include "base/label.h"
 
 struct label host_name(void); // "" if it has none
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/label.h"
 #include "base/text.h"
 
 // Long enough for a node that has every second core.

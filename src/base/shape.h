@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/label.h"
 #include "base/text.h"
 
 #define MAX_DIMENSIONS 8

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/text.h"
+#include "base/label.h"
 
 double system_seconds(void); // monotonic
 

@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <stdlib.h>
 
-#include "base/file.h"
+#include "base/path.h"
 #include "cli/terminal.h"
 #include "device/twin.h"
 #include "device/user_check.h"

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/path.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "format/format.h"

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/system.h"
 
 #define LARGEST_RECORD ((size_t)1 << 30)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/suggestion.h"
 #include "base/text.h"
 #include "run/settings.h"
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/suggestion.h"
 #include "cli/option_values.h"
 #include "cli/terminal.h"
 #include "job/document.h"

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "report/history/history.h"

@@ -3,6 +3,7 @@
 #ifndef GPUBATCH_DEVICE_CACHE_H
 #define GPUBATCH_DEVICE_CACHE_H
 
+#include "base/label.h"
 #include "base/text.h"
 
 // `identity` is a hash of the compiler and its options. `target` ends the name: "sm_90", "twin".

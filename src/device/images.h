@@ -3,6 +3,7 @@
 #ifndef GPUBATCH_DEVICE_IMAGES_H
 #define GPUBATCH_DEVICE_IMAGES_H
 
+#include "base/label.h"
 #include "base/text.h"
 
 struct image {

@@ -13,6 +13,7 @@
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "device/cache.h"
 #include "device/refusal.h"
 #include "kernels/user/source.h"

@@ -12,6 +12,8 @@
 #include "base/array.h"
 #include "base/direct.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/suggestion.h"
 #include "format/chunked/tile_cache.h"
 
 // Content is tried in this order.

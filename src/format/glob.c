@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/array.h"
-#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
 
 static const char wildcards[] = "*?[";
 

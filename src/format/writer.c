@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "base/file.h"
+#include "base/path.h"
 
 static const struct writer *const writers[] = {
     &npy_writer, &raw_writer, &csv_writer, &safetensors_writer, &hdf5_writer,

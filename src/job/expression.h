@@ -2,6 +2,7 @@
 #ifndef GPUBATCH_JOB_EXPRESSION_H
 #define GPUBATCH_JOB_EXPRESSION_H
 
+#include "base/suggestion.h"
 #include "job/builder.h"
 #include "job/value.h"
 

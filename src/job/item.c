@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/suggestion.h"
 #include "job/document.h"
 
 static bool is_one_of(const char *text, const char *lower, const char *title, const char *upper) {

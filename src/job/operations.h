@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 
+#include "base/suggestion.h"
 #include "base/text.h"
 
 struct call;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/file.h"
+#include "base/path.h"
 #include "format/glob.h"
 #include "job/schema/loader.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/file.h"
+#include "base/path.h"
 #include "job/schema/loader.h"
 
 enum status sweep_read(struct sweep *sweep, const char *path, const char *text) {

@@ -2,6 +2,7 @@
 #ifndef GPUBATCH_JOB_TYPING_H
 #define GPUBATCH_JOB_TYPING_H
 
+#include "base/suggestion.h"
 #include "base/text.h"
 #include "job/value.h"
 

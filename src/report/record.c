@@ -5,8 +5,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "base/file.h"
 #include "base/host.h"
+#include "base/path.h"
 #include "base/system.h"
 #include "format/writer.h"
 #include "job/user_kernels.h"

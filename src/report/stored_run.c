@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "report/report.h"
 
 #define MAX_RECORD_BYTES ((size_t)1 << 30)

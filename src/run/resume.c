@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/system.h"
 #include "run/fingerprint.h"
 #include "run/keeper.h"

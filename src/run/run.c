@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/path.h"
 #include "base/system.h"
 #include "device/trace.h"
 #include "run/expectations.h"

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/dtype.h"
+#include "base/suggestion.h"
 
 #include <cmocka.h>
 

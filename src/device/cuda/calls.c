@@ -3,6 +3,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/label.h"
 #include "base/text.h"
 
 struct driver driver;

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/label.h"
 #include "kernels/embedded.h"
 
 // Before Volta the threads of a warp do not progress independently, which the kernels' locks need.

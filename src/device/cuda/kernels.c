@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "device/cache.h"
 #include "device/cuda/codegen.h"
 #include "device/cuda/compiler.h"

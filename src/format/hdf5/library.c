@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/label.h"
+
 // Each series has its own binary interface, so the library must be of the headers' series.
 #if H5_VERS_MAJOR == 1 && H5_VERS_MINOR == 10 && H5_VERS_RELEASE >= 7
 #define INTERFACE "103"

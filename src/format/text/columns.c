@@ -5,6 +5,7 @@
 #include <string.h>
 #include <wctype.h>
 
+#include "base/suggestion.h"
 #include "format/text/table.h"
 
 enum {

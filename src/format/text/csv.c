@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/file.h"
+#include "base/path.h"
 #include "format/text/table.h"
 
 enum {

@@ -2,6 +2,7 @@
 #ifndef GPUBATCH_FORMAT_TEXT_DATE_H
 #define GPUBATCH_FORMAT_TEXT_DATE_H
 
+#include "base/label.h"
 #include "base/text.h"
 
 // Of a date such as 01/02/2024.

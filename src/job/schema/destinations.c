@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/file.h"
+#include "base/label.h"
+#include "base/path.h"
 #include "base/text.h"
 
 enum {

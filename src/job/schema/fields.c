@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/path.h"
 #include "job/schema/loader.h"
 #include "job/typing.h"
 

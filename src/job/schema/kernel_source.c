@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/path.h"
 
 #define MAX_SOURCE_FILES 256
 #define MAX_SOURCE_BYTES ((size_t)16 << 20) // with headers inserted

@@ -3,6 +3,7 @@
 #ifndef GPUBATCH_REPORT_HISTORY_PLOT_H
 #define GPUBATCH_REPORT_HISTORY_PLOT_H
 
+#include "base/label.h"
 #include "base/text.h"
 
 #define MOST_CURVES 6

@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "base/file.h"
+#include "base/path.h"
 
 enum {
     LONGEST_PLAIN_STEM = 160,

@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #include "base/arena.h"
+#include "base/label.h"
 #include "base/text.h"
 
 #define NO_TOKEN 0

@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/host.h"
+#include "base/path.h"
 #include "base/system.h"
 #include "run/durable/hidden_file.h"
 #include "run/run.h"

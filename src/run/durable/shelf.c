@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/path.h"
 #include "run/durable/hidden_file.h"
 #include "run/run.h"
 

@@ -11,6 +11,7 @@
 #ifndef GPUBATCH_RUN_DURABLE_SHELF_H
 #define GPUBATCH_RUN_DURABLE_SHELF_H
 
+#include "base/label.h"
 #include "run/durable/lock.h"
 #include "run/durable/publication.h"
 

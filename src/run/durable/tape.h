@@ -4,6 +4,7 @@
 #define GPUBATCH_RUN_DURABLE_TAPE_H
 
 #include "base/arena.h"
+#include "base/label.h"
 #include "base/text.h"
 #include "run/row_set.h"
 
