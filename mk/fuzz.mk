@@ -5,7 +5,7 @@ SECONDS ?= 600
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_TARGETS := $(notdir $(basename $(wildcard tests/fuzz/targets/*.c)))
 FUZZ_SOURCES := $(filter-out tests/fuzz/main.c,$(call find,tests/fuzz,*.c))
-FUZZED_SOURCES := $(filter $(addsuffix /%,src/base src/format src/job src/plan kernels),$(SOURCES))
+FUZZED_SOURCES := $(filter $(addsuffix /%,src/base src/format src/graph src/job src/plan kernels),$(SOURCES))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/obj/%.o,$(FUZZED_SOURCES) $(FUZZ_SOURCES))
 # Warnings are the business of the ordinary build.
 FUZZ_FLAGS := -std=c11 -w -O1 -gline-tables-only -fno-omit-frame-pointer -fopenmp \

@@ -7,7 +7,7 @@
 #include "cli/terminal.h"
 #include "device/twin.h"
 #include "device/user_check.h"
-#include "job/user_kernels.h"
+#include "job/language/user_kernels.h"
 #include "run/ranks.h"
 #include "run/run.h"
 

@@ -6,8 +6,8 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "format/format.h"
-#include "job/document.h"
-#include "job/expression.h"
+#include "job/language/expression.h"
+#include "job/yaml/document.h"
 
 // The lines of all files go into one `datasets`, so they share their names.
 struct inspection {

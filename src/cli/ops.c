@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "job/operations.h"
+#include "job/ops/operations.h"
 
 // An operand names an operation or a group.
 static bool is_named(const struct operation *operation, const char *name) {

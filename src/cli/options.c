@@ -7,7 +7,7 @@
 #include "base/suggestion.h"
 #include "cli/option_values.h"
 #include "cli/terminal.h"
-#include "job/document.h"
+#include "job/yaml/document.h"
 
 enum option_type {
     OPTION_SWITCH, // a bool, set by a flag without a value

@@ -7,7 +7,7 @@
 #include "cli/signals.h"
 #include "cli/terminal.h"
 #include "device/twin.h"
-#include "job/user_kernels.h"
+#include "job/language/user_kernels.h"
 #include "report/differences.h"
 #include "report/report.h"
 #include "report/watch.h"

@@ -3,7 +3,7 @@
 #ifndef GPUBATCH_CLI_STALE_H
 #define GPUBATCH_CLI_STALE_H
 
-#include "job/outline.h"
+#include "job/sweep/point_paths.h"
 
 // Starts zeroed, and then must not move. Free the arena.
 struct stale_files {

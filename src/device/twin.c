@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 #include "device/twin_compiler.h"
-#include "job/user_kernels.h"
+#include "job/language/user_kernels.h"
 #include "kernels/user/source.h"
 
 #define HANDLER_STACK_BYTES (64 * 1024)

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "format/format.h"
-#include "job/graph.h"
+#include "graph/graph.h"
 
 #define MAX_STEPS 10000 // operations; datasets and expectations have the same limit
 #define MAX_PRINTED_ELEMENTS 10000
@@ -86,7 +86,7 @@ struct job {
     const char *text; // the file's content, as UTF-8; NULL if it could not be read
     struct validation validation;
     struct graph graph;
-    struct user_kernels *kernels; // see job/user_kernels.h; NULL if it has none
+    struct user_kernels *kernels; // see job/language/user_kernels.h; NULL if it has none
     struct job_param *params;     // they tell the points of a sweep apart
     const char **swept;           // the names of the params that are its axes
     size_t swept_count;
@@ -103,7 +103,7 @@ struct job {
 
 // Reads the job at `path` with `overrides` ("name=value", from --set) and opens its inputs. After
 // a failure `path`, `name`, `text` and the params are set as far as they were read, for the run
-// record. Call job_close either way. Of a sweep this opens the first point: see job/sweep.h.
+// record. Call job_close either way. Of a sweep this opens the first point: see job/sweep/sweep.h.
 enum status job_open(struct job *job, const char *path, const char *const overrides[],
                      size_t override_count, struct error *error);
 // The same for a job that is no file. `name` stands for its path.

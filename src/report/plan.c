@@ -1,7 +1,7 @@
 // A plan for its reader: shapes, passes, memory and bytes to move.
 #include <inttypes.h>
 
-#include "job/selection.h"
+#include "job/language/selection.h"
 #include "report/report.h"
 
 struct totals {

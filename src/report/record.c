@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "format/writer.h"
-#include "job/user_kernels.h"
+#include "job/language/user_kernels.h"
 #include "report/bound.h"
 #include "report/report.h"
 #include "run/ranks.h"

@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 #include "base/version.h"
-#include "job/user_kernels.h"
+#include "job/language/user_kernels.h"
 
 void fingerprint_add(struct fingerprint *fingerprint, const void *data, size_t size) {
     XXH128_hash_t piece = XXH3_128bits(data, size);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "job/user_kernels.h"
+#include "job/language/user_kernels.h"
 
 // A small run mostly waits for its GPU's answers, so several fill each other's gaps.
 #define LANES_PER_GPU 8

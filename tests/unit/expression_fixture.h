@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 // Before cmocka, whose macro fail() would rewrite the declaration in base/error.h.
-#include "job/expression.h"
+#include "job/language/expression.h"
 
 #include <cmocka.h>
 

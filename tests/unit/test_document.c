@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "job/document.h"
+#include "job/yaml/document.h"
 #include "tests/unit/scratch.h"
 
 // After the product's headers, since it defines a macro `fail`.

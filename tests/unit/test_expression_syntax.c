@@ -1,7 +1,7 @@
 // Literals, precedence, limits, and what a mistake in the syntax is told.
 #include <string.h>
 
-#include "job/call.h"
+#include "job/language/call.h"
 #include "tests/unit/expression_fixture.h"
 
 static void literals_are_pythons(void **state) {

@@ -1,6 +1,6 @@
 // argwhere(mask): a selection from the positions of all elements.
+#include "job/language/selection.h"
 #include "job/ops/ops.h"
-#include "job/selection.h"
 #include "kernels/selection/positions.h"
 
 struct value op_argwhere(struct call *call) {

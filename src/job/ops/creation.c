@@ -1,9 +1,9 @@
 // Named constants, casts and ranges.
 #include <math.h>
 
-#include "job/ops/apply.h"
+#include "job/language/typing.h"
+#include "job/ops/operands.h"
 #include "job/ops/ops.h"
-#include "job/typing.h"
 
 struct value op_constant(struct call *call) {
     switch ((enum named_constant)call->operation->variant) {

@@ -1,7 +1,7 @@
 // Arithmetic and the elementary functions: which type each computes in.
-#include "job/ops/apply.h"
+#include "job/language/typing.h"
+#include "job/ops/operands.h"
 #include "job/ops/ops.h"
-#include "job/typing.h"
 
 static enum scalar_op row_op(const struct call *call) {
     return (enum scalar_op)call->operation->variant;

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "job/language/typing.h"
 #include "job/ops/ops.h"
 #include "job/ops/order_statistics.h"
-#include "job/typing.h"
 #include "kernels/distributions/bins.h"
 #include "kernels/distributions/tally.h"
 

@@ -1,8 +1,8 @@
 // concatenate and stack.
 #include "job/ops/join.h"
 
+#include "job/language/typing.h"
 #include "job/ops/ops.h"
-#include "job/typing.h"
 #include "kernels/joins/join.h"
 
 static const struct node *join_few(struct builder *builder, const struct node *const parts[],

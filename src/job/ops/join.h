@@ -2,7 +2,7 @@
 #ifndef GPUBATCH_JOB_OPS_JOIN_H
 #define GPUBATCH_JOB_OPS_JOIN_H
 
-#include "job/builder.h"
+#include "graph/builder.h"
 
 // There is at least one part. They have one type, and shapes that differ on `axis` alone. The list
 // is overwritten.

@@ -1,9 +1,9 @@
 // Comparisons, selection, and Python's `and`, `or` and `not`.
 #include <string.h>
 
-#include "job/ops/apply.h"
+#include "job/language/typing.h"
+#include "job/ops/operands.h"
 #include "job/ops/ops.h"
-#include "job/typing.h"
 
 // The result of a comparison whose operands are known to differ.
 static bool compare_unequal(enum scalar_op op, bool first_is_lower) {

@@ -3,7 +3,7 @@
 #ifndef GPUBATCH_JOB_OPS_LONG_ROWS_H
 #define GPUBATCH_JOB_OPS_LONG_ROWS_H
 
-#include "job/builder.h"
+#include "graph/builder.h"
 
 // Whether part of a row costs only its own elements: not so after a routine or a slice within rows,
 // which are computed by whole rows. A view of no more than `small` elements is a broadcast: along

@@ -1,9 +1,9 @@
-// The builders that the rows of job/operations.c name. Each turns one call into graph nodes, or
+// The builders that the rows of job/ops/operations.c name. Each turns one call into graph nodes, or
 // into a weak scalar. Comments say what a row's `variant` holds.
 #ifndef GPUBATCH_JOB_OPS_OPS_H
 #define GPUBATCH_JOB_OPS_OPS_H
 
-#include "job/call.h"
+#include "job/language/call.h"
 
 // elementwise.c
 struct value op_arithmetic(struct call *call);     // enum scalar_op, in the common type

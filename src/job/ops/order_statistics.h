@@ -2,7 +2,7 @@
 #ifndef GPUBATCH_JOB_OPS_ORDER_STATISTICS_H
 #define GPUBATCH_JOB_OPS_ORDER_STATISTICS_H
 
-#include "job/builder.h"
+#include "graph/builder.h"
 
 // Of x, taken as an array (outer, reduced, inner), along the middle axis, which is not empty.
 struct lanes {

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
+#include "job/language/typing.h"
 #include "job/ops/ops.h"
-#include "job/typing.h"
 #include "kernels/products/shortlist.h"
 
 // The least that topk takes as a block. A lone row is cut early, so that all workers share it.

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "job/language/typing.h"
 #include "job/ops/ops.h"
-#include "job/typing.h"
 #include "kernels/products/convolution.h"
 #include "kernels/products/matrix.h"
 

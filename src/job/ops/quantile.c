@@ -1,9 +1,9 @@
 // quantile, percentile and median: two order statistics each, then NumPy's own arithmetic on them.
 #include <math.h>
 
+#include "job/language/typing.h"
 #include "job/ops/ops.h"
 #include "job/ops/order_statistics.h"
-#include "job/typing.h"
 
 // Putting the targets in order takes time by their square.
 #define MAX_QUANTILES 1024

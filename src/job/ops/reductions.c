@@ -2,9 +2,9 @@
 // What a selection leaves out is replaced by a value that changes no result.
 #include <math.h>
 
+#include "job/language/selection.h"
 #include "job/ops/long_rows.h"
 #include "job/ops/ops.h"
-#include "job/selection.h"
 #include "kernels/reduce/rounding.h"
 
 struct reducer {

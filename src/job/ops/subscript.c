@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "job/language/selection.h"
 #include "job/ops/ops.h"
 #include "job/ops/take.h"
-#include "job/selection.h"
 
 // The positions that an index picks on one axis.
 struct picked {

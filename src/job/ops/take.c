@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "job/language/selection.h"
 #include "job/ops/ops.h"
-#include "job/selection.h"
 #include "kernels/joins/take.h"
 
 // As a param, so that a table of another length reuses the kernel.

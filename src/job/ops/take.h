@@ -2,7 +2,7 @@
 #ifndef GPUBATCH_JOB_OPS_TAKE_H
 #define GPUBATCH_JOB_OPS_TAKE_H
 
-#include "job/value.h"
+#include "job/language/value.h"
 
 // `indices` is an array or, on axis 0, a selection, which makes the result one. Negative indices
 // count from the end, and one out of range makes the run invalid.

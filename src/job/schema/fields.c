@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "job/language/typing.h"
 #include "job/schema/loader.h"
-#include "job/typing.h"
 
 enum insertion {
     INTO_TEXT,

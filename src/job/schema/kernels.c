@@ -1,9 +1,9 @@
 // The `kernels` section.
 #include <inttypes.h>
 
+#include "job/language/user_kernels.h"
 #include "job/schema/kernel_source.h"
 #include "job/schema/loader.h"
-#include "job/user_kernels.h"
 
 #define MAX_KERNELS 256
 #define MAX_BLOCK 1024 // CUDA's

@@ -3,10 +3,10 @@
 #ifndef GPUBATCH_JOB_SCHEMA_LOADER_H
 #define GPUBATCH_JOB_SCHEMA_LOADER_H
 
-#include "job/document.h"
-#include "job/expression.h"
 #include "job/job.h"
-#include "job/sweep.h"
+#include "job/language/expression.h"
+#include "job/sweep/sweep.h"
+#include "job/yaml/document.h"
 
 enum definition_kind {
     DEFINITION_PARAM,

@@ -1,8 +1,8 @@
 // Numbers written in a job, and the element types that can hold them.
 #include <math.h>
 
+#include "job/language/typing.h"
 #include "job/schema/loader.h"
-#include "job/typing.h"
 
 bool number_as_integer(struct value number, wide_integer *integer) {
     if (number.kind == VALUE_BOOL || number.kind == VALUE_INTEGER) {

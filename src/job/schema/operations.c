@@ -1,8 +1,8 @@
 // The `operations` and `expect` sections. Operations come in any order, and are built depth first
 // on a stack of their own, since a chain of them may be too long for recursion.
+#include "job/language/selection.h"
 #include "job/ops/order_statistics.h"
 #include "job/schema/loader.h"
-#include "job/selection.h"
 
 enum {
     CYCLE_NAMES_SHOWN = 12

@@ -3,8 +3,8 @@
 #define GPUBATCH_JOB_SCHEMA_OUTPUT_FILES_H
 
 #include "format/writer.h"
-#include "job/schema/destinations.h"
 #include "job/schema/loader.h"
+#include "job/schema/output_paths.h"
 
 // Set `loader` and the arena of `destinations`, and zero the rest.
 struct output_files {

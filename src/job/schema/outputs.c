@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "job/language/selection.h"
 #include "job/schema/loader.h"
 #include "job/schema/output_files.h"
-#include "job/selection.h"
 #include "kernels/selection/pack.h"
 
 // What the job says about one output. Absent items are NULL.

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "job/expression.h"
-#include "job/selection.h"
+#include "job/language/expression.h"
+#include "job/language/selection.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

@@ -1,0 +1,192 @@
+// The constructors of the nodes that only rearrange elements.
+#include "graph/builder.h"
+
+#include <stdlib.h>
+
+struct view view_identity(const struct shape *shape) {
+    struct view view = {0};
+    int64_t stride = 1;
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        view.strides[axis] = shape->lengths[axis] == 1 ? 0 : stride;
+        stride *= shape->lengths[axis];
+    }
+    return view;
+}
+
+// Reshapes and views address flat elements, so a reshape under one of them does nothing.
+static const struct node *skip_reshape(const struct node *node) {
+    return node->kind == NODE_RESHAPE ? node->inputs[0] : node;
+}
+
+const struct node *build_reshape(struct builder *builder, const struct node *input,
+                                 const struct shape *shape) {
+    if (!input || !builder_check_shape(builder, shape))
+        return NULL;
+    if (shape_elements(shape) != shape_elements(&input->shape))
+        return builder_fail(builder, "cannot reshape %s into %s", shape_format(&input->shape).text,
+                            shape_format(shape).text);
+    input = skip_reshape(input);
+    if (shape_equal(shape, &input->shape))
+        return input;
+    if (input->kind == NODE_CONSTANT)
+        return build_constant(builder, input->dtype, shape, input->constant);
+    struct node draft = {.kind = NODE_RESHAPE,
+                         .dtype = input->dtype,
+                         .shape = *shape,
+                         .input_count = 1,
+                         .inputs = {input}};
+    return builder_intern(builder, &draft);
+}
+
+// A view with its shape.
+struct layout {
+    struct shape shape;
+    struct view view;
+};
+
+// The same elements in the fewest axes: an axis that continues the next one is merged with it.
+static struct layout merge_axes(const struct node *node) {
+    struct layout merged = {.view.offset = node->view.offset};
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        int64_t length = node->shape.lengths[axis], stride = node->view.strides[axis];
+        if (length == 1)
+            continue;
+        int last = merged.shape.rank - 1;
+        if (last < 0 || merged.view.strides[last] != stride * length) {
+            last = merged.shape.rank++;
+            merged.shape.lengths[last] = 1;
+        }
+        merged.shape.lengths[last] *= length;
+        merged.view.strides[last] = stride;
+    }
+    return merged;
+}
+
+// Rewrites `view`, of the view `inner`, as a view of inner's input. That is possible if each of
+// inner's indices is linear in the new ones: if no step carries from one of inner's axes to
+// another.
+static bool compose(const struct node *inner, const struct shape *shape, struct view *view) {
+    struct layout under = merge_axes(inner);
+    struct view composed = {.offset = under.view.offset};
+    int64_t unit = 1;
+    for (int axis = under.shape.rank - 1; axis >= 0; axis--) {
+        int64_t length = under.shape.lengths[axis], stride = under.view.strides[axis];
+        int64_t first = view->offset / unit % length, lowest = first, highest = first;
+        for (int outer = 0; outer < shape->rank; outer++) {
+            int64_t step = (view->offset + view->strides[outer]) / unit % length - first;
+            int64_t steps = shape->lengths[outer] - 1;
+            if (steps > 0 && llabs(step) > length / steps)
+                return false;
+            *(step < 0 ? &lowest : &highest) += step * steps;
+            composed.strides[outer] += step * stride;
+        }
+        if (lowest < 0 || highest >= length)
+            return false;
+        composed.offset += first * stride;
+        unit *= length;
+    }
+    *view = composed;
+    return true;
+}
+
+static bool keeps_all_in_order(const struct node *input, const struct shape *shape,
+                               const struct view *view) {
+    struct view identity = view_identity(shape);
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (view->strides[axis] != identity.strides[axis])
+            return false;
+    return shape_elements(shape) == shape_elements(&input->shape);
+}
+
+const struct node *build_view(struct builder *builder, const struct node *input,
+                              const struct shape *shape, struct view view) {
+    if (!input || !builder_check_shape(builder, shape))
+        return NULL;
+    if (input->kind == NODE_CONSTANT)
+        return build_constant(builder, input->dtype, shape, input->constant);
+    // An empty view needs nothing of its input, and its offset may point at no element.
+    if (shape_elements(shape) == 0)
+        return shape_equal(shape, &input->shape)
+                   ? input
+                   : build_constant(builder, input->dtype, shape, (struct constant){0});
+    for (int axis = 0; axis < MAX_DIMENSIONS; axis++)
+        if (axis >= shape->rank || shape->lengths[axis] == 1)
+            view.strides[axis] = 0;
+    input = skip_reshape(input);
+    while (input->kind == NODE_VIEW && compose(input, shape, &view))
+        input = input->inputs[0];
+    if (keeps_all_in_order(input, shape, &view))
+        return build_reshape(builder, input, shape);
+    struct node draft = {.kind = NODE_VIEW,
+                         .dtype = input->dtype,
+                         .shape = *shape,
+                         .input_count = 1,
+                         .inputs = {input},
+                         .view = view};
+    return builder_intern(builder, &draft);
+}
+
+// The length of the axis that is `from_end` before the last; missing axes count as 1.
+static int64_t trailing_length(const struct shape *shape, int from_end) {
+    return from_end < shape->rank ? shape->lengths[shape->rank - 1 - from_end] : 1;
+}
+
+bool broadcast_shapes(struct builder *builder, struct shape *shape, const struct shape *other) {
+    struct shape wide = {.rank = shape->rank > other->rank ? shape->rank : other->rank};
+    for (int from_end = 0; from_end < wide.rank; from_end++) {
+        int64_t a = trailing_length(shape, from_end), b = trailing_length(other, from_end);
+        if (a != b && a != 1 && b != 1) {
+            builder_fail(builder, "the shapes %s and %s do not broadcast", shape_format(shape).text,
+                         shape_format(other).text);
+            return false;
+        }
+        wide.lengths[wide.rank - 1 - from_end] = a == 1 ? b : a;
+    }
+    *shape = wide;
+    return builder_check_shape(builder, shape);
+}
+
+const struct node *build_broadcast(struct builder *builder, const struct node *input,
+                                   const struct shape *shape) {
+    struct shape wide = *shape;
+    if (!input || !broadcast_shapes(builder, &wide, &input->shape))
+        return NULL;
+    if (!shape_equal(&wide, shape))
+        return builder_fail(builder, "cannot broadcast %s to %s", shape_format(&input->shape).text,
+                            shape_format(shape).text);
+    struct view identity = view_identity(&input->shape), view = {0};
+    for (int axis = 0; axis < input->shape.rank; axis++)
+        view.strides[shape->rank - input->shape.rank + axis] = identity.strides[axis];
+    return build_view(builder, input, shape, view);
+}
+
+const struct node *build_transpose(struct builder *builder, const struct node *input,
+                                   const int order[]) {
+    if (!input)
+        return NULL;
+    struct shape shape = {.rank = input->shape.rank};
+    struct view identity = view_identity(&input->shape), view = {0};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        shape.lengths[axis] = input->shape.lengths[order[axis]];
+        view.strides[axis] = identity.strides[order[axis]];
+    }
+    return build_view(builder, input, &shape, view);
+}
+
+// Without axes of length 1, and with neighbouring axes merged where they are contiguous.
+struct access view_access(const struct node *node) {
+    const struct shape *shape = &node->shape;
+    const struct view *view = &node->view;
+    struct access access = {.offset = view->offset};
+    for (int axis = 0; axis < shape->rank; axis++) {
+        int64_t length = shape->lengths[axis], stride = view->strides[axis];
+        if (length == 1)
+            continue;
+        if (access.rank > 0 && access.strides[access.rank - 1] == stride * length)
+            length *= access.lengths[--access.rank];
+        access.lengths[access.rank] = length;
+        access.strides[access.rank++] = stride;
+    }
+    access.rank = access.rank == 1 && access.strides[0] == 0 ? 0 : access.rank;
+    return access;
+}

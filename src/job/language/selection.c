@@ -1,0 +1,140 @@
+#include "job/language/selection.h"
+
+#include <string.h>
+
+#include "job/ops/ops.h"
+
+static bool starts_with(const struct shape *shape, const struct shape *leading) {
+    bool starts = leading->rank <= shape->rank;
+    for (int axis = 0; starts && axis < leading->rank; axis++)
+        starts = shape->lengths[axis] == leading->lengths[axis];
+    return starts;
+}
+
+static const struct node *spread(struct builder *builder, const struct node *mask,
+                                 const struct shape *shape) {
+    return build_view(builder, mask, shape, view_identity(&mask->shape));
+}
+
+struct value select_by_mask(struct builder *builder, struct value x, struct value mask) {
+    if (x.mask != mask.mask || !starts_with(&x.node->shape, &mask.node->shape))
+        return value_fail(
+            builder, "%s cannot mask %s: %s", value_describe(mask).text, value_describe(x).text,
+            x.mask != mask.mask ? "write x[(a) & (b)], with two masks of the whole array"
+                                : "a mask has the array's shape, or that of its leading axes");
+    if (x.mask)
+        return value_from_selection(
+            x.node, build_binary(builder, SCALAR_AND, selection_spread(builder, mask), mask.node));
+    if (mask.node->shape.rank > 0)
+        return value_from_selection(x.node, mask.node);
+    // A single truth value keeps or drops the whole array, on a new axis.
+    if (x.node->shape.rank == MAX_DIMENSIONS)
+        return value_fail(builder, "the result is past the limit of %d dimensions", MAX_DIMENSIONS);
+    struct shape one = {.rank = 1, .lengths = {1}}, shape = one;
+    for (int axis = 0; axis < x.node->shape.rank; axis++)
+        shape.lengths[shape.rank++] = x.node->shape.lengths[axis];
+    return value_from_selection(build_reshape(builder, x.node, &shape),
+                                build_reshape(builder, mask.node, &one));
+}
+
+struct shape selection_shape(struct value value) {
+    if (!value.mask)
+        return value.node->shape;
+    struct shape shape = {.rank = 1, .lengths = {shape_elements(&value.mask->shape)}};
+    for (int axis = value.mask->shape.rank; axis < value.node->shape.rank; axis++)
+        shape.lengths[shape.rank++] = value.node->shape.lengths[axis];
+    return shape;
+}
+
+struct label format_selection_shape(const struct shape *shape) {
+    struct label known = shape_format(shape);
+    return label_format("(?%s", strchr(known.text, ','));
+}
+
+const struct node *selection_spread(struct builder *builder, struct value value) {
+    return value.mask ? spread(builder, value.mask, &value.node->shape) : NULL;
+}
+
+const struct node *selection_fill(struct builder *builder, struct value value, double number) {
+    if (!value.mask)
+        return value.node;
+    return build_where(builder, selection_spread(builder, value), value.node,
+                       build_filled(builder, value.node->dtype, &value.node->shape, number));
+}
+
+static bool is_elementwise(const struct operation *operation) {
+    const char *group = operation->group;
+    return operation->build != op_boolean &&
+           (strcmp(group, "operators") == 0 || strcmp(group, "elementwise") == 0 ||
+            strcmp(group, "casts") == 0);
+}
+
+// Whether broadcasting lines `other` up with the selection whatever its length turns out to be.
+static bool check_partner(struct call *call, struct value selection, struct value other) {
+    int rank = selection_shape(selection).rank;
+    struct shape shape = selection_shape(other);
+    const char *advice = NULL;
+    if (other.mask && other.mask != selection.mask)
+        advice = "they must be selected by the same mask";
+    else if (other.mask && shape.rank != rank)
+        advice = "give them as many axes, as in s[:, None]";
+    else if (!other.mask && (shape.rank > rank || (shape.rank == rank && shape.lengths[0] != 1)))
+        advice = "select from both, as in x[mask] + y[mask]";
+    if (advice)
+        builder_fail(call->builder, "%s cannot combine %s with %s; %s", call_title(call).text,
+                     value_describe(selection).text, value_describe(other).text, advice);
+    return !advice;
+}
+
+// A guard that the call itself has put on its result must not see what is left out.
+static const struct node *mask_guard(struct call *call, const struct node *result,
+                                     const struct node *mask) {
+    if (result->kind != NODE_GUARD)
+        return result;
+    for (int i = 0; i < call->count; i++)
+        if (call->arguments[i].value.kind == VALUE_ARRAY && call->arguments[i].value.node == result)
+            return result;
+    const struct node *violated = build_binary(call->builder, SCALAR_AND, result->inputs[1],
+                                               spread(call->builder, mask, &result->shape));
+    return build_guard(call->builder, result->inputs[0], violated, result->guard_cause);
+}
+
+static struct value build_elementwise(struct call *call, struct value selection) {
+    for (int i = 0; i < call->count; i++) {
+        struct value *value = &call->arguments[i].value;
+        if (value->kind == VALUE_TUPLE)
+            *value = call_operand(call, i);
+        if (value->kind != VALUE_ARRAY && value->kind != VALUE_SELECTION)
+            continue;
+        if (!check_partner(call, selection, *value))
+            return value_from_node(NULL);
+        *value = value_from_node(value->node);
+    }
+    if (builder_failed(call->builder))
+        return value_from_node(NULL);
+    struct value result = call->operation->build(call);
+    if (builder_failed(call->builder))
+        return value_from_node(NULL);
+    return value_from_selection(mask_guard(call, result.node, selection.mask), selection.mask);
+}
+
+static struct value read_property(struct call *call, struct value selection) {
+    if (call->operation->variant == PROPERTY_DTYPE)
+        return (struct value){.kind = VALUE_DTYPE, .dtype = selection.node->dtype};
+    if (call->operation->variant == PROPERTY_RANK)
+        return value_from_integer(selection_shape(selection).rank);
+    return value_fail(call->builder,
+                      "the length of a selection is not known before the run; to count what "
+                      "x[mask] keeps, write sum(mask)");
+}
+
+struct value build_with_selections(struct call *call) {
+    for (int i = 0; i < call->count; i++) {
+        struct value value = call->arguments[i].value;
+        if (value.kind == VALUE_SELECTION && is_elementwise(call->operation))
+            return build_elementwise(call, value);
+        if (value.kind == VALUE_SELECTION && call->operation->build == op_property)
+            return read_property(call, value);
+    }
+    return call->operation->build(call);
+}

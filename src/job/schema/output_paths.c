@@ -1,0 +1,142 @@
+#include "job/schema/output_paths.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/label.h"
+#include "base/path.h"
+#include "base/text.h"
+
+enum {
+    MAX_LINKS = 40 // as in Linux
+};
+
+struct resolution {
+    char path[PATH_MAX]; // absolute, without links or dots; "" is the root
+    int links;
+};
+
+// Like realpath, but for a path whose folders will be created. False, with errno set, if it fails.
+static bool resolve(struct resolution *resolution, const char *path);
+
+static bool resolve_name(struct resolution *resolution, const char *name, size_t length) {
+    char *path = resolution->path, *end = path + strlen(path);
+    if (length == 0 || (length == 1 && name[0] == '.'))
+        return true;
+    if (length == 2 && name[0] == '.' && name[1] == '.') {
+        char *slash = strrchr(path, '/');
+        *(slash ? slash : path) = '\0';
+        return true;
+    }
+    size_t room = PATH_MAX - (size_t)(end - path);
+    errno = ENAMETOOLONG;
+    if (length > NAME_MAX || (size_t)snprintf(end, room, "/%.*s", (int)length, name) >= room)
+        return false;
+    char target[PATH_MAX];
+    ssize_t size = readlink(path, target, sizeof target - 1);
+    if (size < 0)
+        return errno != ENOTDIR;
+    target[size] = '\0';
+    *end = '\0';
+    errno = ELOOP;
+    return ++resolution->links <= MAX_LINKS && resolve(resolution, target);
+}
+
+static bool resolve(struct resolution *resolution, const char *path) {
+    if (path[0] == '/')
+        resolution->path[0] = '\0';
+    while (*path) {
+        size_t length = strcspn(path, "/");
+        if (!resolve_name(resolution, path, length))
+            return false;
+        path += length + (path[length] == '/');
+    }
+    return true;
+}
+
+// A file that exists is known by its inode, and any other by its resolved path.
+static struct label identify(dev_t device, ino_t inode) {
+    return label_format("%ju:%ju", (uintmax_t)device, (uintmax_t)inode);
+}
+
+enum status destination_resolve(struct arena *arena, const char *path,
+                                struct destined_file *destination, struct error *error) {
+    struct resolution resolution = {0};
+    if ((path[0] != '/' && !getcwd(resolution.path, PATH_MAX)) || !resolve(&resolution, path))
+        return fail_system(error, STATUS_INVALID, "cannot write %s", path);
+    struct stat file;
+    bool exists = stat(resolution.path, &file) == 0;
+    if (path[strlen(path) - 1] == '/' || (exists && S_ISDIR(file.st_mode)))
+        return fail(error, STATUS_INVALID, "%s is a folder; an output needs a file's name", path);
+    if (exists && !S_ISREG(file.st_mode))
+        return fail(error, STATUS_INVALID, "%s is a pipe or a device, not a regular file", path);
+    destination->identity = destination->resolved = arena_format(arena, "%s", resolution.path);
+    if (exists)
+        destination->identity = arena_format(arena, "%s", identify(file.st_dev, file.st_ino).text);
+    return destination->identity && destination->resolved ? STATUS_OK : fail_memory(error);
+}
+
+enum status destinations_add(struct destinations *destinations, struct destined_file destination,
+                             struct error *error) {
+    struct arena *arena = destinations->arena;
+    if (!hash_table_put(&destinations->index, arena, destination.identity, destinations->count) ||
+        !ARRAY_APPEND(arena, destinations->files, destinations->count, destination))
+        return fail_memory(error);
+    return STATUS_OK;
+}
+
+bool destinations_find(const struct destinations *destinations, const char *identity,
+                       size_t *position) {
+    return hash_table_get(&destinations->index, identity, strlen(identity), position);
+}
+
+bool destinations_find_inode(const struct destinations *destinations, dev_t device, ino_t inode,
+                             size_t *position) {
+    return destinations_find(destinations, identify(device, inode).text, position);
+}
+
+static enum status glob_finds(const char *pattern, const struct stat *wanted, bool *finds,
+                              struct error *error) {
+    glob_t found = {0};
+    int outcome = glob(pattern, GLOB_NOSORT | GLOB_NOESCAPE, NULL, &found);
+    for (size_t i = 0; outcome == 0 && i < found.gl_pathc && !*finds; i++) {
+        struct stat file;
+        *finds = stat(found.gl_pathv[i], &file) == 0 && file.st_dev == wanted->st_dev &&
+                 file.st_ino == wanted->st_ino;
+    }
+    globfree(&found);
+    return outcome == GLOB_NOSPACE ? fail_memory(error) : STATUS_OK;
+}
+
+// Names that do not exist yet are compared as text, from the last one up. The first folder that
+// exists is compared by its inode, since links may lead to it.
+static enum status match_upwards(struct arena *arena, const char *path, const char *pattern,
+                                 bool *matches, struct error *error) {
+    struct stat folder;
+    do {
+        if (fnmatch(path_name(pattern), path_name(path), FNM_PERIOD | FNM_NOESCAPE) != 0)
+            return STATUS_OK;
+        path = path_folder(arena, path);
+        pattern = path_folder(arena, pattern);
+        if (!path || !pattern)
+            return fail_memory(error);
+    } while (stat(path, &folder) != 0); // the root always exists
+    return glob_finds(pattern, &folder, matches, error);
+}
+
+enum status destination_matches(const struct destined_file *destination, const char *pattern,
+                                bool *matches, struct error *error) {
+    struct arena arena = {0};
+    *matches = false;
+    enum status status = match_upwards(&arena, destination->resolved, pattern, matches, error);
+    arena_free(&arena);
+    return status;
+}
