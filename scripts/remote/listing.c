@@ -228,7 +228,7 @@ static void stand_in_for_globs(struct listing *listing, struct sweep *sweep) {
     job_close(&job);
 }
 
-static void list_axis(struct listing *listing, struct sweep *sweep, const struct axis *axis) {
+static void list_axis(struct listing *listing, struct sweep *sweep, const struct sweep_axis *axis) {
     if (!axis->glob || axis->glob[0] == '/')
         return;
     print_entry(listing, "glob", axis->glob);

@@ -81,7 +81,7 @@ void print_new_warnings(const struct job *job, struct hash_table *told, struct a
 }
 
 enum status print_point_failure(const struct job *job, const struct error *error) {
-    return print_failure_at(error, point_label(job).text);
+    return print_failure_at(error, sweep_point_label(job).text);
 }
 
 enum status graver_status(enum status a, enum status b) {

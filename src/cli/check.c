@@ -34,14 +34,14 @@ static enum status keep_kernels(const struct batch *batch, const struct plan *pl
 }
 
 // An input that an earlier job has yet to write is no mistake.
-static void excuse_missing(const struct batch *batch, const struct outline *outline,
+static void excuse_missing(const struct batch *batch, const struct point_paths *paths,
                            struct checked_point *point) {
     const char *dataset = point->prepared.job.unopened;
     struct stale_input input = {0};
     struct error error = {0};
     if (point->error.status != STATUS_INVALID || !dataset)
         return;
-    if (stale_files_find_missing(&batch->stale, outline, dataset, &input, &error) == STATUS_OK &&
+    if (stale_files_find_missing(&batch->stale, paths, dataset, &input, &error) == STATUS_OK &&
         !input.path)
         return;
     point->error = error;
@@ -57,18 +57,18 @@ static void excuse_missing(const struct batch *batch, const struct outline *outl
 static void check_point(struct batch *batch, const struct sweep *sweep, size_t index,
                         struct checked_point *point) {
     const struct machine *machine = &batch->machine;
-    struct outline outline;
+    struct point_paths paths;
     struct error error = {0};
     if (batch_open(batch, sweep, index, &point->prepared, &point->error) == STATUS_OK &&
         batch_find_devices(batch, &point->prepared, &point->error) == STATUS_OK)
         batch_plan(batch, &machine, &point->prepared, &point->error);
-    if (outline_point(sweep, index, &outline, &error) == STATUS_OK) {
-        excuse_missing(batch, &outline, point);
-        stale_files_add(&batch->stale, sweep, &outline);
+    if (point_paths_find(sweep, index, &paths, &error) == STATUS_OK) {
+        excuse_missing(batch, &paths, point);
+        stale_files_add(&batch->stale, sweep, &paths);
     } else {
         point->error = error;
     }
-    outline_free(&outline);
+    point_paths_free(&paths);
 }
 
 static void point_free(struct checked_point *point) {
@@ -119,7 +119,7 @@ static void print_as_json(const struct sweep *sweep, const struct verdict *verdi
         json_add_integer(counts, "points", (int64_t)sweep->point_count);
         json_add_integer(counts, "with_errors", (int64_t)verdict->failed);
         json_add_integer(counts, "unchecked", (int64_t)verdict->unchecked);
-        json_add_text(counts, "shown", point_label(job).text);
+        json_add_text(counts, "shown", sweep_point_label(job).text);
     }
     if (point->prepared.planned)
         add_plan(root, &point->prepared.plan);
@@ -139,7 +139,7 @@ static void print_as_text(const struct sweep *sweep, const struct verdict *verdi
                     sweep->point_count == 1 ? "" : "s");
         if (verdict->unchecked > 0)
             text_format(&text, ", %zu of them not fully checked", verdict->unchecked);
-        text_format(&text, "; at %s:\n", point_label(job).text);
+        text_format(&text, "; at %s:\n", sweep_point_label(job).text);
     }
     if (point->prepared.planned)
         write_plan(&point->prepared.plan, &text);

@@ -20,9 +20,9 @@ static bool is_wanted(const struct operation *operation, const struct options *o
 static enum status check_name(const char *name, struct error *error) {
     struct suggestion nearest = {.wrong = name};
     for (size_t i = 0; i < operation_count; i++) {
-        if (is_named(&operations[i], name))
+        if (is_named(&operation_table[i], name))
             return STATUS_OK;
-        suggestion_offer(&nearest, operations[i].name);
+        suggestion_offer(&nearest, operation_table[i].name);
     }
     return fail(error, STATUS_INVALID, "there is no operation '%s'%s", name,
                 suggestion_hint(&nearest).text);
@@ -32,13 +32,13 @@ static enum status print_as_json(const struct options *options, struct error *er
     bool failed = false;
     struct json root = json_start(&failed), list = json_add_list(root, "operations");
     for (size_t i = 0; i < operation_count; i++) {
-        if (!is_wanted(&operations[i], options))
+        if (!is_wanted(&operation_table[i], options))
             continue;
         struct json item = json_add_object(list, NULL);
-        json_add_text(item, "name", operations[i].name);
-        json_add_text(item, "group", operations[i].group);
-        json_add_text(item, "signature", operations[i].signature);
-        json_add_text(item, "help", operations[i].help);
+        json_add_text(item, "name", operation_table[i].name);
+        json_add_text(item, "group", operation_table[i].group);
+        json_add_text(item, "signature", operation_table[i].signature);
+        json_add_text(item, "help", operation_table[i].help);
     }
     return print_json(root, error);
 }
@@ -50,7 +50,7 @@ static enum status print_as_text(const struct options *options, struct error *er
     struct text text = {0};
     const char *group = "";
     for (size_t i = 0; i < operation_count; i++) {
-        const struct operation *operation = &operations[i];
+        const struct operation *operation = &operation_table[i];
         if (!is_wanted(operation, options))
             continue;
         if (strcmp(group, operation->group) != 0)

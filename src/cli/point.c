@@ -16,10 +16,10 @@ int series_open_points(const struct series *series) {
     return series->lanes.pool ? 2 * series->lanes.narrowing.lanes : 1;
 }
 
-static struct label journal_key(const struct point *point, bool outlined) {
+static struct label journal_key(const struct point *point, bool has_paths) {
     struct fingerprint key = {0};
-    if (outlined) {
-        fingerprint_add_text(&key, job_key(&point->outline.job).text);
+    if (has_paths) {
+        fingerprint_add_text(&key, job_key(&point->paths.job).text);
     } else {
         fingerprint_add_path(&key, point->series->sweep->path);
         fingerprint_add(&key, &point->index, sizeof point->index);
@@ -33,7 +33,7 @@ static void write_heading(struct point *point) {
         return;
     text_format(&point->lines, "point %zu of %zu: ", point->index + 1,
                 point->series->sweep->point_count);
-    text_append_printable(&point->lines, point_label(&point->prepared.job).text);
+    text_append_printable(&point->lines, sweep_point_label(&point->prepared.job).text);
     text_format(&point->lines, "\n");
 }
 
@@ -73,7 +73,7 @@ static void skip_if_stale(struct point *point) {
     struct error error = {0};
     if (point->series->sweep->error.status != STATUS_OK)
         return;
-    stale_files_find(&point->series->batch->stale, &point->outline, job, &input, &error);
+    stale_files_find(&point->series->batch->stale, &point->paths, job, &input, &error);
     if (input.path) {
         fail(&error, STATUS_FAILED, "skipped: %s is %s, because %s did not write it", input.path,
              input.missing ? "missing" : "old", input.writer);
@@ -110,16 +110,17 @@ static enum status plan_point(struct point *point, struct error *error) {
 static enum point_stage open_point(struct point *point) {
     struct series *series = point->series;
     struct error *error = &point->outcome.error;
-    bool outlined = outline_point(series->sweep, point->index, &point->outline, error) == STATUS_OK;
+    bool has_paths =
+        point_paths_find(series->sweep, point->index, &point->paths, error) == STATUS_OK;
     if (series->journal->path)
-        point->key = journal_key(point, outlined);
+        point->key = journal_key(point, has_paths);
     const struct journal_entry *entry = journal_find(series->journal, point->key.text);
     if (entry && entry->told && entry->token == series->journal->token) {
         error->status = (enum status)entry->status;
         return POINT_TOLD;
     }
-    if (!outlined) {
-        point->report.job = &point->outline.job;
+    if (!has_paths) {
+        point->report.job = &point->paths.job;
         return POINT_DUE;
     }
     batch_open(series->batch, series->sweep, point->index, &point->prepared, error);
@@ -297,13 +298,13 @@ enum status point_finish(struct point *point) {
     if (ended && point->stage != POINT_TOLD)
         tell_and_journal(point);
     if (status == STATUS_OK)
-        stale_files_mend(&series->batch->stale, &point->outline);
+        stale_files_mend(&series->batch->stale, &point->paths);
     else
-        stale_files_add(&series->batch->stale, series->sweep, &point->outline);
+        stale_files_add(&series->batch->stale, series->sweep, &point->paths);
     text_free(&point->lines);
     arena_free(&point->book.arena);
     outcome_free(&point->outcome);
     prepared_job_free(&point->prepared);
-    outline_free(&point->outline);
+    point_paths_free(&point->paths);
     return status;
 }

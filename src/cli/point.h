@@ -38,7 +38,7 @@ struct point {
     bool in_lane;
     double begun; // by system_seconds, in the first process that had it
     struct task task;
-    struct outline outline;
+    struct point_paths paths;
     struct label key; // in the journal; empty without one
     struct prepared_job prepared;
     struct outcome outcome;

@@ -18,19 +18,19 @@ static struct label inode_name(dev_t device, ino_t inode) {
 // These three return false when memory runs out.
 static bool find_or_add(struct stale_files *stale, const char *resolved, size_t *position) {
     struct error error = {0};
-    if (destinations_find(&stale->files, resolved, position))
+    if (output_paths_find(&stale->files, resolved, position))
         return true;
     *position = stale->files.count;
     stale->files.arena = &stale->arena;
     const char *copy = arena_format(&stale->arena, "%s", resolved);
     if (copy && ARRAY_GROW(&stale->arena, stale->notes, *position) &&
-        destinations_add(&stale->files, (struct destined_file){copy, copy}, &error) == STATUS_OK)
+        output_paths_add(&stale->files, (struct output_path){copy, copy}, &error) == STATUS_OK)
         return true;
-    stale->files = (struct destinations){0};
+    stale->files = (struct output_paths){0};
     return false;
 }
 
-static bool add_file(struct stale_files *stale, const struct outlined_path *output,
+static bool add_file(struct stale_files *stale, const struct point_path *output,
                      const char *writer) {
     size_t position = 0;
     struct stat old;
@@ -47,33 +47,33 @@ static bool add_file(struct stale_files *stale, const struct outlined_path *outp
     return name && hash_table_put(&stale->inodes, &stale->arena, name, position);
 }
 
-static bool add_outputs(struct stale_files *stale, const struct outline *outline) {
-    struct label point = point_label(&outline->job);
-    const char *writer = arena_format(&stale->arena, "%s%s%s", outline->job.path,
+static bool add_outputs(struct stale_files *stale, const struct point_paths *paths) {
+    struct label point = sweep_point_label(&paths->job);
+    const char *writer = arena_format(&stale->arena, "%s%s%s", paths->job.path,
                                       point.text[0] ? " at " : "", point.text);
-    for (size_t i = 0; writer && i < outline->output_count; i++)
-        if (!add_file(stale, &outline->outputs[i], writer))
+    for (size_t i = 0; writer && i < paths->output_count; i++)
+        if (!add_file(stale, &paths->outputs[i], writer))
             return false;
     return writer != NULL;
 }
 
 void stale_files_add(struct stale_files *stale, const struct sweep *sweep,
-                     const struct outline *outline) {
-    if (!stale->incomplete && outline->output_count > 0)
-        stale->incomplete = !add_outputs(stale, outline);
+                     const struct point_paths *paths) {
+    if (!stale->incomplete && paths->output_count > 0)
+        stale->incomplete = !add_outputs(stale, paths);
     for (size_t i = sweep_run_count(sweep); i < sweep->point_count && !stale->incomplete; i++) {
-        struct outline other;
+        struct point_paths other;
         struct error error = {0};
         stale->incomplete =
-            outline_point(sweep, i, &other, &error) != STATUS_OK || !add_outputs(stale, &other);
-        outline_free(&other);
+            point_paths_find(sweep, i, &other, &error) != STATUS_OK || !add_outputs(stale, &other);
+        point_paths_free(&other);
     }
 }
 
-void stale_files_mend(struct stale_files *stale, const struct outline *outline) {
+void stale_files_mend(struct stale_files *stale, const struct point_paths *paths) {
     size_t position = 0;
-    for (size_t i = 0; i < outline->output_count; i++)
-        if (destinations_find(&stale->files, outline->outputs[i].resolved, &position))
+    for (size_t i = 0; i < paths->output_count; i++)
+        if (output_paths_find(&stale->files, paths->outputs[i].resolved, &position))
             stale->notes[position].writer = NULL;
 }
 
@@ -87,10 +87,10 @@ static struct stale_input look_at(const struct stale_files *stale, size_t positi
     return (struct stale_input){note->path, note->writer, missing};
 }
 
-static enum status find_by_path(const struct stale_files *stale, const struct outlined_path *input,
+static enum status find_by_path(const struct stale_files *stale, const struct point_path *input,
                                 bool only_missing, struct stale_input *found, struct error *error) {
     for (size_t position = 0; !found->path; position++) {
-        TRY(outline_next_match(input, &stale->files, &position, error));
+        TRY(point_path_next_match(input, &stale->files, &position, error));
         if (position >= stale->files.count)
             break;
         struct stale_input file = look_at(stale, position);
@@ -113,7 +113,7 @@ static void find_by_inode(const struct stale_files *stale, const struct source *
     }
 }
 
-enum status stale_files_find(const struct stale_files *stale, const struct outline *outline,
+enum status stale_files_find(const struct stale_files *stale, const struct point_paths *paths,
                              const struct job *job, struct stale_input *found,
                              struct error *error) {
     *found = (struct stale_input){0};
@@ -121,19 +121,19 @@ enum status stale_files_find(const struct stale_files *stale, const struct outli
         return fail_memory(error);
     for (size_t i = 0; stale->files.count > 0 && i < job->input_count; i++)
         find_by_inode(stale, job->inputs[i].source, found);
-    for (size_t i = 0; i < outline->input_count; i++)
-        TRY(find_by_path(stale, &outline->inputs[i], false, found, error));
+    for (size_t i = 0; i < paths->input_count; i++)
+        TRY(find_by_path(stale, &paths->inputs[i], false, found, error));
     return STATUS_OK;
 }
 
-enum status stale_files_find_missing(const struct stale_files *stale, const struct outline *outline,
-                                     const char *dataset, struct stale_input *found,
-                                     struct error *error) {
+enum status stale_files_find_missing(const struct stale_files *stale,
+                                     const struct point_paths *paths, const char *dataset,
+                                     struct stale_input *found, struct error *error) {
     *found = (struct stale_input){0};
     if (stale->incomplete)
         return fail_memory(error);
-    for (size_t i = 0; i < outline->input_count; i++)
-        if (strcmp(outline->inputs[i].name, dataset) == 0)
-            TRY(find_by_path(stale, &outline->inputs[i], true, found, error));
+    for (size_t i = 0; i < paths->input_count; i++)
+        if (strcmp(paths->inputs[i].name, dataset) == 0)
+            TRY(find_by_path(stale, &paths->inputs[i], true, found, error));
     return STATUS_OK;
 }

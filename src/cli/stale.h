@@ -8,7 +8,7 @@
 // Starts zeroed, and then must not move. Free the arena.
 struct stale_files {
     struct arena arena;
-    struct destinations files;
+    struct output_paths files;
     struct stale_note *notes; // by position in `files`
     struct hash_table inodes; // from "device:inode" of an old file to its position
     bool incomplete;          // memory ran out, so any input may be stale
@@ -24,17 +24,17 @@ struct stale_input {
 // Notes the outputs of a run that did not publish them. If the sweep as a whole has an error, its
 // one run stands for all points.
 void stale_files_add(struct stale_files *stale, const struct sweep *sweep,
-                     const struct outline *outline);
+                     const struct point_paths *paths);
 // Notes those of a run that did.
-void stale_files_mend(struct stale_files *stale, const struct outline *outline);
+void stale_files_mend(struct stale_files *stale, const struct point_paths *paths);
 
 // Looks at a run's inputs: by their paths, and by the files that `job` has opened, which may be
 // reached through links.
-enum status stale_files_find(const struct stale_files *stale, const struct outline *outline,
+enum status stale_files_find(const struct stale_files *stale, const struct point_paths *paths,
                              const struct job *job, struct stale_input *found, struct error *error);
 // Looks only for a missing file of one dataset.
-enum status stale_files_find_missing(const struct stale_files *stale, const struct outline *outline,
-                                     const char *dataset, struct stale_input *found,
-                                     struct error *error);
+enum status stale_files_find_missing(const struct stale_files *stale,
+                                     const struct point_paths *paths, const char *dataset,
+                                     struct stale_input *found, struct error *error);
 
 #endif

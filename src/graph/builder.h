@@ -35,58 +35,59 @@ void *builder_allocate(struct builder *builder, size_t count, size_t size);
 // Fails if the shape is past the limits, as each constructor does.
 bool builder_check_shape(struct builder *builder, const struct shape *shape);
 
-const struct node *build_constant(struct builder *builder, enum dtype dtype,
+const struct node *graph_constant(struct builder *builder, enum dtype dtype,
                                   const struct shape *shape, struct constant constant);
 // A constant of any type, cast from a double.
-const struct node *build_filled(struct builder *builder, enum dtype dtype,
+const struct node *graph_filled(struct builder *builder, enum dtype dtype,
                                 const struct shape *shape, double number);
 // `values` and `source` are not copied, and are told apart by their addresses.
-const struct node *build_values(struct builder *builder, enum dtype dtype,
+const struct node *graph_values(struct builder *builder, enum dtype dtype,
                                 const struct shape *shape, const void *values);
-const struct node *build_source(struct builder *builder, enum dtype dtype,
+const struct node *graph_source(struct builder *builder, enum dtype dtype,
                                 const struct shape *shape, const struct source *source);
-const struct node *build_generator(struct builder *builder, enum dtype dtype,
+const struct node *graph_generator(struct builder *builder, enum dtype dtype,
                                    const struct shape *shape, struct generator generator);
 
 // The operands must have one type, which `op` accepts; WHERE's first is bool. They are broadcast.
-const struct node *build_unary(struct builder *builder, enum scalar_op op, const struct node *a);
-const struct node *build_binary(struct builder *builder, enum scalar_op op, const struct node *a,
+const struct node *graph_unary(struct builder *builder, enum scalar_op op, const struct node *a);
+const struct node *graph_binary(struct builder *builder, enum scalar_op op, const struct node *a,
                                 const struct node *b);
-const struct node *build_where(struct builder *builder, const struct node *condition,
+const struct node *graph_where(struct builder *builder, const struct node *condition,
                                const struct node *a, const struct node *b);
-const struct node *build_cast(struct builder *builder, const struct node *input, enum dtype dtype);
-union element cast_element(enum dtype from, enum dtype to, union element element);
+const struct node *graph_cast(struct builder *builder, const struct node *input, enum dtype dtype);
+union element graph_cast_element(enum dtype from, enum dtype to, union element element);
 // `violated` is bool, and is broadcast to the input's shape. `cause` is not copied, and does not
 // tell guards apart; NULL means that there was no memory for it.
-const struct node *build_guard(struct builder *builder, const struct node *input,
+const struct node *graph_guard(struct builder *builder, const struct node *input,
                                const struct node *violated, const char *cause);
 
-const struct node *build_reshape(struct builder *builder, const struct node *input,
+const struct node *graph_reshape(struct builder *builder, const struct node *input,
                                  const struct shape *shape);
 // The view must stay within the input.
-const struct node *build_view(struct builder *builder, const struct node *input,
+const struct node *graph_view(struct builder *builder, const struct node *input,
                               const struct shape *shape, struct view view);
-const struct node *build_broadcast(struct builder *builder, const struct node *input,
+const struct node *graph_broadcast(struct builder *builder, const struct node *input,
                                    const struct shape *shape);
 // Axis i of the result is axis order[i] of the input.
-const struct node *build_transpose(struct builder *builder, const struct node *input,
+const struct node *graph_transpose(struct builder *builder, const struct node *input,
                                    const int order[]);
 // The view that changes nothing of an array of this shape.
 struct view view_identity(const struct shape *shape);
 // Widens `shape` so that `other` broadcasts to it, or fails with both shapes in the message.
-bool broadcast_shapes(struct builder *builder, struct shape *shape, const struct shape *other);
+bool graph_broadcast_shapes(struct builder *builder, struct shape *shape,
+                            const struct shape *other);
 
 // `mask` is NULL but for the counted means of graph.h. `shape` has outer * inner elements.
-const struct node *build_reduction(struct builder *builder, const struct node *input,
+const struct node *graph_reduction(struct builder *builder, const struct node *input,
                                    const struct node *mask, const struct shape *shape,
                                    struct reduction reduction);
 // The routine is copied. Two with the same type, data, rows, sizes and inputs must be the same.
 // An empty result is a constant, so no routine ever has to make one.
-const struct node *build_routine(struct builder *builder, const struct routine *routine,
+const struct node *graph_routine(struct builder *builder, const struct routine *routine,
                                  const struct shape *shape, const struct node *const inputs[],
                                  int input_count);
 // A bool scalar: whether no element of the input is zero.
-const struct node *build_all(struct builder *builder, const struct node *input);
+const struct node *graph_all(struct builder *builder, const struct node *input);
 
 // For new kinds of node: returns the graph's node that equals `draft`, adding a copy if there is
 // none. The id, step and place of the draft are ignored.

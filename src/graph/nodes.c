@@ -5,7 +5,7 @@
 
 #include "kernels/loops.h"
 
-const struct node *build_constant(struct builder *builder, enum dtype dtype,
+const struct node *graph_constant(struct builder *builder, enum dtype dtype,
                                   const struct shape *shape, struct constant constant) {
     // Equal constants must have equal bytes, the unused ones too.
     constant.value = element_at(dtype, &constant.value, 0);
@@ -14,7 +14,7 @@ const struct node *build_constant(struct builder *builder, enum dtype dtype,
     return builder_intern(builder, &draft);
 }
 
-union element cast_element(enum dtype from, enum dtype to, union element element) {
+union element graph_cast_element(enum dtype from, enum dtype to, union element element) {
     if (from == to)
         return element;
     union element result = {.words = {0, 0}};
@@ -22,25 +22,25 @@ union element cast_element(enum dtype from, enum dtype to, union element element
     return result;
 }
 
-const struct node *build_filled(struct builder *builder, enum dtype dtype,
+const struct node *graph_filled(struct builder *builder, enum dtype dtype,
                                 const struct shape *shape, double number) {
-    union element value = cast_element(DTYPE_FLOAT64, dtype, (union element){.f64 = number});
-    return build_constant(builder, dtype, shape, (struct constant){.value = value});
+    union element value = graph_cast_element(DTYPE_FLOAT64, dtype, (union element){.f64 = number});
+    return graph_constant(builder, dtype, shape, (struct constant){.value = value});
 }
 
-const struct node *build_values(struct builder *builder, enum dtype dtype,
+const struct node *graph_values(struct builder *builder, enum dtype dtype,
                                 const struct shape *shape, const void *values) {
     struct node draft = {.kind = NODE_VALUES, .dtype = dtype, .shape = *shape, .values = values};
     return builder_intern(builder, &draft);
 }
 
-const struct node *build_source(struct builder *builder, enum dtype dtype,
+const struct node *graph_source(struct builder *builder, enum dtype dtype,
                                 const struct shape *shape, const struct source *source) {
     struct node draft = {.kind = NODE_SOURCE, .dtype = dtype, .shape = *shape, .source = source};
     return builder_intern(builder, &draft);
 }
 
-const struct node *build_generator(struct builder *builder, enum dtype dtype,
+const struct node *graph_generator(struct builder *builder, enum dtype dtype,
                                    const struct shape *shape, struct generator generator) {
     struct node draft = {
         .kind = NODE_GENERATOR, .dtype = dtype, .shape = *shape, .generator = generator};
@@ -51,7 +51,7 @@ static const struct node *build_scalar(struct builder *builder, enum scalar_op o
                                        const struct node *const operands[], int count) {
     struct node draft = {.kind = NODE_SCALAR, .input_count = count, .scalar = op};
     for (int i = 0; i < count; i++)
-        if (!operands[i] || !broadcast_shapes(builder, &draft.shape, &operands[i]->shape))
+        if (!operands[i] || !graph_broadcast_shapes(builder, &draft.shape, &operands[i]->shape))
             return NULL;
     enum dtype dtype = operands[count - 1]->dtype;
     for (int i = 0; i < count; i++) {
@@ -59,22 +59,22 @@ static const struct node *build_scalar(struct builder *builder, enum scalar_op o
         if (operands[i]->dtype != wanted || !scalar_op_accepts(op, dtype))
             return builder_fail(builder, "%s is not defined for %s", scalar_op_name(op),
                                 dtypes[operands[i]->dtype].name);
-        draft.inputs[i] = build_broadcast(builder, operands[i], &draft.shape);
+        draft.inputs[i] = graph_broadcast(builder, operands[i], &draft.shape);
     }
     draft.dtype = scalar_op_result(op, dtype);
     return builder_intern(builder, &draft);
 }
 
-const struct node *build_unary(struct builder *builder, enum scalar_op op, const struct node *a) {
+const struct node *graph_unary(struct builder *builder, enum scalar_op op, const struct node *a) {
     return build_scalar(builder, op, &a, 1);
 }
 
-const struct node *build_binary(struct builder *builder, enum scalar_op op, const struct node *a,
+const struct node *graph_binary(struct builder *builder, enum scalar_op op, const struct node *a,
                                 const struct node *b) {
     return build_scalar(builder, op, (const struct node *[]){a, b}, 2);
 }
 
-const struct node *build_where(struct builder *builder, const struct node *condition,
+const struct node *graph_where(struct builder *builder, const struct node *condition,
                                const struct node *a, const struct node *b) {
     return build_scalar(builder, SCALAR_WHERE, (const struct node *[]){condition, a, b}, 3);
 }
@@ -87,8 +87,8 @@ static const struct node *cast_directly(struct builder *builder, const struct no
         return input;
     if (input->kind == NODE_CONSTANT) {
         struct constant constant = input->constant;
-        constant.value = cast_element(input->dtype, dtype, constant.value);
-        return build_constant(builder, dtype, &input->shape, constant);
+        constant.value = graph_cast_element(input->dtype, dtype, constant.value);
+        return graph_constant(builder, dtype, &input->shape, constant);
     }
     struct node draft = {.kind = NODE_CAST,
                          .dtype = dtype,
@@ -102,7 +102,7 @@ static bool is_storage(enum dtype dtype) {
     return dtype == DTYPE_FLOAT16 || dtype == DTYPE_BFLOAT16;
 }
 
-const struct node *build_cast(struct builder *builder, const struct node *input, enum dtype dtype) {
+const struct node *graph_cast(struct builder *builder, const struct node *input, enum dtype dtype) {
     // The storage types convert only from and to the two real floats.
     if (input && input->dtype != dtype) {
         if (is_storage(input->dtype))
@@ -113,7 +113,7 @@ const struct node *build_cast(struct builder *builder, const struct node *input,
     return cast_directly(builder, input, dtype);
 }
 
-const struct node *build_guard(struct builder *builder, const struct node *input,
+const struct node *graph_guard(struct builder *builder, const struct node *input,
                                const struct node *violated, const char *cause) {
     if (!cause)
         fail_memory(builder->error);
@@ -123,7 +123,7 @@ const struct node *build_guard(struct builder *builder, const struct node *input
                          .dtype = input->dtype,
                          .shape = input->shape,
                          .input_count = 2,
-                         .inputs = {input, build_broadcast(builder, violated, &input->shape)},
+                         .inputs = {input, graph_broadcast(builder, violated, &input->shape)},
                          .guard_cause = cause};
     return builder_intern(builder, &draft);
 }
@@ -146,13 +146,13 @@ static enum dtype reduction_result(enum reduction_kind kind, enum dtype operand)
     }
 }
 
-const struct node *build_routine(struct builder *builder, const struct routine *routine,
+const struct node *graph_routine(struct builder *builder, const struct routine *routine,
                                  const struct shape *shape, const struct node *const inputs[],
                                  int input_count) {
     if (!builder_check_shape(builder, shape))
         return NULL;
     if (shape_elements(shape) == 0)
-        return build_constant(builder, routine->result, shape, (struct constant){0});
+        return graph_constant(builder, routine->result, shape, (struct constant){0});
     struct routine *copy = builder_allocate(builder, 1, sizeof *copy);
     if (!copy)
         return NULL;
@@ -186,13 +186,13 @@ static const struct node *build_row_reduction(struct builder *builder, const str
                                  .counted = mask != NULL};
     struct routine routine = row_reduction_routine(rows, reduction.outer, input->dtype,
                                                    reduction_result(reduction.kind, input->dtype));
-    const struct node *result = build_routine(builder, &routine, shape, inputs, mask ? 2 : 1);
+    const struct node *result = graph_routine(builder, &routine, shape, inputs, mask ? 2 : 1);
     if (reduction.kind != REDUCE_SUM || !dtype_is_integer(input->dtype) ||
         dtypes[input->dtype].size < 8)
         return result;
     rows.reports_overflow = true;
     routine = row_reduction_routine(rows, reduction.outer, input->dtype, DTYPE_BOOL);
-    return build_guard(builder, result, build_routine(builder, &routine, shape, inputs, 1),
+    return graph_guard(builder, result, graph_routine(builder, &routine, shape, inputs, 1),
                        SUM_OVERFLOW);
 }
 
@@ -207,10 +207,10 @@ static bool is_wide_and_short(const struct node *input, struct reduction reducti
 static const struct node *columns_as_rows(struct builder *builder, const struct node *input,
                                           struct reduction reduction) {
     struct shape shape = {2, {reduction.inner, reduction.reduced}};
-    return build_view(builder, input, &shape, (struct view){.strides = {1, reduction.inner}});
+    return graph_view(builder, input, &shape, (struct view){.strides = {1, reduction.inner}});
 }
 
-const struct node *build_reduction(struct builder *builder, const struct node *input,
+const struct node *graph_reduction(struct builder *builder, const struct node *input,
                                    const struct node *mask, const struct shape *shape,
                                    struct reduction reduction) {
     if (!input)
@@ -234,11 +234,11 @@ const struct node *build_reduction(struct builder *builder, const struct node *i
     return builder_intern(builder, &draft);
 }
 
-const struct node *build_all(struct builder *builder, const struct node *input) {
-    const struct node *truths = build_cast(builder, input, DTYPE_BOOL);
+const struct node *graph_all(struct builder *builder, const struct node *input) {
+    const struct node *truths = graph_cast(builder, input, DTYPE_BOOL);
     if (!truths || truths->shape.rank == 0)
         return truths;
     struct reduction reduction = {
         .kind = REDUCE_MIN, .outer = 1, .reduced = shape_elements(&truths->shape), .inner = 1};
-    return build_reduction(builder, truths, NULL, &(struct shape){0}, reduction);
+    return graph_reduction(builder, truths, NULL, &(struct shape){0}, reduction);
 }

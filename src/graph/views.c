@@ -18,7 +18,7 @@ static const struct node *skip_reshape(const struct node *node) {
     return node->kind == NODE_RESHAPE ? node->inputs[0] : node;
 }
 
-const struct node *build_reshape(struct builder *builder, const struct node *input,
+const struct node *graph_reshape(struct builder *builder, const struct node *input,
                                  const struct shape *shape) {
     if (!input || !builder_check_shape(builder, shape))
         return NULL;
@@ -29,7 +29,7 @@ const struct node *build_reshape(struct builder *builder, const struct node *inp
     if (shape_equal(shape, &input->shape))
         return input;
     if (input->kind == NODE_CONSTANT)
-        return build_constant(builder, input->dtype, shape, input->constant);
+        return graph_constant(builder, input->dtype, shape, input->constant);
     struct node draft = {.kind = NODE_RESHAPE,
                          .dtype = input->dtype,
                          .shape = *shape,
@@ -39,14 +39,14 @@ const struct node *build_reshape(struct builder *builder, const struct node *inp
 }
 
 // A view with its shape.
-struct layout {
+struct shaped_view {
     struct shape shape;
     struct view view;
 };
 
 // The same elements in the fewest axes: an axis that continues the next one is merged with it.
-static struct layout merge_axes(const struct node *node) {
-    struct layout merged = {.view.offset = node->view.offset};
+static struct shaped_view merge_axes(const struct node *node) {
+    struct shaped_view merged = {.view.offset = node->view.offset};
     for (int axis = 0; axis < node->shape.rank; axis++) {
         int64_t length = node->shape.lengths[axis], stride = node->view.strides[axis];
         if (length == 1)
@@ -66,7 +66,7 @@ static struct layout merge_axes(const struct node *node) {
 // inner's indices is linear in the new ones: if no step carries from one of inner's axes to
 // another.
 static bool compose(const struct node *inner, const struct shape *shape, struct view *view) {
-    struct layout under = merge_axes(inner);
+    struct shaped_view under = merge_axes(inner);
     struct view composed = {.offset = under.view.offset};
     int64_t unit = 1;
     for (int axis = under.shape.rank - 1; axis >= 0; axis--) {
@@ -98,17 +98,17 @@ static bool keeps_all_in_order(const struct node *input, const struct shape *sha
     return shape_elements(shape) == shape_elements(&input->shape);
 }
 
-const struct node *build_view(struct builder *builder, const struct node *input,
+const struct node *graph_view(struct builder *builder, const struct node *input,
                               const struct shape *shape, struct view view) {
     if (!input || !builder_check_shape(builder, shape))
         return NULL;
     if (input->kind == NODE_CONSTANT)
-        return build_constant(builder, input->dtype, shape, input->constant);
+        return graph_constant(builder, input->dtype, shape, input->constant);
     // An empty view needs nothing of its input, and its offset may point at no element.
     if (shape_elements(shape) == 0)
         return shape_equal(shape, &input->shape)
                    ? input
-                   : build_constant(builder, input->dtype, shape, (struct constant){0});
+                   : graph_constant(builder, input->dtype, shape, (struct constant){0});
     for (int axis = 0; axis < MAX_DIMENSIONS; axis++)
         if (axis >= shape->rank || shape->lengths[axis] == 1)
             view.strides[axis] = 0;
@@ -116,7 +116,7 @@ const struct node *build_view(struct builder *builder, const struct node *input,
     while (input->kind == NODE_VIEW && compose(input, shape, &view))
         input = input->inputs[0];
     if (keeps_all_in_order(input, shape, &view))
-        return build_reshape(builder, input, shape);
+        return graph_reshape(builder, input, shape);
     struct node draft = {.kind = NODE_VIEW,
                          .dtype = input->dtype,
                          .shape = *shape,
@@ -131,7 +131,8 @@ static int64_t trailing_length(const struct shape *shape, int from_end) {
     return from_end < shape->rank ? shape->lengths[shape->rank - 1 - from_end] : 1;
 }
 
-bool broadcast_shapes(struct builder *builder, struct shape *shape, const struct shape *other) {
+bool graph_broadcast_shapes(struct builder *builder, struct shape *shape,
+                            const struct shape *other) {
     struct shape wide = {.rank = shape->rank > other->rank ? shape->rank : other->rank};
     for (int from_end = 0; from_end < wide.rank; from_end++) {
         int64_t a = trailing_length(shape, from_end), b = trailing_length(other, from_end);
@@ -146,10 +147,10 @@ bool broadcast_shapes(struct builder *builder, struct shape *shape, const struct
     return builder_check_shape(builder, shape);
 }
 
-const struct node *build_broadcast(struct builder *builder, const struct node *input,
+const struct node *graph_broadcast(struct builder *builder, const struct node *input,
                                    const struct shape *shape) {
     struct shape wide = *shape;
-    if (!input || !broadcast_shapes(builder, &wide, &input->shape))
+    if (!input || !graph_broadcast_shapes(builder, &wide, &input->shape))
         return NULL;
     if (!shape_equal(&wide, shape))
         return builder_fail(builder, "cannot broadcast %s to %s", shape_format(&input->shape).text,
@@ -157,10 +158,10 @@ const struct node *build_broadcast(struct builder *builder, const struct node *i
     struct view identity = view_identity(&input->shape), view = {0};
     for (int axis = 0; axis < input->shape.rank; axis++)
         view.strides[shape->rank - input->shape.rank + axis] = identity.strides[axis];
-    return build_view(builder, input, shape, view);
+    return graph_view(builder, input, shape, view);
 }
 
-const struct node *build_transpose(struct builder *builder, const struct node *input,
+const struct node *graph_transpose(struct builder *builder, const struct node *input,
                                    const int order[]) {
     if (!input)
         return NULL;
@@ -170,7 +171,7 @@ const struct node *build_transpose(struct builder *builder, const struct node *i
         shape.lengths[axis] = input->shape.lengths[order[axis]];
         view.strides[axis] = identity.strides[order[axis]];
     }
-    return build_view(builder, input, &shape, view);
+    return graph_view(builder, input, &shape, view);
 }
 
 // Without axes of length 1, and with neighbouring axes merged where they are contiguous.

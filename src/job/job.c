@@ -17,7 +17,7 @@ static enum status check_version(struct job_loader *loader) {
     return STATUS_OK;
 }
 
-enum status check_top_level(struct job_loader *loader) {
+enum status schema_check_top_level(struct job_loader *loader) {
     const struct item *root = loader->root;
     if (root->kind == ITEM_NULL)
         return fail_at(loader->error, root->place, "the job is empty");
@@ -56,20 +56,21 @@ static enum status load_sections(struct job_loader *loader) {
     const struct job *job = loader->job;
     TRY(load_name(loader));
     TRY(load_validation(loader));
-    TRY(declare_section(loader, DEFINITION_DATASET));
-    TRY(declare_section(loader, DEFINITION_OPERATION));
-    TRY(load_kernels(loader));
-    TRY(load_datasets(loader));
-    TRY(load_operations(loader));
-    TRY(load_outputs(loader));
-    TRY(load_expectations(loader));
+    TRY(definition_declare_section(loader, DEFINITION_DATASET));
+    TRY(definition_declare_section(loader, DEFINITION_OPERATION));
+    TRY(schema_load_kernels(loader));
+    TRY(schema_load_datasets(loader));
+    TRY(schema_load_operations(loader));
+    TRY(schema_load_outputs(loader));
+    TRY(schema_load_expectations(loader));
     if (job->output_count == 0 && job->expectation_count == 0)
         return fail_at(loader->error, loader->root->place,
                        "the job has no 'outputs' and no 'expect', so it would do nothing");
     return STATUS_OK;
 }
 
-struct job_loader loader_start(struct job *job, const struct sweep *sweep, struct error *error) {
+struct job_loader schema_start_loader(struct job *job, const struct sweep *sweep,
+                                      struct error *error) {
     job->path = sweep->path;
     job->name = sweep->name;
     job->text = sweep->document.text;
@@ -83,9 +84,9 @@ struct job_loader loader_start(struct job *job, const struct sweep *sweep, struc
     };
 }
 
-enum status load_job(struct job_loader *loader, const struct param_choices *choices) {
-    TRY(check_top_level(loader));
-    TRY(load_params(loader, choices));
+enum status schema_load_job(struct job_loader *loader, const struct param_choices *choices) {
+    TRY(schema_check_top_level(loader));
+    TRY(schema_load_params(loader, choices));
     for (size_t i = 0; i < loader->definition_count; i++)
         if (!loader->definitions[i].item)
             return fail_at(loader->error, loader->definitions[i].place,
@@ -126,8 +127,9 @@ enum status job_open_text(struct job *job, const char *path, const char *text,
     if (sweep_read(&sweep, path, text) != STATUS_OK)
         return open_first_point(job, &sweep, error);
     *job = (struct job){.parsed = sweep.arena};
-    struct job_loader loader = loader_start(job, &sweep, error);
-    return load_job(&loader, &(struct param_choices){.given = params, .given_count = param_count});
+    struct job_loader loader = schema_start_loader(job, &sweep, error);
+    return schema_load_job(&loader,
+                           &(struct param_choices){.given = params, .given_count = param_count});
 }
 
 void job_close(struct job *job) {

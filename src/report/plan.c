@@ -71,7 +71,7 @@ void write_plan(const struct plan *plan, struct text *text) {
         const struct node *node = job->steps[i].node;
         const struct shape *shape = &job->steps[i].shape;
         struct label lengths =
-            job->steps[i].is_selection ? format_selection_shape(shape) : shape_format(shape);
+            job->steps[i].is_selection ? selection_format_shape(shape) : shape_format(shape);
         if (node)
             text_format(text, "  %-*s  %-10s  %s%s\n", width, job->steps[i].name,
                         dtypes[node->dtype].name, lengths.text,

@@ -21,7 +21,7 @@ int fixture_reset(void **state) {
 }
 
 static struct value array(enum dtype dtype, struct shape shape) {
-    return value_from_node(build_source(&builder, dtype, &shape, NULL));
+    return value_from_node(graph_source(&builder, dtype, &shape, NULL));
 }
 
 static struct value named_value(const char *name) {
@@ -122,7 +122,8 @@ static union element compute(const struct node *node, int64_t index) {
                     (const void *[]){&operands[0], &operands[1], &operands[2]}, 1);
         return result;
     case NODE_CAST:
-        return cast_element(node->inputs[0]->dtype, node->dtype, compute(node->inputs[0], index));
+        return graph_cast_element(node->inputs[0]->dtype, node->dtype,
+                                  compute(node->inputs[0], index));
     case NODE_GUARD:
     case NODE_RESHAPE:
         return compute(node->inputs[0], index);

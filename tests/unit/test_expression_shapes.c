@@ -100,7 +100,7 @@ static void other_reductions_are_built_from_the_plain_ones(void **state) {
     assert_ptr_equal(fixture_node("nanmax(i8)"), fixture_node("max(i8)"));
     assert_ptr_equal(fixture_node("var(c64)"), fixture_node("var(c64.real) + var(c64.imag)"));
     assert_ptr_equal(fixture_node("std(c64)"), fixture_node("hypot(std(c64.real), std(c64.imag))"));
-    assert_ptr_equal(build_all(fixture_builder(), fixture_node("cube")), fixture_node("all(cube)"));
+    assert_ptr_equal(graph_all(fixture_builder(), fixture_node("cube")), fixture_node("all(cube)"));
 }
 
 static void shape_errors_name_the_shape(void **state) {

@@ -149,7 +149,7 @@ static void nesting_is_limited_and_length_is_not(void **state) {
 static void every_row_of_the_table_is_well_formed(void **state) {
     (void)state;
     for (size_t i = 0; i < operation_count; i++) {
-        const struct operation *row = &operations[i];
+        const struct operation *row = &operation_table[i];
         assert_ptr_equal(operation_find(row->form, row->name), row);
         if (row->form != FORM_FUNCTION)
             continue;

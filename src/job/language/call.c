@@ -103,7 +103,7 @@ struct value call_operation(struct builder *builder, const struct operation *ope
             call.arguments[call.count++] = written[i];
     if (builder_failed(builder))
         return value_from_node(NULL);
-    struct value result = build_with_selections(&call);
+    struct value result = selection_build_call(&call);
     return builder_failed(builder) ? value_from_node(NULL) : result;
 }
 
@@ -180,8 +180,8 @@ const struct node *call_selected(struct call *call, const char *name, const stru
     if (value.kind != VALUE_SELECTION)
         return value.node;
     struct shape shape = selection_shape(value);
-    *mask = build_reshape(call->builder, selection_spread(call->builder, value), &shape);
-    return build_reshape(call->builder, value.node, &shape);
+    *mask = graph_reshape(call->builder, selection_spread(call->builder, value), &shape);
+    return graph_reshape(call->builder, value.node, &shape);
 }
 
 int64_t call_integer(struct call *call, const char *name) {
@@ -223,7 +223,7 @@ enum dtype call_dtype(struct call *call, const char *name, enum dtype otherwise)
         suggestion_offer(&suggestion, dtypes[dtype].name);
     }
     call_fail(call, name, "%s must be a type such as float32, not %s%s", name,
-              value_describe(value).text, dtype_hint(&suggestion).text);
+              value_describe(value).text, typing_hint(&suggestion).text);
     return otherwise;
 }
 

@@ -75,7 +75,7 @@ static struct value evaluate_name(struct builder *builder, const struct scope *s
         return value_fail(builder, "'%s' is a function; write %s", name, function->signature);
     struct suggestion suggestion = {.wrong = name};
     scope->offer_names(scope->context, &suggestion);
-    operations_offer(FORM_CONSTANT, &suggestion);
+    operation_offer_names(FORM_CONSTANT, &suggestion);
     // Short words are near too many names: offer these only for a slip of case or one letter.
     struct suggestion word = {.wrong = name};
     suggestion_offer(&word, "True");
@@ -106,7 +106,7 @@ static struct value evaluate_call(struct builder *builder, struct user_kernels *
                               other_spellings[i].spelling);
     struct suggestion suggestion = {.wrong = name};
     user_kernels_offer(kernels, &suggestion);
-    operations_offer(FORM_FUNCTION, &suggestion);
+    operation_offer_names(FORM_FUNCTION, &suggestion);
     return value_fail(builder, "unknown function '%s'%s", name, suggestion_hint(&suggestion).text);
 }
 
@@ -126,50 +126,51 @@ static struct value collect(struct builder *builder, enum value_kind kind,
 }
 
 static struct value execute(struct builder *builder, const struct scope *scope,
-                            struct user_kernels *kernels, const struct instruction *instruction,
+                            struct user_kernels *kernels,
+                            const struct syntax_instruction *instruction,
                             const struct argument *operands) {
     switch (instruction->kind) {
-    case INSTRUCTION_LITERAL:
+    case SYNTAX_LITERAL:
         return instruction->literal;
-    case INSTRUCTION_NAME:
+    case SYNTAX_NAME:
         return evaluate_name(builder, scope, kernels, instruction->name);
-    case INSTRUCTION_CALL:
+    case SYNTAX_CALL:
         return evaluate_call(builder, kernels, instruction->name, operands, instruction->count);
-    case INSTRUCTION_OPERATOR:
-    case INSTRUCTION_LINK:
+    case SYNTAX_OPERATOR:
+    case SYNTAX_LINK:
         return call_operation(builder, instruction->operation, operands, instruction->count);
-    case INSTRUCTION_CHAIN:
+    case SYNTAX_CHAIN:
         return evaluate_chain(builder, operands);
-    case INSTRUCTION_TUPLE:
+    case SYNTAX_TUPLE:
         return collect(builder, VALUE_TUPLE, operands, instruction->count);
-    case INSTRUCTION_SLICE:
+    case SYNTAX_SLICE:
         return collect(builder, VALUE_SLICE, operands, instruction->count);
-    case INSTRUCTION_KEYWORD:
+    case SYNTAX_KEYWORD:
         break;
     }
     return operands[0].value;
 }
 
-static bool is_subscript(const struct instruction *instruction) {
-    return instruction->kind == INSTRUCTION_OPERATOR &&
-           instruction->operation->build == op_subscript;
+static bool is_subscript(const struct syntax_instruction *instruction) {
+    return instruction->kind == SYNTAX_OPERATOR && instruction->operation->build == op_subscript;
 }
 
 bool expression_is_compound(const struct expression *expression) {
-    const struct instruction *last = &expression->instructions[expression->instruction_count - 1];
-    if (last->kind != INSTRUCTION_OPERATOR)
-        return last->kind == INSTRUCTION_CHAIN;
+    const struct syntax_instruction *last =
+        &expression->instructions[expression->instruction_count - 1];
+    if (last->kind != SYNTAX_OPERATOR)
+        return last->kind == SYNTAX_CHAIN;
     return !is_subscript(last) && last->operation->form != FORM_ATTRIBUTE;
 }
 
 // NumPy's histogram gives a pair, so its users write [0] for the counts and [1] for the edges.
 static void warn_of_histogram_pair(struct builder *builder, const struct user_kernels *kernels,
-                                   const struct instruction next[], size_t count) {
-    if (count < 4 || next[0].kind != INSTRUCTION_CALL || strcmp(next[0].name, "histogram") != 0 ||
+                                   const struct syntax_instruction next[], size_t count) {
+    if (count < 4 || next[0].kind != SYNTAX_CALL || strcmp(next[0].name, "histogram") != 0 ||
         user_kernel_find(kernels, next[0].name))
         return;
-    if (next[1].kind != INSTRUCTION_LITERAL || next[1].literal.kind != VALUE_INTEGER ||
-        next[2].kind != INSTRUCTION_TUPLE || next[2].count != 1 || !is_subscript(&next[3]))
+    if (next[1].kind != SYNTAX_LITERAL || next[1].literal.kind != VALUE_INTEGER ||
+        next[2].kind != SYNTAX_TUPLE || next[2].count != 1 || !is_subscript(&next[3]))
         return;
     if (next[1].literal.integer == 0)
         builder_warn(builder, "histogram gives only the counts, so [0] is the first bin; leave it "
@@ -197,16 +198,16 @@ enum status expression_evaluate_with(const struct expression *expression, struct
         return fail_memory(builder->error);
     size_t depth = 0;
     for (size_t i = 0; i < expression->instruction_count && !builder_failed(builder); i++) {
-        const struct instruction *instruction = &expression->instructions[i];
+        const struct syntax_instruction *instruction = &expression->instructions[i];
         depth -= instruction->count;
         struct argument *top = &stack[depth];
         builder->place = instruction->place;
         warn_of_histogram_pair(builder, kernels, instruction, expression->instruction_count - i);
         top->value = execute(builder, scope, kernels, instruction, top);
-        top->name = instruction->kind == INSTRUCTION_KEYWORD ? instruction->name : NULL;
+        top->name = instruction->kind == SYNTAX_KEYWORD ? instruction->name : NULL;
         top->place =
             instruction->count ? earlier(top->place, instruction->place) : instruction->place;
-        depth += instruction->kind == INSTRUCTION_LINK ? 2 : 1;
+        depth += instruction->kind == SYNTAX_LINK ? 2 : 1;
     }
     *result = builder_failed(builder) ? value_from_node(NULL) : stack[0].value;
     free(stack);

@@ -21,7 +21,7 @@ struct expression {
     const struct name_use *names;
     size_t name_count;
     // Private: see job/language/syntax.h.
-    const struct instruction *instructions;
+    const struct syntax_instruction *instructions;
     size_t instruction_count;
 };
 

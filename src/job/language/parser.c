@@ -12,7 +12,7 @@ struct parser {
     struct token token;
     // Brackets nest, and so do the operators that group to the right; each kind up to the limit.
     int bracket_depth, operator_depth;
-    struct instruction *instructions;
+    struct syntax_instruction *instructions;
     struct name_use *names;
     size_t instruction_count, name_count;
     size_t tuple_end; // the instruction count after the latest tuple in parentheses, or 0
@@ -97,7 +97,7 @@ static const char *copy_token(struct parser *parser, const struct token *token) 
     return copy ? copy : "";
 }
 
-static void emit(struct parser *parser, struct instruction instruction) {
+static void emit(struct parser *parser, struct syntax_instruction instruction) {
     if (failed(parser))
         return;
     if (!ARRAY_APPEND(parser->lexer.arena, parser->instructions, parser->instruction_count,
@@ -105,29 +105,30 @@ static void emit(struct parser *parser, struct instruction instruction) {
         fail_memory(parser->lexer.error);
 }
 
-static void emit_plain(struct parser *parser, enum instruction_kind kind, size_t count,
+static void emit_plain(struct parser *parser, enum syntax_kind kind, size_t count,
                        struct place place) {
-    emit(parser, (struct instruction){.kind = kind, .count = count, .place = place});
+    emit(parser, (struct syntax_instruction){.kind = kind, .count = count, .place = place});
 }
 
-static void emit_named(struct parser *parser, enum instruction_kind kind, size_t count,
+static void emit_named(struct parser *parser, enum syntax_kind kind, size_t count,
                        const struct token *name) {
-    emit(parser, (struct instruction){kind, count, name->place, .name = copy_token(parser, name)});
+    emit(parser,
+         (struct syntax_instruction){kind, count, name->place, .name = copy_token(parser, name)});
 }
 
-static void emit_operator(struct parser *parser, enum instruction_kind kind,
-                          enum operation_form form, const struct token *symbol) {
+static void emit_operator(struct parser *parser, enum syntax_kind kind, enum operation_form form,
+                          const struct token *symbol) {
     struct label name = label_format("%.*s", (int)symbol->length, symbol->start);
     const struct operation *operation = operation_find(form, name.text);
     if (!operation)
         fail_at(parser->lexer.error, symbol->place, "'%s' is not supported", name.text);
-    emit(parser, (struct instruction){kind, form == FORM_INFIX ? 2 : 1, symbol->place,
-                                      .operation = operation});
+    emit(parser, (struct syntax_instruction){kind, form == FORM_INFIX ? 2 : 1, symbol->place,
+                                             .operation = operation});
 }
 
 static void emit_name(struct parser *parser, const struct token *token) {
     struct name_use use = {copy_token(parser, token), token->place};
-    emit(parser, (struct instruction){INSTRUCTION_NAME, 0, use.place, .name = use.name});
+    emit(parser, (struct syntax_instruction){SYNTAX_NAME, 0, use.place, .name = use.name});
     if (failed(parser))
         return;
     if (!ARRAY_APPEND(parser->lexer.arena, parser->names, parser->name_count, use))
@@ -154,7 +155,7 @@ static void fail_attribute(struct parser *parser, const struct token *owner,
     if (called || operation_find(FORM_FUNCTION, text))
         fail_at(error, name->place, "arrays have no methods; write %s(x, ...)", text);
     struct suggestion suggestion = {.wrong = text};
-    operations_offer(FORM_ATTRIBUTE, &suggestion);
+    operation_offer_names(FORM_ATTRIBUTE, &suggestion);
     fail_at(error, name->place, "unknown attribute '%s'%s", text,
             suggestion_hint(&suggestion).text);
 }
@@ -168,7 +169,7 @@ static void parse_attribute(struct parser *parser, const struct token *owner) {
     struct token name = take(parser);
     if (at(parser, "(") || !operation_find(FORM_ATTRIBUTE, copy_token(parser, &name)))
         fail_attribute(parser, owner, &name, at(parser, "("));
-    emit_operator(parser, INSTRUCTION_OPERATOR, FORM_ATTRIBUTE, &name);
+    emit_operator(parser, SYNTAX_OPERATOR, FORM_ATTRIBUTE, &name);
 }
 
 static enum precedence infix_precedence(const struct parser *parser) {
@@ -223,13 +224,13 @@ static void parse_argument(struct parser *parser) {
     struct token keyword = take(parser);
     take(parser);
     parse_expression(parser);
-    emit_named(parser, INSTRUCTION_KEYWORD, 1, &keyword);
+    emit_named(parser, SYNTAX_KEYWORD, 1, &keyword);
 }
 
 static void parse_slice_part(struct parser *parser) {
     if (at(parser, ":") || at(parser, ",") || at(parser, "]") || parser->token.kind == TOKEN_END)
-        emit(parser, (struct instruction){INSTRUCTION_LITERAL, 0, parser->token.place,
-                                          .literal = {.kind = VALUE_NONE}});
+        emit(parser, (struct syntax_instruction){SYNTAX_LITERAL, 0, parser->token.place,
+                                                 .literal = {.kind = VALUE_NONE}});
     else
         parse_expression(parser);
 }
@@ -245,7 +246,7 @@ static void parse_index(struct parser *parser) {
     parse_slice_part(parser);
     accept(parser, ":");
     parse_slice_part(parser);
-    emit_plain(parser, INSTRUCTION_SLICE, 3, place);
+    emit_plain(parser, SYNTAX_SLICE, 3, place);
 }
 
 static void parse_atom(struct parser *parser) {
@@ -253,17 +254,17 @@ static void parse_atom(struct parser *parser) {
     if (first.kind == TOKEN_LITERAL) {
         take(parser);
         emit(parser,
-             (struct instruction){INSTRUCTION_LITERAL, 0, first.place, .literal = first.literal});
+             (struct syntax_instruction){SYNTAX_LITERAL, 0, first.place, .literal = first.literal});
     } else if (first.kind == TOKEN_NAME) {
         take(parser);
         if (at(parser, "("))
-            emit_named(parser, INSTRUCTION_CALL, parse_items(parser, parse_argument).count, &first);
+            emit_named(parser, SYNTAX_CALL, parse_items(parser, parse_argument).count, &first);
         else
             emit_name(parser, &first);
     } else if (at(parser, "(") || at(parser, "[")) {
         struct items items = parse_items(parser, parse_expression);
         if (token_is(&first, "[") || items.count != 1 || items.has_comma) {
-            emit_plain(parser, INSTRUCTION_TUPLE, items.count, first.place);
+            emit_plain(parser, SYNTAX_TUPLE, items.count, first.place);
             parser->tuple_end = token_is(&first, "(") ? parser->instruction_count : 0;
         }
     } else {
@@ -283,9 +284,9 @@ static void parse_subscript(struct parser *parser) {
         fail_at(parser->lexer.error, bracket.place, "expected an index between '[' and ']'");
     // x[(0, 1)] is x[0, 1], while x[[0, 1]] takes two rows.
     if (items.has_comma || !ends_with_tuple(parser))
-        emit_plain(parser, INSTRUCTION_TUPLE, items.count, bracket.place);
-    emit(parser, (struct instruction){INSTRUCTION_OPERATOR, 2, bracket.place,
-                                      .operation = operation_find(FORM_INFIX, "[]")});
+        emit_plain(parser, SYNTAX_TUPLE, items.count, bracket.place);
+    emit(parser, (struct syntax_instruction){SYNTAX_OPERATOR, 2, bracket.place,
+                                             .operation = operation_find(FORM_INFIX, "[]")});
 }
 
 static void parse_primary(struct parser *parser) {
@@ -306,7 +307,7 @@ static void parse_rightward(struct parser *parser, enum operation_form form,
     descend(parser, &parser->operator_depth, symbol.place);
     parse_operators(parser, lowest);
     parser->operator_depth--;
-    emit_operator(parser, INSTRUCTION_OPERATOR, form, &symbol);
+    emit_operator(parser, SYNTAX_OPERATOR, form, &symbol);
 }
 
 static void parse_comparisons(struct parser *parser) {
@@ -317,10 +318,10 @@ static void parse_comparisons(struct parser *parser) {
         chain_place = symbol.place;
         parse_operators(parser, PRECEDENCE_COMPARISON + 1);
         more = infix_precedence(parser) == PRECEDENCE_COMPARISON;
-        emit_operator(parser, more ? INSTRUCTION_LINK : INSTRUCTION_OPERATOR, FORM_INFIX, &symbol);
+        emit_operator(parser, more ? SYNTAX_LINK : SYNTAX_OPERATOR, FORM_INFIX, &symbol);
     }
     for (; links > 0; links--)
-        emit_plain(parser, INSTRUCTION_CHAIN, 2, chain_place);
+        emit_plain(parser, SYNTAX_CHAIN, 2, chain_place);
 }
 
 // An operand, and the operators after it that bind at least as tightly as `lowest`.
@@ -341,7 +342,7 @@ static void parse_operators(struct parser *parser, enum precedence lowest) {
         } else {
             struct token symbol = take(parser);
             parse_operators(parser, next + 1);
-            emit_operator(parser, INSTRUCTION_OPERATOR, FORM_INFIX, &symbol);
+            emit_operator(parser, SYNTAX_OPERATOR, FORM_INFIX, &symbol);
         }
     }
 }

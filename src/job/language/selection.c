@@ -13,10 +13,10 @@ static bool starts_with(const struct shape *shape, const struct shape *leading) 
 
 static const struct node *spread(struct builder *builder, const struct node *mask,
                                  const struct shape *shape) {
-    return build_view(builder, mask, shape, view_identity(&mask->shape));
+    return graph_view(builder, mask, shape, view_identity(&mask->shape));
 }
 
-struct value select_by_mask(struct builder *builder, struct value x, struct value mask) {
+struct value selection_by_mask(struct builder *builder, struct value x, struct value mask) {
     if (x.mask != mask.mask || !starts_with(&x.node->shape, &mask.node->shape))
         return value_fail(
             builder, "%s cannot mask %s: %s", value_describe(mask).text, value_describe(x).text,
@@ -24,7 +24,7 @@ struct value select_by_mask(struct builder *builder, struct value x, struct valu
                                 : "a mask has the array's shape, or that of its leading axes");
     if (x.mask)
         return value_from_selection(
-            x.node, build_binary(builder, SCALAR_AND, selection_spread(builder, mask), mask.node));
+            x.node, graph_binary(builder, SCALAR_AND, selection_spread(builder, mask), mask.node));
     if (mask.node->shape.rank > 0)
         return value_from_selection(x.node, mask.node);
     // A single truth value keeps or drops the whole array, on a new axis.
@@ -33,8 +33,8 @@ struct value select_by_mask(struct builder *builder, struct value x, struct valu
     struct shape one = {.rank = 1, .lengths = {1}}, shape = one;
     for (int axis = 0; axis < x.node->shape.rank; axis++)
         shape.lengths[shape.rank++] = x.node->shape.lengths[axis];
-    return value_from_selection(build_reshape(builder, x.node, &shape),
-                                build_reshape(builder, mask.node, &one));
+    return value_from_selection(graph_reshape(builder, x.node, &shape),
+                                graph_reshape(builder, mask.node, &one));
 }
 
 struct shape selection_shape(struct value value) {
@@ -46,7 +46,7 @@ struct shape selection_shape(struct value value) {
     return shape;
 }
 
-struct label format_selection_shape(const struct shape *shape) {
+struct label selection_format_shape(const struct shape *shape) {
     struct label known = shape_format(shape);
     return label_format("(?%s", strchr(known.text, ','));
 }
@@ -58,8 +58,8 @@ const struct node *selection_spread(struct builder *builder, struct value value)
 const struct node *selection_fill(struct builder *builder, struct value value, double number) {
     if (!value.mask)
         return value.node;
-    return build_where(builder, selection_spread(builder, value), value.node,
-                       build_filled(builder, value.node->dtype, &value.node->shape, number));
+    return graph_where(builder, selection_spread(builder, value), value.node,
+                       graph_filled(builder, value.node->dtype, &value.node->shape, number));
 }
 
 static bool is_elementwise(const struct operation *operation) {
@@ -94,9 +94,9 @@ static const struct node *mask_guard(struct call *call, const struct node *resul
     for (int i = 0; i < call->count; i++)
         if (call->arguments[i].value.kind == VALUE_ARRAY && call->arguments[i].value.node == result)
             return result;
-    const struct node *violated = build_binary(call->builder, SCALAR_AND, result->inputs[1],
+    const struct node *violated = graph_binary(call->builder, SCALAR_AND, result->inputs[1],
                                                spread(call->builder, mask, &result->shape));
-    return build_guard(call->builder, result->inputs[0], violated, result->guard_cause);
+    return graph_guard(call->builder, result->inputs[0], violated, result->guard_cause);
 }
 
 static struct value build_elementwise(struct call *call, struct value selection) {
@@ -128,7 +128,7 @@ static struct value read_property(struct call *call, struct value selection) {
                       "x[mask] keeps, write sum(mask)");
 }
 
-struct value build_with_selections(struct call *call) {
+struct value selection_build_call(struct call *call) {
     for (int i = 0; i < call->count; i++) {
         struct value value = call->arguments[i].value;
         if (value.kind == VALUE_SELECTION && is_elementwise(call->operation))

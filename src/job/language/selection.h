@@ -7,11 +7,11 @@
 #include "job/language/call.h"
 
 // x[mask], where x is an array, or both are selections by one mask.
-struct value select_by_mask(struct builder *builder, struct value x, struct value mask);
+struct value selection_by_mask(struct builder *builder, struct value x, struct value mask);
 
 // The selection's shape if its mask were true everywhere; an array's own.
 struct shape selection_shape(struct value value);
-struct label format_selection_shape(const struct shape *shape); // "(?, 3)"
+struct label selection_format_shape(const struct shape *shape); // "(?, 3)"
 
 // The mask, repeated to the shape of the dense array. NULL for an array.
 const struct node *selection_spread(struct builder *builder, struct value value);
@@ -19,6 +19,6 @@ const struct node *selection_spread(struct builder *builder, struct value value)
 const struct node *selection_fill(struct builder *builder, struct value value, double number);
 
 // Runs the operation's builder. An elementwise one sees dense arrays in place of selections.
-struct value build_with_selections(struct call *call);
+struct value selection_build_call(struct call *call);
 
 #endif

@@ -7,20 +7,20 @@
 #include "job/ops/operations.h"
 
 // Each replaces the top `count` values of the stack with one, unless it says otherwise.
-enum instruction_kind {
-    INSTRUCTION_LITERAL,
-    INSTRUCTION_NAME,
-    INSTRUCTION_KEYWORD,  // gives the top value a name, as an argument
-    INSTRUCTION_CALL,     // of the function `name`
-    INSTRUCTION_OPERATOR, // or attribute
-    INSTRUCTION_LINK,     // the first `<` of a < b < c: leaves its result, then b again
-    INSTRUCTION_CHAIN,    // joins the results of two links
-    INSTRUCTION_TUPLE,
-    INSTRUCTION_SLICE,
+enum syntax_kind {
+    SYNTAX_LITERAL,
+    SYNTAX_NAME,
+    SYNTAX_KEYWORD,  // gives the top value a name, as an argument
+    SYNTAX_CALL,     // of the function `name`
+    SYNTAX_OPERATOR, // or attribute
+    SYNTAX_LINK,     // the first `<` of a < b < c: leaves its result, then b again
+    SYNTAX_CHAIN,    // joins the results of two links
+    SYNTAX_TUPLE,
+    SYNTAX_SLICE,
 };
 
-struct instruction {
-    enum instruction_kind kind;
+struct syntax_instruction {
+    enum syntax_kind kind;
     size_t count;
     struct place place;
     union {

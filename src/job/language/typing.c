@@ -23,19 +23,19 @@ static enum dtype complex_dtype(enum dtype part) {
     return dtype_real_part(part) == DTYPE_FLOAT32 ? DTYPE_COMPLEX64 : DTYPE_COMPLEX128;
 }
 
-enum dtype inexact_dtype(enum dtype dtype) {
+enum dtype typing_inexact_dtype(enum dtype dtype) {
     if (dtypes[dtype].size <= 2)
         return DTYPE_FLOAT32;
     return dtype_is_integer(dtype) ? DTYPE_FLOAT64 : dtype;
 }
 
-enum dtype promote_dtypes(enum dtype a, enum dtype b) {
+enum dtype typing_promote(enum dtype a, enum dtype b) {
     enum dtype low = dtypes[a].kind <= dtypes[b].kind ? a : b, high = low == a ? b : a;
     if (low == DTYPE_BOOL || dtypes[low].kind == dtypes[high].kind)
         return larger(low, high);
     if (dtypes[high].kind == KIND_UNSIGNED)
         return larger(low, signed_dtype_above(high));
-    enum dtype part = larger(inexact_dtype(low), dtype_real_part(high));
+    enum dtype part = larger(typing_inexact_dtype(low), dtype_real_part(high));
     return dtypes[high].kind == KIND_COMPLEX ? complex_dtype(part) : part;
 }
 
@@ -49,36 +49,36 @@ static enum dtype promote_weak(enum dtype dtype, enum value_kind weak) {
     return weak == VALUE_COMPLEX ? complex_dtype(dtype) : dtype;
 }
 
-enum dtype common_dtype(const struct value values[], int count) {
+enum dtype typing_common_dtype(const struct value values[], int count) {
     // Highest kinds first: int16 and uint16 each fit float32, though their common int32 does not.
     enum dtype dtype = DTYPE_BOOL;
     for (int kind = KIND_COMPLEX; kind > KIND_BOOL; kind--)
         for (int i = 0; i < count; i++)
             if (values[i].kind == VALUE_ARRAY && (int)dtypes[values[i].node->dtype].kind == kind)
-                dtype = promote_dtypes(dtype, values[i].node->dtype);
+                dtype = typing_promote(dtype, values[i].node->dtype);
     for (int i = 0; i < count; i++)
         dtype = promote_weak(dtype, values[i].kind);
     return dtype;
 }
 
-enum dtype common_inexact_dtype(const struct value values[], int count) {
-    enum dtype common = common_dtype(values, count), dtype = DTYPE_BOOL;
+enum dtype typing_common_inexact_dtype(const struct value values[], int count) {
+    enum dtype common = typing_common_dtype(values, count), dtype = DTYPE_BOOL;
     for (int i = 0; i < count; i++) {
         if (values[i].kind == VALUE_ARRAY)
-            dtype = promote_dtypes(dtype, inexact_dtype(values[i].node->dtype));
+            dtype = typing_promote(dtype, typing_inexact_dtype(values[i].node->dtype));
         else
-            dtype = promote_dtypes(dtype, inexact_dtype(common));
+            dtype = typing_promote(dtype, typing_inexact_dtype(common));
     }
     return dtype;
 }
 
-int compare_with_range(wide_integer number, enum dtype dtype) {
+int typing_compare_with_range(wide_integer number, enum dtype dtype) {
     wide_integer span = (wide_integer)1 << (8 * dtypes[dtype].size);
     wide_integer lowest = dtypes[dtype].kind == KIND_SIGNED ? -span / 2 : 0;
     return number < lowest ? -1 : number >= lowest + span;
 }
 
-struct label dtype_hint(const struct suggestion *suggestion) {
+struct label typing_hint(const struct suggestion *suggestion) {
     static const struct {
         const char *name, *meaning;
     } aliases[] = {

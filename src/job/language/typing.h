@@ -7,20 +7,20 @@
 #include "job/language/value.h"
 
 // NumPy's promote_types.
-enum dtype promote_dtypes(enum dtype a, enum dtype b);
+enum dtype typing_promote(enum dtype a, enum dtype b);
 // The type in which functions such as `sqrt` take an operand of this type.
-enum dtype inexact_dtype(enum dtype dtype);
+enum dtype typing_inexact_dtype(enum dtype dtype);
 
 // NumPy's result_type. Weak scalars alone give bool, int64, float64 or complex128.
-enum dtype common_dtype(const struct value values[], int count);
+enum dtype typing_common_dtype(const struct value values[], int count);
 // The same for functions such as `hypot`, where integers go to a float before they meet each other.
-enum dtype common_inexact_dtype(const struct value values[], int count);
+enum dtype typing_common_inexact_dtype(const struct value values[], int count);
 
 // For an integer type: -1 if the number is below its range, 1 if above, else 0.
-int compare_with_range(wide_integer number, enum dtype dtype);
+int typing_compare_with_range(wide_integer number, enum dtype dtype);
 
 // As suggestion_hint, for the name of a type. Python's `float`, `int` and `complex` are nearest in
 // spelling to types that they do not mean.
-struct label dtype_hint(const struct suggestion *suggestion);
+struct label typing_hint(const struct suggestion *suggestion);
 
 #endif

@@ -167,5 +167,5 @@ struct value user_kernel_call(struct builder *builder, struct user_kernels *kern
     for (int axis = 1; axis < shape.rank; axis++)
         shape.lengths[axis] = kernel->row_shape.lengths[axis - 1];
     return value_from_node(
-        build_routine(builder, &draft.routine, &shape, draft.inputs, draft.input_count));
+        graph_routine(builder, &draft.routine, &shape, draft.inputs, draft.input_count));
 }

@@ -43,16 +43,16 @@ struct value value_from_element(enum dtype dtype, union element element, bool fr
         value = value_from_bool(element.u8);
         break;
     case KIND_SIGNED:
-        value = value_from_integer(cast_element(dtype, DTYPE_INT64, element).i64);
+        value = value_from_integer(graph_cast_element(dtype, DTYPE_INT64, element).i64);
         break;
     case KIND_UNSIGNED:
-        value = value_from_integer(cast_element(dtype, DTYPE_UINT64, element).u64);
+        value = value_from_integer(graph_cast_element(dtype, DTYPE_UINT64, element).u64);
         break;
     case KIND_FLOAT:
-        value = value_from_float(cast_element(dtype, DTYPE_FLOAT64, element).f64);
+        value = value_from_float(graph_cast_element(dtype, DTYPE_FLOAT64, element).f64);
         break;
     default:
-        element = cast_element(dtype, DTYPE_COMPLEX128, element);
+        element = graph_cast_element(dtype, DTYPE_COMPLEX128, element);
         value = (struct value){
             .kind = VALUE_COMPLEX, .real = element.c128[0], .imaginary = element.c128[1]};
         break;
@@ -98,7 +98,8 @@ struct label value_describe(struct value value) {
     case VALUE_FLOAT:
     case VALUE_COMPLEX: {
         union element element = {.c128 = {value.real, value.imaginary}};
-        return label_format("the number %s", format_element(common_dtype(&value, 1), element).text);
+        return label_format("the number %s",
+                            format_element(typing_common_dtype(&value, 1), element).text);
     }
     case VALUE_ARRAY:
         return label_format("%s %s array of shape %s",
@@ -107,7 +108,7 @@ struct label value_describe(struct value value) {
     case VALUE_SELECTION: {
         struct shape shape = selection_shape(value);
         return label_format("a selection of %s and shape %s", dtypes[value.node->dtype].name,
-                            format_selection_shape(&shape).text);
+                            selection_format_shape(&shape).text);
     }
     case VALUE_STRING:
         return label_format("the string '%.100s'", value.string);
@@ -134,22 +135,22 @@ bool value_to_element(struct builder *builder, struct value value, enum dtype dt
     if (!value_is_weak(value)) {
         builder_fail(builder, "expected a number, not %s", value_describe(value).text);
     } else if (value.kind <= VALUE_INTEGER && dtype_is_integer(dtype)) {
-        if (compare_with_range(value.integer, dtype) != 0)
+        if (typing_compare_with_range(value.integer, dtype) != 0)
             builder_fail(builder, "%s does not fit %s", value_describe(value).text,
                          dtypes[dtype].name);
-        *element =
-            cast_element(DTYPE_UINT64, dtype, (union element){.u64 = (uint64_t)value.integer});
+        *element = graph_cast_element(DTYPE_UINT64, dtype,
+                                      (union element){.u64 = (uint64_t)value.integer});
     } else if (value.kind == VALUE_COMPLEX) {
         if (kind != KIND_COMPLEX && kind != KIND_BOOL)
             builder_fail(builder, "%s does not fit %s; take its real(), imag() or abs()",
                          value_describe(value).text, dtypes[dtype].name);
         else
-            *element = cast_element(DTYPE_COMPLEX128, dtype,
-                                    (union element){.c128 = {value.real, value.imaginary}});
+            *element = graph_cast_element(DTYPE_COMPLEX128, dtype,
+                                          (union element){.c128 = {value.real, value.imaginary}});
     } else {
         // Integers go through a double on their way to any float, as in NumPy.
         double real = value.kind == VALUE_FLOAT ? value.real : (double)value.integer;
-        *element = cast_element(DTYPE_FLOAT64, dtype, (union element){.c128 = {real, 0}});
+        *element = graph_cast_element(DTYPE_FLOAT64, dtype, (union element){.c128 = {real, 0}});
     }
     return !builder_failed(builder);
 }
@@ -161,7 +162,8 @@ bool value_to_int64(struct builder *builder, struct value value, const char *wha
     if (value.kind == VALUE_FLOAT && value.real >= -0x1p63 && value.real < 0x1p63 &&
         value.real == (double)(int64_t)value.real)
         value = value_from_integer((int64_t)value.real);
-    if (large || (value.kind == VALUE_INTEGER && compare_with_range(value.integer, DTYPE_INT64)))
+    if (large ||
+        (value.kind == VALUE_INTEGER && typing_compare_with_range(value.integer, DTYPE_INT64)))
         builder_fail(builder, "%s must be an integer that fits int64, not %s", what,
                      value_describe(value).text);
     else if (value.kind == VALUE_INTEGER)
@@ -222,13 +224,13 @@ static const struct node *leaves_to_node(struct builder *builder, const struct l
             return NULL;
         memcpy(values + i * size, &element, size);
     }
-    return build_values(builder, dtype, &leaves->shape, values);
+    return graph_values(builder, dtype, &leaves->shape, values);
 }
 
 static enum dtype default_dtype(struct value weak) {
     if (weak.kind == VALUE_INTEGER && weak.integer > INT64_MAX)
         return DTYPE_UINT64;
-    return common_dtype(&weak, 1);
+    return typing_common_dtype(&weak, 1);
 }
 
 const struct node *value_to_node(struct builder *builder, struct value value) {
@@ -240,14 +242,14 @@ const struct node *value_to_node(struct builder *builder, struct value value) {
         return NULL;
     enum dtype dtype = leaves.count ? DTYPE_BOOL : DTYPE_FLOAT64;
     for (size_t i = 0; i < leaves.count; i++)
-        dtype = promote_dtypes(dtype, default_dtype(leaves.values[i]));
+        dtype = typing_promote(dtype, default_dtype(leaves.values[i]));
     return leaves_to_node(builder, &leaves, dtype);
 }
 
 const struct node *value_to_typed_node(struct builder *builder, struct value value,
                                        enum dtype dtype) {
     if (value.kind == VALUE_ARRAY)
-        return build_cast(builder, value.node, dtype);
+        return graph_cast(builder, value.node, dtype);
     if (value.kind == VALUE_TUPLE) {
         struct leaves leaves = {0};
         return flatten(builder, value, &leaves) ? leaves_to_node(builder, &leaves, dtype) : NULL;
@@ -270,5 +272,5 @@ const struct node *value_to_typed_node(struct builder *builder, struct value val
     struct constant constant = {.from_param = value.from_param};
     if (!value_to_element(builder, value, dtype, &constant.value))
         return NULL;
-    return build_constant(builder, dtype, &(struct shape){0}, constant);
+    return graph_constant(builder, dtype, &(struct shape){0}, constant);
 }

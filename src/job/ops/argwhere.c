@@ -5,23 +5,23 @@
 
 struct value op_argwhere(struct call *call) {
     struct builder *builder = call->builder;
-    const struct node *mask = build_cast(builder, call_array(call, "mask"), DTYPE_BOOL);
+    const struct node *mask = graph_cast(builder, call_array(call, "mask"), DTYPE_BOOL);
     if (!mask)
         return value_from_node(NULL);
     struct routine routine = positions_routine(&mask->shape);
     int rank = mask->shape.rank;
     // The positions need an axis of their own.
     if (rank == MAX_DIMENSIONS)
-        mask = build_reshape(builder, mask, &(struct shape){1, {routine.rows}});
+        mask = graph_reshape(builder, mask, &(struct shape){1, {routine.rows}});
     if (!mask)
         return value_from_node(NULL);
     struct shape shape = mask->shape;
     shape.lengths[shape.rank++] = rank;
     const struct node *positions =
-        rank == 1 ? build_generator(builder, DTYPE_INT64, &shape,
+        rank == 1 ? graph_generator(builder, DTYPE_INT64, &shape,
                                     (struct generator){.kind = GENERATOR_INDEX})
-                  : build_routine(builder, &routine, &shape, NULL, 0);
+                  : graph_routine(builder, &routine, &shape, NULL, 0);
     if (!positions)
         return value_from_node(NULL);
-    return select_by_mask(builder, value_from_node(positions), value_from_node(mask));
+    return selection_by_mask(builder, value_from_node(positions), value_from_node(mask));
 }

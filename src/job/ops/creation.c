@@ -27,11 +27,11 @@ struct value op_cast(struct call *call) {
         dtypes[dtype].kind != KIND_COMPLEX && dtype != DTYPE_BOOL) {
         builder_warn(builder, "the cast to %s drops the imaginary part; write real(x) to mean that",
                      dtypes[dtype].name);
-        x = value_from_node(build_unary(builder, SCALAR_REAL, x.node));
+        x = value_from_node(graph_unary(builder, SCALAR_REAL, x.node));
     }
     const struct node *cast = value_to_typed_node(builder, x, dtype);
     if (dtype == DTYPE_FLOAT16 || dtype == DTYPE_BFLOAT16)
-        cast = build_cast(builder, cast, DTYPE_FLOAT32);
+        cast = graph_cast(builder, cast, DTYPE_FLOAT32);
     return value_from_node(cast);
 }
 
@@ -69,7 +69,7 @@ struct range {
 
 static struct value combine(struct builder *builder, enum scalar_op op, enum dtype dtype,
                             struct value a, struct value b) {
-    return apply(builder, op, dtype, (struct value[]){a, b});
+    return operands_apply(builder, op, dtype, (struct value[]){a, b});
 }
 
 // ceil((stop - start) / step), and at least 0.
@@ -105,24 +105,24 @@ static const struct node *build_range(struct builder *builder, const struct rang
                                       int64_t length, enum dtype dtype) {
     struct shape shape = {.rank = 1, .lengths = {length}};
     if (length == 0)
-        return build_filled(builder, dtype, &shape, 0);
+        return graph_filled(builder, dtype, &shape, 0);
     const struct node *first = value_to_typed_node(builder, range->start, dtype);
     if (length == 1)
-        return build_broadcast(builder, first, &shape);
+        return graph_broadcast(builder, first, &shape);
     const struct node *index =
-        build_generator(builder, DTYPE_INT64, &shape, (struct generator){.kind = GENERATOR_INDEX});
-    const struct node *result = build_cast(builder, index, dtype);
+        graph_generator(builder, DTYPE_INT64, &shape, (struct generator){.kind = GENERATOR_INDEX});
+    const struct node *result = graph_cast(builder, index, dtype);
     if (is_literal(range->start, 0) && is_literal(range->step, 1))
         return result;
     struct value next = combine(builder, SCALAR_ADD, range->dtype, range->start, range->step);
     const struct node *second = value_to_typed_node(builder, next, dtype);
-    const struct node *step = build_binary(builder, SCALAR_SUBTRACT, second, first);
-    result = build_binary(builder, SCALAR_MULTIPLY, result, step);
-    result = build_binary(builder, SCALAR_ADD, first, result);
+    const struct node *step = graph_binary(builder, SCALAR_SUBTRACT, second, first);
+    result = graph_binary(builder, SCALAR_MULTIPLY, result, step);
+    result = graph_binary(builder, SCALAR_ADD, first, result);
     if (!step_misses(builder, first, second))
         return result;
-    const struct node *one = build_filled(builder, DTYPE_INT64, &shape, 1);
-    return build_where(builder, build_binary(builder, SCALAR_EQUAL, index, one), second, result);
+    const struct node *one = graph_filled(builder, DTYPE_INT64, &shape, 1);
+    return graph_where(builder, graph_binary(builder, SCALAR_EQUAL, index, one), second, result);
 }
 
 struct value op_arange(struct call *call) {
@@ -132,8 +132,8 @@ struct value op_arange(struct call *call) {
         range.stop = read_real(call, "stop");
     }
     range.step = read_real(call, "step");
-    range.dtype = promote_dtypes(
-        DTYPE_INT64, common_dtype((struct value[]){range.start, range.stop, range.step}, 3));
+    range.dtype = typing_promote(
+        DTYPE_INT64, typing_common_dtype((struct value[]){range.start, range.stop, range.step}, 3));
     enum dtype dtype = call_dtype(call, "dtype", range.dtype);
     if (builder_failed(call->builder))
         return value_from_node(NULL);

@@ -18,8 +18,8 @@ static const char *advice_for(enum scalar_op op, enum dtype dtype) {
 }
 
 static struct value fail_type(struct call *call, const struct operands *operands) {
-    enum dtype first = common_dtype(operands->values, 1);
-    enum dtype last = common_dtype(&operands->values[operands->count - 1], 1);
+    enum dtype first = typing_common_dtype(operands->values, 1);
+    enum dtype last = typing_common_dtype(&operands->values[operands->count - 1], 1);
     if (dtype_is_integer(first) && dtype_is_integer(last))
         return value_fail(call->builder, "%s is not defined between %s and %s; cast one of them",
                           call_title(call).text, dtypes[first].name, dtypes[last].name);
@@ -31,7 +31,7 @@ static struct value apply_row(struct call *call, const struct operands *operands
                               enum dtype dtype) {
     if (!scalar_op_accepts(row_op(call), dtype))
         return fail_type(call, operands);
-    return apply(call->builder, row_op(call), dtype, operands->values);
+    return operands_apply(call->builder, row_op(call), dtype, operands->values);
 }
 
 // Where bools count as numbers: NumPy takes them as int8, and Python as integers.
@@ -54,7 +54,7 @@ static enum dtype arithmetic_dtype(enum scalar_op op, const struct operands *ope
 
 struct value op_arithmetic(struct call *call) {
     struct operands operands;
-    if (!read_operands(call, call->count, &operands))
+    if (!operands_read(call, call->count, &operands))
         return value_from_node(NULL);
     enum dtype dtype = arithmetic_dtype(row_op(call), &operands);
     if (row_op(call) == SCALAR_SUBTRACT && dtypes[dtype].kind == KIND_UNSIGNED)
@@ -80,11 +80,11 @@ struct value op_add(struct call *call) {
 
 struct value op_float_function(struct call *call) {
     struct operands operands;
-    if (!read_operands(call, call->count, &operands))
+    if (!operands_read(call, call->count, &operands))
         return value_from_node(NULL);
     if (operands.weak)
-        return apply_row(call, &operands, promote_dtypes(operands.dtype, DTYPE_FLOAT64));
-    return apply_row(call, &operands, common_inexact_dtype(operands.values, operands.count));
+        return apply_row(call, &operands, typing_promote(operands.dtype, DTYPE_FLOAT64));
+    return apply_row(call, &operands, typing_common_inexact_dtype(operands.values, operands.count));
 }
 
 // What a function gives for a type that it has no work to do on.
@@ -93,18 +93,18 @@ static struct value trivial_result(struct call *call, const struct operands *ope
     if (op != SCALAR_ISNAN && op != SCALAR_ISFINITE && op != SCALAR_IMAG) {
         if (op == SCALAR_CONJ && !operands->weak)
             return value_from_node(
-                build_cast(call->builder, operands->values[0].node, counting_dtype(operands)));
+                graph_cast(call->builder, operands->values[0].node, counting_dtype(operands)));
         return operands->values[0];
     }
     enum dtype dtype = op == SCALAR_IMAG ? operands->dtype : DTYPE_BOOL;
     struct value filled = value_from_node(
-        build_filled(call->builder, dtype, &operands->shape, op == SCALAR_ISFINITE));
+        graph_filled(call->builder, dtype, &operands->shape, op == SCALAR_ISFINITE));
     return operands->weak ? value_weakened(filled) : filled;
 }
 
 struct value op_exact_function(struct call *call) {
     struct operands operands;
-    if (!read_operands(call, 1, &operands))
+    if (!operands_read(call, 1, &operands))
         return value_from_node(NULL);
     if (!scalar_op_accepts(row_op(call), operands.dtype) &&
         dtypes[operands.dtype].kind != KIND_COMPLEX)
@@ -114,15 +114,15 @@ struct value op_exact_function(struct call *call) {
 
 struct value op_divide(struct call *call) {
     struct operands operands;
-    if (!read_operands(call, 2, &operands))
+    if (!operands_read(call, 2, &operands))
         return value_from_node(NULL);
     enum dtype dtype = dtypes[operands.dtype].kind < KIND_FLOAT ? DTYPE_FLOAT64 : operands.dtype;
-    return apply(call->builder, SCALAR_DIVIDE, dtype, operands.values);
+    return operands_apply(call->builder, SCALAR_DIVIDE, dtype, operands.values);
 }
 
 struct value op_positive(struct call *call) {
     struct operands operands;
-    if (!read_operands(call, 1, &operands))
+    if (!operands_read(call, 1, &operands))
         return value_from_node(NULL);
     if (operands.dtype != DTYPE_BOOL)
         return operands.values[0];
@@ -134,10 +134,11 @@ struct value op_positive(struct call *call) {
 
 struct value op_square(struct call *call) {
     struct operands operands;
-    if (!read_operands(call, 1, &operands))
+    if (!operands_read(call, 1, &operands))
         return value_from_node(NULL);
     struct value x = operands.values[0];
-    return apply(call->builder, SCALAR_MULTIPLY, counting_dtype(&operands), (struct value[]){x, x});
+    return operands_apply(call->builder, SCALAR_MULTIPLY, counting_dtype(&operands),
+                          (struct value[]){x, x});
 }
 
 // Whether the exponent is one real number, known before the run.
@@ -154,15 +155,15 @@ static bool constant_exponent(struct value exponent, double *number) {
 static struct value weak_negative_power(struct builder *builder, struct value base,
                                         struct value exponent) {
     struct value rough =
-        apply(builder, SCALAR_POWER, DTYPE_FLOAT64, (struct value[]){base, exponent});
+        operands_apply(builder, SCALAR_POWER, DTYPE_FLOAT64, (struct value[]){base, exponent});
     double size = rough.real < 0 ? -rough.real : rough.real;
     if (size < 0x1p-52 || size >= 1)
         return rough;
     exponent.integer = -exponent.integer;
     struct value power =
-        apply(builder, SCALAR_POWER, DTYPE_INT64, (struct value[]){base, exponent});
-    return apply(builder, SCALAR_DIVIDE, DTYPE_FLOAT64,
-                 (struct value[]){value_from_integer(1), power});
+        operands_apply(builder, SCALAR_POWER, DTYPE_INT64, (struct value[]){base, exponent});
+    return operands_apply(builder, SCALAR_DIVIDE, DTYPE_FLOAT64,
+                          (struct value[]){value_from_integer(1), power});
 }
 
 static struct value constant_power(struct builder *builder, const struct operands *operands,
@@ -183,18 +184,19 @@ static struct value constant_power(struct builder *builder, const struct operand
     if (!operands->weak)
         base = value_from_node(value_to_typed_node(builder, base, dtype));
     if (exponent == 2)
-        return apply(builder, SCALAR_MULTIPLY, dtype, (struct value[]){base, base});
+        return operands_apply(builder, SCALAR_MULTIPLY, dtype, (struct value[]){base, base});
     if (exponent == 0.5)
-        return apply(builder, SCALAR_SQRT, dtype, &base);
+        return operands_apply(builder, SCALAR_SQRT, dtype, &base);
     if (exponent == -1)
-        return apply(builder, SCALAR_DIVIDE, dtype, (struct value[]){value_from_integer(1), base});
-    return apply(builder, SCALAR_POWER, dtype, operands->values);
+        return operands_apply(builder, SCALAR_DIVIDE, dtype,
+                              (struct value[]){value_from_integer(1), base});
+    return operands_apply(builder, SCALAR_POWER, dtype, operands->values);
 }
 
 struct value op_power(struct call *call) {
     struct builder *builder = call->builder;
     struct operands operands;
-    if (!read_operands(call, 2, &operands))
+    if (!operands_read(call, 2, &operands))
         return value_from_node(NULL);
     struct value exponent = operands.values[1];
     double number = 0;
@@ -202,17 +204,17 @@ struct value op_power(struct call *call) {
         struct value power = constant_power(builder, &operands, number);
         power.from_param = operands.values[0].from_param || exponent.from_param;
         if (power.kind == VALUE_ARRAY)
-            return value_from_node(build_broadcast(builder, power.node, &operands.shape));
+            return value_from_node(graph_broadcast(builder, power.node, &operands.shape));
         return power;
     }
     enum dtype dtype = counting_dtype(&operands);
-    struct value power = apply(builder, SCALAR_POWER, dtype, operands.values);
+    struct value power = operands_apply(builder, SCALAR_POWER, dtype, operands.values);
     if (!dtype_is_integer(dtype) || dtypes[exponent.node->dtype].kind != KIND_SIGNED)
         return power;
-    struct value negative = apply(builder, SCALAR_LESS, exponent.node->dtype,
-                                  (struct value[]){exponent, value_from_integer(0)});
+    struct value negative = operands_apply(builder, SCALAR_LESS, exponent.node->dtype,
+                                           (struct value[]){exponent, value_from_integer(0)});
     return value_from_node(
-        build_guard(builder, power.node, negative.node, "a negative integer power"));
+        graph_guard(builder, power.node, negative.node, "a negative integer power"));
 }
 
 // The bound that is argument `index` or, by its newer keyword, argument `index + 2`. `side` is -1
@@ -228,7 +230,7 @@ static bool read_bound(struct call *call, struct value x, int index, int side,
     // A bound beyond the array's integer type clips nothing, so it need not fit.
     return x.kind != VALUE_ARRAY || !dtype_is_integer(x.node->dtype) ||
            bound->kind != VALUE_INTEGER ||
-           compare_with_range(bound->integer, x.node->dtype) != side;
+           typing_compare_with_range(bound->integer, x.node->dtype) != side;
 }
 
 struct value op_clip(struct call *call) {
@@ -239,12 +241,12 @@ struct value op_clip(struct call *call) {
         ops[count++] = SCALAR_MAXIMUM;
     if (read_bound(call, values[0], 2, 1, &values[count]))
         ops[count++] = SCALAR_MINIMUM;
-    enum dtype dtype = common_dtype(values, count);
+    enum dtype dtype = typing_common_dtype(values, count);
     struct value result = values[0];
     for (int i = 1; i < count; i++)
         if (values[i].kind == VALUE_ARRAY)
             result = value_from_node(value_to_typed_node(call->builder, result, dtype));
     for (int i = 1; i < count; i++)
-        result = apply(call->builder, ops[i], dtype, (struct value[]){result, values[i]});
+        result = operands_apply(call->builder, ops[i], dtype, (struct value[]){result, values[i]});
     return result;
 }

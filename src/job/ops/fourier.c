@@ -15,7 +15,7 @@ struct transformer {
 static const struct node *build_table(const struct transformer *transformer, enum fourier_step step,
                                       int64_t length, int64_t points) {
     struct routine routine = fourier_table_routine(step, length, points, transformer->real_type);
-    return build_routine(transformer->builder, &routine, &(struct shape){1, {routine.rows}}, NULL,
+    return graph_routine(transformer->builder, &routine, &(struct shape){1, {routine.rows}}, NULL,
                          0);
 }
 
@@ -45,7 +45,7 @@ static const struct node *build_stages(const struct transformer *transformer,
     struct routine routine =
         fourier_transform_routine(transform, x->dtype, shape_elements(&shape) / *last, *last);
     *last = routine.row_elements;
-    return build_routine(transformer->builder, &routine, &shape, inputs, FOURIER_INPUT_COUNT);
+    return graph_routine(transformer->builder, &routine, &shape, inputs, FOURIER_INPUT_COUNT);
 }
 
 static struct fourier_transform complex_transform(const struct transformer *transformer,
@@ -113,7 +113,7 @@ static const struct node *build_rfft(const struct transformer *transformer, cons
     transform.kept = 2 * (length / 2 + 1);
     transform.flags |= paired ? FOURIER_SPLIT : 0;
     enum dtype operand = paired ? transformer->real_type : transformer->complex_type;
-    return build_transform(transformer, transform, build_cast(transformer->builder, x, operand));
+    return build_transform(transformer, transform, graph_cast(transformer->builder, x, operand));
 }
 
 static const struct node *build_irfft(const struct transformer *transformer, const struct node *x,
@@ -126,8 +126,8 @@ static const struct node *build_irfft(const struct transformer *transformer, con
     transform.flags |= paired ? FOURIER_MERGE : FOURIER_MIRROR;
     transform.result = paired ? transformer->real_type : transformer->complex_type;
     x = build_transform(transformer, transform,
-                        build_cast(transformer->builder, x, transformer->complex_type));
-    return paired ? x : build_unary(transformer->builder, SCALAR_REAL, x);
+                        graph_cast(transformer->builder, x, transformer->complex_type));
+    return paired ? x : graph_unary(transformer->builder, SCALAR_REAL, x);
 }
 
 static const struct node *build_along_last_axis(struct builder *builder,
@@ -139,7 +139,7 @@ static const struct node *build_along_last_axis(struct builder *builder,
     if (shape_elements(&x->shape) == 0) {
         struct shape shape = x->shape;
         shape.lengths[shape.rank - 1] = variant == VARIANT_RFFT ? length / 2 + 1 : length;
-        return build_filled(
+        return graph_filled(
             builder, variant == VARIANT_IRFFT ? transformer.real_type : transformer.complex_type,
             &shape, 0);
     }
@@ -149,7 +149,7 @@ static const struct node *build_along_last_axis(struct builder *builder,
         return build_irfft(&transformer, x, length, scale);
     return build_transform(&transformer,
                            complex_transform(&transformer, length, variant == VARIANT_IFFT, scale),
-                           build_cast(builder, x, transformer.complex_type));
+                           graph_cast(builder, x, transformer.complex_type));
 }
 
 static int64_t read_length(struct call *call, enum fourier_variant variant, int64_t given) {
@@ -189,7 +189,7 @@ static const struct node *swap_with_last(struct builder *builder, const struct n
     int order[MAX_DIMENSIONS], last = x->shape.rank - 1;
     for (int i = 0; i <= last; i++)
         order[i] = i == axis ? last : i == last ? axis : i;
-    return build_transpose(builder, x, order);
+    return graph_transpose(builder, x, order);
 }
 
 struct value op_fourier(struct call *call) {

@@ -41,16 +41,16 @@ static const struct node *build_tally(struct builder *builder, struct tally tall
                                       const struct node *weights, const struct node *edges) {
     const struct node *inputs[] = {elements, edges, edges};
     if (weights) {
-        tally.weights = inexact_dtype(weights->dtype);
-        inputs[1] = build_cast(builder, weights, tally.weights);
+        tally.weights = typing_inexact_dtype(weights->dtype);
+        inputs[1] = graph_cast(builder, weights, tally.weights);
     }
     if (builder_failed(builder))
         return NULL;
     if (shape_elements(&elements->shape) == 0)
-        return build_filled(builder, weights ? tally.total : DTYPE_INT64, shape, 0);
+        return graph_filled(builder, weights ? tally.total : DTYPE_INT64, shape, 0);
     tally.elements = elements->dtype;
     struct routine routine = tally_routine(tally, &elements->shape);
-    return build_routine(builder, &routine, shape, inputs, 1 + (weights != NULL) + (edges != NULL));
+    return graph_routine(builder, &routine, shape, inputs, 1 + (weights != NULL) + (edges != NULL));
 }
 
 // The indices as int32, with NO_CELL for those that do not count.
@@ -58,20 +58,20 @@ static const struct node *guard_indices(struct builder *builder, const struct no
                                         const struct node *mask, int64_t bins) {
     // A negative index is a huge one here.
     const struct node *valid =
-        build_binary(builder, SCALAR_LESS, build_cast(builder, indices, DTYPE_UINT64),
-                     build_filled(builder, DTYPE_UINT64, &scalar, (double)bins));
-    const struct node *violated = build_unary(builder, SCALAR_INVERT, valid);
+        graph_binary(builder, SCALAR_LESS, graph_cast(builder, indices, DTYPE_UINT64),
+                     graph_filled(builder, DTYPE_UINT64, &scalar, (double)bins));
+    const struct node *violated = graph_unary(builder, SCALAR_INVERT, valid);
     if (mask) {
-        valid = build_binary(builder, SCALAR_AND, valid, mask);
-        violated = build_binary(builder, SCALAR_AND, violated, mask);
+        valid = graph_binary(builder, SCALAR_AND, valid, mask);
+        violated = graph_binary(builder, SCALAR_AND, violated, mask);
     }
-    const struct node *safe = build_where(builder, valid, build_cast(builder, indices, DTYPE_INT32),
-                                          build_filled(builder, DTYPE_INT32, &scalar, NO_CELL));
+    const struct node *safe = graph_where(builder, valid, graph_cast(builder, indices, DTYPE_INT32),
+                                          graph_filled(builder, DTYPE_INT32, &scalar, NO_CELL));
     const char *cause = arena_format(builder->arena,
                                      "an index out of range; the valid ones are 0 to %" PRId64
                                      ", since minlength is the result's length",
                                      bins - 1);
-    return build_guard(builder, safe, violated, cause);
+    return graph_guard(builder, safe, violated, cause);
 }
 
 struct value op_bincount(struct call *call) {
@@ -99,7 +99,7 @@ struct value op_bincount(struct call *call) {
         return call_fail(call, "weights", "a result of shape %s is past the limit of 2^25 sums",
                          shape_format(&shape).text);
     if (weights && tally.width == 0)
-        return value_from_node(build_filled(call->builder, DTYPE_FLOAT64, &shape, 0));
+        return value_from_node(graph_filled(call->builder, DTYPE_FLOAT64, &shape, 0));
     indices = guard_indices(call->builder, indices, mask, tally.bins);
     return value_from_node(build_tally(call->builder, tally, &shape, indices, weights, NULL));
 }
@@ -114,7 +114,7 @@ struct edges {
 // The left (0) or right (1) edge of each bin.
 static const struct node *bin_sides(struct builder *builder, const struct node *edges, int side) {
     struct shape shape = {1, {edges->shape.lengths[0] - 1}};
-    return build_view(builder, edges, &shape, (struct view){.offset = side, .strides = {1}});
+    return graph_view(builder, edges, &shape, (struct view){.offset = side, .strides = {1}});
 }
 
 // Edges that are written in the job are checked now, and any others in the run.
@@ -123,9 +123,9 @@ static const struct node *check_edges(struct call *call, struct edges edges,
     struct builder *builder = call->builder;
     const struct node *node = edges.node;
     if (node->kind != NODE_VALUES) {
-        const struct node *ordered = build_binary(builder, edges.order, bin_sides(builder, node, 0),
+        const struct node *ordered = graph_binary(builder, edges.order, bin_sides(builder, node, 0),
                                                   bin_sides(builder, node, 1));
-        return build_guard(builder, counts, build_unary(builder, SCALAR_INVERT, ordered),
+        return graph_guard(builder, counts, graph_unary(builder, SCALAR_INVERT, ordered),
                            edges.disorder);
     }
     int bytes = (int)dtypes[node->dtype].size;
@@ -150,7 +150,7 @@ static struct edges given_edges(struct call *call, const struct node *x) {
                   value_describe(bins).text);
     if (!node || builder_failed(call->builder))
         return (struct edges){0};
-    enum dtype dtype = float_holding(promote_dtypes(x->dtype, node->dtype));
+    enum dtype dtype = float_holding(typing_promote(x->dtype, node->dtype));
     return (struct edges){value_to_typed_node(call->builder, bins, dtype), SCALAR_LESS_EQUAL,
                           "edges that do not ascend"};
 }
@@ -164,11 +164,11 @@ static void find_range(struct builder *builder, const struct node *x, const stru
         return;
     }
     for (int side = 0; side < 2; side++) {
-        const struct node *end = build_total(builder, side ? REDUCE_MAX : REDUCE_MIN,
-                                             build_masked_to_extreme(builder, x, mask, !side));
+        const struct node *end = graph_total(builder, side ? REDUCE_MAX : REDUCE_MIN,
+                                             order_statistics_fill(builder, x, mask, !side));
         if (mask)
-            end = build_where(builder, build_total(builder, REDUCE_MAX, mask), end,
-                              build_filled(builder, x->dtype, &scalar, side));
+            end = graph_where(builder, graph_total(builder, REDUCE_MAX, mask), end,
+                              graph_filled(builder, x->dtype, &scalar, side));
         range[side] = value_from_node(end);
     }
 }
@@ -179,7 +179,7 @@ static void read_range(struct call *call, struct value range[2]) {
     for (int side = 0; valid && side < 2; side++) {
         range[side] = pair.items[side];
         valid = value_is_single(range[side]) &&
-                dtypes[common_dtype(&range[side], 1)].kind != KIND_COMPLEX;
+                dtypes[typing_common_dtype(&range[side], 1)].kind != KIND_COMPLEX;
     }
     if (!valid)
         call_fail(call, "range", "range must be two real numbers, (low, high)");
@@ -207,31 +207,31 @@ static const struct node *edges_now(struct call *call, struct equal_bins equal) 
         else
             ((double *)edges)[i] = edge;
     }
-    return build_values(call->builder, equal.dtype, &(struct shape){1, {equal.bins + 1}}, edges);
+    return graph_values(call->builder, equal.dtype, &(struct shape){1, {equal.bins + 1}}, edges);
 }
 
 static const struct node *edges_in_run(struct builder *builder, struct equal_bins equal) {
     const struct node *finite =
-        build_binary(builder, SCALAR_AND, build_unary(builder, SCALAR_ISFINITE, equal.low),
-                     build_unary(builder, SCALAR_ISFINITE, equal.high));
+        graph_binary(builder, SCALAR_AND, graph_unary(builder, SCALAR_ISFINITE, equal.low),
+                     graph_unary(builder, SCALAR_ISFINITE, equal.high));
     const struct node *valid =
-        build_binary(builder, SCALAR_AND, finite,
-                     build_binary(builder, SCALAR_LESS_EQUAL, equal.low, equal.high));
+        graph_binary(builder, SCALAR_AND, finite,
+                     graph_binary(builder, SCALAR_LESS_EQUAL, equal.low, equal.high));
     const struct node *low =
-        build_guard(builder, equal.low, build_unary(builder, SCALAR_INVERT, valid),
+        graph_guard(builder, equal.low, graph_unary(builder, SCALAR_INVERT, valid),
                     "a histogram's range that is not finite or descends; for data with NaN or "
                     "infinities, give range=(low, high)");
     struct routine routine = equal_edges_routine(equal.bins, equal.spacing == DTYPE_FLOAT32);
     const struct node *edges =
-        build_routine(builder, &routine, &(struct shape){1, {equal.bins + 1}},
+        graph_routine(builder, &routine, &(struct shape){1, {equal.bins + 1}},
                       (const struct node *[]){low, equal.high}, 2);
-    return build_cast(builder, edges, equal.dtype);
+    return graph_cast(builder, edges, equal.dtype);
 }
 
 static const struct node *range_end(struct builder *builder, struct value end, enum dtype spacing) {
     const struct node *node =
-        build_reshape(builder, value_to_typed_node(builder, end, spacing), &scalar);
-    return build_cast(builder, node, DTYPE_FLOAT64);
+        graph_reshape(builder, value_to_typed_node(builder, end, spacing), &scalar);
+    return graph_cast(builder, node, DTYPE_FLOAT64);
 }
 
 static struct edges equal_edges(struct call *call, const struct node *x, const struct node *mask) {
@@ -244,8 +244,8 @@ static struct edges equal_edges(struct call *call, const struct node *x, const s
         find_range(builder, x, mask, values);
     if (builder_failed(builder))
         return (struct edges){0};
-    equal.spacing = float_holding(common_dtype(values, 2));
-    equal.dtype = float_holding(common_dtype(values, 3));
+    equal.spacing = float_holding(typing_common_dtype(values, 2));
+    equal.dtype = float_holding(typing_common_dtype(values, 3));
     equal.low = range_end(builder, values[0], equal.spacing);
     equal.high = range_end(builder, values[1], equal.spacing);
     if (builder_failed(builder))
@@ -257,14 +257,14 @@ static struct edges equal_edges(struct call *call, const struct node *x, const s
 
 static const struct node *to_density(struct builder *builder, const struct node *counts,
                                      const struct node *edges) {
-    const struct node *widths = build_binary(builder, SCALAR_SUBTRACT, bin_sides(builder, edges, 1),
+    const struct node *widths = graph_binary(builder, SCALAR_SUBTRACT, bin_sides(builder, edges, 1),
                                              bin_sides(builder, edges, 0));
     const struct node *heights =
-        build_binary(builder, SCALAR_DIVIDE, build_cast(builder, counts, DTYPE_FLOAT64),
-                     build_cast(builder, widths, DTYPE_FLOAT64));
-    return build_binary(
+        graph_binary(builder, SCALAR_DIVIDE, graph_cast(builder, counts, DTYPE_FLOAT64),
+                     graph_cast(builder, widths, DTYPE_FLOAT64));
+    return graph_binary(
         builder, SCALAR_DIVIDE, heights,
-        build_cast(builder, build_total(builder, REDUCE_SUM, counts), DTYPE_FLOAT64));
+        graph_cast(builder, graph_total(builder, REDUCE_SUM, counts), DTYPE_FLOAT64));
 }
 
 struct value op_histogram(struct call *call) {
@@ -285,9 +285,9 @@ struct value op_histogram(struct call *call) {
     struct edges edges = listed ? given_edges(call, x) : equal_edges(call, x, mask);
     if (!edges.node)
         return value_from_node(NULL);
-    x = build_cast(builder, x, edges.node->dtype);
+    x = graph_cast(builder, x, edges.node->dtype);
     if (mask)
-        x = build_where(builder, mask, x, build_filled(builder, edges.node->dtype, &scalar, NAN));
+        x = graph_where(builder, mask, x, graph_filled(builder, edges.node->dtype, &scalar, NAN));
     struct tally tally = {.bins = edges.node->shape.lengths[0] - 1,
                           .width = weights != NULL,
                           .total = weights ? float_holding(weights->dtype) : DTYPE_INT64};
@@ -295,8 +295,8 @@ struct value op_histogram(struct call *call) {
         build_tally(builder, tally, &(struct shape){1, {tally.bins}}, x, weights, edges.node);
     // Sums of integer weights wrap into their type, as NumPy's do.
     if (weights && dtypes[weights->dtype].kind < KIND_FLOAT && weights->dtype != DTYPE_UINT64)
-        counts = build_cast(builder, counts, DTYPE_INT64);
+        counts = graph_cast(builder, counts, DTYPE_INT64);
     counts =
-        check_edges(call, edges, weights ? build_cast(builder, counts, weights->dtype) : counts);
+        check_edges(call, edges, weights ? graph_cast(builder, counts, weights->dtype) : counts);
     return value_from_node(density ? to_density(builder, counts, edges.node) : counts);
 }

@@ -20,11 +20,11 @@ static const struct node *join_few(struct builder *builder, const struct node *c
         widths[i] = parts[i]->shape.lengths[axis] * inner;
     }
     struct routine routine = join_routine(parts[0]->dtype, outer, widths, count);
-    return build_routine(builder, &routine, &shape, parts, count);
+    return graph_routine(builder, &routine, &shape, parts, count);
 }
 
-const struct node *build_join(struct builder *builder, const struct node *parts[], size_t count,
-                              int axis) {
+const struct node *join_arrays(struct builder *builder, const struct node *parts[], size_t count,
+                               int axis) {
     if (builder_failed(builder))
         return NULL;
     size_t kept = 0;
@@ -65,7 +65,7 @@ static bool read_parts(struct call *call, bool numbers_are_weak, struct parts *p
         values[i] = numbers_are_weak && value_is_weak(list.items[i])
                         ? list.items[i]
                         : value_from_node(value_to_node(builder, list.items[i]));
-    enum dtype dtype = common_dtype(values, (int)list.count);
+    enum dtype dtype = typing_common_dtype(values, (int)list.count);
     for (size_t i = 0; i < list.count; i++)
         parts->nodes[i] = value_to_typed_node(builder, values[i], dtype);
     return !builder_failed(builder);
@@ -97,16 +97,16 @@ struct value op_concatenate(struct call *call) {
     if (flattens) {
         for (size_t i = 0; i < parts.count; i++) {
             struct shape flat = {.rank = 1, .lengths = {shape_elements(&parts.nodes[i]->shape)}};
-            parts.nodes[i] = build_reshape(builder, parts.nodes[i], &flat);
+            parts.nodes[i] = graph_reshape(builder, parts.nodes[i], &flat);
         }
-        return value_from_node(build_join(builder, parts.nodes, parts.count, 0));
+        return value_from_node(join_arrays(builder, parts.nodes, parts.count, 0));
     }
     if (parts.nodes[0]->shape.rank == 0)
         return call_fail(call, "arrays", "single values have no axis to join; write stack([a, b])");
     int axis = call_axis(call, "axis", &parts.nodes[0]->shape);
     if (!check_shapes(call, &parts, axis))
         return value_from_node(NULL);
-    return value_from_node(build_join(builder, parts.nodes, parts.count, axis));
+    return value_from_node(join_arrays(builder, parts.nodes, parts.count, axis));
 }
 
 static struct shape with_axis(const struct shape *shape, int axis, int64_t length) {
@@ -128,6 +128,6 @@ struct value op_stack(struct call *call) {
     int axis = call_axis(call, "axis", &stacked);
     struct shape part = with_axis(shape, axis, 1);
     for (size_t i = 0; i < parts.count; i++)
-        parts.nodes[i] = build_reshape(call->builder, parts.nodes[i], &part);
-    return value_from_node(build_join(call->builder, parts.nodes, parts.count, axis));
+        parts.nodes[i] = graph_reshape(call->builder, parts.nodes[i], &part);
+    return value_from_node(join_arrays(call->builder, parts.nodes, parts.count, axis));
 }

@@ -6,7 +6,7 @@
 
 // There is at least one part. They have one type, and shapes that differ on `axis` alone. The list
 // is overwritten.
-const struct node *build_join(struct builder *builder, const struct node *parts[], size_t count,
-                              int axis);
+const struct node *join_arrays(struct builder *builder, const struct node *parts[], size_t count,
+                               int axis);
 
 #endif

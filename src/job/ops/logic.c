@@ -18,12 +18,12 @@ static bool is_array_of(struct value value, enum dtype_kind kind) {
 static struct value compare_across_signs(struct builder *builder, enum scalar_op op,
                                          const struct value pair[2], int signed_side) {
     struct value number = pair[signed_side];
-    struct value negative = apply(builder, SCALAR_LESS, number.node->dtype,
-                                  (struct value[]){number, value_from_integer(0)});
-    struct value as_unsigned = apply(builder, op, DTYPE_UINT64, pair);
-    const struct node *if_negative = build_filled(builder, DTYPE_BOOL, &(struct shape){0},
+    struct value negative = operands_apply(builder, SCALAR_LESS, number.node->dtype,
+                                           (struct value[]){number, value_from_integer(0)});
+    struct value as_unsigned = operands_apply(builder, op, DTYPE_UINT64, pair);
+    const struct node *if_negative = graph_filled(builder, DTYPE_BOOL, &(struct shape){0},
                                                   compare_unequal(op, signed_side == 0));
-    return value_from_node(build_where(builder, negative.node, if_negative, as_unsigned.node));
+    return value_from_node(graph_where(builder, negative.node, if_negative, as_unsigned.node));
 }
 
 static struct value compare(struct builder *builder, enum scalar_op op,
@@ -35,14 +35,14 @@ static struct value compare(struct builder *builder, enum scalar_op op,
             return compare_across_signs(builder, op, operands->values, side);
         if (own.kind != VALUE_INTEGER || !dtype_is_integer(operands->dtype))
             continue;
-        int beyond = compare_with_range(own.integer, operands->dtype);
+        int beyond = typing_compare_with_range(own.integer, operands->dtype);
         if (beyond != 0) {
             struct constant answer = {.value.u8 = compare_unequal(op, (beyond < 0) == (side == 0)),
                                       .from_param = own.from_param};
-            return value_from_node(build_constant(builder, DTYPE_BOOL, &operands->shape, answer));
+            return value_from_node(graph_constant(builder, DTYPE_BOOL, &operands->shape, answer));
         }
     }
-    return apply(builder, op, operands->dtype, operands->values);
+    return operands_apply(builder, op, operands->dtype, operands->values);
 }
 
 struct value op_compare(struct call *call) {
@@ -56,14 +56,14 @@ struct value op_compare(struct call *call) {
         return result;
     }
     struct operands operands;
-    if (!read_operands(call, 2, &operands))
+    if (!operands_read(call, 2, &operands))
         return value_from_node(NULL);
     return compare(call->builder, op, &operands);
 }
 
 struct value op_compare_swapped(struct call *call) {
     struct operands operands;
-    if (!read_operands(call, 2, &operands))
+    if (!operands_read(call, 2, &operands))
         return value_from_node(NULL);
     struct value first = operands.values[0];
     operands.values[0] = operands.values[1];
@@ -78,7 +78,7 @@ static bool is_true(struct value weak) {
 static struct value choose_weak(struct builder *builder, struct value condition,
                                 const struct value choices[2]) {
     struct value chosen = choices[is_true(condition) ? 0 : 1];
-    enum dtype dtype = common_dtype(choices, 2);
+    enum dtype dtype = typing_common_dtype(choices, 2);
     union element element;
     if (dtype_is_integer(dtype))
         chosen.kind = VALUE_INTEGER;
@@ -92,16 +92,16 @@ static struct value choose(struct builder *builder, struct value condition,
                            const struct value choices[2]) {
     if (value_is_weak(condition) && value_is_weak(choices[0]) && value_is_weak(choices[1]))
         return choose_weak(builder, condition, choices);
-    enum dtype dtype = common_dtype(choices, 2);
+    enum dtype dtype = typing_common_dtype(choices, 2);
     const struct node *truth = value_to_typed_node(builder, condition, DTYPE_BOOL);
     const struct node *if_true = value_to_typed_node(builder, choices[0], dtype);
     const struct node *if_false = value_to_typed_node(builder, choices[1], dtype);
-    return value_from_node(build_where(builder, truth, if_true, if_false));
+    return value_from_node(graph_where(builder, truth, if_true, if_false));
 }
 
 struct value op_where(struct call *call) {
     struct operands operands;
-    if (!read_operands(call, 3, &operands))
+    if (!operands_read(call, 3, &operands))
         return value_from_node(NULL);
     return choose(call->builder, operands.values[0], &operands.values[1]);
 }
@@ -109,7 +109,7 @@ struct value op_where(struct call *call) {
 struct value op_boolean(struct call *call) {
     enum scalar_op op = (enum scalar_op)call->operation->variant;
     struct operands operands;
-    if (!read_operands(call, call->count, &operands))
+    if (!operands_read(call, call->count, &operands))
         return value_from_node(NULL);
     struct value a = operands.values[0], b = operands.values[1];
     if (!value_is_single(a))
@@ -119,7 +119,7 @@ struct value op_boolean(struct call *call) {
                           : op == SCALAR_OR ? "(a) | (b)"
                                             : "~(a)");
     if (op == SCALAR_INVERT)
-        return apply(call->builder, SCALAR_INVERT, DTYPE_BOOL, &a);
+        return operands_apply(call->builder, SCALAR_INVERT, DTYPE_BOOL, &a);
     return choose(call->builder, a,
                   op == SCALAR_AND ? (struct value[]){b, a} : (struct value[]){a, b});
 }

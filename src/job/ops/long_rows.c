@@ -50,16 +50,16 @@ static const struct node *gather_columns(struct builder *builder, const struct n
                                                      min_int64(strands.width, count - done));
     struct routine routine = join_strands_routine(strands, x->dtype);
     struct shape shape = {2, {columns, count}};
-    return build_routine(builder, &routine, &shape, inputs, input_count);
+    return graph_routine(builder, &routine, &shape, inputs, input_count);
 }
 
-bool splits_rows(const struct node *node, int64_t small) {
+bool long_rows_can_split(const struct node *node, int64_t small) {
     int inspected = 0;
     return all_split(node, small, &inspected);
 }
 
-const struct node *build_gathered_columns(struct builder *builder, const struct node *x,
-                                          int64_t rows, int64_t columns) {
+const struct node *long_rows_gather_columns(struct builder *builder, const struct node *x,
+                                            int64_t rows, int64_t columns) {
     return gather_columns(builder, x, columns, 0, rows);
 }
 
@@ -68,7 +68,7 @@ static const struct node *row_of(struct builder *builder, const struct node *x,
     struct shape shape = {2, {reduction.reduced, reduction.inner}};
     struct view view = view_identity(&shape);
     view.offset = row * shape_elements(&shape);
-    return x ? build_view(builder, x, &shape, view) : NULL;
+    return x ? graph_view(builder, x, &shape, view) : NULL;
 }
 
 // Each row is reduced as an array of its own, all in one pass.
@@ -78,15 +78,15 @@ static const struct node *reduce_each_row(struct builder *builder, const struct 
     int64_t rows = reduction.outer;
     reduction.outer = 1;
     for (int64_t row = 0; row < rows; row++)
-        parts[row] = build_reduction(builder, row_of(builder, input, reduction, row),
+        parts[row] = graph_reduction(builder, row_of(builder, input, reduction, row),
                                      row_of(builder, mask, reduction, row),
                                      &(struct shape){1, {reduction.inner}}, reduction);
-    return build_join(builder, parts, (size_t)rows, 0);
+    return join_arrays(builder, parts, (size_t)rows, 0);
 }
 
-const struct node *build_streaming_reduction(struct builder *builder, const struct node *input,
-                                             const struct node *mask, const struct shape *shape,
-                                             struct reduction reduction) {
+const struct node *long_rows_reduce(struct builder *builder, const struct node *input,
+                                    const struct node *mask, const struct shape *shape,
+                                    struct reduction reduction) {
     if (builder_failed(builder))
         return NULL;
     int64_t row = reduction.outer == 1 ? reduction.inner : reduction.reduced * reduction.inner;
@@ -96,13 +96,13 @@ const struct node *build_streaming_reduction(struct builder *builder, const stru
     struct accumulator states = accumulator_for(reduction.kind, input->dtype, reduction.inner);
     bool is_large = reduction.outer == 1 && accumulator_bytes(&states) >= LARGE_STATES;
     if (!suits || rows < 2 || rows > (is_large ? MANY_ROWS : FEW_ROWS) ||
-        !splits_rows(input, row) || (mask && !splits_rows(mask, row)))
-        return build_reduction(builder, input, mask, shape, reduction);
+        !long_rows_can_split(input, row) || (mask && !long_rows_can_split(mask, row)))
+        return graph_reduction(builder, input, mask, shape, reduction);
     if (reduction.outer > 1)
-        return build_reshape(builder, reduce_each_row(builder, input, mask, reduction), shape);
+        return graph_reshape(builder, reduce_each_row(builder, input, mask, reduction), shape);
     reduction.outer = reduction.inner;
     reduction.inner = 1;
-    return build_reduction(builder, build_gathered_columns(builder, input, rows, row),
-                           mask ? build_gathered_columns(builder, mask, rows, row) : NULL, shape,
+    return graph_reduction(builder, long_rows_gather_columns(builder, input, rows, row),
+                           mask ? long_rows_gather_columns(builder, mask, rows, row) : NULL, shape,
                            reduction);
 }

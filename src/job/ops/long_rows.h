@@ -9,15 +9,15 @@
 // which are computed by whole rows. A view of no more than `small` elements is a broadcast: along
 // axis 0 its input is resident, but a value for each row would be computed again for each block of
 // columns.
-bool splits_rows(const struct node *node, int64_t small);
+bool long_rows_can_split(const struct node *node, int64_t small);
 
 // The transposition of x, taken as (rows, columns), which streams by columns if x splits rows.
-const struct node *build_gathered_columns(struct builder *builder, const struct node *x,
-                                          int64_t rows, int64_t columns);
+const struct node *long_rows_gather_columns(struct builder *builder, const struct node *x,
+                                            int64_t rows, int64_t columns);
 
-// As build_reduction, by such a route if the input has a few long rows.
-const struct node *build_streaming_reduction(struct builder *builder, const struct node *input,
-                                             const struct node *mask, const struct shape *shape,
-                                             struct reduction reduction);
+// As graph_reduction, by such a route if the input has a few long rows.
+const struct node *long_rows_reduce(struct builder *builder, const struct node *input,
+                                    const struct node *mask, const struct shape *shape,
+                                    struct reduction reduction);
 
 #endif

@@ -5,7 +5,7 @@
 
 #define WIDE_BITS 128
 
-bool read_operands(struct call *call, int count, struct operands *operands) {
+bool operands_read(struct call *call, int count, struct operands *operands) {
     *operands = (struct operands){.count = count, .weak = true};
     bool has_array = false, has_list = false;
     for (int i = 0; i < count; i++) {
@@ -14,14 +14,15 @@ bool read_operands(struct call *call, int count, struct operands *operands) {
         operands->values[i] = call_operand(call, i);
         if (operands->values[i].kind == VALUE_ARRAY) {
             operands->weak = false;
-            broadcast_shapes(call->builder, &operands->shape, &operands->values[i].node->shape);
+            graph_broadcast_shapes(call->builder, &operands->shape,
+                                   &operands->values[i].node->shape);
         }
     }
     // Python would repeat or compare the list itself, which is never what a job means.
     if (has_list && !has_array && call->operation->form == FORM_INFIX)
         builder_fail(call->builder, "%s does not apply to a list; cast it, as in float64([1, 2])",
                      call_title(call).text);
-    operands->dtype = common_dtype(operands->values, count);
+    operands->dtype = typing_common_dtype(operands->values, count);
     return !builder_failed(call->builder);
 }
 
@@ -136,8 +137,8 @@ static struct value fold_elements(struct builder *builder, enum scalar_op op, en
     return value_from_element(dtype, result, false);
 }
 
-struct value apply(struct builder *builder, enum scalar_op op, enum dtype dtype,
-                   const struct value operands[]) {
+struct value operands_apply(struct builder *builder, enum scalar_op op, enum dtype dtype,
+                            const struct value operands[]) {
     bool binary = scalar_op_arity(op) == 2;
     struct value a = operands[0], b = binary ? operands[1] : a;
     if (value_is_weak(a) && value_is_weak(b)) {
@@ -149,7 +150,7 @@ struct value apply(struct builder *builder, enum scalar_op op, enum dtype dtype,
     }
     const struct node *first = value_to_typed_node(builder, a, dtype);
     if (!binary)
-        return value_from_node(build_unary(builder, op, first));
+        return value_from_node(graph_unary(builder, op, first));
     return value_from_node(
-        build_binary(builder, op, first, value_to_typed_node(builder, b, dtype)));
+        graph_binary(builder, op, first, value_to_typed_node(builder, b, dtype)));
 }

@@ -14,11 +14,11 @@ struct operands {
 };
 
 // Fails if one is not numeric or if their shapes do not broadcast.
-bool read_operands(struct call *call, int count, struct operands *operands);
+bool operands_read(struct call *call, int count, struct operands *operands);
 
 // `op` of its operands, which are converted to `dtype` first. `op` is not WHERE. Weak integers
 // follow Python: they have no type to wrap in, so `dtype` only says that they are integers.
-struct value apply(struct builder *builder, enum scalar_op op, enum dtype dtype,
-                   const struct value operands[]);
+struct value operands_apply(struct builder *builder, enum scalar_op op, enum dtype dtype,
+                            const struct value operands[]);
 
 #endif

@@ -5,7 +5,7 @@
 #include "job/ops/ops.h"
 
 // clang-format off
-const struct operation operations[] = {
+const struct operation operation_table[] = {
     {"+", FORM_INFIX, "operators", "a + b",
      "Sum; of bools, logical or.", op_add, SCALAR_ADD},
     {"-", FORM_INFIX, "operators", "a - b",
@@ -272,17 +272,17 @@ const struct operation operations[] = {
 };
 // clang-format on
 
-const size_t operation_count = COUNT_OF(operations);
+const size_t operation_count = COUNT_OF(operation_table);
 
 const struct operation *operation_find(enum operation_form form, const char *name) {
     for (size_t i = 0; i < operation_count; i++)
-        if (operations[i].form == form && strcmp(operations[i].name, name) == 0)
-            return &operations[i];
+        if (operation_table[i].form == form && strcmp(operation_table[i].name, name) == 0)
+            return &operation_table[i];
     return NULL;
 }
 
-void operations_offer(enum operation_form form, struct suggestion *suggestion) {
+void operation_offer_names(enum operation_form form, struct suggestion *suggestion) {
     for (size_t i = 0; i < operation_count; i++)
-        if (operations[i].form == form)
-            suggestion_offer(suggestion, operations[i].name);
+        if (operation_table[i].form == form)
+            suggestion_offer(suggestion, operation_table[i].name);
 }

@@ -32,12 +32,12 @@ struct operation {
 };
 
 // In the order of the reference.
-extern const struct operation operations[];
+extern const struct operation operation_table[];
 extern const size_t operation_count;
 
 // NULL if there is none.
 const struct operation *operation_find(enum operation_form form, const char *name);
 // Offers the names of one form.
-void operations_offer(enum operation_form form, struct suggestion *suggestion);
+void operation_offer_names(enum operation_form form, struct suggestion *suggestion);
 
 #endif

@@ -51,10 +51,10 @@ static const struct node *select_by_digits(struct builder *builder, const struct
         struct routine count = count_digit_routine(order, digit, &x->shape);
         struct routine pick = pick_digit_routine(order, digit);
         const struct node *counts =
-            build_routine(builder, &count, &(struct shape){1, {count.sums.cells}},
+            graph_routine(builder, &count, &(struct shape){1, {count.sums.cells}},
                           (const struct node *[]){x, trail}, trail ? 2 : 1);
         struct shape shape = matrix(pick.rows, pick.row_elements);
-        trail = build_routine(builder, &pick, &shape, (const struct node *[]){counts, ranks, trail},
+        trail = graph_routine(builder, &pick, &shape, (const struct node *[]){counts, ranks, trail},
                               trail ? 3 : 2);
         left = digit.shift;
     }
@@ -73,21 +73,22 @@ static bool suits_digits(struct order order) {
 static const struct node *lanes_as_rows(struct builder *builder, const struct node *x,
                                         struct lanes lanes) {
     if (lanes.outer == 1 && lanes.inner >= FEWEST_STREAMED_COLUMNS &&
-        lanes.reduced <= LONGEST_GATHERED && splits_rows(x, max_int64(lanes.reduced, lanes.inner)))
-        return build_gathered_columns(builder, x, lanes.reduced, lanes.inner);
-    x = build_reshape(builder, x, &(struct shape){3, {lanes.outer, lanes.reduced, lanes.inner}});
-    return build_transpose(builder, x, (const int[]){0, 2, 1});
+        lanes.reduced <= LONGEST_GATHERED &&
+        long_rows_can_split(x, max_int64(lanes.reduced, lanes.inner)))
+        return long_rows_gather_columns(builder, x, lanes.reduced, lanes.inner);
+    x = graph_reshape(builder, x, &(struct shape){3, {lanes.outer, lanes.reduced, lanes.inner}});
+    return graph_transpose(builder, x, (const int[]){0, 2, 1});
 }
 
-const struct node *build_order_statistics(struct builder *builder, const struct node *x,
-                                          struct lanes lanes, const struct node *ranks) {
+const struct node *order_statistics_find(struct builder *builder, const struct node *x,
+                                         struct lanes lanes, const struct node *ranks) {
     if (builder_failed(builder))
         return NULL;
     struct order order = {x->dtype, lanes.outer, lanes.reduced, lanes.inner,
                           shape_elements(&ranks->shape)};
     struct shape shape = matrix(lanes.outer * lanes.inner, order.targets);
     if (lanes.outer == 0 || lanes.inner == 0 || order.targets == 0)
-        return build_filled(builder, x->dtype, &shape, 0);
+        return graph_filled(builder, x->dtype, &shape, 0);
     if (suits_digits(order))
         return select_by_digits(builder, x, order, ranks);
     if (lanes.reduced > INT32_MAX)
@@ -95,24 +96,24 @@ const struct node *build_order_statistics(struct builder *builder, const struct 
     order.outer *= order.inner;
     order.inner = 1;
     struct routine routine = select_in_rows_routine(order);
-    return build_routine(builder, &routine, &shape,
+    return graph_routine(builder, &routine, &shape,
                          (const struct node *[]){lanes_as_rows(builder, x, lanes), ranks}, 2);
 }
 
-const struct node *build_masked_to_extreme(struct builder *builder, const struct node *x,
-                                           const struct node *mask, bool largest) {
+const struct node *order_statistics_fill(struct builder *builder, const struct node *x,
+                                         const struct node *mask, bool largest) {
     if (!x || !mask)
         return x;
     // Casts saturate, but any number other than zero is true.
     double extreme = largest ? INFINITY : x->dtype == DTYPE_BOOL ? 0 : -INFINITY;
-    return build_where(builder, mask, x, build_filled(builder, x->dtype, &x->shape, extreme));
+    return graph_where(builder, mask, x, graph_filled(builder, x->dtype, &x->shape, extreme));
 }
 
-const struct node *build_total(struct builder *builder, enum reduction_kind kind,
+const struct node *graph_total(struct builder *builder, enum reduction_kind kind,
                                const struct node *x) {
     if (!x)
         return NULL;
     struct reduction reduction = {
         .kind = kind, .outer = 1, .reduced = shape_elements(&x->shape), .inner = 1};
-    return build_reduction(builder, x, NULL, &(struct shape){0}, reduction);
+    return graph_reduction(builder, x, NULL, &(struct shape){0}, reduction);
 }

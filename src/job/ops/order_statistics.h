@@ -10,15 +10,15 @@ struct lanes {
 };
 
 // An array (outer * inner, number of ranks), as in kernels/distributions/order.h. `ranks` is int64.
-const struct node *build_order_statistics(struct builder *builder, const struct node *x,
-                                          struct lanes lanes, const struct node *ranks);
+const struct node *order_statistics_find(struct builder *builder, const struct node *x,
+                                         struct lanes lanes, const struct node *ranks);
 
 // x, with its type's largest or smallest value where `mask` is false. A NULL mask keeps all.
-const struct node *build_masked_to_extreme(struct builder *builder, const struct node *x,
-                                           const struct node *mask, bool largest);
+const struct node *order_statistics_fill(struct builder *builder, const struct node *x,
+                                         const struct node *mask, bool largest);
 
 // A reduction of all elements, to a scalar.
-const struct node *build_total(struct builder *builder, enum reduction_kind kind,
+const struct node *graph_total(struct builder *builder, enum reduction_kind kind,
                                const struct node *x);
 
 #endif

@@ -23,7 +23,7 @@ struct rows {
 static int read_axis(struct call *call, const struct node **x) {
     if (call_has(call, "axis"))
         return call_axis(call, "axis", &(*x)->shape);
-    *x = build_reshape(call->builder, *x, &(struct shape){1, {shape_elements(&(*x)->shape)}});
+    *x = graph_reshape(call->builder, *x, &(struct shape){1, {shape_elements(&(*x)->shape)}});
     return 0;
 }
 
@@ -38,7 +38,7 @@ static bool read_rows(struct call *call, const struct node *x, struct rows *rows
         rows->order[i] = i == axis ? last : i == last ? axis : i;
         rows->count *= i == axis ? 1 : x->shape.lengths[i];
     }
-    rows->x = build_transpose(call->builder, x, rows->order);
+    rows->x = graph_transpose(call->builder, x, rows->order);
     return rows->x != NULL;
 }
 
@@ -60,7 +60,7 @@ static const struct node *build_argtopk(struct builder *builder, const struct no
                             top.k);
     struct routine routine = argtopk_routine(top, x->dtype);
     routine.inputs[0].whole = whole;
-    return build_routine(builder, &routine, shape, &x, 1);
+    return graph_routine(builder, &routine, shape, &x, 1);
 }
 
 static const struct node *build_pick(struct builder *builder, const struct node *x,
@@ -70,7 +70,7 @@ static const struct node *build_pick(struct builder *builder, const struct node 
         return NULL;
     struct routine routine = pick_routine(top, x->dtype);
     routine.inputs[0].whole = whole;
-    return build_routine(builder, &routine, &indices->shape, (const struct node *[]){x, indices},
+    return graph_routine(builder, &routine, &indices->shape, (const struct node *[]){x, indices},
                          2);
 }
 
@@ -90,11 +90,11 @@ static const struct node *choose_groups(struct builder *builder, const struct no
                                         int64_t k) {
     struct routine routine = group_maxima_routine(product->routine);
     struct shape all = {2, {routine.rows, routine.row_elements}}, chosen = {2, {routine.rows, k}};
-    const struct node *maxima = build_routine(builder, &routine, &all, product->inputs, 2);
+    const struct node *maxima = graph_routine(builder, &routine, &all, product->inputs, 2);
     struct top_blocks top = {routine.rows, routine.row_elements, 1, k};
     const struct node *groups = build_argtopk(builder, maxima, top, &chosen, false);
     routine = sort_routine(routine.rows, k, DTYPE_INT64);
-    return build_routine(builder, &routine, &chosen, &groups, 1);
+    return graph_routine(builder, &routine, &chosen, &groups, 1);
 }
 
 // See kernels/products/shortlist.h.
@@ -106,17 +106,17 @@ static const struct node *build_top_of_product(struct builder *builder, const st
     struct routine routine = group_cells_routine(product->routine, k);
     struct top_blocks top = {routine.rows, routine.row_elements, 1, k};
     const struct node *cells =
-        build_routine(builder, &routine, &(struct shape){2, {top.rows, top.length}}, inputs, 3);
+        graph_routine(builder, &routine, &(struct shape){2, {top.rows, top.length}}, inputs, 3);
     const struct node *best = build_argtopk(builder, cells, top, shape, false);
     if (!wants_indices)
         return build_pick(builder, cells, best, top, false);
     const struct node *width =
-        build_filled(builder, DTYPE_INT64, &(struct shape){0}, GROUP_COLUMNS);
+        graph_filled(builder, DTYPE_INT64, &(struct shape){0}, GROUP_COLUMNS);
     const struct node *group =
-        build_pick(builder, groups, build_binary(builder, SCALAR_FLOOR_DIVIDE, best, width),
+        build_pick(builder, groups, graph_binary(builder, SCALAR_FLOOR_DIVIDE, best, width),
                    (struct top_blocks){top.rows, k, 1, k}, false);
-    return build_binary(builder, SCALAR_ADD, build_binary(builder, SCALAR_MULTIPLY, group, width),
-                        build_binary(builder, SCALAR_REMAINDER, best, width));
+    return graph_binary(builder, SCALAR_ADD, graph_binary(builder, SCALAR_MULTIPLY, group, width),
+                        graph_binary(builder, SCALAR_REMAINDER, best, width));
 }
 
 static const struct node *build_top(struct builder *builder, const struct rows *rows, int64_t k,
@@ -124,7 +124,7 @@ static const struct node *build_top(struct builder *builder, const struct rows *
     struct shape shape = rows->x->shape;
     shape.lengths[shape.rank - 1] = k;
     if (shape_elements(&shape) == 0)
-        return build_filled(builder, wants_indices ? DTYPE_INT64 : rows->x->dtype, &shape, 0);
+        return graph_filled(builder, wants_indices ? DTYPE_INT64 : rows->x->dtype, &shape, 0);
     if (rows->x->kind == NODE_ROUTINE && suits_shortlist(rows->x->routine, k) &&
         rows->x->routine->row_elements == rows->length)
         return build_top_of_product(builder, rows->x, &shape, k, wants_indices);
@@ -143,8 +143,8 @@ static const struct node *build_top(struct builder *builder, const struct rows *
         return build_pick(builder, winners, best, final, true);
     // A copy is held whole: if the indices themselves were, the winners would wait for them, and
     // need a second pass over x.
-    const struct node *copy = build_cast(builder, indices, DTYPE_UINT64);
-    return build_cast(builder, build_pick(builder, copy, best, final, true), DTYPE_INT64);
+    const struct node *copy = graph_cast(builder, indices, DTYPE_UINT64);
+    return graph_cast(builder, build_pick(builder, copy, best, final, true), DTYPE_INT64);
 }
 
 struct value op_topk(struct call *call) {
@@ -158,13 +158,13 @@ struct value op_topk(struct call *call) {
                          "k must be from 0 to the length of the axis, %" PRId64 ", not %" PRId64,
                          rows.length, k);
     const struct node *top = build_top(call->builder, &rows, k, call->operation->variant);
-    return value_from_node(build_transpose(call->builder, top, rows.order));
+    return value_from_node(graph_transpose(call->builder, top, rows.order));
 }
 
 static const struct node *build_on_rows(struct builder *builder, const struct rows *rows,
                                         struct routine routine) {
-    const struct node *result = build_routine(builder, &routine, &rows->x->shape, &rows->x, 1);
-    return build_transpose(builder, result, rows->order);
+    const struct node *result = graph_routine(builder, &routine, &rows->x->shape, &rows->x, 1);
+    return graph_transpose(builder, result, rows->order);
 }
 
 struct value op_sort(struct call *call) {
@@ -195,12 +195,12 @@ struct value op_cumsum(struct call *call) {
     if (dtypes[x->dtype].kind == KIND_COMPLEX && dtypes[dtype].kind != KIND_COMPLEX)
         return call_fail(call, "dtype", "dtype must be complex for %s", dtypes[x->dtype].name);
     // A narrow integer sum that wraps is the low bits of a wide one.
-    x = build_cast(builder, build_cast(builder, x, dtype), summed_dtype(dtype));
+    x = graph_cast(builder, graph_cast(builder, x, dtype), summed_dtype(dtype));
     struct rows rows;
     if (!read_rows(call, x, &rows))
         return value_from_node(NULL);
     struct routine routine = cumsum_routine(rows.count, rows.length, rows.x->dtype);
-    return value_from_node(build_cast(builder, build_on_rows(builder, &rows, routine), dtype));
+    return value_from_node(graph_cast(builder, build_on_rows(builder, &rows, routine), dtype));
 }
 
 // With the axis kept, so that the result broadcasts against x.
@@ -214,7 +214,7 @@ static const struct node *reduce_axis(struct builder *builder, const struct node
     shape.lengths[axis] = 1;
     for (int i = 0; i < shape.rank; i++)
         *(i < axis ? &reduction.outer : &reduction.inner) *= shape.lengths[i];
-    return build_reduction(builder, x, NULL, &shape, reduction);
+    return graph_reduction(builder, x, NULL, &shape, reduction);
 }
 
 struct value op_softmax(struct call *call) {
@@ -223,11 +223,11 @@ struct value op_softmax(struct call *call) {
     int axis = x ? read_axis(call, &x) : 0;
     if (!x || builder_failed(builder))
         return value_from_node(NULL);
-    x = build_cast(builder, x, inexact_dtype(x->dtype));
+    x = graph_cast(builder, x, typing_inexact_dtype(x->dtype));
     if (shape_elements(&given->shape) > 0) {
-        x = build_binary(builder, SCALAR_SUBTRACT, x, reduce_axis(builder, x, axis, REDUCE_MAX));
-        x = build_unary(builder, SCALAR_EXP, x);
-        x = build_binary(builder, SCALAR_DIVIDE, x, reduce_axis(builder, x, axis, REDUCE_SUM));
+        x = graph_binary(builder, SCALAR_SUBTRACT, x, reduce_axis(builder, x, axis, REDUCE_MAX));
+        x = graph_unary(builder, SCALAR_EXP, x);
+        x = graph_binary(builder, SCALAR_DIVIDE, x, reduce_axis(builder, x, axis, REDUCE_SUM));
     }
-    return value_from_node(build_reshape(builder, x, &given->shape));
+    return value_from_node(graph_reshape(builder, x, &given->shape));
 }

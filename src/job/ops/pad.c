@@ -48,7 +48,7 @@ static int64_t read_width(struct call *call, int rank, const struct border *bord
 }
 
 static const struct node *build_integer(struct builder *builder, int64_t integer) {
-    return build_constant(builder, DTYPE_INT64, &(struct shape){0},
+    return graph_constant(builder, DTYPE_INT64, &(struct shape){0},
                           (struct constant){.value.i64 = integer, .from_param = true});
 }
 
@@ -59,18 +59,18 @@ static const struct node *repeating_border(struct builder *builder, const struct
     int64_t period =
         border->mode == PAD_WRAP ? length : 2 * (length - (border->mode == PAD_REFLECT));
     const struct node *index =
-        build_generator(builder, DTYPE_INT64, &(struct shape){1, {border->width}},
+        graph_generator(builder, DTYPE_INT64, &(struct shape){1, {border->width}},
                         (struct generator){.kind = GENERATOR_INDEX});
-    index = build_binary(builder, SCALAR_ADD, index,
+    index = graph_binary(builder, SCALAR_ADD, index,
                          build_integer(builder, border->after ? length : -border->width));
-    index = build_binary(builder, SCALAR_REMAINDER, index, build_integer(builder, period));
+    index = graph_binary(builder, SCALAR_REMAINDER, index, build_integer(builder, period));
     if (border->mode != PAD_WRAP) {
         const struct node *mirror =
             build_integer(builder, period - (border->mode == PAD_SYMMETRIC));
-        index = build_binary(builder, SCALAR_MINIMUM, index,
-                             build_binary(builder, SCALAR_SUBTRACT, mirror, index));
+        index = graph_binary(builder, SCALAR_MINIMUM, index,
+                             graph_binary(builder, SCALAR_SUBTRACT, mirror, index));
     }
-    return build_take(builder, x, value_from_node(index), border->axis).node;
+    return take_by_indices(builder, x, value_from_node(index), border->axis).node;
 }
 
 static const struct node *copied_border(struct builder *builder, const struct node *x,
@@ -91,7 +91,7 @@ static const struct node *copied_border(struct builder *builder, const struct no
     struct view view = view_identity(&x->shape);
     view.offset = first * view.strides[border->axis];
     view.strides[border->axis] *= step;
-    return build_view(builder, x, shape, view);
+    return graph_view(builder, x, shape, view);
 }
 
 static const struct node *build_border(struct call *call, const struct node *x,
@@ -105,14 +105,14 @@ static const struct node *build_border(struct call *call, const struct node *x,
         struct value value = call_has(call, "constant_values")
                                  ? read_for_border(call, "constant_values", shape.rank, &border)
                                  : value_from_bool(false);
-        return build_broadcast(builder, value_to_typed_node(builder, value, x->dtype), &shape);
+        return graph_broadcast(builder, value_to_typed_node(builder, value, x->dtype), &shape);
     }
     if (border.width > 0 && x->shape.lengths[border.axis] == 0)
         return call_fail(call, "x", "axis %d is empty, and only mode='constant' can pad that",
                          border.axis)
             .node;
     if (shape_elements(&shape) == 0)
-        return build_filled(builder, x->dtype, &shape, 0);
+        return graph_filled(builder, x->dtype, &shape, 0);
     return copied_border(builder, x, &border, &shape);
 }
 
@@ -125,7 +125,7 @@ struct value op_pad(struct call *call) {
     for (int axis = 0; x && axis < x->shape.rank; axis++) {
         const struct node *before = build_border(call, x, (struct border){mode, axis, false, 0});
         const struct node *after = build_border(call, x, (struct border){mode, axis, true, 0});
-        x = build_join(call->builder, (const struct node *[]){before, x, after}, 3, axis);
+        x = join_arrays(call->builder, (const struct node *[]){before, x, after}, 3, axis);
     }
     return value_from_node(x);
 }

@@ -27,17 +27,17 @@ static enum dtype working_dtype(enum dtype dtype) {
 }
 
 static const struct node *sum_blocks(const struct product *product, const struct node *blocks) {
-    return build_reduction(product->builder, blocks, NULL, &product->shape, product->blocks);
+    return graph_reduction(product->builder, blocks, NULL, &product->shape, product->blocks);
 }
 
 // A sum of 64-bit integers fails where a product must wrap, so their halves are added apart.
 static const struct node *sum_wrapping(const struct product *product, const struct node *blocks) {
     struct builder *builder = product->builder;
-    const struct node *half = build_filled(builder, DTYPE_UINT64, &(struct shape){0}, 32);
-    const struct node *upper = build_binary(builder, SCALAR_RIGHT_SHIFT, blocks, half);
-    upper = sum_blocks(product, build_cast(builder, upper, DTYPE_UINT32));
-    const struct node *lower = sum_blocks(product, build_cast(builder, blocks, DTYPE_UINT32));
-    return build_binary(builder, SCALAR_ADD, build_binary(builder, SCALAR_LEFT_SHIFT, upper, half),
+    const struct node *half = graph_filled(builder, DTYPE_UINT64, &(struct shape){0}, 32);
+    const struct node *upper = graph_binary(builder, SCALAR_RIGHT_SHIFT, blocks, half);
+    upper = sum_blocks(product, graph_cast(builder, upper, DTYPE_UINT32));
+    const struct node *lower = sum_blocks(product, graph_cast(builder, blocks, DTYPE_UINT32));
+    return graph_binary(builder, SCALAR_ADD, graph_binary(builder, SCALAR_LEFT_SHIFT, upper, half),
                         lower);
 }
 
@@ -45,12 +45,12 @@ static const struct node *multiply_reals(const struct product *product, const st
                                          const struct node *b) {
     struct builder *builder = product->builder;
     enum dtype dtype = product->routine.operand;
-    const struct node *inputs[] = {build_cast(builder, a, dtype), build_cast(builder, b, dtype)};
+    const struct node *inputs[] = {graph_cast(builder, a, dtype), graph_cast(builder, b, dtype)};
     struct reduction layout = product->blocks;
     if (layout.reduced == 1)
-        return build_routine(builder, &product->routine, &product->shape, inputs, 2);
+        return graph_routine(builder, &product->routine, &product->shape, inputs, 2);
     struct shape shape = {3, {layout.outer, layout.reduced, layout.inner}};
-    const struct node *blocks = build_routine(builder, &product->routine, &shape, inputs, 2);
+    const struct node *blocks = graph_routine(builder, &product->routine, &shape, inputs, 2);
     return dtype == DTYPE_UINT64 ? sum_wrapping(product, blocks) : sum_blocks(product, blocks);
 }
 
@@ -58,17 +58,17 @@ static const struct node *multiply(const struct product *product, const struct n
                                    const struct node *b, enum dtype dtype) {
     struct builder *builder = product->builder;
     if (dtypes[dtype].kind != KIND_COMPLEX)
-        return build_cast(builder, multiply_reals(product, a, b), dtype);
-    a = build_cast(builder, a, dtype);
-    b = build_cast(builder, b, dtype);
-    const struct node *x = build_unary(builder, SCALAR_REAL, a);
-    const struct node *y = build_unary(builder, SCALAR_IMAG, a);
-    const struct node *u = build_unary(builder, SCALAR_REAL, b);
-    const struct node *v = build_unary(builder, SCALAR_IMAG, b);
+        return graph_cast(builder, multiply_reals(product, a, b), dtype);
+    a = graph_cast(builder, a, dtype);
+    b = graph_cast(builder, b, dtype);
+    const struct node *x = graph_unary(builder, SCALAR_REAL, a);
+    const struct node *y = graph_unary(builder, SCALAR_IMAG, a);
+    const struct node *u = graph_unary(builder, SCALAR_REAL, b);
+    const struct node *v = graph_unary(builder, SCALAR_IMAG, b);
     const struct node *xu = multiply_reals(product, x, u), *yv = multiply_reals(product, y, v);
     const struct node *xv = multiply_reals(product, x, v), *yu = multiply_reals(product, y, u);
-    const struct node *real = build_binary(builder, SCALAR_SUBTRACT, xu, yv);
-    return build_binary(builder, SCALAR_COMPLEX, real, build_binary(builder, SCALAR_ADD, xv, yu));
+    const struct node *real = graph_binary(builder, SCALAR_SUBTRACT, xu, yv);
+    return graph_binary(builder, SCALAR_COMPLEX, real, graph_binary(builder, SCALAR_ADD, xv, yu));
 }
 
 // How a matrix lies in the arrays that it comes from. Of several, the last in this list decides.
@@ -109,7 +109,7 @@ static const struct node *transpose_back(struct builder *builder, const struct n
     if (node->kind != NODE_CAST && node->kind != NODE_SCALAR) {
         for (int axis = 0; axis <= last; axis++)
             order[axis] = axis < last - 1 ? axis : 2 * last - 1 - axis;
-        return build_transpose(builder, node, order);
+        return graph_transpose(builder, node, order);
     }
     struct node draft = *node;
     draft.shape.lengths[last - 1] = node->shape.lengths[last];
@@ -133,7 +133,7 @@ static const struct node *broadcast_stack(struct builder *builder, const struct 
         return NULL;
     for (int axis = node->shape.rank - 2; axis < node->shape.rank; axis++)
         stack.lengths[stack.rank++] = node->shape.lengths[axis];
-    return build_broadcast(builder, node, &stack);
+    return graph_broadcast(builder, node, &stack);
 }
 
 // Streaming over the terms keeps an exact sum for each result, at least twice: it must not take
@@ -202,7 +202,7 @@ static bool measure_matrices(struct builder *builder, const struct node *a, cons
                             shape_format(left).text, shape_format(right).text, sizes->terms, terms);
     struct shape other = stack_of(b);
     *stack = stack_of(a);
-    if (!broadcast_shapes(builder, stack, &other))
+    if (!graph_broadcast_shapes(builder, stack, &other))
         return false;
     *result = *stack;
     if (left->rank > 1)
@@ -221,9 +221,9 @@ struct value op_matrix_product(struct call *call) {
     struct shape stack = {0};
     if (!a || !b || !measure_matrices(builder, a, b, &sizes, &stack, &product.shape))
         return value_from_node(NULL);
-    enum dtype dtype = promote_dtypes(a->dtype, b->dtype);
+    enum dtype dtype = typing_promote(a->dtype, b->dtype);
     if (sizes.terms == 0 || shape_elements(&product.shape) == 0)
-        return value_from_node(build_filled(builder, dtype, &product.shape, 0));
+        return value_from_node(graph_filled(builder, dtype, &product.shape, 0));
     int64_t blocks = count_blocks(sizes.terms), results = shape_elements(&product.shape);
     if (!builder_check_shape(builder, &(struct shape){2, {results, blocks}}))
         return value_from_node(NULL);
@@ -258,7 +258,7 @@ static struct convolution measure_convolution(const struct shape *x, int64_t tap
 static const struct node *read_sequence(struct call *call, const char *name) {
     const struct node *node = call_array(call, name);
     if (node && node->shape.rank == 0)
-        return build_reshape(call->builder, node, &(struct shape){1, {1}});
+        return graph_reshape(call->builder, node, &(struct shape){1, {1}});
     if (node && node->shape.lengths[node->shape.rank - 1] == 0)
         call_fail(call, name, "%s must not be empty along the last axis, as the shape %s is", name,
                   shape_format(&node->shape).text);
@@ -281,19 +281,19 @@ struct value op_convolve(struct call *call) {
         taps = x;
         x = signal;
     }
-    enum dtype dtype = promote_dtypes(x->dtype, taps->dtype);
+    enum dtype dtype = typing_promote(x->dtype, taps->dtype);
     struct convolution sizes = measure_convolution(&x->shape, taps->shape.lengths[0], mode);
     struct product product = {.builder = builder, .shape = x->shape};
     product.shape.lengths[x->shape.rank - 1] = sizes.results;
     int64_t blocks = count_blocks(sizes.taps);
     if (sizes.lines == 0)
-        return value_from_node(build_filled(builder, dtype, &product.shape, 0));
+        return value_from_node(graph_filled(builder, dtype, &product.shape, 0));
     if (!builder_check_shape(builder, &(struct shape){3, {sizes.lines, sizes.results, blocks}}))
         return value_from_node(NULL);
     product.routine = convolution_routine(sizes, working_dtype(dtype));
     product.blocks = (struct reduction){
         .kind = REDUCE_SUM, .outer = sizes.lines * sizes.results, .reduced = blocks, .inner = 1};
-    taps = build_view(builder, taps, &taps->shape,
+    taps = graph_view(builder, taps, &taps->shape,
                       (struct view){.offset = sizes.taps - 1, .strides = {-1}});
     return value_from_node(multiply(&product, x, taps, dtype));
 }

@@ -10,7 +10,7 @@
 
 static const struct shape scalar = {0};
 
-// The data, arranged for build_order_statistics.
+// The data, arranged for order_statistics_find.
 struct sample {
     struct builder *builder;
     const struct node *x;
@@ -37,13 +37,13 @@ static void arrange_lanes(struct sample *sample, const bool reduced[]) {
             order[placed++] = axis;
         }
     }
-    sample->x = build_transpose(sample->builder, sample->x, order);
+    sample->x = graph_transpose(sample->builder, sample->x, order);
 }
 
 // op(a, number), in the type of a.
 static const struct node *with_number(struct builder *builder, enum scalar_op op,
                                       const struct node *a, double number) {
-    return a ? build_binary(builder, op, a, build_filled(builder, a->dtype, &scalar, number))
+    return a ? graph_binary(builder, op, a, graph_filled(builder, a->dtype, &scalar, number))
              : NULL;
 }
 
@@ -61,9 +61,9 @@ static bool read_sample(struct call *call, struct sample *sample) {
     *sample = (struct sample){.builder = builder, .x = x, .reduces_selection = mask && reduced[0]};
     // What is not selected sorts last, beyond every rank that is asked for.
     if (sample->reduces_selection)
-        sample->x = build_masked_to_extreme(builder, x, mask, true);
+        sample->x = order_statistics_fill(builder, x, mask, true);
     else if (mask)
-        sample->kept_mask = build_reshape(builder, call_array_or_selection(call, "x").mask,
+        sample->kept_mask = graph_reshape(builder, call_array_or_selection(call, "x").mask,
                                           &(struct shape){1, {x->shape.lengths[0]}});
     if (builder_failed(builder))
         return false;
@@ -73,10 +73,10 @@ static bool read_sample(struct call *call, struct sample *sample) {
     arrange_lanes(sample, reduced);
     if (sample->reduces_selection)
         sample->count =
-            with_number(builder, SCALAR_FLOOR_DIVIDE, build_total(builder, REDUCE_SUM, mask),
+            with_number(builder, SCALAR_FLOOR_DIVIDE, graph_total(builder, REDUCE_SUM, mask),
                         (double)sample->lanes.inner);
     else
-        sample->count = build_filled(builder, DTYPE_INT64, &scalar, (double)sample->lanes.reduced);
+        sample->count = graph_filled(builder, DTYPE_INT64, &scalar, (double)sample->lanes.reduced);
     return !builder_failed(builder);
 }
 
@@ -85,7 +85,7 @@ static struct value result_of(const struct sample *sample, struct shape shape,
                               const struct node *result) {
     for (int axis = 0; axis < sample->kept.rank; axis++)
         shape.lengths[shape.rank++] = sample->kept.lengths[axis];
-    result = build_reshape(sample->builder, result, &shape);
+    result = graph_reshape(sample->builder, result, &shape);
     return sample->kept_mask ? value_from_selection(result, sample->kept_mask)
                              : value_from_node(result);
 }
@@ -103,19 +103,19 @@ static bool find_neighbours(const struct sample *sample, const struct node *lowe
     static const uint8_t is_upper[] = {false, true};
     struct builder *builder = sample->builder;
     const struct node *which =
-        build_values(builder, DTYPE_BOOL, &(struct shape){2, {2, 1}}, is_upper);
-    const struct node *ranks = build_binary(
-        builder, SCALAR_MINIMUM, build_where(builder, which, upper, lower), last_rank(sample));
+        graph_values(builder, DTYPE_BOOL, &(struct shape){2, {2, 1}}, is_upper);
+    const struct node *ranks = graph_binary(
+        builder, SCALAR_MINIMUM, graph_where(builder, which, upper, lower), last_rank(sample));
     // A q out of range has failed its guard, but must not lead outside the lane until that is seen.
     ranks = with_number(builder, SCALAR_MAXIMUM, ranks, 0);
-    const struct node *found = build_order_statistics(builder, sample->x, sample->lanes, ranks);
+    const struct node *found = order_statistics_find(builder, sample->x, sample->lanes, ranks);
     if (!found)
         return false;
     int64_t count = shape_elements(&lower->shape);
     struct shape shape = {2, {count, shape_elements(&sample->kept)}};
     for (int side = 0; side < 2; side++) {
         struct view view = {.offset = side * count, .strides = {1, 2 * count}};
-        neighbours[side] = build_view(builder, found, &shape, view);
+        neighbours[side] = graph_view(builder, found, &shape, view);
     }
     return !builder_failed(builder);
 }
@@ -128,7 +128,7 @@ struct value op_median(struct call *call) {
     enum dtype dtype = sample.x->dtype == DTYPE_FLOAT32 ? DTYPE_FLOAT32 : DTYPE_FLOAT64;
 
     if (sample.lanes.reduced == 0)
-        return result_of(&sample, scalar, build_filled(builder, dtype, &sample.kept, NAN));
+        return result_of(&sample, scalar, graph_filled(builder, dtype, &sample.kept, NAN));
     const struct node *middle[2];
     const struct node *lower = with_number(builder, SCALAR_RIGHT_SHIFT, last_rank(&sample), 1);
     const struct node *upper = with_number(builder, SCALAR_RIGHT_SHIFT, sample.count, 1);
@@ -136,17 +136,17 @@ struct value op_median(struct call *call) {
         return value_from_node(NULL);
     // NumPy takes the mean of one or two elements, with a sum that starts at +0.
     const struct node *one =
-        with_number(builder, SCALAR_ADD, build_cast(builder, middle[0], dtype), 0);
+        with_number(builder, SCALAR_ADD, graph_cast(builder, middle[0], dtype), 0);
     const struct node *two =
-        build_binary(builder, SCALAR_ADD, one, build_cast(builder, middle[1], dtype));
+        graph_binary(builder, SCALAR_ADD, one, graph_cast(builder, middle[1], dtype));
     two = with_number(builder, SCALAR_DIVIDE, two, 2);
     if (!sample.reduces_selection)
         return result_of(&sample, scalar, sample.lanes.reduced % 2 ? one : two);
     const struct node *median =
-        build_where(builder, build_binary(builder, SCALAR_EQUAL, lower, upper), one, two);
+        graph_where(builder, graph_binary(builder, SCALAR_EQUAL, lower, upper), one, two);
     return result_of(&sample, scalar,
-                     build_where(builder, with_number(builder, SCALAR_EQUAL, sample.count, 0),
-                                 build_filled(builder, dtype, &scalar, NAN), median));
+                     graph_where(builder, with_number(builder, SCALAR_EQUAL, sample.count, 0),
+                                 graph_filled(builder, dtype, &scalar, NAN), median));
 }
 
 // A q that is written in the job is checked now, and any other in the run.
@@ -155,16 +155,16 @@ static const struct node *check_q(struct call *call, const struct node *q) {
     int most = call->operation->variant;
     if (q->kind != NODE_CONSTANT && q->kind != NODE_VALUES) {
         const struct node *valid =
-            build_binary(builder, SCALAR_AND, with_number(builder, SCALAR_LESS_EQUAL, q, most),
-                         build_binary(builder, SCALAR_LESS_EQUAL,
-                                      build_filled(builder, q->dtype, &scalar, 0), q));
-        return build_guard(builder, q, build_unary(builder, SCALAR_INVERT, valid),
+            graph_binary(builder, SCALAR_AND, with_number(builder, SCALAR_LESS_EQUAL, q, most),
+                         graph_binary(builder, SCALAR_LESS_EQUAL,
+                                      graph_filled(builder, q->dtype, &scalar, 0), q));
+        return graph_guard(builder, q, graph_unary(builder, SCALAR_INVERT, valid),
                            "a q out of range");
     }
     for (int64_t i = 0; i < shape_elements(&q->shape); i++) {
         union element element =
             q->kind == NODE_VALUES ? element_at(q->dtype, q->values, i) : q->constant.value;
-        double number = cast_element(q->dtype, DTYPE_FLOAT64, element).f64;
+        double number = graph_cast_element(q->dtype, DTYPE_FLOAT64, element).f64;
         if (!(number >= 0 && number <= most))
             return call_fail(call, "q", "q must be from 0 to %d, not %s", most,
                              format_element(q->dtype, element).text)
@@ -191,7 +191,7 @@ static const struct node *read_q(struct call *call, const struct sample *sample)
     q = check_q(call, q);
     if (!q || call->operation->variant == 1)
         return q;
-    q = build_cast(call->builder, q, q->dtype == DTYPE_FLOAT32 ? DTYPE_FLOAT32 : DTYPE_FLOAT64);
+    q = graph_cast(call->builder, q, q->dtype == DTYPE_FLOAT32 ? DTYPE_FLOAT32 : DTYPE_FLOAT64);
     return with_number(call->builder, SCALAR_DIVIDE, q, call->operation->variant);
 }
 
@@ -199,46 +199,46 @@ static const struct node *read_q(struct call *call, const struct sample *sample)
 static const struct node *interpolate(struct builder *builder, const struct node *const ends[2],
                                       const struct node *share, enum dtype dtype) {
     const struct node *gap =
-        build_cast(builder, build_binary(builder, SCALAR_SUBTRACT, ends[1], ends[0]), dtype);
-    const struct node *rest = build_binary(builder, SCALAR_SUBTRACT,
-                                           build_filled(builder, share->dtype, &scalar, 1), share);
+        graph_cast(builder, graph_binary(builder, SCALAR_SUBTRACT, ends[1], ends[0]), dtype);
+    const struct node *rest = graph_binary(builder, SCALAR_SUBTRACT,
+                                           graph_filled(builder, share->dtype, &scalar, 1), share);
     const struct node *rise =
-        build_binary(builder, SCALAR_MULTIPLY, gap, build_cast(builder, share, dtype));
+        graph_binary(builder, SCALAR_MULTIPLY, gap, graph_cast(builder, share, dtype));
     const struct node *fall =
-        build_binary(builder, SCALAR_MULTIPLY, gap, build_cast(builder, rest, dtype));
-    return build_where(
+        graph_binary(builder, SCALAR_MULTIPLY, gap, graph_cast(builder, rest, dtype));
+    return graph_where(
         builder, with_number(builder, SCALAR_LESS, share, 0.5),
-        build_binary(builder, SCALAR_ADD, build_cast(builder, ends[0], dtype), rise),
-        build_binary(builder, SCALAR_SUBTRACT, build_cast(builder, ends[1], dtype), fall));
+        graph_binary(builder, SCALAR_ADD, graph_cast(builder, ends[0], dtype), rise),
+        graph_binary(builder, SCALAR_SUBTRACT, graph_cast(builder, ends[1], dtype), fall));
 }
 
 // The position is computed in the type of q, which is a float.
 static const struct node *linear_quantile(const struct sample *sample, const struct node *q,
                                           enum dtype dtype) {
     struct builder *builder = sample->builder;
-    const struct node *last = last_rank(sample), *end = build_cast(builder, last, q->dtype),
+    const struct node *last = last_rank(sample), *end = graph_cast(builder, last, q->dtype),
                       *ends[2];
-    const struct node *position = build_binary(builder, SCALAR_MULTIPLY, end, q);
-    const struct node *below = build_unary(builder, SCALAR_FLOOR, position);
+    const struct node *position = graph_binary(builder, SCALAR_MULTIPLY, end, q);
+    const struct node *below = graph_unary(builder, SCALAR_FLOOR, position);
     const struct node *above = with_number(builder, SCALAR_ADD, below, 1);
-    const struct node *inside = build_binary(builder, SCALAR_LESS, position, end);
+    const struct node *inside = graph_binary(builder, SCALAR_LESS, position, end);
     if (!find_neighbours(
-            sample, build_where(builder, inside, build_cast(builder, below, DTYPE_INT64), last),
-            build_where(builder, inside, build_cast(builder, above, DTYPE_INT64), last), ends))
+            sample, graph_where(builder, inside, graph_cast(builder, below, DTYPE_INT64), last),
+            graph_where(builder, inside, graph_cast(builder, above, DTYPE_INT64), last), ends))
         return NULL;
     // NumPy calls the last element -1, and measures from there: this decides the sign of a zero.
-    below = build_where(builder, inside, below, build_filled(builder, q->dtype, &scalar, -1));
+    below = graph_where(builder, inside, below, graph_filled(builder, q->dtype, &scalar, -1));
     struct shape shape = {2, {shape_elements(&q->shape), 1}};
     const struct node *share =
-        build_reshape(builder, build_binary(builder, SCALAR_SUBTRACT, position, below), &shape);
+        graph_reshape(builder, graph_binary(builder, SCALAR_SUBTRACT, position, below), &shape);
     return share ? interpolate(builder, ends, share, dtype) : NULL;
 }
 
 // An integer q, 0 or 1, picks an element, which keeps its type.
 static const struct node *extreme_quantile(const struct sample *sample, const struct node *q) {
     struct builder *builder = sample->builder;
-    const struct node *ends[2], *rank = build_binary(builder, SCALAR_MULTIPLY, last_rank(sample),
-                                                     build_cast(builder, q, DTYPE_INT64));
+    const struct node *ends[2], *rank = graph_binary(builder, SCALAR_MULTIPLY, last_rank(sample),
+                                                     graph_cast(builder, q, DTYPE_INT64));
     return find_neighbours(sample, rank, rank, ends) ? ends[0] : NULL;
 }
 
@@ -256,7 +256,7 @@ struct value op_quantile(struct call *call) {
                           call->operation->name);
     if (sample.reduces_selection)
         sample.count =
-            build_guard(builder, sample.count, with_number(builder, SCALAR_EQUAL, sample.count, 0),
+            graph_guard(builder, sample.count, with_number(builder, SCALAR_EQUAL, sample.count, 0),
                         "a quantile of nothing");
     if (dtypes[q->dtype].kind != KIND_FLOAT)
         return result_of(&sample, q->shape, extreme_quantile(&sample, q));
@@ -265,5 +265,5 @@ struct value op_quantile(struct call *call) {
     struct value types[] = {value_from_node(sample.x), value_is_weak(call_value(call, "q"))
                                                            ? value_from_float(0)
                                                            : value_from_node(q)};
-    return result_of(&sample, q->shape, linear_quantile(&sample, q, common_dtype(types, 2)));
+    return result_of(&sample, q->shape, linear_quantile(&sample, q, typing_common_dtype(types, 2)));
 }

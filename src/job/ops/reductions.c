@@ -84,21 +84,21 @@ static struct value result_of(const struct reducer *reducer, const struct node *
 static const struct node *reduce(const struct reducer *reducer, const struct node *x,
                                  const struct node *mask) {
     struct builder *builder = reducer->builder;
-    x = build_transpose(builder, x, reducer->order);
-    mask = build_transpose(builder, mask, reducer->order);
-    return build_streaming_reduction(builder, x, mask, &reducer->result, reducer->reduction);
+    x = graph_transpose(builder, x, reducer->order);
+    mask = graph_transpose(builder, mask, reducer->order);
+    return long_rows_reduce(builder, x, mask, &reducer->result, reducer->reduction);
 }
 
 static const struct node *reduce_by_parts(const struct reducer *reducer, const struct node *x,
                                           const struct node *mask) {
     struct builder *builder = reducer->builder;
-    const struct node *real = reduce(reducer, build_unary(builder, SCALAR_REAL, x), mask);
-    const struct node *imaginary = reduce(reducer, build_unary(builder, SCALAR_IMAG, x), mask);
+    const struct node *real = reduce(reducer, graph_unary(builder, SCALAR_REAL, x), mask);
+    const struct node *imaginary = reduce(reducer, graph_unary(builder, SCALAR_IMAG, x), mask);
     enum reduction_kind kind = reducer->reduction.kind;
     enum scalar_op join = kind == REDUCE_VAR   ? SCALAR_ADD
                           : kind == REDUCE_STD ? SCALAR_HYPOT
                                                : SCALAR_COMPLEX;
-    return build_binary(builder, join, real, imaginary);
+    return graph_binary(builder, join, real, imaginary);
 }
 
 static struct value reduce_moments(struct call *call, bool skip_nan) {
@@ -123,18 +123,18 @@ static struct value reduce_moments(struct call *call, bool skip_nan) {
     if (kind != REDUCE_SUM && !reducer.kept_mask)
         mask = selection_spread(builder, operand);
     if (skip_nan && dtypes[x->dtype].kind >= KIND_FLOAT) {
-        const struct node *missing = build_unary(builder, SCALAR_ISNAN, x);
-        x = build_where(builder, missing, build_filled(builder, x->dtype, &x->shape, 0), x);
-        const struct node *present = build_unary(builder, SCALAR_INVERT, missing);
+        const struct node *missing = graph_unary(builder, SCALAR_ISNAN, x);
+        x = graph_where(builder, missing, graph_filled(builder, x->dtype, &x->shape, 0), x);
+        const struct node *present = graph_unary(builder, SCALAR_INVERT, missing);
         if (kind != REDUCE_SUM)
-            mask = mask ? build_binary(builder, SCALAR_AND, mask, present) : present;
+            mask = mask ? graph_binary(builder, SCALAR_AND, mask, present) : present;
     }
-    x = build_cast(builder, x, dtype);
+    x = graph_cast(builder, x, dtype);
     if (dtypes[dtype].kind == KIND_COMPLEX)
         return result_of(&reducer, reduce_by_parts(&reducer, x, mask));
     const struct node *result = reduce(&reducer, x, mask);
     return result_of(&reducer,
-                     call_has(call, "dtype") ? build_cast(builder, result, dtype) : result);
+                     call_has(call, "dtype") ? graph_cast(builder, result, dtype) : result);
 }
 
 struct value op_reduce(struct call *call) {
@@ -168,8 +168,8 @@ static struct value extreme_of_kept(struct call *call, const struct reducer *red
         neutral = wants_smallest(kind);
     const struct node *result = reduce(reducer, selection_fill(builder, selection, neutral), NULL);
     const struct node *empty =
-        build_all(builder, build_unary(builder, SCALAR_INVERT, selection.mask));
-    return value_from_node(build_guard(builder, result, empty,
+        graph_all(builder, graph_unary(builder, SCALAR_INVERT, selection.mask));
+    return value_from_node(graph_guard(builder, result, empty,
                                        wants_smallest(kind)
                                            ? "min of nothing (an empty selection)"
                                            : "max of nothing (an empty selection)"));
@@ -206,5 +206,5 @@ struct value op_reduce_truth(struct call *call) {
         return value_from_node(NULL);
     const struct node *x =
         selection_fill(call->builder, operand, reducer.reduction.kind == REDUCE_MIN);
-    return result_of(&reducer, reduce(&reducer, build_cast(call->builder, x, DTYPE_BOOL), NULL));
+    return result_of(&reducer, reduce(&reducer, graph_cast(call->builder, x, DTYPE_BOOL), NULL));
 }

@@ -64,7 +64,7 @@ struct value op_reshape(struct call *call) {
                               shape_format(&x->shape).text, shape_format(&shape).text);
         shape.lengths[unknown] = elements / known;
     }
-    return value_from_node(build_reshape(call->builder, x, &shape));
+    return value_from_node(graph_reshape(call->builder, x, &shape));
 }
 
 struct value op_transpose(struct call *call) {
@@ -78,7 +78,7 @@ struct value op_transpose(struct call *call) {
                          shape_format(&x->shape).text);
     for (int axis = 0; axis < rank; axis++)
         order[axis] = call_has(call, "axes") ? (int)axes.items[axis] : rank - 1 - axis;
-    return value_from_node(build_transpose(call->builder, x, order));
+    return value_from_node(graph_transpose(call->builder, x, order));
 }
 
 struct value op_sliding_window_view(struct call *call) {
@@ -108,5 +108,5 @@ struct value op_sliding_window_view(struct call *call) {
         shape.lengths[shape.rank] = window;
         view.strides[shape.rank++] = view.strides[axis];
     }
-    return value_from_node(build_view(call->builder, x, &shape, view));
+    return value_from_node(graph_view(call->builder, x, &shape, view));
 }

@@ -133,7 +133,7 @@ static const struct node *subscript_array(struct builder *builder, const struct 
     }
     for (; axis < x->shape.rank; axis++)
         add_axis(&shape, &view, x->shape.lengths[axis], whole.strides[axis]);
-    return build_view(builder, x, &shape, view);
+    return graph_view(builder, x, &shape, view);
 }
 
 static const struct value no_bounds[3] = {
@@ -215,7 +215,7 @@ static struct value subscript_by_integers(struct builder *builder, const struct 
                                    "supported; index in two steps, as in x[0][:, i]");
     const struct node *table =
         subscript_array(builder, x, with_colons(builder, indices, position, 1));
-    return build_take(builder, table, integers, axis);
+    return take_by_indices(builder, table, integers, axis);
 }
 
 static struct value subscript_by_array(struct builder *builder, struct value owner,
@@ -229,7 +229,7 @@ static struct value subscript_by_array(struct builder *builder, struct value own
         if (position > 0)
             return value_fail(builder, "a mask must be the first index; to leave out elements of "
                                        "another axis, write where(mask, x, 0)");
-        return subscript_kept_rows(builder, select_by_mask(builder, owner, index), indices);
+        return subscript_kept_rows(builder, selection_by_mask(builder, owner, index), indices);
     }
     if (owner.kind == VALUE_SELECTION)
         return value_fail(builder, "a selection takes no array of indices; select last, as in "

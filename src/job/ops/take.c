@@ -8,7 +8,7 @@
 
 // As a param, so that a table of another length reuses the kernel.
 static const struct node *build_bound(struct builder *builder, int64_t bound) {
-    return build_constant(builder, DTYPE_INT64, &(struct shape){0},
+    return graph_constant(builder, DTYPE_INT64, &(struct shape){0},
                           (struct constant){.value.i64 = bound, .from_param = true});
 }
 
@@ -16,15 +16,15 @@ static const struct node *guard_indices(struct builder *builder, struct value in
                                         int64_t length) {
     // A uint64 past the range of int64 turns negative, and must not count from the end.
     int64_t lowest = dtypes[indices.node->dtype].kind == KIND_SIGNED ? -length : 0;
-    const struct node *wide = build_cast(builder, selection_fill(builder, indices, 0), DTYPE_INT64);
+    const struct node *wide = graph_cast(builder, selection_fill(builder, indices, 0), DTYPE_INT64);
     const struct node *below =
-        build_binary(builder, SCALAR_LESS, wide, build_bound(builder, lowest));
+        graph_binary(builder, SCALAR_LESS, wide, build_bound(builder, lowest));
     const struct node *above =
-        build_binary(builder, SCALAR_LESS_EQUAL, build_bound(builder, length), wide);
+        graph_binary(builder, SCALAR_LESS_EQUAL, build_bound(builder, length), wide);
     const char *cause = arena_format(
         builder->arena, "an index out of range; the valid ones are %" PRId64 " to %" PRId64, lowest,
         length - 1);
-    return build_guard(builder, wide, build_binary(builder, SCALAR_OR, below, above), cause);
+    return graph_guard(builder, wide, graph_binary(builder, SCALAR_OR, below, above), cause);
 }
 
 static bool check_take(struct builder *builder, const struct shape *table, struct value indices,
@@ -44,8 +44,8 @@ static bool check_take(struct builder *builder, const struct shape *table, struc
     return !builder_failed(builder);
 }
 
-struct value build_take(struct builder *builder, const struct node *table, struct value indices,
-                        int axis) {
+struct value take_by_indices(struct builder *builder, const struct node *table,
+                             struct value indices, int axis) {
     if (!table || !indices.node || !check_take(builder, &table->shape, indices, axis))
         return value_from_node(NULL);
     const struct shape *picks = &indices.node->shape;
@@ -67,7 +67,7 @@ struct value build_take(struct builder *builder, const struct node *table, struc
         return value_from_node(NULL);
     struct routine routine = take_routine(table->dtype, take);
     const struct node *inputs[] = {table, guard_indices(builder, indices, take.length)};
-    const struct node *result = build_routine(builder, &routine, &shape, inputs, 2);
+    const struct node *result = graph_routine(builder, &routine, &shape, inputs, 2);
     return indices.mask ? value_from_selection(result, indices.mask) : value_from_node(result);
 }
 
@@ -77,7 +77,8 @@ struct value op_take(struct call *call) {
     if (!table)
         return value_from_node(NULL);
     if (call_has(call, "axis"))
-        return build_take(call->builder, table, indices, call_axis(call, "axis", &table->shape));
+        return take_by_indices(call->builder, table, indices,
+                               call_axis(call, "axis", &table->shape));
     struct shape flat = {.rank = 1, .lengths = {shape_elements(&table->shape)}};
-    return build_take(call->builder, build_reshape(call->builder, table, &flat), indices, 0);
+    return take_by_indices(call->builder, graph_reshape(call->builder, table, &flat), indices, 0);
 }

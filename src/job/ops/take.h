@@ -6,7 +6,7 @@
 
 // `indices` is an array or, on axis 0, a selection, which makes the result one. Negative indices
 // count from the end, and one out of range makes the run invalid.
-struct value build_take(struct builder *builder, const struct node *table, struct value indices,
-                        int axis);
+struct value take_by_indices(struct builder *builder, const struct node *table,
+                             struct value indices, int axis);
 
 #endif

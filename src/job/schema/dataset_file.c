@@ -45,17 +45,17 @@ static enum status open_input(struct job_loader *loader, const char *name, const
 // Elements travel as they are stored, and become what the job computes with on the device.
 static const struct node *build_decoded(struct builder *builder, const struct source *source) {
     if (source->dtype == DTYPE_BOOL)
-        return build_cast(builder, build_source(builder, DTYPE_UINT8, &source->shape, source),
+        return graph_cast(builder, graph_source(builder, DTYPE_UINT8, &source->shape, source),
                           DTYPE_BOOL);
-    const struct node *node = build_source(builder, source->dtype, &source->shape, source);
+    const struct node *node = graph_source(builder, source->dtype, &source->shape, source);
     if (source->swapped)
-        node = build_unary(builder, SCALAR_BYTESWAP, node);
+        node = graph_unary(builder, SCALAR_BYTESWAP, node);
     if (source->dtype == DTYPE_FLOAT16 || source->dtype == DTYPE_BFLOAT16)
-        node = build_cast(builder, node, DTYPE_FLOAT32);
+        node = graph_cast(builder, node, DTYPE_FLOAT32);
     return node;
 }
 
-enum status load_file_dataset(struct job_loader *loader, struct definition *dataset) {
+enum status schema_load_file_dataset(struct job_loader *loader, struct definition *dataset) {
     const struct item *item = dataset->item, *path = item;
     struct source *source = arena_allocate(loader->arena, 1, sizeof *source);
     struct source_options *options = arena_allocate(loader->arena, 1, sizeof *options);
@@ -73,5 +73,6 @@ enum status load_file_dataset(struct job_loader *loader, struct definition *data
         loader->job->unopened = dataset->name;
         return loader->error->status;
     }
-    return define_step(loader, dataset, value_from_node(build_decoded(&loader->builder, source)));
+    return definition_set_value(loader, dataset,
+                                value_from_node(build_decoded(&loader->builder, source)));
 }

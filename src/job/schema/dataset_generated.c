@@ -7,7 +7,7 @@
 #include "job/schema/loader.h"
 
 // A dataset being built.
-struct recipe {
+struct dataset_draft {
     struct job_loader *loader;
     struct builder *builder;
     struct definition *dataset;
@@ -18,40 +18,42 @@ struct recipe {
     const struct node *node; // the result so far
 };
 
-static struct place place_of(const struct recipe *recipe, const char *key) {
-    const struct item *item = mapping_get(recipe->dataset->item, key);
-    return item ? item->place : recipe->dataset->place;
+static struct place place_of(const struct dataset_draft *draft, const char *key) {
+    const struct item *item = mapping_get(draft->dataset->item, key);
+    return item ? item->place : draft->dataset->place;
 }
 
-static enum status require(const struct recipe *recipe, const char *key, const struct item **item) {
-    *item = mapping_get(recipe->dataset->item, key);
+static enum status require(const struct dataset_draft *draft, const char *key,
+                           const struct item **item) {
+    *item = mapping_get(draft->dataset->item, key);
     if (*item)
         return STATUS_OK;
-    return fail_at(recipe->loader->error, recipe->dataset->place,
+    return fail_at(draft->loader->error, draft->dataset->place,
                    "the dataset '%s' lacks '%s', which the generator '%s' needs",
-                   recipe->dataset->name, key, recipe->generator);
+                   draft->dataset->name, key, draft->generator);
 }
 
-static void default_dtype(struct recipe *recipe, enum dtype dtype) {
-    if (recipe->dtype == DTYPE_COUNT)
-        recipe->dtype = dtype;
+static void default_dtype(struct dataset_draft *draft, enum dtype dtype) {
+    if (draft->dtype == DTYPE_COUNT)
+        draft->dtype = dtype;
 }
 
-static enum status fail_dtype(const struct recipe *recipe, const char *made) {
-    return fail_at(recipe->loader->error, place_of(recipe, "dtype"),
-                   "the generator '%s' makes %s, not %s; cast it in an operation",
-                   recipe->generator, made, dtypes[recipe->dtype].name);
+static enum status fail_dtype(const struct dataset_draft *draft, const char *made) {
+    return fail_at(draft->loader->error, place_of(draft, "dtype"),
+                   "the generator '%s' makes %s, not %s; cast it in an operation", draft->generator,
+                   made, dtypes[draft->dtype].name);
 }
 
 // Leaves `number` as it is if the key is absent.
-static enum status read_finite(const struct recipe *recipe, const char *key, struct value *number) {
-    const struct item *item = mapping_get(recipe->dataset->item, key);
+static enum status read_finite(const struct dataset_draft *draft, const char *key,
+                               struct value *number) {
+    const struct item *item = mapping_get(draft->dataset->item, key);
     if (!item)
         return STATUS_OK;
-    TRY(field_number(recipe->loader, item, key, number));
+    TRY(field_number(draft->loader, item, key, number));
     if (number->kind != VALUE_COMPLEX && isfinite(number_as_real(*number)))
         return STATUS_OK;
-    return fail_at(recipe->loader->error, item->place, "%s must be real and finite, not %s", key,
+    return fail_at(draft->loader->error, item->place, "%s must be real and finite, not %s", key,
                    value_describe(*number).text);
 }
 
@@ -60,11 +62,12 @@ static double rounded(double real, enum dtype dtype) {
 }
 
 // The same, rounded to the dataset's float type.
-static enum status read_float(const struct recipe *recipe, const char *key, struct value *number) {
-    TRY(read_finite(recipe, key, number));
+static enum status read_float(const struct dataset_draft *draft, const char *key,
+                              struct value *number) {
+    TRY(read_finite(draft, key, number));
     union element element = {0};
-    TRY(number_to_element(recipe->loader, *number, place_of(recipe, key), recipe->dtype, &element));
-    *number = value_from_element(recipe->dtype, element, number->from_param);
+    TRY(number_to_element(draft->loader, *number, place_of(draft, key), draft->dtype, &element));
+    *number = value_from_element(draft->dtype, element, number->from_param);
     return STATUS_OK;
 }
 
@@ -72,18 +75,18 @@ static bool is_literal(struct value number, double real) {
     return !number.from_param && number_as_real(number) == real;
 }
 
-static void start_from(struct recipe *recipe, enum generator_kind kind, enum dtype dtype,
+static void start_from(struct dataset_draft *draft, enum generator_kind kind, enum dtype dtype,
                        uint64_t largest) {
-    recipe->builder->place = recipe->dataset->item->place;
-    recipe->node = build_generator(recipe->builder, dtype, &recipe->shape,
-                                   (struct generator){kind, recipe->seed, largest});
+    draft->builder->place = draft->dataset->item->place;
+    draft->node = graph_generator(draft->builder, dtype, &draft->shape,
+                                  (struct generator){kind, draft->seed, largest});
 }
 
 // The result so far is a float or a 64-bit integer; an integer operand wraps to its type.
-static void apply(struct recipe *recipe, enum scalar_op op, struct value operand) {
-    if (!recipe->node)
+static void combine_with(struct dataset_draft *draft, enum scalar_op op, struct value operand) {
+    if (!draft->node)
         return;
-    enum dtype dtype = recipe->node->dtype;
+    enum dtype dtype = draft->node->dtype;
     struct constant constant = {.from_param = operand.from_param};
     if (dtype == DTYPE_FLOAT32)
         constant.value.f32 = (float)number_as_real(operand);
@@ -91,19 +94,19 @@ static void apply(struct recipe *recipe, enum scalar_op op, struct value operand
         constant.value.f64 = number_as_real(operand);
     else
         constant.value.u64 = (uint64_t)operand.integer;
-    recipe->node = build_binary(recipe->builder, op, recipe->node,
-                                build_constant(recipe->builder, dtype, &recipe->shape, constant));
+    draft->node = graph_binary(draft->builder, op, draft->node,
+                               graph_constant(draft->builder, dtype, &draft->shape, constant));
 }
 
-static enum status make_full(struct recipe *recipe) {
+static enum status make_full(struct dataset_draft *draft) {
     const struct item *item = NULL;
     struct value value = {0};
-    TRY(require(recipe, "value", &item));
-    TRY(field_number(recipe->loader, item, "value", &value));
-    default_dtype(recipe, numbers_dtype(&value, 1));
+    TRY(require(draft, "value", &item));
+    TRY(field_number(draft->loader, item, "value", &value));
+    default_dtype(draft, number_list_dtype(&value, 1));
     struct constant constant = {.from_param = value.from_param};
-    TRY(number_to_element(recipe->loader, value, item->place, recipe->dtype, &constant.value));
-    recipe->node = build_constant(recipe->builder, recipe->dtype, &recipe->shape, constant);
+    TRY(number_to_element(draft->loader, value, item->place, draft->dtype, &constant.value));
+    draft->node = graph_constant(draft->builder, draft->dtype, &draft->shape, constant);
     return STATUS_OK;
 }
 
@@ -112,122 +115,121 @@ static bool fits_64_bits(struct value number) {
            number.integer <= UINT64_MAX;
 }
 
-static bool range_fits(const struct recipe *recipe, struct value start, struct value step,
+static bool range_fits(const struct dataset_draft *draft, struct value start, struct value step,
                        enum dtype dtype) {
-    int64_t last = max_int64(shape_elements(&recipe->shape) - 1, 0);
-    return integer_fits(start.integer, dtype) &&
-           integer_fits(start.integer + step.integer * last, dtype);
+    int64_t last = max_int64(shape_elements(&draft->shape) - 1, 0);
+    return number_fits(start.integer, dtype) &&
+           number_fits(start.integer + step.integer * last, dtype);
 }
 
-static enum status make_arange(struct recipe *recipe) {
+static enum status make_arange(struct dataset_draft *draft) {
     struct value start = value_from_integer(0), step = value_from_integer(1);
-    TRY(read_finite(recipe, "start", &start));
-    TRY(read_finite(recipe, "step", &step));
+    TRY(read_finite(draft, "start", &start));
+    TRY(read_finite(draft, "step", &step));
     bool whole = fits_64_bits(start) && fits_64_bits(step);
-    default_dtype(recipe, whole ? DTYPE_INT64 : DTYPE_FLOAT64);
-    start_from(recipe, GENERATOR_INDEX, DTYPE_INT64, 0);
-    if (!dtype_is_integer(recipe->dtype))
-        whole = whole && range_fits(recipe, start, step, DTYPE_INT64);
-    else if (whole && !range_fits(recipe, start, step, recipe->dtype))
-        builder_warn(recipe->builder, "the range of '%s' does not fit %s, and wraps around",
-                     recipe->dataset->name, dtypes[recipe->dtype].name);
+    default_dtype(draft, whole ? DTYPE_INT64 : DTYPE_FLOAT64);
+    start_from(draft, GENERATOR_INDEX, DTYPE_INT64, 0);
+    if (!dtype_is_integer(draft->dtype))
+        whole = whole && range_fits(draft, start, step, DTYPE_INT64);
+    else if (whole && !range_fits(draft, start, step, draft->dtype))
+        builder_warn(draft->builder, "the range of '%s' does not fit %s, and wraps around",
+                     draft->dataset->name, dtypes[draft->dtype].name);
     if (!whole)
-        recipe->node = build_cast(recipe->builder, recipe->node, DTYPE_FLOAT64);
+        draft->node = graph_cast(draft->builder, draft->node, DTYPE_FLOAT64);
     if (!is_literal(step, 1))
-        apply(recipe, SCALAR_MULTIPLY, step);
+        combine_with(draft, SCALAR_MULTIPLY, step);
     // After a float step, adding zero can still matter: it turns -0.0 into 0.0.
     if (!is_literal(start, 0) || !(whole || is_literal(step, 1)))
-        apply(recipe, SCALAR_ADD, start);
+        combine_with(draft, SCALAR_ADD, start);
     return STATUS_OK;
 }
 
-static enum status require_float_dtype(struct recipe *recipe) {
-    default_dtype(recipe, DTYPE_FLOAT64);
-    if (dtypes[recipe->dtype].kind != KIND_FLOAT)
-        return fail_dtype(recipe, "float32 or float64");
+static enum status require_float_dtype(struct dataset_draft *draft) {
+    default_dtype(draft, DTYPE_FLOAT64);
+    if (dtypes[draft->dtype].kind != KIND_FLOAT)
+        return fail_dtype(draft, "float32 or float64");
     return STATUS_OK;
 }
 
-static enum status make_uniform(struct recipe *recipe) {
+static enum status make_uniform(struct dataset_draft *draft) {
     struct value low = value_from_float(0), high = value_from_float(1);
-    TRY(require_float_dtype(recipe));
-    TRY(read_float(recipe, "low", &low));
-    TRY(read_float(recipe, "high", &high));
-    struct value span = value_from_float(rounded(high.real - low.real, recipe->dtype));
+    TRY(require_float_dtype(draft));
+    TRY(read_float(draft, "low", &low));
+    TRY(read_float(draft, "high", &high));
+    struct value span = value_from_float(rounded(high.real - low.real, draft->dtype));
     if (span.real < 0)
-        return fail_at(recipe->loader->error, place_of(recipe, "high"), "high is below low");
+        return fail_at(draft->loader->error, place_of(draft, "high"), "high is below low");
     if (!isfinite(span.real))
-        return fail_at(recipe->loader->error, place_of(recipe, "high"), "high - low overflows %s",
-                       dtypes[recipe->dtype].name);
-    struct value top = value_from_float(recipe->dtype == DTYPE_FLOAT32
+        return fail_at(draft->loader->error, place_of(draft, "high"), "high - low overflows %s",
+                       dtypes[draft->dtype].name);
+    struct value top = value_from_float(draft->dtype == DTYPE_FLOAT32
                                             ? (double)nextafterf((float)high.real, (float)low.real)
                                             : nextafter(high.real, low.real));
     span.from_param = top.from_param = low.from_param || high.from_param;
-    start_from(recipe, GENERATOR_UNIFORM, recipe->dtype, 0);
+    start_from(draft, GENERATOR_UNIFORM, draft->dtype, 0);
     if (!is_literal(span, 1))
-        apply(recipe, SCALAR_MULTIPLY, span);
+        combine_with(draft, SCALAR_MULTIPLY, span);
     if (!is_literal(low, 0))
-        apply(recipe, SCALAR_ADD, low);
+        combine_with(draft, SCALAR_ADD, low);
     // Rounding could reach `high`, which is excluded.
     if (!is_literal(low, 0) || !is_literal(high, 1))
-        apply(recipe, SCALAR_MINIMUM, top);
+        combine_with(draft, SCALAR_MINIMUM, top);
     return STATUS_OK;
 }
 
-static enum status make_normal(struct recipe *recipe) {
+static enum status make_normal(struct dataset_draft *draft) {
     struct value mean = value_from_float(0), deviation = value_from_float(1);
-    TRY(require_float_dtype(recipe));
-    TRY(read_float(recipe, "mean", &mean));
-    TRY(read_float(recipe, "std", &deviation));
+    TRY(require_float_dtype(draft));
+    TRY(read_float(draft, "mean", &mean));
+    TRY(read_float(draft, "std", &deviation));
     if (deviation.real < 0)
-        return fail_at(recipe->loader->error, place_of(recipe, "std"), "std cannot be negative");
-    start_from(recipe, GENERATOR_NORMAL, recipe->dtype, 0);
+        return fail_at(draft->loader->error, place_of(draft, "std"), "std cannot be negative");
+    start_from(draft, GENERATOR_NORMAL, draft->dtype, 0);
     if (!is_literal(deviation, 1))
-        apply(recipe, SCALAR_MULTIPLY, deviation);
+        combine_with(draft, SCALAR_MULTIPLY, deviation);
     // With a deviation of 0, half the products are -0.0 until the mean is added.
     if (!is_literal(mean, 0) || !is_literal(deviation, 1))
-        apply(recipe, SCALAR_ADD, mean);
+        combine_with(draft, SCALAR_ADD, mean);
     return STATUS_OK;
 }
 
-static enum status make_integers(struct recipe *recipe) {
-    struct job_loader *loader = recipe->loader;
-    default_dtype(recipe, DTYPE_INT64);
-    if (recipe->dtype != DTYPE_BOOL && !dtype_is_integer(recipe->dtype))
-        return fail_dtype(recipe, "integers");
+static enum status make_integers(struct dataset_draft *draft) {
+    struct job_loader *loader = draft->loader;
+    default_dtype(draft, DTYPE_INT64);
+    if (draft->dtype != DTYPE_BOOL && !dtype_is_integer(draft->dtype))
+        return fail_dtype(draft, "integers");
     struct value low = value_from_integer(0), high = {0};
-    const struct item *item = mapping_get(recipe->dataset->item, "low");
+    const struct item *item = mapping_get(draft->dataset->item, "low");
     if (item)
         TRY(field_integer(loader, item, "low", &low));
-    TRY(require(recipe, "high", &item));
+    TRY(require(draft, "high", &item));
     TRY(field_integer(loader, item, "high", &high));
-    if (!integer_fits(low.integer, recipe->dtype))
-        return fail_at(loader->error, place_of(recipe, "low"), "low does not fit %s",
-                       dtypes[recipe->dtype].name);
+    if (!number_fits(low.integer, draft->dtype))
+        return fail_at(loader->error, place_of(draft, "low"), "low does not fit %s",
+                       dtypes[draft->dtype].name);
     if (high.integer <= low.integer)
         return fail_at(loader->error, item->place, "high is excluded, so it must be above low");
-    if (!integer_fits(high.integer - 1, recipe->dtype))
+    if (!number_fits(high.integer - 1, draft->dtype))
         return fail_at(loader->error, item->place, "high - 1, the largest value, does not fit %s",
-                       dtypes[recipe->dtype].name);
-    start_from(recipe, GENERATOR_INTEGERS, DTYPE_UINT64,
-               (uint64_t)(high.integer - 1 - low.integer));
+                       dtypes[draft->dtype].name);
+    start_from(draft, GENERATOR_INTEGERS, DTYPE_UINT64, (uint64_t)(high.integer - 1 - low.integer));
     if (!is_literal(low, 0))
-        apply(recipe, SCALAR_ADD, low);
+        combine_with(draft, SCALAR_ADD, low);
     return STATUS_OK;
 }
 
-static enum status make_bits(struct recipe *recipe) {
-    default_dtype(recipe, DTYPE_UINT32);
-    if (recipe->dtype != DTYPE_UINT32)
-        return fail_dtype(recipe, "uint32");
-    start_from(recipe, GENERATOR_BITS, DTYPE_UINT32, 0);
+static enum status make_bits(struct dataset_draft *draft) {
+    default_dtype(draft, DTYPE_UINT32);
+    if (draft->dtype != DTYPE_UINT32)
+        return fail_dtype(draft, "uint32");
+    start_from(draft, GENERATOR_BITS, DTYPE_UINT32, 0);
     return STATUS_OK;
 }
 
 static const struct generator_row {
     const char *name;
     bool random;
-    enum status (*make)(struct recipe *recipe);
+    enum status (*make)(struct dataset_draft *draft);
     const char *keys[7]; // ends with NULL
 } generators[] = {
     {"full", false, make_full, {"generate", "shape", "dtype", "value"}},
@@ -238,63 +240,64 @@ static const struct generator_row {
     {"bits", true, make_bits, {"generate", "shape", "dtype", "seed"}},
 };
 
-static enum status warn_of_shared_seed(struct recipe *recipe) {
-    struct job_loader *loader = recipe->loader;
-    const char *digits = arena_format(loader->arena, "%" PRIu64, recipe->seed);
+static enum status warn_of_shared_seed(struct dataset_draft *draft) {
+    struct job_loader *loader = draft->loader;
+    const char *digits = arena_format(loader->arena, "%" PRIu64, draft->seed);
     if (!digits)
         return fail_memory(loader->error);
     size_t first = 0;
     if (hash_table_get(&loader->seeds, digits, strlen(digits), &first)) {
-        recipe->builder->place = place_of(recipe, "seed");
-        builder_warn(recipe->builder,
+        draft->builder->place = place_of(draft, "seed");
+        builder_warn(draft->builder,
                      "'%s' and '%s' share the seed %s, so their values are not independent",
-                     loader->definitions[first].name, recipe->dataset->name, digits);
+                     loader->definitions[first].name, draft->dataset->name, digits);
     } else if (!hash_table_put(&loader->seeds, loader->arena, digits,
-                               (size_t)(recipe->dataset - loader->definitions))) {
+                               (size_t)(draft->dataset - loader->definitions))) {
         return fail_memory(loader->error);
     }
     return loader->error->status;
 }
 
-static enum status read_seed(struct recipe *recipe) {
+static enum status read_seed(struct dataset_draft *draft) {
     const struct item *item = NULL;
     struct value seed = {0};
-    TRY(require(recipe, "seed", &item));
-    TRY(field_integer(recipe->loader, item, "seed", &seed));
-    if (!integer_fits(seed.integer, DTYPE_UINT64))
-        return fail_at(recipe->loader->error, item->place, "seed must be from 0 to 2^64 - 1");
-    recipe->seed = (uint64_t)seed.integer;
-    return warn_of_shared_seed(recipe);
+    TRY(require(draft, "seed", &item));
+    TRY(field_integer(draft->loader, item, "seed", &seed));
+    if (!number_fits(seed.integer, DTYPE_UINT64))
+        return fail_at(draft->loader->error, item->place, "seed must be from 0 to 2^64 - 1");
+    draft->seed = (uint64_t)seed.integer;
+    return warn_of_shared_seed(draft);
 }
 
-static enum status generate(struct recipe *recipe, const struct generator_row *row) {
-    struct job_loader *loader = recipe->loader;
-    const struct item *item = recipe->dataset->item, *shape = NULL;
-    struct label subject = label_format("the %s dataset '%s'", row->name, recipe->dataset->name);
+static enum status generate(struct dataset_draft *draft, const struct generator_row *row) {
+    struct job_loader *loader = draft->loader;
+    const struct item *item = draft->dataset->item, *shape = NULL;
+    struct label subject = label_format("the %s dataset '%s'", row->name, draft->dataset->name);
     TRY(mapping_check_keys(item, row->keys, subject.text, loader->error));
-    TRY(require(recipe, "shape", &shape));
-    TRY(field_shape(loader, shape, &recipe->shape));
-    TRY(dataset_dtype(loader, item, &recipe->dtype));
+    TRY(require(draft, "shape", &shape));
+    TRY(field_shape(loader, shape, &draft->shape));
+    TRY(dataset_dtype(loader, item, &draft->dtype));
     if (row->random)
-        TRY(read_seed(recipe));
-    TRY(row->make(recipe));
-    return define_step(loader, recipe->dataset,
-                       value_from_node(build_cast(recipe->builder, recipe->node, recipe->dtype)));
+        TRY(read_seed(draft));
+    TRY(row->make(draft));
+    return definition_set_value(
+        loader, draft->dataset,
+        value_from_node(graph_cast(draft->builder, draft->node, draft->dtype)));
 }
 
-enum status load_generated_dataset(struct job_loader *loader, struct definition *dataset) {
-    struct recipe recipe = {
+enum status schema_load_generated_dataset(struct job_loader *loader, struct definition *dataset) {
+    struct dataset_draft draft = {
         .loader = loader, .builder = &loader->builder, .dataset = dataset, .dtype = DTYPE_COUNT};
     const struct item *item = mapping_get(dataset->item, "generate");
-    TRY(field_text(loader, item, "generate", &recipe.generator));
-    struct suggestion suggestion = {.wrong = recipe.generator};
+    TRY(field_text(loader, item, "generate", &draft.generator));
+    struct suggestion suggestion = {.wrong = draft.generator};
     struct label all = {"; the generators are"};
     for (size_t i = 0; i < COUNT_OF(generators); i++) {
-        if (strcmp(generators[i].name, recipe.generator) == 0)
-            return generate(&recipe, &generators[i]);
+        if (strcmp(generators[i].name, draft.generator) == 0)
+            return generate(&draft, &generators[i]);
         suggestion_offer(&suggestion, generators[i].name);
         all = label_format("%s%s %s", all.text, i ? "," : "", generators[i].name);
     }
-    return fail_at(loader->error, item->place, "unknown generator '%s'%s", recipe.generator,
+    return fail_at(loader->error, item->place, "unknown generator '%s'%s", draft.generator,
                    suggestion.best ? suggestion_hint(&suggestion).text : all.text);
 }

@@ -45,7 +45,7 @@ static enum status collect(struct job_loader *loader, const struct item *item,
     return STATUS_OK;
 }
 
-enum status load_values_dataset(struct job_loader *loader, struct definition *dataset) {
+enum status schema_load_values_dataset(struct job_loader *loader, struct definition *dataset) {
     static const char *const keys[] = {"values", "dtype", NULL};
     TRY(mapping_check_keys(dataset->item, keys,
                            label_format("the dataset '%s'", dataset->name).text, loader->error));
@@ -60,7 +60,7 @@ enum status load_values_dataset(struct job_loader *loader, struct definition *da
         return fail_memory(loader->error);
     for (size_t i = 0; i < leaves.count; i++)
         TRY(field_number(loader, leaves.items[i], "a value", &numbers[i]));
-    enum dtype dtype = numbers_dtype(numbers, leaves.count);
+    enum dtype dtype = number_list_dtype(numbers, leaves.count);
     TRY(dataset_dtype(loader, dataset->item, &dtype));
 
     size_t size = dtypes[dtype].size;
@@ -73,6 +73,6 @@ enum status load_values_dataset(struct job_loader *loader, struct definition *da
         memcpy(elements + i * size, &element, size);
     }
     loader->builder.place = dataset->item->place;
-    return define_step(loader, dataset,
-                       value_from_node(build_values(&loader->builder, dtype, &shape, elements)));
+    return definition_set_value(
+        loader, dataset, value_from_node(graph_values(&loader->builder, dtype, &shape, elements)));
 }

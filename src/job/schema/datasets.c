@@ -5,9 +5,9 @@ static const struct dataset_kind {
     const char *key; // the one that marks the kind
     enum status (*load)(struct job_loader *loader, struct definition *dataset);
 } kinds[] = {
-    {"path", load_file_dataset},
-    {"values", load_values_dataset},
-    {"generate", load_generated_dataset},
+    {"path", schema_load_file_dataset},
+    {"values", schema_load_values_dataset},
+    {"generate", schema_load_generated_dataset},
 };
 
 enum status dataset_dtype(struct job_loader *loader, const struct item *dataset,
@@ -25,7 +25,7 @@ enum status dataset_dtype(struct job_loader *loader, const struct item *dataset,
 
 static enum status fail_without_kind(struct job_loader *loader, const struct definition *dataset) {
     // One of the keys may be the missing one, misspelt.
-    const struct entry *nearest = NULL;
+    const struct mapping_entry *nearest = NULL;
     struct suggestion best = {0};
     for (size_t i = 0; i < dataset->item->count; i++) {
         struct suggestion suggestion = {.wrong = dataset->item->entries[i].key};
@@ -50,13 +50,13 @@ static enum status load_dataset(struct job_loader *loader, struct definition *da
     loader->builder.place = item->place;
     if (item->kind == ITEM_TEXT ||
         (item->kind == ITEM_LIST && item->count && item->items[0]->kind == ITEM_TEXT))
-        return load_file_dataset(loader, dataset);
+        return schema_load_file_dataset(loader, dataset);
     if (item->kind != ITEM_MAPPING)
         return item_fail_kind(item, label_format("the dataset '%s'", dataset->name).text,
                               "a path, {values: ...} or {generate: ...}", loader->error);
     const struct dataset_kind *found = NULL;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        const struct entry *entry = mapping_find(item, kinds[i].key);
+        const struct mapping_entry *entry = mapping_find(item, kinds[i].key);
         if (entry && found)
             return fail_at(loader->error, entry->place, "the dataset '%s' has both '%s' and '%s'",
                            dataset->name, found->key, entry->key);
@@ -65,7 +65,7 @@ static enum status load_dataset(struct job_loader *loader, struct definition *da
     return found ? found->load(loader, dataset) : fail_without_kind(loader, dataset);
 }
 
-enum status load_datasets(struct job_loader *loader) {
+enum status schema_load_datasets(struct job_loader *loader) {
     for (size_t i = 0; i < loader->definition_count; i++)
         if (loader->definitions[i].kind == DEFINITION_DATASET)
             TRY(load_dataset(loader, &loader->definitions[i]));

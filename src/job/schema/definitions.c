@@ -13,7 +13,8 @@ static const struct {
     [DEFINITION_OPERATION] = {"operations", "an operation"},
 };
 
-enum status section_get(struct job_loader *loader, const char *key, const struct item **section) {
+enum status schema_section(struct job_loader *loader, const char *key,
+                           const struct item **section) {
     static const struct item absent = {.kind = ITEM_NULL};
     const struct item *item = mapping_get(loader->root, key);
     *section = item ? item : &absent;
@@ -28,8 +29,8 @@ struct definition *definition_find(const struct job_loader *loader, const char *
     return found ? &loader->definitions[position] : NULL;
 }
 
-enum status declare(struct job_loader *loader, enum definition_kind kind,
-                    const struct entry *entry) {
+enum status definition_declare(struct job_loader *loader, enum definition_kind kind,
+                               const struct mapping_entry *entry) {
     if (!expression_is_name(entry->key))
         return fail_at(loader->error, entry->place,
                        "'%s' cannot name %s: a name is letters, digits and '_', starts with no "
@@ -48,26 +49,27 @@ enum status declare(struct job_loader *loader, enum definition_kind kind,
     return STATUS_OK;
 }
 
-enum status declare_section(struct job_loader *loader, enum definition_kind kind) {
+enum status definition_declare_section(struct job_loader *loader, enum definition_kind kind) {
     const struct item *section = NULL;
-    TRY(section_get(loader, kinds[kind].section, &section));
+    TRY(schema_section(loader, kinds[kind].section, &section));
     if (kind != DEFINITION_PARAM && section->count > MAX_STEPS)
         return fail_at(loader->error, section->entries[MAX_STEPS].place,
                        "%zu %s pass the limit of 10,000 steps", section->count,
                        kinds[kind].section);
     for (size_t i = 0; i < section->count; i++)
-        TRY(declare(loader, kind, &section->entries[i]));
+        TRY(definition_declare(loader, kind, &section->entries[i]));
     return STATUS_OK;
 }
 
-void definitions_offer(const struct job_loader *loader, enum definition_kind first,
-                       enum definition_kind last, struct suggestion *suggestion) {
+void definition_offer_names(const struct job_loader *loader, enum definition_kind first,
+                            enum definition_kind last, struct suggestion *suggestion) {
     for (size_t i = 0; i < loader->definition_count; i++)
         if (loader->definitions[i].kind >= first && loader->definitions[i].kind <= last)
             suggestion_offer(suggestion, loader->definitions[i].name);
 }
 
-enum status define_step(struct job_loader *loader, struct definition *step, struct value value) {
+enum status definition_set_value(struct job_loader *loader, struct definition *step,
+                                 struct value value) {
     struct job *job = loader->job;
     bool is_selection = value.kind == VALUE_SELECTION;
     struct value array =
@@ -105,17 +107,17 @@ static bool look_up_param(void *context, const char *name, struct value *value) 
 }
 
 static void offer_params(void *context, struct suggestion *suggestion) {
-    definitions_offer(context, DEFINITION_PARAM, DEFINITION_PARAM, suggestion);
+    definition_offer_names(context, DEFINITION_PARAM, DEFINITION_PARAM, suggestion);
 }
 
 static void offer_everything(void *context, struct suggestion *suggestion) {
-    definitions_offer(context, DEFINITION_PARAM, DEFINITION_OPERATION, suggestion);
+    definition_offer_names(context, DEFINITION_PARAM, DEFINITION_OPERATION, suggestion);
 }
 
-struct scope scope_of_params(struct job_loader *loader) {
+struct scope definition_scope_of_params(struct job_loader *loader) {
     return (struct scope){loader, look_up_param, offer_params};
 }
 
-struct scope scope_of_everything(struct job_loader *loader) {
+struct scope definition_scope_of_all(struct job_loader *loader) {
     return (struct scope){loader, look_up_anything, offer_everything};
 }

@@ -21,7 +21,7 @@ static enum status fail_unknown_param(struct job_loader *loader, const struct it
                                       const char *dollar, const char *name, size_t length) {
     struct label wrong = label_format("%.*s", (int)length, name);
     struct suggestion suggestion = {.wrong = wrong.text};
-    definitions_offer(loader, DEFINITION_PARAM, DEFINITION_PARAM, &suggestion);
+    definition_offer_names(loader, DEFINITION_PARAM, DEFINITION_PARAM, &suggestion);
     struct label hint = suggestion_hint(&suggestion);
     if (!suggestion.best)
         hint = label_format("; the environment is never read, and $$ is a dollar");
@@ -168,7 +168,7 @@ enum status field_dtype(struct job_loader *loader, const struct item *item, enum
         suggestion_offer(&suggestion, dtypes[*dtype].name);
     }
     return fail_at(loader->error, item->place, "unknown dtype '%s'%s", name,
-                   suggestion.best ? dtype_hint(&suggestion).text
+                   suggestion.best ? typing_hint(&suggestion).text
                                    : "; the types are bool, int8 to int64, uint8 to uint64, "
                                      "float32, float64, complex64 and complex128");
 }
@@ -197,7 +197,7 @@ static enum status evaluate(struct job_loader *loader, const struct item *item, 
     }
     struct expression expression = {0};
     TRY(field_expression(loader, item, key, &expression));
-    struct scope scope = scope_of_params(loader);
+    struct scope scope = definition_scope_of_params(loader);
     return expression_evaluate(&expression, &loader->builder, &scope, value);
 }
 

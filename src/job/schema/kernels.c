@@ -98,7 +98,7 @@ static enum status read_source(struct job_loader *loader, const struct item *ite
     return error_locate(loader->error, item->place);
 }
 
-static enum status load_kernel(struct job_loader *loader, const struct entry *entry,
+static enum status load_kernel(struct job_loader *loader, const struct mapping_entry *entry,
                                struct user_kernel *kernel) {
     static const char *const keys[] = {"cuda",  "cpu",   "returns",   "threads_per_row",
                                        "block", "whole", "tolerance", NULL};
@@ -129,9 +129,9 @@ static enum status load_kernel(struct job_loader *loader, const struct entry *en
     return read_source(loader, mapping_get(item, "cpu"), USER_CPU, kernel);
 }
 
-enum status load_kernels(struct job_loader *loader) {
+enum status schema_load_kernels(struct job_loader *loader) {
     const struct item *section = NULL;
-    TRY(section_get(loader, "kernels", &section));
+    TRY(schema_section(loader, "kernels", &section));
     if (section->count == 0)
         return STATUS_OK;
     if (section->count > MAX_KERNELS)

@@ -48,35 +48,38 @@ struct param_choices {
 };
 
 // job.c. The job starts zeroed, and borrows from the sweep.
-struct job_loader loader_start(struct job *job, const struct sweep *sweep, struct error *error);
-enum status check_top_level(struct job_loader *loader);
-enum status load_job(struct job_loader *loader, const struct param_choices *choices);
+struct job_loader schema_start_loader(struct job *job, const struct sweep *sweep,
+                                      struct error *error);
+enum status schema_check_top_level(struct job_loader *loader);
+enum status schema_load_job(struct job_loader *loader, const struct param_choices *choices);
 
 // params.c. After a bad value it still defines the other params. An axis has a value only
 // from `given` or `sweep`.
-enum status load_params(struct job_loader *loader, const struct param_choices *choices);
+enum status schema_load_params(struct job_loader *loader, const struct param_choices *choices);
 // The value of `--set name=text`.
-enum status read_override(struct job_loader *loader, const char *text, struct place place,
-                          const struct item **read);
-enum status check_param_kind(struct job_loader *loader, const char *name, const struct item *item);
+enum status schema_read_override(struct job_loader *loader, const char *text, struct place place,
+                                 const struct item **read);
+enum status schema_check_param_kind(struct job_loader *loader, const char *name,
+                                    const struct item *item);
 
 // axes.c. Fills the sweep's axes, in the loader's arena. `expected` is as for sweep_find_points.
-enum status load_axes(struct job_loader *loader, struct sweep *sweep,
-                      const struct destinations *expected);
+enum status schema_load_axes(struct job_loader *loader, struct sweep *sweep,
+                             const struct output_paths *expected);
 
 // names.c. A section is a mapping; an absent one is an empty ITEM_NULL.
-enum status section_get(struct job_loader *loader, const char *key, const struct item **section);
-enum status declare_section(struct job_loader *loader, enum definition_kind kind);
-enum status declare(struct job_loader *loader, enum definition_kind kind,
-                    const struct entry *entry);
+enum status schema_section(struct job_loader *loader, const char *key, const struct item **section);
+enum status definition_declare_section(struct job_loader *loader, enum definition_kind kind);
+enum status definition_declare(struct job_loader *loader, enum definition_kind kind,
+                               const struct mapping_entry *entry);
 struct definition *definition_find(const struct job_loader *loader, const char *name);
 // Offers the names of the kinds from `first` to `last`.
-void definitions_offer(const struct job_loader *loader, enum definition_kind first,
-                       enum definition_kind last, struct suggestion *suggestion);
+void definition_offer_names(const struct job_loader *loader, enum definition_kind first,
+                            enum definition_kind last, struct suggestion *suggestion);
 // Gives a dataset or an operation its value, and adds it to the job's steps.
-enum status define_step(struct job_loader *loader, struct definition *step, struct value value);
-struct scope scope_of_params(struct job_loader *loader);
-struct scope scope_of_everything(struct job_loader *loader);
+enum status definition_set_value(struct job_loader *loader, struct definition *step,
+                                 struct value value);
+struct scope definition_scope_of_params(struct job_loader *loader);
+struct scope definition_scope_of_all(struct job_loader *loader);
 
 // fields.c. Each reads one value, with params inserted; `key` is for messages.
 enum status field_text(struct job_loader *loader, const struct item *item, const char *key,
@@ -103,24 +106,24 @@ enum status field_open_shape(struct job_loader *loader, const struct item *item,
 // numbers.c. Numbers are weak scalars.
 bool number_as_integer(struct value number, wide_integer *integer); // if it is real and whole
 double number_as_real(struct value number);
-bool integer_fits(wide_integer integer, enum dtype dtype); // an integer type, or bool
+bool number_fits(wide_integer integer, enum dtype dtype); // an integer type, or bool
 // Unlike a cast, this refuses to drop a fraction or an imaginary part, to wrap or to overflow.
 enum status number_to_element(struct job_loader *loader, struct value number, struct place place,
                               enum dtype dtype, union element *element);
 // The type that NumPy gives an array of these numbers.
-enum dtype numbers_dtype(const struct value numbers[], size_t count);
+enum dtype number_list_dtype(const struct value numbers[], size_t count);
 
 // The sections.
-enum status load_kernels(struct job_loader *loader);
-enum status load_datasets(struct job_loader *loader);
-enum status load_operations(struct job_loader *loader);
-enum status load_outputs(struct job_loader *loader);
-enum status load_expectations(struct job_loader *loader);
+enum status schema_load_kernels(struct job_loader *loader);
+enum status schema_load_datasets(struct job_loader *loader);
+enum status schema_load_operations(struct job_loader *loader);
+enum status schema_load_outputs(struct job_loader *loader);
+enum status schema_load_expectations(struct job_loader *loader);
 
 // The kinds of dataset, whose `item` is a mapping unless it is a bare path.
-enum status load_file_dataset(struct job_loader *loader, struct definition *dataset);
-enum status load_values_dataset(struct job_loader *loader, struct definition *dataset);
-enum status load_generated_dataset(struct job_loader *loader, struct definition *dataset);
+enum status schema_load_file_dataset(struct job_loader *loader, struct definition *dataset);
+enum status schema_load_values_dataset(struct job_loader *loader, struct definition *dataset);
+enum status schema_load_generated_dataset(struct job_loader *loader, struct definition *dataset);
 // dataset_options.c. Checks the keys of a file's dataset, and reads those that formats take.
 enum status load_source_options(struct job_loader *loader, const struct definition *dataset,
                                 struct source_options *options);

@@ -21,10 +21,10 @@ double number_as_real(struct value number) {
                                                                      : number.real;
 }
 
-bool integer_fits(wide_integer integer, enum dtype dtype) {
+bool number_fits(wide_integer integer, enum dtype dtype) {
     if (dtype == DTYPE_BOOL)
         return integer == 0 || integer == 1;
-    return compare_with_range(integer, dtype) == 0;
+    return typing_compare_with_range(integer, dtype) == 0;
 }
 
 static bool part_fits(double part, enum dtype dtype) {
@@ -37,7 +37,7 @@ enum status number_to_element(struct job_loader *loader, struct value number, st
     bool fits = false;
     if (dtype == DTYPE_BOOL || dtype_is_integer(dtype)) {
         wide_integer integer = 0;
-        fits = number_as_integer(number, &integer) && integer_fits(integer, dtype);
+        fits = number_as_integer(number, &integer) && number_fits(integer, dtype);
         exact = value_from_integer(integer);
     } else if (number.kind == VALUE_COMPLEX) {
         fits = dtypes[dtype].kind == KIND_COMPLEX && part_fits(number.real, dtype) &&
@@ -53,11 +53,12 @@ enum status number_to_element(struct job_loader *loader, struct value number, st
     return loader->error->status;
 }
 
-enum dtype numbers_dtype(const struct value numbers[], size_t count) {
+enum dtype number_list_dtype(const struct value numbers[], size_t count) {
     enum dtype dtype = count ? DTYPE_BOOL : DTYPE_FLOAT64;
     for (size_t i = 0; i < count; i++) {
         bool past_int64 = numbers[i].kind == VALUE_INTEGER && numbers[i].integer > INT64_MAX;
-        dtype = promote_dtypes(dtype, past_int64 ? DTYPE_UINT64 : common_dtype(&numbers[i], 1));
+        dtype =
+            typing_promote(dtype, past_int64 ? DTYPE_UINT64 : typing_common_dtype(&numbers[i], 1));
     }
     return dtype;
 }

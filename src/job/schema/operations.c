@@ -37,7 +37,7 @@ static enum status evaluate(struct job_loader *loader, const struct item *item,
         *value = value_from_element(item->dtype, item->value, false);
         return STATUS_OK;
     }
-    struct scope scope = scope_of_everything(loader);
+    struct scope scope = definition_scope_of_all(loader);
     return expression_evaluate_with(expression, &loader->builder, &scope, loader->job->kernels,
                                     value);
 }
@@ -86,10 +86,10 @@ static enum status advance(struct walk *walk) {
     struct value value = {0};
     loader->builder.step = frame->operation->name;
     TRY(evaluate(loader, frame->operation->item, &frame->expression, &value));
-    return define_step(loader, frame->operation, value);
+    return definition_set_value(loader, frame->operation, value);
 }
 
-enum status load_operations(struct job_loader *loader) {
+enum status schema_load_operations(struct job_loader *loader) {
     size_t count = loader->definition_count;
     struct walk walk = {
         .loader = loader,
@@ -111,13 +111,13 @@ static const struct node *build_verdict(struct builder *builder, const struct no
     const struct shape *shape = &truths->shape, scalar = {0};
     int64_t count = shape_elements(shape);
     if (shape->rank == 0 || count == 0)
-        return build_all(builder, truths);
+        return graph_all(builder, truths);
     // As a param, so that an array of another length reuses the kernel.
-    const struct node *none = build_constant(
+    const struct node *none = graph_constant(
         builder, DTYPE_INT64, &scalar, (struct constant){.value.i64 = count, .from_param = true});
     const struct node *indices =
-        build_generator(builder, DTYPE_INT64, shape, (struct generator){.kind = GENERATOR_INDEX});
-    return build_total(builder, REDUCE_MIN, build_where(builder, truths, none, indices));
+        graph_generator(builder, DTYPE_INT64, shape, (struct generator){.kind = GENERATOR_INDEX});
+    return graph_total(builder, REDUCE_MIN, graph_where(builder, truths, none, indices));
 }
 
 static enum status load_expectation(struct job_loader *loader, const struct item *item) {
@@ -145,7 +145,7 @@ static enum status load_expectation(struct job_loader *loader, const struct item
     return STATUS_OK;
 }
 
-enum status load_expectations(struct job_loader *loader) {
+enum status schema_load_expectations(struct job_loader *loader) {
     const struct item *section = mapping_get(loader->root, "expect");
     if (!section || section->kind == ITEM_NULL)
         return STATUS_OK;

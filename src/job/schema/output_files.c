@@ -11,13 +11,13 @@
 #define MAX_FILE_BYTES (INT64_C(1) << 60)
 
 struct file_notes {
-    const struct entry *first_output;
+    const struct mapping_entry *first_output;
     struct hash_table keys; // to the line that gave each
     int64_t bytes;
 };
 
-static enum status add_file(struct output_files *files, const struct entry *output,
-                            struct job_file file, struct destined_file destination) {
+static enum status add_file(struct output_files *files, const struct mapping_entry *output,
+                            struct job_file file, struct output_path target) {
     struct job_loader *loader = files->loader;
     struct job *job = loader->job;
     if (!ARRAY_GROW(loader->arena, job->files, job->file_count) ||
@@ -25,32 +25,32 @@ static enum status add_file(struct output_files *files, const struct entry *outp
         return fail_memory(loader->error);
     files->notes[job->file_count] = (struct file_notes){.first_output = output};
     job->files[job->file_count++] = file;
-    return destinations_add(&files->destinations, destination, loader->error);
+    return output_paths_add(&files->targets, target, loader->error);
 }
 
-static enum status find_or_add(struct output_files *files, const struct entry *output,
+static enum status find_or_add(struct output_files *files, const struct mapping_entry *output,
                                struct job_file file, size_t *position) {
     const struct job *job = files->loader->job;
     struct error *error = files->loader->error;
-    struct destined_file destination = {0};
-    TRY(destination_resolve(files->loader->arena, file.path, &destination, error));
-    file.resolved = destination.resolved;
+    struct output_path target = {0};
+    TRY(output_path_resolve(files->loader->arena, file.path, &target, error));
+    file.resolved = target.resolved;
     TRY(writer_for_path(file.path, &file.writer, error));
-    if (!destinations_find(&files->destinations, destination.identity, position)) {
+    if (!output_paths_find(&files->targets, target.identity, position)) {
         *position = job->file_count;
-        return add_file(files, output, file, destination);
+        return add_file(files, output, file, target);
     }
     // A rename replaces one name, so two hard links cannot share.
     if (file.writer->has_keys && file.writer == job->files[*position].writer &&
-        strcmp(destination.resolved, files->destinations.files[*position].resolved) == 0)
+        strcmp(target.resolved, files->targets.files[*position].resolved) == 0)
         return STATUS_OK;
-    const struct entry *first = files->notes[*position].first_output;
+    const struct mapping_entry *first = files->notes[*position].first_output;
     return fail(error, STATUS_INVALID, "cannot write %s: it is also the output '%s', on line %d%s",
                 file.path, first->key, first->place.line,
                 file.writer->has_columns ? "; list both under 'columns' in one output" : "");
 }
 
-enum status output_files_open(struct output_files *files, const struct entry *output,
+enum status output_files_open(struct output_files *files, const struct mapping_entry *output,
                               const struct item *path, size_t *file) {
     struct job_file wanted = {.place = path->place};
     TRY(field_path(files->loader, path, &wanted.path));
@@ -115,12 +115,13 @@ enum status output_files_add(struct output_files *files, size_t position, const 
                                : STATUS_OK;
 }
 
-static enum status spare_input(const struct output_files *files, const struct job_input *input) {
+static enum status check_not_input(const struct output_files *files,
+                                   const struct job_input *input) {
     const struct job *job = files->loader->job;
     size_t taken = 0;
     for (size_t i = 0; i < input->source->file_count; i++) {
         const struct input_file *file = &input->source->files[i];
-        if (destinations_find_inode(&files->destinations, file->device, file->inode, &taken))
+        if (output_paths_find_inode(&files->targets, file->device, file->inode, &taken))
             return fail_at(files->loader->error, job->files[taken].place,
                            "cannot write %s: it is also the input '%s'", job->files[taken].path,
                            input->name);
@@ -128,13 +129,13 @@ static enum status spare_input(const struct output_files *files, const struct jo
     return STATUS_OK;
 }
 
-static enum status spare_glob(const struct output_files *files, const struct job_input *input,
-                              const char *pattern) {
+static enum status check_not_matched(const struct output_files *files,
+                                     const struct job_input *input, const char *pattern) {
     const struct job *job = files->loader->job;
     struct error *error = files->loader->error;
     for (size_t i = 0; i < job->file_count; i++) {
         bool matches = false;
-        TRY(destination_matches(&files->destinations.files[i], pattern, &matches, error));
+        TRY(output_path_matches(&files->targets.files[i], pattern, &matches, error));
         if (matches)
             return fail_at(error, job->files[i].place,
                            "cannot write %s: it matches %s, so the next run would read it as part "
@@ -144,19 +145,19 @@ static enum status spare_glob(const struct output_files *files, const struct job
     return STATUS_OK;
 }
 
-enum status output_files_spare_inputs(const struct output_files *files) {
+enum status output_files_check_inputs(const struct output_files *files) {
     const struct job *job = files->loader->job;
     struct stat own;
     size_t taken = 0;
     if (stat(job->path, &own) == 0 &&
-        destinations_find_inode(&files->destinations, own.st_dev, own.st_ino, &taken))
+        output_paths_find_inode(&files->targets, own.st_dev, own.st_ino, &taken))
         return fail_at(files->loader->error, job->files[taken].place,
                        "cannot write %s: it is also the job file", job->files[taken].path);
     for (size_t i = 0; i < job->input_count; i++) {
         const struct job_input *input = &job->inputs[i];
-        TRY(spare_input(files, input));
+        TRY(check_not_input(files, input));
         for (size_t j = 0; j < input->glob_count; j++)
-            TRY(spare_glob(files, input, input->globs[j]));
+            TRY(check_not_matched(files, input, input->globs[j]));
     }
     return STATUS_OK;
 }

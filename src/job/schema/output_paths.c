@@ -67,8 +67,8 @@ static struct label identify(dev_t device, ino_t inode) {
     return label_format("%ju:%ju", (uintmax_t)device, (uintmax_t)inode);
 }
 
-enum status destination_resolve(struct arena *arena, const char *path,
-                                struct destined_file *destination, struct error *error) {
+enum status output_path_resolve(struct arena *arena, const char *path, struct output_path *target,
+                                struct error *error) {
     struct resolution resolution = {0};
     if ((path[0] != '/' && !getcwd(resolution.path, PATH_MAX)) || !resolve(&resolution, path))
         return fail_system(error, STATUS_INVALID, "cannot write %s", path);
@@ -78,29 +78,28 @@ enum status destination_resolve(struct arena *arena, const char *path,
         return fail(error, STATUS_INVALID, "%s is a folder; an output needs a file's name", path);
     if (exists && !S_ISREG(file.st_mode))
         return fail(error, STATUS_INVALID, "%s is a pipe or a device, not a regular file", path);
-    destination->identity = destination->resolved = arena_format(arena, "%s", resolution.path);
+    target->identity = target->resolved = arena_format(arena, "%s", resolution.path);
     if (exists)
-        destination->identity = arena_format(arena, "%s", identify(file.st_dev, file.st_ino).text);
-    return destination->identity && destination->resolved ? STATUS_OK : fail_memory(error);
+        target->identity = arena_format(arena, "%s", identify(file.st_dev, file.st_ino).text);
+    return target->identity && target->resolved ? STATUS_OK : fail_memory(error);
 }
 
-enum status destinations_add(struct destinations *destinations, struct destined_file destination,
+enum status output_paths_add(struct output_paths *targets, struct output_path target,
                              struct error *error) {
-    struct arena *arena = destinations->arena;
-    if (!hash_table_put(&destinations->index, arena, destination.identity, destinations->count) ||
-        !ARRAY_APPEND(arena, destinations->files, destinations->count, destination))
+    struct arena *arena = targets->arena;
+    if (!hash_table_put(&targets->index, arena, target.identity, targets->count) ||
+        !ARRAY_APPEND(arena, targets->files, targets->count, target))
         return fail_memory(error);
     return STATUS_OK;
 }
 
-bool destinations_find(const struct destinations *destinations, const char *identity,
-                       size_t *position) {
-    return hash_table_get(&destinations->index, identity, strlen(identity), position);
+bool output_paths_find(const struct output_paths *targets, const char *identity, size_t *position) {
+    return hash_table_get(&targets->index, identity, strlen(identity), position);
 }
 
-bool destinations_find_inode(const struct destinations *destinations, dev_t device, ino_t inode,
+bool output_paths_find_inode(const struct output_paths *targets, dev_t device, ino_t inode,
                              size_t *position) {
-    return destinations_find(destinations, identify(device, inode).text, position);
+    return output_paths_find(targets, identify(device, inode).text, position);
 }
 
 static enum status glob_finds(const char *pattern, const struct stat *wanted, bool *finds,
@@ -132,11 +131,11 @@ static enum status match_upwards(struct arena *arena, const char *path, const ch
     return glob_finds(pattern, &folder, matches, error);
 }
 
-enum status destination_matches(const struct destined_file *destination, const char *pattern,
+enum status output_path_matches(const struct output_path *target, const char *pattern,
                                 bool *matches, struct error *error) {
     struct arena arena = {0};
     *matches = false;
-    enum status status = match_upwards(&arena, destination->resolved, pattern, matches, error);
+    enum status status = match_upwards(&arena, target->resolved, pattern, matches, error);
     arena_free(&arena);
     return status;
 }

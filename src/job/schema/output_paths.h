@@ -8,34 +8,33 @@
 #include "base/arena.h"
 #include "base/hash_table.h"
 
-struct destined_file {
+struct output_path {
     const char *resolved; // absolute, without links or dots
     const char *identity; // the same for every path to one file
 };
 
 // The files that are written. Set `arena` and zero the rest.
-struct destinations {
+struct output_paths {
     struct arena *arena;
     struct hash_table index; // from a file's identity to its position
-    struct destined_file *files;
+    struct output_path *files;
     size_t count;
 };
 
 // STATUS_INVALID, with no place, if the path cannot be a regular file's.
-enum status destination_resolve(struct arena *arena, const char *path,
-                                struct destined_file *destination, struct error *error);
-enum status destinations_add(struct destinations *destinations, struct destined_file destination,
+enum status output_path_resolve(struct arena *arena, const char *path, struct output_path *target,
+                                struct error *error);
+enum status output_paths_add(struct output_paths *targets, struct output_path target,
                              struct error *error);
 
-// These say whether a file is among the destinations, and at which position.
-bool destinations_find(const struct destinations *destinations, const char *identity,
-                       size_t *position);
-bool destinations_find_inode(const struct destinations *destinations, dev_t device, ino_t inode,
+// These say whether a file is among the targets, and at which position.
+bool output_paths_find(const struct output_paths *targets, const char *identity, size_t *position);
+bool output_paths_find_inode(const struct output_paths *targets, dev_t device, ino_t inode,
                              size_t *position);
 
-// Whether the glob `pattern`, in which a backslash is not special, will match the destination once
+// Whether the glob `pattern`, in which a backslash is not special, will match the target once
 // that and its folders exist.
-enum status destination_matches(const struct destined_file *destination, const char *pattern,
+enum status output_path_matches(const struct output_path *target, const char *pattern,
                                 bool *matches, struct error *error);
 
 #endif

@@ -22,7 +22,7 @@ static enum status find_step(struct job_loader *loader, const char *role, const 
     if (step && step->node)
         return STATUS_OK;
     struct suggestion suggestion = {.wrong = name};
-    definitions_offer(loader, DEFINITION_DATASET, DEFINITION_OPERATION, &suggestion);
+    definition_offer_names(loader, DEFINITION_DATASET, DEFINITION_OPERATION, &suggestion);
     return fail_at(loader->error, place, "the %s '%s' names no dataset or operation%s", role, name,
                    step ? ", but a param" : suggestion_hint(&suggestion).text);
 }
@@ -51,7 +51,7 @@ static enum status convert(struct job_loader *loader, const struct item *item,
                        output->name, dtypes[dtype].name);
     builder->step = output->name;
     builder->place = item->place;
-    output->node = build_cast(builder, output->node, dtype);
+    output->node = graph_cast(builder, output->node, dtype);
     return loader->error->status;
 }
 
@@ -67,7 +67,7 @@ static enum status read_short_form(struct job_loader *loader, struct output_sett
     return STATUS_OK;
 }
 
-static enum status read_settings(struct job_loader *loader, const struct entry *entry,
+static enum status read_settings(struct job_loader *loader, const struct mapping_entry *entry,
                                  struct output_settings *settings) {
     static const char *const keys[] = {"path", "print", "dtype", "key", "columns", NULL};
     const struct item *item = settings->item = entry->value;
@@ -103,7 +103,7 @@ static enum status pack(struct job_loader *loader, const struct definition *step
         pack_routine(output->node->dtype, output->shape.lengths[0], item_elements);
     struct shape shape = {.rank = 2, .lengths = {routine.rows, routine.row_elements}};
     const struct node *inputs[] = {step->value.mask, output->node};
-    output->node = build_routine(builder, &routine, &shape, inputs, item_elements ? 2 : 1);
+    output->node = graph_routine(builder, &routine, &shape, inputs, item_elements ? 2 : 1);
     return loader->error->status;
 }
 
@@ -133,7 +133,7 @@ static enum status add_output(struct job_loader *loader, const struct definition
     return STATUS_OK;
 }
 
-static enum status open_file(struct output_files *files, const struct entry *entry,
+static enum status open_file(struct output_files *files, const struct mapping_entry *entry,
                              const struct output_settings *settings, size_t *file) {
     struct job_loader *loader = files->loader;
     TRY(output_files_open(files, entry, settings->path, file));
@@ -148,7 +148,7 @@ static enum status open_file(struct output_files *files, const struct entry *ent
     return STATUS_OK;
 }
 
-static enum status load_array(struct output_files *files, const struct entry *entry,
+static enum status load_array(struct output_files *files, const struct mapping_entry *entry,
                               const struct output_settings *settings) {
     struct job_loader *loader = files->loader;
     const struct definition *step = NULL;
@@ -169,7 +169,7 @@ static enum status load_array(struct output_files *files, const struct entry *en
 }
 
 // `columns` is a list of steps, or a mapping from headings to steps.
-static enum status load_column(struct output_files *files, const struct entry *entry,
+static enum status load_column(struct output_files *files, const struct mapping_entry *entry,
                                const struct output_settings *settings, size_t file, size_t index) {
     struct job_loader *loader = files->loader;
     const struct item *columns = settings->columns;
@@ -188,7 +188,7 @@ static enum status load_column(struct output_files *files, const struct entry *e
         output.shape = (struct shape){1, {1}};
         loader->builder.step = step->name;
         loader->builder.place = item->place;
-        output.node = build_reshape(&loader->builder, output.node, &output.shape);
+        output.node = graph_reshape(&loader->builder, output.node, &output.shape);
         TRY(loader->error->status);
     }
     if (output.shape.rank != 1)
@@ -199,7 +199,7 @@ static enum status load_column(struct output_files *files, const struct entry *e
     return add_output(loader, step, settings, &output);
 }
 
-static enum status load_table(struct output_files *files, const struct entry *entry,
+static enum status load_table(struct output_files *files, const struct mapping_entry *entry,
                               const struct output_settings *settings) {
     struct error *error = files->loader->error;
     const struct item *columns = settings->columns;
@@ -223,15 +223,15 @@ static enum status load_table(struct output_files *files, const struct entry *en
     return STATUS_OK;
 }
 
-enum status load_outputs(struct job_loader *loader) {
+enum status schema_load_outputs(struct job_loader *loader) {
     const struct item *section = NULL;
-    struct output_files files = {.loader = loader, .destinations = {.arena = loader->arena}};
-    TRY(section_get(loader, "outputs", &section));
+    struct output_files files = {.loader = loader, .targets = {.arena = loader->arena}};
+    TRY(schema_section(loader, "outputs", &section));
     for (size_t i = 0; i < section->count; i++) {
-        const struct entry *entry = &section->entries[i];
+        const struct mapping_entry *entry = &section->entries[i];
         struct output_settings settings = {0};
         TRY(read_settings(loader, entry, &settings));
         TRY((settings.columns ? load_table : load_array)(&files, entry, &settings));
     }
-    return output_files_spare_inputs(&files);
+    return output_files_check_inputs(&files);
 }

@@ -5,8 +5,8 @@
 
 // As in YAML, quotes keep a value text. Nothing else of YAML's syntax applies: in a shell argument
 // '#' or ': ' is simply part of a file name.
-enum status read_override(struct job_loader *loader, const char *text, struct place place,
-                          const struct item **read) {
+enum status schema_read_override(struct job_loader *loader, const char *text, struct place place,
+                                 const struct item **read) {
     size_t length = strlen(text);
     bool quoted = length >= 2 && strchr("'\"", text[0]) && text[length - 1] == text[0];
     char *copy = arena_copy_text(loader->arena, text + quoted, quoted ? length - 2 : length);
@@ -33,13 +33,13 @@ static enum status apply_override(struct job_loader *loader, const char *overrid
     if (!name)
         return fail_memory(loader->error);
     if (axis_of(loader, name))
-        return STATUS_OK; // load_axes takes it
+        return STATUS_OK; // schema_load_axes takes it
     struct definition *param = definition_find(loader, name);
     if (param)
-        return read_override(loader, equals + 1, param->place, &param->item);
+        return schema_read_override(loader, equals + 1, param->place, &param->item);
     struct suggestion suggestion = {.wrong = name};
-    definitions_offer(loader, DEFINITION_PARAM, DEFINITION_PARAM, &suggestion);
-    const struct entry *section = mapping_find(loader->root, "params");
+    definition_offer_names(loader, DEFINITION_PARAM, DEFINITION_PARAM, &suggestion);
+    const struct mapping_entry *section = mapping_find(loader->root, "params");
     return fail_at(loader->error, section ? section->place : loader->root->place,
                    "--set %s: the job has no param '%s'%s", override, name,
                    suggestion_hint(&suggestion).text);
@@ -85,14 +85,14 @@ static enum status apply_given(struct job_loader *loader, const struct job_param
 static enum status declare_axes(struct job_loader *loader) {
     const struct item *section = NULL;
     struct job *job = loader->job;
-    TRY(section_get(loader, "sweep", &section));
+    TRY(schema_section(loader, "sweep", &section));
     job->swept = arena_allocate(loader->arena, section->count, sizeof *job->swept);
     if (!job->swept)
         return fail_memory(loader->error);
     for (size_t i = 0; i < section->count; i++) {
-        const struct entry *axis = &section->entries[i];
+        const struct mapping_entry *axis = &section->entries[i];
         if (!definition_find(loader, axis->key))
-            TRY(declare(loader, DEFINITION_PARAM, axis));
+            TRY(definition_declare(loader, DEFINITION_PARAM, axis));
         definition_find(loader, axis->key)->item = NULL;
         job->swept[job->swept_count++] = axis->key;
     }
@@ -102,7 +102,7 @@ static enum status declare_axes(struct job_loader *loader) {
 // The last axis varies fastest.
 static void apply_point(struct job_loader *loader, const struct sweep *sweep, size_t point) {
     for (size_t i = sweep->axis_count; i-- > 0;) {
-        const struct axis *axis = &sweep->axes[i];
+        const struct sweep_axis *axis = &sweep->axes[i];
         struct definition *param = definition_find(loader, axis->name);
         if (param)
             param->item = axis->values[point % axis->count];
@@ -110,7 +110,8 @@ static void apply_point(struct job_loader *loader, const struct sweep *sweep, si
     }
 }
 
-enum status check_param_kind(struct job_loader *loader, const char *name, const struct item *item) {
+enum status schema_check_param_kind(struct job_loader *loader, const char *name,
+                                    const struct item *item) {
     if (item->kind == ITEM_NUMBER || item->kind == ITEM_TEXT)
         return STATUS_OK;
     return item_fail_kind(item, label_format("the param '%s'", name).text,
@@ -119,7 +120,7 @@ enum status check_param_kind(struct job_loader *loader, const char *name, const 
 
 static void define_param(struct job_loader *loader, struct definition *param) {
     const struct item *item = param->item;
-    if (!item || check_param_kind(loader, param->name, item) != STATUS_OK) {
+    if (!item || schema_check_param_kind(loader, param->name, item) != STATUS_OK) {
         param->item = NULL;
         return;
     }
@@ -135,8 +136,8 @@ static void define_param(struct job_loader *loader, struct definition *param) {
     }
 }
 
-enum status load_params(struct job_loader *loader, const struct param_choices *choices) {
-    TRY(declare_section(loader, DEFINITION_PARAM));
+enum status schema_load_params(struct job_loader *loader, const struct param_choices *choices) {
+    TRY(definition_declare_section(loader, DEFINITION_PARAM));
     TRY(declare_axes(loader));
     for (size_t i = 0; i < choices->override_count; i++)
         apply_override(loader, choices->overrides[i]);

@@ -10,8 +10,8 @@
 
 struct axis_reader {
     struct job_loader *loader;
-    const struct destinations *expected;
-    struct axis *axis;
+    const struct output_paths *expected;
+    struct sweep_axis *axis;
     struct place place;
     struct hash_table seen; // the values so far, each after a letter for its kind
 };
@@ -22,8 +22,8 @@ static enum status fail_too_many(struct job_loader *loader, struct place place) 
 
 static enum status add_value(struct axis_reader *reader, const struct item *value) {
     struct job_loader *loader = reader->loader;
-    struct axis *axis = reader->axis;
-    TRY(check_param_kind(loader, axis->name, value));
+    struct sweep_axis *axis = reader->axis;
+    TRY(schema_check_param_kind(loader, axis->name, value));
     if (axis->count == MAX_SWEEP_POINTS)
         return fail_too_many(loader, reader->place);
     const char *key =
@@ -55,7 +55,7 @@ static enum status read_bound(struct job_loader *loader, const struct item *item
     struct value value = {0};
     TRY(field_number(loader, item, "a number in a range", &value));
     if (value.kind == VALUE_BOOL || !number_as_integer(value, bound) ||
-        !integer_fits(*bound, DTYPE_INT64))
+        !number_fits(*bound, DTYPE_INT64))
         return fail_at(loader->error, item->place,
                        "a range takes integers that fit int64, not %s; list the values, or scale "
                        "the param in an operation",
@@ -103,9 +103,9 @@ static enum status append_expected(struct axis_reader *reader, const char *patte
                                    struct path_list *list) {
     struct job_loader *loader = reader->loader;
     for (size_t i = 0; reader->expected && list->glob_count && i < reader->expected->count; i++) {
-        const struct destined_file *file = &reader->expected->files[i];
+        const struct output_path *file = &reader->expected->files[i];
         bool matches = false;
-        TRY(destination_matches(file, list->globs[0], &matches, loader->error));
+        TRY(output_path_matches(file, list->globs[0], &matches, loader->error));
         if (!matches)
             continue;
         const char *path = spell_like(loader->arena, pattern, file->resolved);
@@ -171,7 +171,7 @@ static enum status read_replacement(struct axis_reader *reader, const char *text
     struct job_loader *loader = reader->loader;
     struct document document = {0};
     if (text[0] != '[' && text[0] != '{') {
-        TRY(read_override(loader, text, reader->place, &document.root));
+        TRY(schema_read_override(loader, text, reader->place, &document.root));
         return add_value(reader, document.root);
     }
     const char *source = arena_format(loader->arena, "--set %s", reader->axis->name);
@@ -183,7 +183,7 @@ static enum status read_replacement(struct axis_reader *reader, const char *text
 }
 
 static enum status read_axis(struct axis_reader *reader, const struct sweep *sweep,
-                             const struct entry *entry) {
+                             const struct mapping_entry *entry) {
     const char *replacement = NULL;
     size_t length = strlen(entry->key);
     for (size_t i = 0; i < sweep->override_count; i++)
@@ -198,16 +198,16 @@ static enum status read_axis(struct axis_reader *reader, const struct sweep *swe
     return STATUS_OK;
 }
 
-enum status load_axes(struct job_loader *loader, struct sweep *sweep,
-                      const struct destinations *expected) {
+enum status schema_load_axes(struct job_loader *loader, struct sweep *sweep,
+                             const struct output_paths *expected) {
     const struct item *section = NULL;
-    TRY(section_get(loader, "sweep", &section));
-    struct axis *axes = arena_allocate(loader->arena, section->count, sizeof *axes);
+    TRY(schema_section(loader, "sweep", &section));
+    struct sweep_axis *axes = arena_allocate(loader->arena, section->count, sizeof *axes);
     if (!axes)
         return fail_memory(loader->error);
     size_t points = 1;
     for (size_t i = 0; i < section->count; i++) {
-        const struct entry *entry = &section->entries[i];
+        const struct mapping_entry *entry = &section->entries[i];
         struct axis_reader reader = {
             .loader = loader, .expected = expected, .axis = &axes[i], .place = entry->value->place};
         TRY(read_axis(&reader, sweep, entry));

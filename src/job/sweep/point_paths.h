@@ -5,7 +5,7 @@
 
 #include "job/sweep/sweep.h"
 
-struct outlined_path {
+struct point_path {
     const char *name; // of the dataset or output
     const char *path; // usable from the working folder
     struct place place;
@@ -13,20 +13,20 @@ struct outlined_path {
     const char *folder; // of a glob whose folder has no wildcard: resolved, with its last slash
 };
 
-struct outline {
+struct point_paths {
     struct job job; // only its path, name, text, params and arena
-    struct outlined_path *inputs, *outputs;
+    struct point_path *inputs, *outputs;
     size_t input_count, output_count;
 };
 
-// Fails only if memory runs out. Call outline_free either way.
-enum status outline_point(const struct sweep *sweep, size_t point, struct outline *outline,
-                          struct error *error);
-void outline_free(struct outline *outline);
+// Fails only if memory runs out. Call point_paths_free either way.
+enum status point_paths_find(const struct sweep *sweep, size_t point, struct point_paths *paths,
+                             struct error *error);
+void point_paths_free(struct point_paths *paths);
 
 // Moves `position` on to the next of `files`, itself included, that the input names or will match;
 // to their count if there is none. A file's identity must be its resolved path.
-enum status outline_next_match(const struct outlined_path *input, const struct destinations *files,
-                               size_t *position, struct error *error);
+enum status point_path_next_match(const struct point_path *input, const struct output_paths *files,
+                                  size_t *position, struct error *error);
 
 #endif

@@ -30,22 +30,22 @@ enum status sweep_read(struct sweep *sweep, const char *path, const char *text) 
     return STATUS_OK;
 }
 
-enum status sweep_find_points(struct sweep *sweep, const struct destinations *expected) {
+enum status sweep_find_points(struct sweep *sweep, const struct output_paths *expected) {
     if (!mapping_get(sweep->document.root, "sweep"))
         return STATUS_OK;
     struct job job = {.arena = sweep->arena};
-    struct job_loader loader = loader_start(&job, sweep, &sweep->error);
+    struct job_loader loader = schema_start_loader(&job, sweep, &sweep->error);
     // The axes of a job with other mistakes still tell which files it should have written.
-    check_top_level(&loader);
+    schema_check_top_level(&loader);
     struct error later = {0};
     loader.error = loader.builder.error = &later;
-    load_params(&loader, &(struct param_choices){.overrides = sweep->overrides,
-                                                 .override_count = sweep->override_count});
+    schema_load_params(&loader, &(struct param_choices){.overrides = sweep->overrides,
+                                                        .override_count = sweep->override_count});
     if (sweep->error.status == STATUS_OK)
         sweep->error = later;
     later = (struct error){0};
     if (job.params)
-        load_axes(&loader, sweep, expected);
+        schema_load_axes(&loader, sweep, expected);
     if (sweep->error.status == STATUS_OK)
         sweep->error = later;
     sweep->arena = job.arena;
@@ -59,18 +59,18 @@ size_t sweep_run_count(const struct sweep *sweep) {
 enum status sweep_open_point(const struct sweep *sweep, size_t point, struct job *job,
                              struct error *error) {
     *job = (struct job){0};
-    struct job_loader loader = loader_start(job, sweep, error);
+    struct job_loader loader = schema_start_loader(job, sweep, error);
     if (sweep->error.status != STATUS_OK) {
         *error = sweep->error;
         return error->status;
     }
-    return load_job(&loader, &(struct param_choices){.overrides = sweep->overrides,
-                                                     .override_count = sweep->override_count,
-                                                     .sweep = sweep,
-                                                     .point = point});
+    return schema_load_job(&loader, &(struct param_choices){.overrides = sweep->overrides,
+                                                            .override_count = sweep->override_count,
+                                                            .sweep = sweep,
+                                                            .point = point});
 }
 
-struct label point_label(const struct job *job) {
+struct label sweep_point_label(const struct job *job) {
     struct label label = {""};
     for (size_t axis = 0; axis < job->swept_count; axis++)
         for (size_t i = 0; i < job->param_count; i++)

@@ -9,7 +9,7 @@
 
 #define MAX_SWEEP_POINTS 10000
 
-struct axis {
+struct sweep_axis {
     const char *name;
     const struct item **values; // at least one, and no two alike
     size_t count;
@@ -24,7 +24,7 @@ struct sweep {
     const char *path, *folder;
     const char *name; // without params inserted
     struct document document;
-    struct axis *axes;
+    struct sweep_axis *axes;
     size_t axis_count, point_count;
     bool *reads_others; // by point: it reads what another writes. NULL without axes.
     struct error error; // that the file as a whole has
@@ -33,7 +33,7 @@ struct sweep {
 // Reads the file unless there is a `text`.
 enum status sweep_read(struct sweep *sweep, const char *path, const char *text);
 // Reads the axes. A glob also finds the `expected` files, which need not exist; it may be NULL.
-enum status sweep_find_points(struct sweep *sweep, const struct destinations *expected);
+enum status sweep_find_points(struct sweep *sweep, const struct output_paths *expected);
 // Refuses points that write one file, or a file that an axis would find, and fills `reads_others`.
 enum status sweep_compare_points(struct sweep *sweep);
 // One if the file as a whole has an error, however many points it has.
@@ -43,6 +43,6 @@ size_t sweep_run_count(const struct sweep *sweep);
 enum status sweep_open_point(const struct sweep *sweep, size_t point, struct job *job,
                              struct error *error);
 // "cut=2.5, seed=7", or "" outside a sweep.
-struct label point_label(const struct job *job);
+struct label sweep_point_label(const struct job *job);
 
 #endif

@@ -18,7 +18,7 @@ struct anchor {
     size_t expanded_size;
 };
 
-struct loader {
+struct reader {
     yaml_parser_t parser;
     yaml_event_t event; // the current one
     struct arena *arena;
@@ -33,12 +33,12 @@ struct loader {
     struct error *error;
 };
 
-static struct place place_of_mark(const struct loader *loader, yaml_mark_t mark) {
-    return (struct place){loader->path, (int)mark.line + 1, (int)mark.column + 1};
+static struct place place_of_mark(const struct reader *reader, yaml_mark_t mark) {
+    return (struct place){reader->path, (int)mark.line + 1, (int)mark.column + 1};
 }
 
-static struct place event_place(const struct loader *loader) {
-    return place_of_mark(loader, loader->event.start_mark);
+static struct place event_place(const struct reader *reader) {
+    return place_of_mark(reader, reader->event.start_mark);
 }
 
 static struct place place_of_offset(const char *path, const char *text, size_t offset) {
@@ -58,15 +58,15 @@ static const char *line_start(const char *text, size_t line) {
     return text;
 }
 
-static const char *syntax_hint(const struct loader *loader) {
-    const char *problem = loader->parser.problem;
-    yaml_mark_t mark = loader->parser.problem_mark;
-    const char *line = line_start(loader->text, mark.line);
+static const char *syntax_hint(const struct reader *reader) {
+    const char *problem = reader->parser.problem;
+    yaml_mark_t mark = reader->parser.problem_mark;
+    const char *line = line_start(reader->text, mark.line);
     size_t indent = strspn(line, " ");
     if (strncmp(line + indent, "```", 3) == 0)
         return "remove the Markdown fence (```) around the text";
     // The line above matters too, since its value runs on into this one.
-    const char *above = line_start(loader->text, mark.line - (mark.line > 0));
+    const char *above = line_start(reader->text, mark.line - (mark.line > 0));
     const char *no_break = strstr(above, NO_BREAK_SPACE);
     if (no_break && no_break < line + strcspn(line, "\r\n"))
         return NO_BREAK_HINT;
@@ -81,27 +81,27 @@ static const char *syntax_hint(const struct loader *loader) {
     return QUOTE_HINT;
 }
 
-static enum status fail_syntax(const struct loader *loader) {
-    const yaml_parser_t *parser = &loader->parser;
+static enum status fail_syntax(const struct reader *reader) {
+    const yaml_parser_t *parser = &reader->parser;
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
-        return fail_memory(loader->error);
+        return fail_memory(reader->error);
     if (parser->error == YAML_READER_ERROR)
-        return fail_at(loader->error,
-                       place_of_offset(loader->path, loader->text, parser->problem_offset),
+        return fail_at(reader->error,
+                       place_of_offset(reader->path, reader->text, parser->problem_offset),
                        "this is not a YAML text file: %s", parser->problem);
     struct label context = {""};
     if (parser->context && parser->context_mark.line != parser->problem_mark.line)
         context = label_format(" %s from line %zu", parser->context, parser->context_mark.line + 1);
-    return fail_at(loader->error, place_of_mark(loader, parser->problem_mark),
-                   "invalid YAML: %s%s; %s", parser->problem, context.text, syntax_hint(loader));
+    return fail_at(reader->error, place_of_mark(reader, parser->problem_mark),
+                   "invalid YAML: %s%s; %s", parser->problem, context.text, syntax_hint(reader));
 }
 
-static enum status advance(struct loader *loader) {
-    yaml_event_delete(&loader->event);
-    return yaml_parser_parse(&loader->parser, &loader->event) ? STATUS_OK : fail_syntax(loader);
+static enum status advance(struct reader *reader) {
+    yaml_event_delete(&reader->event);
+    return yaml_parser_parse(&reader->parser, &reader->event) ? STATUS_OK : fail_syntax(reader);
 }
 
-static enum status check_tag(const struct loader *loader, const yaml_char_t *tag) {
+static enum status check_tag(const struct reader *reader, const yaml_char_t *tag) {
     static const char *const known[] = {YAML_STR_TAG,  YAML_INT_TAG, YAML_FLOAT_TAG, YAML_BOOL_TAG,
                                         YAML_NULL_TAG, YAML_SEQ_TAG, YAML_MAP_TAG};
     if (!tag)
@@ -109,63 +109,63 @@ static enum status check_tag(const struct loader *loader, const yaml_char_t *tag
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strcmp((const char *)tag, known[i]) == 0)
             return STATUS_OK;
-    return fail_at(loader->error, event_place(loader), "unknown YAML tag '%s'; " QUOTE_HINT, tag);
+    return fail_at(reader->error, event_place(reader), "unknown YAML tag '%s'; " QUOTE_HINT, tag);
 }
 
-static enum status fail_depth(const struct loader *loader, struct place place) {
-    return fail_at(loader->error, place, "the nesting passes the limit of %d levels",
+static enum status fail_depth(const struct reader *reader, struct place place) {
+    return fail_at(reader->error, place, "the nesting passes the limit of %d levels",
                    MAX_DOCUMENT_DEPTH);
 }
 
 // libyaml places a block scalar at its `|` or `>`; messages about its text need the next line.
-static struct place place_of_block(struct loader *loader) {
-    size_t line = loader->event.start_mark.line + 1;
-    loader->block_start = line_start(loader->block_start, line - loader->block_line);
-    loader->block_line = line;
-    return (struct place){loader->path, (int)line + 1, (int)strspn(loader->block_start, " ") + 1};
+static struct place place_of_block(struct reader *reader) {
+    size_t line = reader->event.start_mark.line + 1;
+    reader->block_start = line_start(reader->block_start, line - reader->block_line);
+    reader->block_line = line;
+    return (struct place){reader->path, (int)line + 1, (int)strspn(reader->block_start, " ") + 1};
 }
 
 // Web pages and word processors put these in place of YAML's own marks, and it takes them for text.
-static enum status check_not_typeset(const struct loader *loader, const char *text) {
+static enum status check_not_typeset(const struct reader *reader, const char *text) {
     size_t length = strlen(text);
     if (strncmp(text, NO_BREAK_SPACE, 2) == 0 || strncmp(text, "-" NO_BREAK_SPACE, 3) == 0 ||
         strstr(text, ":" NO_BREAK_SPACE) || strstr(text, NO_BREAK_SPACE "#") ||
         (length >= 2 && strcmp(text + length - 2, NO_BREAK_SPACE) == 0))
-        return fail_at(loader->error, event_place(loader), NO_BREAK_HINT);
+        return fail_at(reader->error, event_place(reader), NO_BREAK_HINT);
     bool quoted =
         length >= 6 && ((strncmp(text, "“", 3) == 0 && strcmp(text + length - 3, "”") == 0) ||
                         (strncmp(text, "‘", 3) == 0 && strcmp(text + length - 3, "’") == 0));
-    return quoted ? fail_at(loader->error, event_place(loader),
+    return quoted ? fail_at(reader->error, event_place(reader),
                             "curly quotes are not quotes to YAML; type straight ones")
                   : STATUS_OK;
 }
 
-static enum status load_scalar(struct loader *loader, struct item *item) {
-    const yaml_event_t *event = &loader->event;
+static enum status load_scalar(struct reader *reader, struct item *item) {
+    const yaml_event_t *event = &reader->event;
     const char *tag = (const char *)event->data.scalar.tag;
-    TRY(check_tag(loader, event->data.scalar.tag));
-    const char *text = arena_copy_text(loader->arena, (const char *)event->data.scalar.value,
+    TRY(check_tag(reader, event->data.scalar.tag));
+    const char *text = arena_copy_text(reader->arena, (const char *)event->data.scalar.value,
                                        event->data.scalar.length);
     if (!text)
-        return fail_memory(loader->error);
+        return fail_memory(reader->error);
     if (strlen(text) != event->data.scalar.length)
-        return fail_at(loader->error, item->place, "text cannot hold a zero byte");
+        return fail_at(reader->error, item->place, "text cannot hold a zero byte");
     yaml_scalar_style_t style = event->data.scalar.style;
     if (style == YAML_PLAIN_SCALAR_STYLE)
-        TRY(check_not_typeset(loader, text));
+        TRY(check_not_typeset(reader, text));
     if (tag ? strcmp(tag, YAML_STR_TAG) != 0 : style == YAML_PLAIN_SCALAR_STYLE)
-        return item_from_plain(item, text, item->place) ? STATUS_OK : fail_memory(loader->error);
+        return item_from_plain(item, text, item->place) ? STATUS_OK : fail_memory(reader->error);
     item->kind = ITEM_TEXT;
     item->text = text;
     if (*text && (style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE))
-        item->place = place_of_block(loader);
+        item->place = place_of_block(reader);
     item->quoted =
         style == YAML_SINGLE_QUOTED_SCALAR_STYLE || style == YAML_DOUBLE_QUOTED_SCALAR_STYLE;
     return STATUS_OK;
 }
 
 // Between brackets YAML reads `sum(x, axis=0)` as two items, without complaint.
-static enum status check_not_cut(const struct loader *loader, const struct item *item) {
+static enum status check_not_cut(const struct reader *reader, const struct item *item) {
     if (item->kind != ITEM_TEXT || item->quoted)
         return STATUS_OK;
     int open = 0;
@@ -173,144 +173,145 @@ static enum status check_not_cut(const struct loader *loader, const struct item 
         open += (*at == '(') - (*at == ')');
     if (open <= 0)
         return STATUS_OK;
-    return fail_at(loader->error, item->place,
+    return fail_at(reader->error, item->place,
                    "'%s' lacks a ')': inside {...} or [...] a comma ends a value, so quote it",
                    item->text);
 }
 
 // `depth` counts the lists and mappings around the item, whose first event is the current one.
 // Returns NULL after a failure.
-static const struct item *load_item(struct loader *loader, int depth);
+static const struct item *load_item(struct reader *reader, int depth);
 
 static void note_child(struct item *parent, const struct item *child) {
     if (child->height >= parent->height)
         parent->height = child->height + 1;
 }
 
-static enum status load_list(struct loader *loader, int depth, struct item *list) {
-    bool bracketed = loader->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
-    TRY(check_tag(loader, loader->event.data.sequence_start.tag));
-    TRY(advance(loader));
-    while (loader->event.type != YAML_SEQUENCE_END_EVENT) {
-        const struct item *item = load_item(loader, depth + 1);
+static enum status load_list(struct reader *reader, int depth, struct item *list) {
+    bool bracketed = reader->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
+    TRY(check_tag(reader, reader->event.data.sequence_start.tag));
+    TRY(advance(reader));
+    while (reader->event.type != YAML_SEQUENCE_END_EVENT) {
+        const struct item *item = load_item(reader, depth + 1);
         if (!item)
-            return loader->error->status;
+            return reader->error->status;
         if (bracketed)
-            TRY(check_not_cut(loader, item));
-        if (!ARRAY_APPEND(loader->arena, list->items, list->count, item))
-            return fail_memory(loader->error);
+            TRY(check_not_cut(reader, item));
+        if (!ARRAY_APPEND(reader->arena, list->items, list->count, item))
+            return fail_memory(reader->error);
         note_child(list, item);
-        TRY(advance(loader));
+        TRY(advance(reader));
     }
     return STATUS_OK;
 }
 
-static enum status add_entry(struct loader *loader, struct item *mapping, struct entry entry) {
-    if (!hash_table_put(&mapping->index, loader->arena, entry.key, mapping->count) ||
-        !ARRAY_APPEND(loader->arena, mapping->entries, mapping->count, entry))
-        return fail_memory(loader->error);
+static enum status add_entry(struct reader *reader, struct item *mapping,
+                             struct mapping_entry entry) {
+    if (!hash_table_put(&mapping->index, reader->arena, entry.key, mapping->count) ||
+        !ARRAY_APPEND(reader->arena, mapping->entries, mapping->count, entry))
+        return fail_memory(reader->error);
     note_child(mapping, entry.value);
     return STATUS_OK;
 }
 
 // The mapping's own keys win over merged ones, and those of an earlier source over a later one's.
-static enum status merge(struct loader *loader, struct item *mapping, struct entry from) {
+static enum status merge(struct reader *reader, struct item *mapping, struct mapping_entry from) {
     bool several = from.value->kind == ITEM_LIST;
     for (size_t i = 0; i < (several ? from.value->count : 1); i++) {
         const struct item *source = several ? from.value->items[i] : from.value;
         if (source->kind != ITEM_MAPPING)
-            return fail_at(loader->error, from.place, "'<<' merges mappings, not %s",
+            return fail_at(reader->error, from.place, "'<<' merges mappings, not %s",
                            item_describe(source).text);
         for (size_t j = 0; j < source->count; j++)
             if (!mapping_find(mapping, source->entries[j].key))
-                TRY(add_entry(loader, mapping, source->entries[j]));
+                TRY(add_entry(reader, mapping, source->entries[j]));
     }
     return STATUS_OK;
 }
 
-static enum status load_entry(struct loader *loader, int depth, struct item *mapping,
-                              bool bracketed, struct entry *merged) {
-    struct entry entry = {.place = event_place(loader)};
-    const struct item *key = load_item(loader, depth + 1);
+static enum status load_entry(struct reader *reader, int depth, struct item *mapping,
+                              bool bracketed, struct mapping_entry *merged) {
+    struct mapping_entry entry = {.place = event_place(reader)};
+    const struct item *key = load_item(reader, depth + 1);
     if (!key)
-        return loader->error->status;
+        return reader->error->status;
     if (!key->text)
-        return fail_at(loader->error, entry.place, "a key cannot be %s; " QUOTE_HINT,
+        return fail_at(reader->error, entry.place, "a key cannot be %s; " QUOTE_HINT,
                        item_describe(key).text);
     entry.key = key->text;
     bool merges = !key->quoted && strcmp(entry.key, "<<") == 0;
-    const struct entry *first = merges ? merged : mapping_find(mapping, entry.key);
+    const struct mapping_entry *first = merges ? merged : mapping_find(mapping, entry.key);
     if (first && first->value)
-        return fail_at(loader->error, entry.place,
+        return fail_at(reader->error, entry.place,
                        "duplicate key '%s': it is already given on line %d", entry.key,
                        first->place.line);
-    TRY(advance(loader));
-    entry.value = load_item(loader, depth + 1);
+    TRY(advance(reader));
+    entry.value = load_item(reader, depth + 1);
     if (!entry.value)
-        return loader->error->status;
+        return reader->error->status;
     if (bracketed)
-        TRY(check_not_cut(loader, entry.value));
+        TRY(check_not_cut(reader, entry.value));
     if (!merges)
-        return add_entry(loader, mapping, entry);
+        return add_entry(reader, mapping, entry);
     *merged = entry;
     return STATUS_OK;
 }
 
-static enum status load_mapping(struct loader *loader, int depth, struct item *mapping) {
-    bool bracketed = loader->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
-    struct entry merged = {0};
-    TRY(check_tag(loader, loader->event.data.mapping_start.tag));
-    TRY(advance(loader));
-    while (loader->event.type != YAML_MAPPING_END_EVENT) {
-        TRY(load_entry(loader, depth, mapping, bracketed, &merged));
-        TRY(advance(loader));
+static enum status load_mapping(struct reader *reader, int depth, struct item *mapping) {
+    bool bracketed = reader->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
+    struct mapping_entry merged = {0};
+    TRY(check_tag(reader, reader->event.data.mapping_start.tag));
+    TRY(advance(reader));
+    while (reader->event.type != YAML_MAPPING_END_EVENT) {
+        TRY(load_entry(reader, depth, mapping, bracketed, &merged));
+        TRY(advance(reader));
     }
-    return merged.value ? merge(loader, mapping, merged) : STATUS_OK;
+    return merged.value ? merge(reader, mapping, merged) : STATUS_OK;
 }
 
-static enum status fill_item(struct loader *loader, int depth, struct item *item) {
-    item->place = event_place(loader);
-    if (loader->event.type == YAML_SCALAR_EVENT)
-        return load_scalar(loader, item);
+static enum status fill_item(struct reader *reader, int depth, struct item *item) {
+    item->place = event_place(reader);
+    if (reader->event.type == YAML_SCALAR_EVENT)
+        return load_scalar(reader, item);
     if (depth == MAX_DOCUMENT_DEPTH)
-        return fail_depth(loader, item->place);
-    item->kind = loader->event.type == YAML_SEQUENCE_START_EVENT ? ITEM_LIST : ITEM_MAPPING;
+        return fail_depth(reader, item->place);
+    item->kind = reader->event.type == YAML_SEQUENCE_START_EVENT ? ITEM_LIST : ITEM_MAPPING;
     item->height = 1;
-    TRY(item->kind == ITEM_LIST ? load_list(loader, depth, item)
-                                : load_mapping(loader, depth, item));
+    TRY(item->kind == ITEM_LIST ? load_list(reader, depth, item)
+                                : load_mapping(reader, depth, item));
     // Aliases can make it deeper than it was written.
-    return depth + item->height > MAX_DOCUMENT_DEPTH ? fail_depth(loader, item->place) : STATUS_OK;
+    return depth + item->height > MAX_DOCUMENT_DEPTH ? fail_depth(reader, item->place) : STATUS_OK;
 }
 
-static enum status fill_anchored_item(struct loader *loader, int depth, const char *name,
+static enum status fill_anchored_item(struct reader *reader, int depth, const char *name,
                                       struct item *item) {
-    size_t position = loader->anchor_count;
-    name = arena_copy_text(loader->arena, name, strlen(name));
-    if (!name || !ARRAY_GROW(loader->arena, loader->anchors, position) ||
-        !hash_table_put(&loader->anchor_index, loader->arena, name, position))
-        return fail_memory(loader->error);
-    loader->anchor_count++;
-    size_t start = loader->event.start_mark.index + loader->alias_bytes;
-    TRY(fill_item(loader, depth, item));
-    size_t end = loader->event.end_mark.index + loader->alias_bytes;
-    loader->anchors[position] = (struct anchor){item, end - start};
+    size_t position = reader->anchor_count;
+    name = arena_copy_text(reader->arena, name, strlen(name));
+    if (!name || !ARRAY_GROW(reader->arena, reader->anchors, position) ||
+        !hash_table_put(&reader->anchor_index, reader->arena, name, position))
+        return fail_memory(reader->error);
+    reader->anchor_count++;
+    size_t start = reader->event.start_mark.index + reader->alias_bytes;
+    TRY(fill_item(reader, depth, item));
+    size_t end = reader->event.end_mark.index + reader->alias_bytes;
+    reader->anchors[position] = (struct anchor){item, end - start};
     return STATUS_OK;
 }
 
-static const struct item *load_alias(struct loader *loader) {
-    const char *name = (const char *)loader->event.data.alias.anchor;
-    struct place place = event_place(loader);
+static const struct item *load_alias(struct reader *reader) {
+    const char *name = (const char *)reader->event.data.alias.anchor;
+    struct place place = event_place(reader);
     size_t position = 0;
-    if (!hash_table_get(&loader->anchor_index, name, strlen(name), &position)) {
-        fail_at(loader->error, place, "the alias '*%s' has no anchor before it; " QUOTE_HINT, name);
+    if (!hash_table_get(&reader->anchor_index, name, strlen(name), &position)) {
+        fail_at(reader->error, place, "the alias '*%s' has no anchor before it; " QUOTE_HINT, name);
         return NULL;
     }
-    const struct anchor *anchor = &loader->anchors[position];
-    loader->alias_bytes += anchor->expanded_size;
+    const struct anchor *anchor = &reader->anchors[position];
+    reader->alias_bytes += anchor->expanded_size;
     if (!anchor->item)
-        fail_at(loader->error, place, "the alias '*%s' is inside its own anchor: a cycle", name);
-    else if (loader->length + loader->alias_bytes > MAX_DOCUMENT_BYTES)
-        fail_at(loader->error, place,
+        fail_at(reader->error, place, "the alias '*%s' is inside its own anchor: a cycle", name);
+    else if (reader->length + reader->alias_bytes > MAX_DOCUMENT_BYTES)
+        fail_at(reader->error, place,
                 "with its aliases expanded the file passes the limit of 1 MiB");
     else
         return anchor->item;
@@ -325,34 +326,34 @@ static const char *anchor_name(const yaml_event_t *event) {
     return (const char *)event->data.mapping_start.anchor;
 }
 
-static const struct item *load_item(struct loader *loader, int depth) {
-    if (loader->event.type == YAML_ALIAS_EVENT)
-        return load_alias(loader);
-    struct item *item = arena_allocate(loader->arena, 1, sizeof *item);
-    const char *anchor = anchor_name(&loader->event);
-    enum status status = !item    ? fail_memory(loader->error)
-                         : anchor ? fill_anchored_item(loader, depth, anchor, item)
-                                  : fill_item(loader, depth, item);
+static const struct item *load_item(struct reader *reader, int depth) {
+    if (reader->event.type == YAML_ALIAS_EVENT)
+        return load_alias(reader);
+    struct item *item = arena_allocate(reader->arena, 1, sizeof *item);
+    const char *anchor = anchor_name(&reader->event);
+    enum status status = !item    ? fail_memory(reader->error)
+                         : anchor ? fill_anchored_item(reader, depth, anchor, item)
+                                  : fill_item(reader, depth, item);
     return status == STATUS_OK ? item : NULL;
 }
 
-static enum status load_stream(struct loader *loader, struct document *document) {
-    TRY(advance(loader)); // the stream's start
-    TRY(advance(loader));
-    if (loader->event.type == YAML_STREAM_END_EVENT) {
-        struct item *empty = arena_allocate(loader->arena, 1, sizeof *empty);
+static enum status load_stream(struct reader *reader, struct document *document) {
+    TRY(advance(reader)); // the stream's start
+    TRY(advance(reader));
+    if (reader->event.type == YAML_STREAM_END_EVENT) {
+        struct item *empty = arena_allocate(reader->arena, 1, sizeof *empty);
         document->root = empty;
-        bool made = empty && item_from_plain(empty, "", (struct place){loader->path, 1, 1});
-        return made ? STATUS_OK : fail_memory(loader->error);
+        bool made = empty && item_from_plain(empty, "", (struct place){reader->path, 1, 1});
+        return made ? STATUS_OK : fail_memory(reader->error);
     }
-    TRY(advance(loader));
-    document->root = load_item(loader, 0);
+    TRY(advance(reader));
+    document->root = load_item(reader, 0);
     if (!document->root)
-        return loader->error->status;
-    TRY(advance(loader)); // the document's end
-    TRY(advance(loader));
-    if (loader->event.type != YAML_STREAM_END_EVENT)
-        return fail_at(loader->error, event_place(loader),
+        return reader->error->status;
+    TRY(advance(reader)); // the document's end
+    TRY(advance(reader));
+    if (reader->event.type != YAML_STREAM_END_EVENT)
+        return fail_at(reader->error, event_place(reader),
                        "a second YAML document starts here; a file holds only one");
     return STATUS_OK;
 }
@@ -361,23 +362,23 @@ enum status document_parse(struct document *document, struct arena *arena, const
                            const char *data, size_t size, struct error *error) {
     struct text utf8 = {0};
     bool decoded = encoding_to_utf8(data, size, &utf8);
-    struct loader loader = {.arena = arena, .path = path, .length = utf8.length, .error = error};
-    loader.text = utf8.failed ? NULL : arena_copy_text(arena, text_string(&utf8), utf8.length);
+    struct reader reader = {.arena = arena, .path = path, .length = utf8.length, .error = error};
+    reader.text = utf8.failed ? NULL : arena_copy_text(arena, text_string(&utf8), utf8.length);
     text_free(&utf8);
-    *document = (struct document){.text = loader.text};
-    if (!loader.text)
+    *document = (struct document){.text = reader.text};
+    if (!reader.text)
         return fail_memory(error);
     if (!decoded)
-        return fail_at(error, place_of_offset(path, loader.text, loader.length),
+        return fail_at(error, place_of_offset(path, reader.text, reader.length),
                        "the file starts as UTF-16 text, but is damaged here");
-    loader.block_start = loader.text;
-    if (!yaml_parser_initialize(&loader.parser))
+    reader.block_start = reader.text;
+    if (!yaml_parser_initialize(&reader.parser))
         return fail_memory(error);
-    yaml_parser_set_encoding(&loader.parser, YAML_UTF8_ENCODING);
-    yaml_parser_set_input_string(&loader.parser, (const yaml_char_t *)loader.text, loader.length);
-    enum status status = load_stream(&loader, document);
-    yaml_event_delete(&loader.event);
-    yaml_parser_delete(&loader.parser);
+    yaml_parser_set_encoding(&reader.parser, YAML_UTF8_ENCODING);
+    yaml_parser_set_input_string(&reader.parser, (const yaml_char_t *)reader.text, reader.length);
+    enum status status = load_stream(&reader, document);
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
     return status;
 }
 

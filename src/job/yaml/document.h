@@ -20,7 +20,7 @@ enum item_kind {
     ITEM_MAPPING,
 };
 
-struct entry {
+struct mapping_entry {
     const char *key;
     struct place place; // of the key
     const struct item *value;
@@ -37,7 +37,7 @@ struct item {
     // Lists and mappings, in the file's order.
     size_t count;
     const struct item **items;
-    struct entry *entries;
+    struct mapping_entry *entries;
     struct hash_table index; // of the entries
     int height;              // levels of lists and mappings, this one included
 };
@@ -63,7 +63,7 @@ enum status item_fail_kind(const struct item *item, const char *subject, const c
                            struct error *error);
 
 // NULL if the key is absent. An ITEM_NULL serves as an empty mapping in all three.
-const struct entry *mapping_find(const struct item *mapping, const char *key);
+const struct mapping_entry *mapping_find(const struct item *mapping, const char *key);
 const struct item *mapping_get(const struct item *mapping, const char *key);
 // Fails at the first key that is not among `known`, which ends with NULL, naming the nearest.
 enum status mapping_check_keys(const struct item *mapping, const char *const known[],

@@ -125,18 +125,18 @@ enum status item_fail_kind(const struct item *item, const char *subject, const c
                    item_describe(item).text);
 }
 
-const struct entry *mapping_find(const struct item *mapping, const char *key) {
+const struct mapping_entry *mapping_find(const struct item *mapping, const char *key) {
     size_t position = 0;
     bool found = hash_table_get(&mapping->index, key, strlen(key), &position);
     return found ? &mapping->entries[position] : NULL;
 }
 
 const struct item *mapping_get(const struct item *mapping, const char *key) {
-    const struct entry *entry = mapping_find(mapping, key);
+    const struct mapping_entry *entry = mapping_find(mapping, key);
     return entry ? entry->value : NULL;
 }
 
-static enum status fail_unknown_key(const struct entry *entry, const char *const known[],
+static enum status fail_unknown_key(const struct mapping_entry *entry, const char *const known[],
                                     const char *subject, struct error *error) {
     struct suggestion suggestion = {.wrong = entry->key};
     struct label all = {"; the keys are"};

@@ -49,7 +49,7 @@ static bool look_up(void *context, const char *name, struct value *value) {
         const struct source *source = &arrays[i].source;
         if (strcmp(name, arrays[i].name) == 0) {
             *value = value_from_node(
-                build_source(&evaluation->builder, source->dtype, &source->shape, source));
+                graph_source(&evaluation->builder, source->dtype, &source->shape, source));
             return true;
         }
     }
