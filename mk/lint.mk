@@ -14,11 +14,11 @@ TIDY_SOURCES := $(sort $(SOURCES) $(SIMD_SOURCES) $(wildcard src/cli/main.c src/
 TIDY_FLAGS := -std=c11 -fopenmp $(ALL_CPPFLAGS) $(CUDA_CPPFLAGS) -DSIMD_SUFFIX=_baseline \
     -Xclang -analyzer-config -Xclang max-nodes=6000
 
-.PHONY: lint lint-all lint-c-format lint-tidy lint-build lint-python lint-shell format
-lint: setup-lint ## check format, clang-tidy, compiler warnings, Python and shell
+.PHONY: lint lint-all lint-c-format lint-tidy lint-build lint-python lint-shell lint-structure format
+lint: setup-lint ## check format, clang-tidy, compiler warnings, structure, Python and shell
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync BUILD=$(LINT_BUILD) WERROR=1 lint-all
 
-lint-all: lint-c-format lint-python lint-shell lint-build lint-tidy
+lint-all: lint-c-format lint-python lint-shell lint-structure lint-build lint-tidy
 
 lint-c-format:
 	$(Q)clang-format --dry-run --Werror $(FORMATTED_FILES)
@@ -30,6 +30,9 @@ lint-python:
 
 lint-shell:
 	$(Q)shellcheck $(SHELL_SCRIPTS)
+
+lint-structure: $(OBJECTS) $(MPI_OBJECT)
+	$(Q)$(PYTHON) tools/check_structure.py $(BUILD)/obj
 
 lint-build: test-programs $(MPI_OBJECT) $(BUILD)/obj/src/device/no_cuda.o
 
