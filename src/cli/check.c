@@ -23,13 +23,13 @@ struct verdict {
 
 static enum status keep_kernels(const struct batch *batch, const struct plan *plan,
                                 struct text *report, struct error *error) {
-    struct gpu_kernels *kernels = NULL;
+    struct device_plan *kernels = NULL;
     TRY(machine_kernels(&batch->machine, plan, batch->options->settings.keep_kernels, &kernels,
                         error));
-    for (int i = 0; i < gpu_kernels_count(kernels) && error->status == STATUS_OK; i++)
-        gpu_kernels_build(kernels, i, error);
-    gpu_kernels_describe(kernels, report);
-    gpu_kernels_destroy(kernels);
+    for (int i = 0; i < device_plan_kernel_count(kernels) && error->status == STATUS_OK; i++)
+        device_plan_build(kernels, i, error);
+    device_plan_describe(kernels, report);
+    device_plan_destroy(kernels);
     return report->failed ? fail_memory(error) : error->status;
 }
 

@@ -50,7 +50,7 @@ struct listing {
 
 static enum status list_gpu(struct listing *listing, const struct gpu *gpu, struct error *error) {
     int core = 0, memory = 0;
-    TRY(gpu_clocks(gpu, &core, &memory, error));
+    TRY(device_read_clocks(gpu, &core, &memory, error));
     struct json object = json_add_object(listing->gpus, NULL);
     write_gpu(gpu, core, memory, &listing->text);
     add_gpu(object, gpu, core, memory);
@@ -79,7 +79,7 @@ static enum status list_machine(struct listing *listing, struct json root, struc
     TRY(machine_resolve(&machine, &listing->options->settings, error));
     struct gpu_survey *survey = &machine.survey;
     if (!machine.surveyed)
-        TRY(gpu_survey(survey, error));
+        TRY(device_survey(survey, error));
     write_host(survey, &listing->text);
     add_host(root, survey);
     listing->gpus = json_add_list(root, "gpus");

@@ -1,10 +1,10 @@
-#include "device/cpu.h"
-
+// The CPU path as a device with one slot, which computes on the thread that submits.
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/system.h"
+#include "device/backend.h"
 #include "device/interpreter.h"
 #include "device/trace.h"
 #include "device/twin.h"
@@ -16,9 +16,22 @@ struct cpu_device {
     struct binding binding; // its memory is followed by the interpreter's workspace
     double seconds;         // of the last chunk
     size_t fence_bytes;     // on each side of the binding's memory
-    user_review *review;
+    device_review *review;
     void *review_context;
 };
+
+// Only memory that will be pinned is worth reserving early.
+static int cpu_reserve_slots(struct device *device, const struct pass *pass, int slots) {
+    (void)device;
+    (void)pass;
+    (void)slots;
+    return 0;
+}
+
+static void cpu_fault_in(struct device *device, int slot) {
+    (void)device;
+    (void)slot;
+}
 
 static enum status cpu_attach(struct device *device, struct error *error) {
     (void)device;
@@ -66,6 +79,13 @@ static enum status cpu_open_slot(struct device *device, int slot, char **memory,
     return block && set_fences(cpu, PROT_NONE) ? STATUS_OK : fail_memory(error);
 }
 
+static bool cpu_holds(const struct device *device, const struct node *node, struct span span) {
+    (void)device;
+    (void)node;
+    (void)span;
+    return false;
+}
+
 static enum status run_routine(const struct cpu_device *cpu, const struct launch *launch,
                                struct error *error) {
     struct routine_call call = bind_routine(&cpu->binding, launch);
@@ -78,8 +98,9 @@ static enum status run_routine(const struct cpu_device *cpu, const struct launch
 }
 
 static enum status cpu_submit(struct device *device, int slot, const struct span spans[],
-                              struct error *error) {
+                              bool checkable, struct error *error) {
     (void)slot;
+    (void)checkable;
     struct cpu_device *cpu = (struct cpu_device *)device;
     struct binding *binding = &cpu->binding;
     const struct pass *pass = binding->pass;
@@ -124,19 +145,27 @@ static void cpu_destroy(struct device *device) {
     free(device);
 }
 
-struct device *cpu_device_create(const atomic_bool *abandon) {
-    static const struct device_type type = {cpu_attach, cpu_begin_pass, cpu_open_slot, cpu_submit,
-                                            cpu_wait,   cpu_end_pass,   cpu_destroy};
-    struct cpu_device *cpu = calloc(1, sizeof *cpu);
+static struct device *cpu_create(const struct device_setup *setup) {
+    static const struct device_type type = {
+        .reserve_slots = cpu_reserve_slots,
+        .fault_in = cpu_fault_in,
+        .attach = cpu_attach,
+        .begin_pass = cpu_begin_pass,
+        .open_slot = cpu_open_slot,
+        .holds = cpu_holds,
+        .submit = cpu_submit,
+        .wait = cpu_wait,
+        .end_pass = cpu_end_pass,
+        .destroy = cpu_destroy,
+    };
+    struct cpu_device *cpu = malloc(sizeof *cpu);
     if (!cpu)
         return NULL;
-    cpu->device.type = &type;
-    cpu->abandon = abandon;
+    *cpu = (struct cpu_device){.device = {&type},
+                               .abandon = setup->abandon,
+                               .review = setup->review,
+                               .review_context = setup->review_context};
     return &cpu->device;
 }
 
-void cpu_device_set_review(struct device *device, user_review *review, void *context) {
-    struct cpu_device *cpu = (struct cpu_device *)device;
-    cpu->review = review;
-    cpu->review_context = context;
-}
+const struct backend cpu_backend = {.create_device = cpu_create};

@@ -1,11 +1,17 @@
-// A device runs chunks of a pass: the CPU path, or one GPU. It keeps one chunk in each slot.
-// From `attach` to `end_pass` one thread makes all the calls; the next pass may have another.
+// A device runs the chunks of a pass. It is one GPU as one worker uses it, or the CPU path on one
+// thread. Each chunk in flight occupies a slot: a numbered block of memory that the device owns.
+//
+// The rest of the program reaches devices only through this header and its companions: survey.h
+// finds the GPUs, device_plan.h compiles a plan's kernels, and trace.h marks time for a profiler.
 #ifndef GPUBATCH_DEVICE_DEVICE_H
 #define GPUBATCH_DEVICE_DEVICE_H
 
-#include "plan/plan.h"
+#include <stdatomic.h>
 
-// Seconds. A GPU's slots overlap, so these add up to more than the time that passed.
+#include "device/device_plan.h"
+#include "device/survey.h"
+
+// Seconds spent in each stage. A GPU's slots overlap, so the sum may exceed the time that passed.
 struct device_times {
     double upload, compute, download;
 };
@@ -14,23 +20,57 @@ struct device {
     const struct device_type *type;
 };
 
+// What a device can do, in the order of use. One thread makes all the calls from `reserve_slots`
+// to `end_pass`, except where a comment allows others. The next pass may have another thread.
 struct device_type {
-    // Binds the calling thread to the device; for a GPU the first call starts its context.
+    // Allocates the host memory of the first `slots` slots ahead of time, where that pays. Returns
+    // how many slots then need `fault_in`. Both calls are optional, and never wait for a GPU.
+    int (*reserve_slots)(struct device *device, const struct pass *pass, int slots);
+    // Touches each page of a reserved slot. Any thread may call this until `begin_pass`.
+    void (*fault_in)(struct device *device, int slot);
+    // Binds the calling thread to the device. For a GPU, the first call starts its context.
     enum status (*attach)(struct device *device, struct error *error);
-    // `wholes` has the elements of whole arrays by node id, and outlives the pass.
+    // Loads the pass's kernels and resident arrays. `wholes` has the elements of whole arrays by
+    // node id, and must outlive the pass.
     enum status (*begin_pass)(struct device *device, const struct pass *pass, char *const wholes[],
                               struct error *error);
-    // The host's side of a slot, laid out as the pass says, up to the temporaries. The caller fills
-    // the inputs before `submit`, and finds the states and results there after `wait`.
+    // Sets `memory` to the host's side of a slot, laid out as the pass says, up to the temporaries.
+    // The caller fills the inputs before `submit`, and finds the states and results after `wait`.
     enum status (*open_slot)(struct device *device, int slot, char **memory, struct error *error);
+    // Returns whether the device kept these elements from an earlier pass, so that the caller need
+    // not read them into a slot. Any thread may ask during a pass.
+    bool (*holds)(const struct device *device, const struct node *node, struct span span);
+    // Starts the chunk that is in a slot. Only a `checkable` chunk is sure to hand back the results
+    // that nothing but a check reads.
     enum status (*submit)(struct device *device, int slot, const struct span spans[],
-                          struct error *error);
-    // Adds the chunk's times to `times`.
+                          bool checkable, struct error *error);
+    // Waits for the slot's chunk, and adds its times to `times`.
     enum status (*wait)(struct device *device, int slot, struct device_times *times,
                         struct error *error);
-    // Waits for work in flight and gives up the slots. Follows every `begin_pass`, failed or not.
+    // Waits for work in flight and gives up the slots. It must follow every `begin_pass`, even one
+    // that failed.
     enum status (*end_pass)(struct device *device, struct error *error);
     void (*destroy)(struct device *device);
 };
+
+// Inspects, and may change, the output of a launch before any later launch reads it. A failure
+// ends `submit`.
+typedef enum status device_review(void *context, const struct launch *launch, struct error *error);
+
+// Says which device to create. All that it points to must outlive the device.
+struct device_setup {
+    const struct gpu *gpu; // NULL asks for the CPU path, which has one slot
+    // A GPU takes its kernels from here. All must be built before its first `begin_pass`.
+    struct device_plan *plan;
+    // The CPU path computes within `submit`. Once this flag is set, it returns early and its
+    // results mean nothing.
+    const atomic_bool *abandon;
+    // If set, the CPU path calls this after each launch of a user's kernel.
+    device_review *review;
+    void *review_context;
+};
+
+// Returns a device, which the caller destroys, or NULL if memory runs out.
+struct device *device_create(const struct device_setup *setup);
 
 #endif

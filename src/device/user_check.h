@@ -3,7 +3,7 @@
 #ifndef GPUBATCH_DEVICE_USER_CHECK_H
 #define GPUBATCH_DEVICE_USER_CHECK_H
 
-#include "device/gpu.h"
+#include "device/survey.h"
 #include "kernels/user/user.h"
 
 // Compiles into the cache: for `gpu`, or if that is NULL for the newest that NVRTC knows, which

@@ -27,8 +27,8 @@ static int64_t held_bytes(const struct execution *execution, int home, const str
     for (int i = 0; i < pass->buffer_count; i++) {
         const struct buffer *buffer = &pass->buffers[i];
         if (buffer->role == BUFFER_INPUT)
-            bytes += gpu_count_held(execution->kernels, home, pass, buffer->node,
-                                    spans[buffer->window]) *
+            bytes += device_plan_count_held(execution->kernels, home, pass, buffer->node,
+                                            spans[buffer->window]) *
                      (int64_t)dtypes[buffer->node->dtype].size;
     }
     return bytes;

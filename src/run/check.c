@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/system.h"
-#include "device/cpu.h"
+#include "device/device.h"
 #include "device/trace.h"
 #include "run/chunk.h"
 #include "run/compare.h"
@@ -43,10 +43,12 @@ static enum status review_user_output(void *context, const struct launch *launch
 
 static enum status equip(struct check *check, struct checking_thread *thread, struct error *error) {
     const struct pass *parts = check->execution->pass->in_parts;
-    thread->cpu = thread->cpu ? thread->cpu : cpu_device_create(&check->abandon);
+    struct device_setup setup = {.abandon = &check->abandon,
+                                 .review = review_user_output,
+                                 .review_context = &thread->comparison};
+    thread->cpu = thread->cpu ? thread->cpu : device_create(&setup);
     if (!thread->cpu)
         return fail_memory(error);
-    cpu_device_set_review(thread->cpu, review_user_output, &thread->comparison);
     TRY(thread->cpu->type->begin_pass(thread->cpu, parts, check->execution->wholes, error));
     TRY(thread->cpu->type->open_slot(thread->cpu, 0, &thread->memory, error));
     thread->comparison.ours.memory = thread->memory + parts->layout.states;
@@ -64,7 +66,7 @@ static enum status check_part(struct check *check, struct checking_thread *threa
     for (int piece = 0; piece < pieces && !atomic_load(&check->abandon); piece++)
         TRY(read_input_piece(input_piece(parts, ours->spans, piece), thread->memory, error));
     struct device_times times = {0};
-    TRY(thread->cpu->type->submit(thread->cpu, 0, ours->spans, error));
+    TRY(thread->cpu->type->submit(thread->cpu, 0, ours->spans, true, error));
     TRY(thread->cpu->type->wait(thread->cpu, 0, &times, error));
     if (atomic_load(&check->abandon))
         return STATUS_OK;

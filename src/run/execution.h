@@ -16,7 +16,7 @@ struct execution {
     const struct machine *machine;
     struct validation validation;
     struct pool *pool; // NULL without GPUs
-    struct gpu_kernels *kernels;
+    struct device_plan *kernels;
     struct task compiling;
     char **wholes; // by node id
     struct outputs outputs;

@@ -85,7 +85,7 @@ static enum status survey_if_needed(struct machine *machine, const struct settin
     if (!machine->surveyed)
         return STATUS_OK;
     double start = system_seconds();
-    TRY(gpu_survey(&machine->survey, error));
+    TRY(device_survey(&machine->survey, error));
     machine->survey_seconds = system_seconds() - start;
     return STATUS_OK;
 }
@@ -168,10 +168,12 @@ enum status machine_plan(const struct machine *machine, const struct job *job,
 }
 
 enum status machine_kernels(const struct machine *machine, const struct plan *plan,
-                            const char *keep, struct gpu_kernels **kernels, struct error *error) {
+                            const char *keep, struct device_plan **kernels, struct error *error) {
     int architectures[MAX_DEVICE_ENTRIES], count = 0;
     for (int i = 0; i < machine->entry_count; i++)
         if (machine->entries[i].gpu)
             architectures[count++] = machine->entries[i].gpu->architecture;
-    return gpu_kernels_create(kernels, plan, architectures, count, keep, error);
+    struct compile_options options = {
+        .architectures = architectures, .architecture_count = count, .keep = keep};
+    return device_plan_create(kernels, plan, options, error);
 }

@@ -3,7 +3,7 @@
 #ifndef GPUBATCH_RUN_MACHINE_H
 #define GPUBATCH_RUN_MACHINE_H
 
-#include "device/gpu.h"
+#include "device/device.h"
 #include "run/settings.h"
 
 // One entry of --devices.
@@ -36,6 +36,6 @@ enum status machine_plan(const struct machine *machine, const struct job *job,
                          struct validation validation, struct plan *plan, struct error *error);
 // The plan's kernels for the machine's GPUs, not yet built.
 enum status machine_kernels(const struct machine *machine, const struct plan *plan,
-                            const char *keep, struct gpu_kernels **kernels, struct error *error);
+                            const char *keep, struct device_plan **kernels, struct error *error);
 
 #endif

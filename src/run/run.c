@@ -24,7 +24,7 @@ static void compile_kernel(void *context, int index) {
     struct error error = {0};
     double start = system_seconds();
     if (!execution_is_cancelled(execution))
-        gpu_kernels_build(execution->kernels, index, &error);
+        device_plan_build(execution->kernels, index, &error);
     execution_report(execution, &error);
     execution_time(execution, STAGE_COMPILE, start);
 }
@@ -38,7 +38,8 @@ static enum status start_compiling(struct execution *execution, const char *keep
         return STATUS_OK;
     TRY(machine_kernels(machine, execution->plan, keep, &execution->kernels, error));
     execution->compiling = (struct task){.run = compile_kernel, .context = execution};
-    pool_submit(execution->pool, &execution->compiling, gpu_kernels_count(execution->kernels));
+    pool_submit(execution->pool, &execution->compiling,
+                device_plan_kernel_count(execution->kernels));
     return STATUS_OK;
 }
 
@@ -202,8 +203,8 @@ static void clean_up(struct execution *execution) {
     pool_wait(execution->pool, &execution->compiling);
     pool_destroy(execution->pool);
     if (execution->kernels)
-        gpu_kernels_describe(execution->kernels, &execution->outcome->kernel_report);
-    gpu_kernels_destroy(execution->kernels);
+        device_plan_describe(execution->kernels, &execution->outcome->kernel_report);
+    device_plan_destroy(execution->kernels);
     judge_checkpoint(execution);
     keeper_close(execution->keeper);
     for (int id = 0; execution->wholes && id < execution->plan->job->graph.node_count; id++)

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "device/gpu.h"
+#include "device/device.h"
 
 #define MAX_DEVICE_ENTRIES 64
 

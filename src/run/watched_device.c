@@ -25,6 +25,22 @@ static enum status leave(struct device *device, enum status status, struct error
     return status;
 }
 
+// These three never wait for the GPU, and other threads call two of them, so they are not timed.
+static int watched_reserve_slots(struct device *device, const struct pass *pass, int slots) {
+    struct device *gpu = ((struct watched *)device)->gpu;
+    return gpu->type->reserve_slots(gpu, pass, slots);
+}
+
+static void watched_fault_in(struct device *device, int slot) {
+    struct device *gpu = ((struct watched *)device)->gpu;
+    gpu->type->fault_in(gpu, slot);
+}
+
+static bool watched_holds(const struct device *device, const struct node *node, struct span span) {
+    const struct device *gpu = ((const struct watched *)device)->gpu;
+    return gpu->type->holds(gpu, node, span);
+}
+
 static enum status watched_attach(struct device *device, struct error *error) {
     struct device *gpu = enter(device);
     return leave(device, gpu->type->attach(gpu, error), error);
@@ -43,9 +59,9 @@ static enum status watched_open_slot(struct device *device, int slot, char **mem
 }
 
 static enum status watched_submit(struct device *device, int slot, const struct span spans[],
-                                  struct error *error) {
+                                  bool checkable, struct error *error) {
     struct device *gpu = enter(device);
-    return leave(device, gpu->type->submit(gpu, slot, spans, error), error);
+    return leave(device, gpu->type->submit(gpu, slot, spans, checkable, error), error);
 }
 
 static enum status watched_wait(struct device *device, int slot, struct device_times *times,
@@ -67,9 +83,18 @@ static void watched_destroy(struct device *device) {
 }
 
 struct device *watched_device(struct execution *execution, int entry, struct device *gpu) {
-    static const struct device_type type = {watched_attach, watched_begin_pass, watched_open_slot,
-                                            watched_submit, watched_wait,       watched_end_pass,
-                                            watched_destroy};
+    static const struct device_type type = {
+        .reserve_slots = watched_reserve_slots,
+        .fault_in = watched_fault_in,
+        .attach = watched_attach,
+        .begin_pass = watched_begin_pass,
+        .open_slot = watched_open_slot,
+        .holds = watched_holds,
+        .submit = watched_submit,
+        .wait = watched_wait,
+        .end_pass = watched_end_pass,
+        .destroy = watched_destroy,
+    };
     struct watched *watched = gpu ? malloc(sizeof *watched) : NULL;
     if (!watched) {
         if (gpu)

@@ -1,7 +1,7 @@
 #include "run/worker.h"
 
 #include "base/system.h"
-#include "device/cpu.h"
+#include "device/device.h"
 #include "device/trace.h"
 #include "run/checkers.h"
 #include "run/chunk.h"
@@ -9,8 +9,8 @@
 
 struct slot {
     struct execution *execution;
-    const struct device *gpu; // as in the worker
-    char *memory;             // the device's; NULL until the slot's first chunk
+    const struct device *device;
+    char *memory; // the device's; NULL until the slot's first chunk
     struct span rows;
     struct span *spans;
     enum check_need need;
@@ -21,7 +21,6 @@ struct worker {
     struct execution *execution;
     int claimant;
     struct device *device;
-    struct device *gpu; // that `device` passes its calls on to, or NULL
     const struct numa_node *node;
     struct pool *pool;
     struct sampling sampling;
@@ -35,7 +34,7 @@ struct worker {
 };
 
 static bool is_held(const struct slot *slot, struct input_piece piece) {
-    return slot->gpu && gpu_device_holds(slot->gpu, piece.node, piece.elements);
+    return slot->device->type->holds(slot->device, piece.node, piece.elements);
 }
 
 // None if the GPU holds them all, which spares the chunk a turn in the pool.
@@ -116,10 +115,8 @@ static enum status submit_chunks(struct worker *worker, struct error *error) {
             execution_is_cancelled(worker->execution))
             break;
         slot->need = choose_check(worker);
-        if (worker->gpu)
-            gpu_device_set_checkable(worker->gpu, slot->need != CHECK_NONE);
         TRY(worker->device->type->submit(worker->device, index_of(worker, worker->submitted),
-                                         slot->spans, error));
+                                         slot->spans, slot->need != CHECK_NONE, error));
     }
     return STATUS_OK;
 }
@@ -169,7 +166,7 @@ static enum status make_slots(struct worker *worker, struct arena *arena, struct
         struct slot *slot = &worker->slots[i];
         *slot =
             (struct slot){.execution = execution,
-                          .gpu = worker->gpu,
+                          .device = worker->device,
                           .spans = spans,
                           .reading = {.run = read_piece, .context = slot, .node = worker->node},
                           .writing = {.run = write_results, .context = slot, .node = worker->node}};
@@ -178,22 +175,22 @@ static enum status make_slots(struct worker *worker, struct arena *arena, struct
 }
 
 static void fault_in_slot(void *context, int slot) {
-    gpu_device_fault_in(((struct worker *)context)->gpu, slot);
+    struct device *device = context;
+    device->type->fault_in(device, slot);
 }
 
 // Pinning new memory takes 5 ms for 16 MiB, nearly all for its page faults. The pool takes those
 // while the context starts.
 static enum status attach(struct worker *worker, struct error *error) {
     const struct pass *pass = worker->execution->pass;
-    struct task faulting = {.run = fault_in_slot, .context = worker, .node = worker->node};
-    if (worker->gpu) {
-        int64_t slots =
-            min_int64(worker->slot_count, divide_up(pass->chunks, pass->concurrency.gpus));
-        pool_submit(worker->pool, &faulting,
-                    gpu_device_reserve_slots(worker->gpu, pass, (int)slots));
-    }
+    struct device *device = worker->device;
+    struct task faulting = {.run = fault_in_slot, .context = device, .node = worker->node};
+    int64_t share = divide_up(pass->chunks, max_int64(pass->concurrency.gpus, 1));
+    pool_submit(
+        worker->pool, &faulting,
+        device->type->reserve_slots(device, pass, (int)min_int64(worker->slot_count, share)));
     trace_begin(stage_name(STAGE_START));
-    enum status status = worker->device->type->attach(worker->device, error);
+    enum status status = device->type->attach(device, error);
     trace_end();
     pool_wait(worker->pool, &faulting);
     return status;
@@ -251,13 +248,12 @@ void run_worker(struct execution *execution, int claimant, int entry) {
     const struct gpu *gpu = execution->machine->entries[entry].gpu;
     cpu_set_t cores;
     bool moved = move_near(gpu, &cores);
-    struct device *unwatched = gpu ? gpu_device_create(gpu, execution->kernels) : NULL;
+    struct device *device = device_create(&(struct device_setup){
+        .gpu = gpu, .plan = execution->kernels, .abandon = &execution->cancelled});
     struct worker worker = {
         .execution = execution,
         .claimant = claimant,
-        .device = gpu ? watched_device(execution, entry, unwatched)
-                      : cpu_device_create(&execution->cancelled),
-        .gpu = unwatched,
+        .device = gpu ? watched_device(execution, entry, device) : device,
         .node = gpu ? &gpu->node : NULL,
         .checks_cost_downloads = has_buffers_only_for_checks(execution->pass),
         .pool = gpu ? execution->pool : NULL,

@@ -2,6 +2,7 @@
 // share the GPU.
 #include <stdlib.h>
 
+#include "device/cuda/backend.h"
 #include "device/cuda/kernels.h"
 #include "device/cuda/kit.h"
 #include "device/cuda/launch.h"
@@ -13,15 +14,31 @@
 struct cuda_device {
     struct device device;
     const struct gpu *gpu;
-    const struct gpu_kernels *kernels;
+    const struct device_plan *plan;
     struct holdings *holdings;
     int ordinal;
-    bool checkable;
     // The rest is the current pass's.
     const struct pass *pass;
     struct kit *kit;
     struct loaded_launch *launches;
 };
+
+static int cuda_reserve_slots(struct device *device, const struct pass *pass, int slots) {
+    struct cuda_device *cuda = (struct cuda_device *)device;
+    if (pass->layout.temporaries < LARGE_SLOT_BYTES)
+        return 0;
+    cuda->kit = kit_take(cuda->ordinal, pass->concurrency.streams);
+    int due = 0;
+    for (int i = 0; cuda->kit && i < slots; i++)
+        due = kit_refresh_slot(cuda->kit, i, pass->layout.temporaries) ? i + 1 : due;
+    return due;
+}
+
+static void cuda_fault_in(struct device *device, int slot) {
+    struct block fresh = ((struct cuda_device *)device)->kit->slots[slot].fresh;
+    for (size_t at = 0; at < fresh.bytes; at += SMALLEST_PAGE_BYTES)
+        ((volatile char *)fresh.start)[at] = 0;
+}
 
 static enum status cuda_attach(struct device *device, struct error *error) {
     struct cuda_device *cuda = (struct cuda_device *)device;
@@ -31,7 +48,7 @@ static enum status cuda_attach(struct device *device, struct error *error) {
 static enum status load_launch(struct cuda_device *cuda, int index, struct error *error) {
     struct loaded_launch *loaded = &cuda->launches[index];
     *loaded = (struct loaded_launch){.gpu = cuda->gpu, .launch = &cuda->pass->launches[index]};
-    TRY(kit_load(cuda->kit, kernel_image(cuda->kernels, cuda->pass, index, cuda->gpu->architecture),
+    TRY(kit_load(cuda->kit, kernel_image(cuda->plan, cuda->pass, index, cuda->gpu->architecture),
                  &loaded->module, error));
     return launch_prepare(loaded, error);
 }
@@ -91,6 +108,11 @@ static enum status cuda_open_slot(struct device *device, int index, char **memor
     return STATUS_OK;
 }
 
+static bool cuda_holds(const struct device *device, const struct node *node, struct span span) {
+    const struct cuda_device *cuda = (const struct cuda_device *)device;
+    return holdings_count(cuda->holdings, cuda->pass, node, span) == span.count;
+}
+
 static enum status mark(const struct cuda_device *cuda, const struct slot *slot, enum mark mark,
                         struct error *error) {
     return CUDA(cuda->ordinal, error, cudaEventRecord, slot->marks[mark], slot->stream);
@@ -126,7 +148,7 @@ static enum status enqueue_launches(const struct cuda_device *cuda, const struct
         TRY(launch_enqueue(&cuda->launches[i], &binding, slot->stream, error));
     for (int i = 0; i < pass->buffer_count; i++) {
         const struct buffer *buffer = &pass->buffers[i];
-        if (buffer_is_worth_holding(kernels_plan(cuda->kernels), pass, i))
+        if (buffer_is_worth_holding(kernels_plan(cuda->plan), pass, i))
             TRY(holdings_add(cuda->holdings, pass, buffer->node, spans[buffer->window],
                              binding.memory + buffer->offset, slot->stream, error));
     }
@@ -142,15 +164,15 @@ static enum status download(const struct cuda_device *cuda, const struct slot *s
 }
 
 static enum status enqueue_downloads(const struct cuda_device *cuda, const struct slot *slot,
-                                     const struct span spans[], struct error *error) {
+                                     const struct span spans[], bool checkable,
+                                     struct error *error) {
     const struct pass *pass = cuda->pass;
     for (int i = 0; i < pass->state_count; i++)
         TRY(download(cuda, slot, pass->states[i].offset,
                      accumulator_bytes(&pass->states[i].accumulator), error));
     for (int i = 0; i < pass->buffer_count; i++) {
         const struct buffer *buffer = &pass->buffers[i];
-        if (buffer->role == BUFFER_RESULT &&
-            (cuda->checkable || !buffer_is_only_for_checks(pass, i)))
+        if (buffer->role == BUFFER_RESULT && (checkable || !buffer_is_only_for_checks(pass, i)))
             TRY(download(cuda, slot, buffer->offset, buffer_bytes(buffer, spans), error));
     }
     return mark(cuda, slot, FINISHED, error);
@@ -158,21 +180,21 @@ static enum status enqueue_downloads(const struct cuda_device *cuda, const struc
 
 // A profiler projects each range onto the GPU's work that was enqueued in it.
 static enum status cuda_submit(struct device *device, int index, const struct span spans[],
-                               struct error *error) {
-    static const struct {
-        const char *name;
-        __typeof__(enqueue_uploads) *enqueue;
-    } stages[] = {{"upload", enqueue_uploads},
-                  {"compute", enqueue_launches},
-                  {"download", enqueue_downloads}};
+                               bool checkable, struct error *error) {
     const struct cuda_device *cuda = (struct cuda_device *)device;
-    for (size_t i = 0; i < COUNT_OF(stages); i++) {
-        trace_begin(stages[i].name);
-        enum status status = stages[i].enqueue(cuda, &cuda->kit->slots[index], spans, error);
-        trace_end();
-        TRY(status);
-    }
-    return STATUS_OK;
+    const struct slot *slot = &cuda->kit->slots[index];
+    trace_begin("upload");
+    enum status status = enqueue_uploads(cuda, slot, spans, error);
+    trace_end();
+    TRY(status);
+    trace_begin("compute");
+    status = enqueue_launches(cuda, slot, spans, error);
+    trace_end();
+    TRY(status);
+    trace_begin("download");
+    status = enqueue_downloads(cuda, slot, spans, checkable, error);
+    trace_end();
+    return status;
 }
 
 static enum status cuda_wait(struct device *device, int index, struct device_times *times,
@@ -203,7 +225,7 @@ static enum status cuda_end_pass(struct device *device, struct error *error) {
             CUDA(cuda->ordinal, error, cudaStreamSynchronize, kit->slots[i].stream);
     if (error->status != STATUS_OK)
         holdings_distrust(cuda->holdings, cuda->pass);
-    return kit_give_back(kit, kernels_plan(cuda->kernels)->keep, error);
+    return kit_give_back(kit, kernels_plan(cuda->plan)->keep, error);
 }
 
 static void cuda_destroy(struct device *device) {
@@ -214,45 +236,27 @@ static void cuda_destroy(struct device *device) {
     free(device);
 }
 
-struct device *gpu_device_create(const struct gpu *gpu, struct gpu_kernels *kernels) {
-    static const struct device_type type = {cuda_attach, cuda_begin_pass, cuda_open_slot,
-                                            cuda_submit, cuda_wait,       cuda_end_pass,
-                                            cuda_destroy};
-    struct holdings *holdings = kernels_holdings(kernels, gpu->ordinal);
+struct device *cuda_device_create(const struct device_setup *setup) {
+    static const struct device_type type = {
+        .reserve_slots = cuda_reserve_slots,
+        .fault_in = cuda_fault_in,
+        .attach = cuda_attach,
+        .begin_pass = cuda_begin_pass,
+        .open_slot = cuda_open_slot,
+        .holds = cuda_holds,
+        .submit = cuda_submit,
+        .wait = cuda_wait,
+        .end_pass = cuda_end_pass,
+        .destroy = cuda_destroy,
+    };
+    struct holdings *holdings = kernels_holdings(setup->plan, setup->gpu->ordinal);
     struct cuda_device *cuda = holdings ? malloc(sizeof *cuda) : NULL;
     if (!cuda)
         return NULL;
     *cuda = (struct cuda_device){.device = {&type},
-                                 .gpu = gpu,
-                                 .kernels = kernels,
+                                 .gpu = setup->gpu,
+                                 .plan = setup->plan,
                                  .holdings = holdings,
-                                 .ordinal = gpu->ordinal,
-                                 .checkable = true};
+                                 .ordinal = setup->gpu->ordinal};
     return &cuda->device;
-}
-
-int gpu_device_reserve_slots(struct device *device, const struct pass *pass, int slots) {
-    struct cuda_device *cuda = (struct cuda_device *)device;
-    if (pass->layout.temporaries < LARGE_SLOT_BYTES)
-        return 0;
-    cuda->kit = kit_take(cuda->ordinal, pass->concurrency.streams);
-    int due = 0;
-    for (int i = 0; cuda->kit && i < slots; i++)
-        due = kit_refresh_slot(cuda->kit, i, pass->layout.temporaries) ? i + 1 : due;
-    return due;
-}
-
-void gpu_device_fault_in(struct device *device, int slot) {
-    struct block fresh = ((struct cuda_device *)device)->kit->slots[slot].fresh;
-    for (size_t at = 0; at < fresh.bytes; at += SMALLEST_PAGE_BYTES)
-        ((volatile char *)fresh.start)[at] = 0;
-}
-
-bool gpu_device_holds(const struct device *device, const struct node *node, struct span span) {
-    const struct cuda_device *cuda = (const struct cuda_device *)device;
-    return holdings_count(cuda->holdings, cuda->pass, node, span) == span.count;
-}
-
-void gpu_device_set_checkable(struct device *device, bool checkable) {
-    ((struct cuda_device *)device)->checkable = checkable;
 }

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "device/cache.h"
+#include "device/cuda/backend.h"
 #include "device/cuda/codegen.h"
 #include "device/cuda/compiler.h"
 #include "device/cuda/kit.h"
@@ -33,6 +34,7 @@ struct build {
 };
 
 struct gpu_kernels {
+    struct device_plan base;
     struct arena arena;
     const struct plan *plan;
     int architectures[MAX_GPUS], architecture_count;
@@ -94,10 +96,11 @@ static bool add_plan(struct gpu_kernels *kernels, const char *keep) {
     bool added = kernels->unit_of != NULL;
     for (int i = 0; added && i < kernels->plan->pass_count; i++)
         added = add_pass(kernels, i, keep);
+    kernels->base.kernel_count = kernels->unit_count * kernels->architecture_count;
     if (added)
-        kernels->builds = arena_allocate(&kernels->arena, (size_t)gpu_kernels_count(kernels),
+        kernels->builds = arena_allocate(&kernels->arena, (size_t)kernels->base.kernel_count,
                                          sizeof *kernels->builds);
-    for (int i = 0; kernels->builds && i < gpu_kernels_count(kernels); i++)
+    for (int i = 0; kernels->builds && i < kernels->base.kernel_count; i++)
         kernels->builds[i] =
             (struct build){.unit = &kernels->units[i / kernels->architecture_count],
                            .architecture = kernels->architectures[i % kernels->architecture_count]};
@@ -116,37 +119,32 @@ static void add_architecture(struct gpu_kernels *kernels, int architecture) {
         kernels->architectures[kernels->architecture_count++] = architecture;
 }
 
-enum status gpu_kernels_create(struct gpu_kernels **kernels, const struct plan *plan,
-                               const int architectures[], int architecture_count, const char *keep,
-                               struct error *error) {
-    *kernels = NULL;
+enum status cuda_plan_create(struct device_plan **created, const struct plan *plan,
+                             struct compile_options options, struct error *error) {
     kits_make_room(plan->keep);
     TRY(compiler_load(error));
-    if (keep)
-        TRY(file_make_folders(keep, error));
-    struct gpu_kernels *created = calloc(1, sizeof *created);
-    if (!created)
+    if (options.keep)
+        TRY(file_make_folders(options.keep, error));
+    struct gpu_kernels *kernels = calloc(1, sizeof *kernels);
+    if (!kernels)
         return fail_memory(error);
-    created->plan = plan;
-    pthread_mutex_init(&created->lock, NULL);
-    for (int i = 0; i < architecture_count; i++)
-        add_architecture(created, architectures[i]);
-    if (architecture_count == 0) {
+    kernels->base.backend = &gpu_backend;
+    kernels->plan = plan;
+    pthread_mutex_init(&kernels->lock, NULL);
+    for (int i = 0; i < options.architecture_count; i++)
+        add_architecture(kernels, options.architectures[i]);
+    if (options.architecture_count == 0) {
         int oldest = 0, newest = 0;
         compiler_architectures(&oldest, &newest);
-        add_architecture(created, oldest);
-        add_architecture(created, newest);
+        add_architecture(kernels, oldest);
+        add_architecture(kernels, newest);
     }
-    if (!add_plan(created, keep)) {
-        gpu_kernels_destroy(created);
+    if (!add_plan(kernels, options.keep)) {
+        cuda_plan_destroy(&kernels->base);
         return fail_memory(error);
     }
-    *kernels = created;
+    *created = &kernels->base;
     return STATUS_OK;
-}
-
-int gpu_kernels_count(const struct gpu_kernels *kernels) {
-    return kernels->unit_count * kernels->architecture_count;
 }
 
 static enum status keep_file(const char *stem, const char *ending, const char *content,
@@ -221,9 +219,10 @@ static void build_free(struct build *build) {
     compiled_free(&build->compiled);
 }
 
-enum status gpu_kernels_build(struct gpu_kernels *kernels, int index, struct error *error) {
+enum status cuda_plan_build(struct device_plan *plan, int kernel, struct error *error) {
+    struct gpu_kernels *kernels = (struct gpu_kernels *)plan;
     trace_begin("compile");
-    enum status status = build_image(&kernels->builds[index], error);
+    enum status status = build_image(&kernels->builds[kernel], error);
     trace_end();
     return status;
 }
@@ -256,9 +255,10 @@ static long reported(const char *report, const char *unit) {
     return found ? strtol(found, NULL, 10) : -1;
 }
 
-void gpu_kernels_describe(const struct gpu_kernels *kernels, struct text *report) {
+void cuda_plan_describe(const struct device_plan *plan, struct text *report) {
+    const struct gpu_kernels *kernels = (const struct gpu_kernels *)plan;
     static const char entry[] = "Compiling entry function '";
-    for (int i = 0; i < gpu_kernels_count(kernels); i++) {
+    for (int i = 0; i < kernels->base.kernel_count; i++) {
         const char *stem = kernels->builds[i].unit->stem;
         const char *log = text_string(&kernels->builds[i].compiled.log);
         while (stem && (log = strstr(log, entry))) {
@@ -273,11 +273,12 @@ void gpu_kernels_describe(const struct gpu_kernels *kernels, struct text *report
     }
 }
 
-const struct plan *kernels_plan(const struct gpu_kernels *kernels) {
-    return kernels->plan;
+const struct plan *kernels_plan(const struct device_plan *plan) {
+    return ((const struct gpu_kernels *)plan)->plan;
 }
 
-struct holdings *kernels_holdings(struct gpu_kernels *kernels, int ordinal) {
+struct holdings *kernels_holdings(struct device_plan *plan, int ordinal) {
+    struct gpu_kernels *kernels = (struct gpu_kernels *)plan;
     pthread_mutex_lock(&kernels->lock);
     if (!kernels->holdings[ordinal])
         kernels->holdings[ordinal] = holdings_create(kernels->plan, ordinal);
@@ -286,23 +287,23 @@ struct holdings *kernels_holdings(struct gpu_kernels *kernels, int ordinal) {
     return holdings;
 }
 
-int64_t gpu_count_held(struct gpu_kernels *kernels, int ordinal, const struct pass *pass,
-                       const struct node *node, struct span span) {
-    struct holdings *holdings = kernels_holdings(kernels, ordinal);
+int64_t cuda_plan_count_held(struct device_plan *plan, int ordinal, const struct pass *pass,
+                             const struct node *node, struct span span) {
+    struct holdings *holdings = kernels_holdings(plan, ordinal);
     return holdings ? holdings_count(holdings, pass, node, span) : 0;
 }
 
-const struct image *kernel_image(const struct gpu_kernels *kernels, const struct pass *pass,
+const struct image *kernel_image(const struct device_plan *plan, const struct pass *pass,
                                  int launch, int architecture) {
+    const struct gpu_kernels *kernels = (const struct gpu_kernels *)plan;
     int unit = kernels->unit_of[pass - kernels->plan->passes][launch];
     int index = unit * kernels->architecture_count + index_of_architecture(kernels, architecture);
     return kernels->builds[index].image;
 }
 
-void gpu_kernels_destroy(struct gpu_kernels *kernels) {
-    if (!kernels)
-        return;
-    for (int i = 0; kernels->builds && i < gpu_kernels_count(kernels); i++)
+void cuda_plan_destroy(struct device_plan *plan) {
+    struct gpu_kernels *kernels = (struct gpu_kernels *)plan;
+    for (int i = 0; kernels->builds && i < kernels->base.kernel_count; i++)
         build_free(&kernels->builds[i]);
     for (int ordinal = 0; ordinal < MAX_GPUS; ordinal++)
         holdings_destroy(kernels->holdings[ordinal]);

@@ -1,15 +1,15 @@
-// What a GPU takes from struct gpu_kernels.
+// What a GPU takes from a device plan.
 #ifndef GPUBATCH_DEVICE_CUDA_KERNELS_H
 #define GPUBATCH_DEVICE_CUDA_KERNELS_H
 
 #include "device/cuda/holdings.h"
-#include "device/gpu.h"
+#include "device/device_plan.h"
 #include "device/images.h"
 
-const struct plan *kernels_plan(const struct gpu_kernels *kernels);
+const struct plan *kernels_plan(const struct device_plan *plan);
 // A GPU's, made when it first asks. NULL if memory runs out.
-struct holdings *kernels_holdings(struct gpu_kernels *kernels, int ordinal);
-const struct image *kernel_image(const struct gpu_kernels *kernels, const struct pass *pass,
+struct holdings *kernels_holdings(struct device_plan *plan, int ordinal);
+const struct image *kernel_image(const struct device_plan *plan, const struct pass *pass,
                                  int launch, int architecture);
 
 #endif

@@ -9,7 +9,7 @@
 
 #include "base/array.h"
 #include "base/system.h"
-#include "device/gpu.h"
+#include "device/survey.h"
 
 // Between passes. A sweep over shapes can have other kernels in each of its runs.
 #define KEPT_MODULES 64

@@ -4,7 +4,7 @@
 
 #include "device/binding.h"
 #include "device/cuda/calls.h"
-#include "device/gpu.h"
+#include "device/survey.h"
 
 struct loaded_launch {
     const struct gpu *gpu;

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "device/cuda/backend.h"
 #include "device/cuda/calls.h"
 #include "device/cuda/compiler.h"
-#include "device/gpu.h"
 
 // Returns false for a result that is a failure rather than a machine without a usable GPU.
 static bool explain_absence(struct gpu_survey *survey, cudaError_t result) {
@@ -98,7 +98,7 @@ static enum status start_driver(struct gpu_survey *survey, struct error *no_comp
     return status;
 }
 
-enum status gpu_survey(struct gpu_survey *survey, struct error *error) {
+enum status cuda_survey(struct gpu_survey *survey, struct error *error) {
     *survey = (struct gpu_survey){.runtime_version = CUDART_VERSION};
     // Each hardware queue takes time to set up and tear down. On an H100 an empty process took
     // 0.38 s with the default of 8 and 0.26 s with 2, which overlap copies and kernels as well.
@@ -117,7 +117,7 @@ enum status gpu_survey(struct gpu_survey *survey, struct error *error) {
     return driver_load(error);
 }
 
-enum status gpu_clocks(const struct gpu *gpu, int *core, int *memory, struct error *error) {
+enum status cuda_read_clocks(const struct gpu *gpu, int *core, int *memory, struct error *error) {
     int ordinal = gpu->ordinal;
     TRY(CUDA(ordinal, error, cudaDeviceGetAttribute, core, cudaDevAttrClockRate, ordinal));
     return CUDA(ordinal, error, cudaDeviceGetAttribute, memory, cudaDevAttrMemoryClockRate,
