@@ -56,9 +56,9 @@ BUGS = [
     Bug(
         "a result read before its event",
         "src/device/cuda/device.c",
-        "TRY(download(cuda, slot, buffer->offset, buffer_bytes(buffer, spans), error));",
+        "TRY(download(slot, buffer->offset, buffer_bytes(buffer, spans), error));",
         """return mark(cuda, slot, FINISHED, error),
-            download(cuda, slot, buffer->offset, buffer_bytes(buffer, spans), error);""",
+            download(slot, buffer->offset, buffer_bytes(buffer, spans), error);""",
         "wrong positions",
     ),
     Bug(

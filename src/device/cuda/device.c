@@ -35,7 +35,7 @@ static int cuda_reserve_slots(struct device *device, const struct pass *pass, in
 }
 
 static void cuda_fault_in(struct device *device, int slot) {
-    struct block fresh = ((struct cuda_device *)device)->kit->slots[slot].fresh;
+    struct host_block fresh = ((struct cuda_device *)device)->kit->slots[slot].fresh;
     for (size_t at = 0; at < fresh.bytes; at += SMALLEST_PAGE_BYTES)
         ((volatile char *)fresh.start)[at] = 0;
 }
@@ -54,16 +54,19 @@ static enum status load_launch(struct cuda_device *cuda, int index, struct error
 }
 
 // What the GPU holds does not cross the link again, and is not read from `host`.
-static enum status bring(const struct cuda_device *cuda, const struct node *node, struct span span,
-                         char *memory, const char *host, cudaStream_t stream, struct error *error) {
+static enum status bring(const struct cuda_device *cuda, const struct buffer *buffer,
+                         const struct span spans[], struct gpu_buffer memory, const char *host,
+                         cudaStream_t stream, struct error *error) {
+    struct span span = buffer_span(buffer, spans);
     for (size_t done = 0; span.count > 0;) {
-        struct stretch stretch = holdings_find(cuda->holdings, cuda->pass, node, span);
-        size_t bytes = (size_t)stretch.count * dtypes[node->dtype].size;
-        TRY(CUDA(cuda->ordinal, error, cudaMemcpyAsync, memory + done,
-                 stretch.address ? stretch.address : host + done, bytes,
-                 stretch.address ? cudaMemcpyDeviceToDevice : cudaMemcpyHostToDevice, stream));
+        struct stretch stretch = holdings_find(cuda->holdings, cuda->pass, buffer->node, span);
+        struct gpu_buffer part =
+            gpu_buffer_part(memory, buffer->offset + done,
+                            (size_t)stretch.count * dtypes[buffer->node->dtype].size);
+        TRY(stretch.held.start ? gpu_buffer_copy(part, stretch.held, stream, error)
+                               : gpu_buffer_upload(part, host + done, stream, error));
         span = (struct span){span.first + stretch.count, span.count - stretch.count};
-        done += bytes;
+        done += part.bytes;
     }
     return STATUS_OK;
 }
@@ -74,13 +77,12 @@ static enum status upload_residents(struct cuda_device *cuda, char *const wholes
     struct kit *kit = cuda->kit;
     const struct slot *slot = &kit->slots[0];
     TRY(kit_open_stream(kit, 0, error));
-    TRY(kit_reserve(kit, &kit->residents, pass->resident_bytes, error));
+    TRY(gpu_buffer_reserve(&kit->residents, cuda->ordinal, pass->resident_bytes, error));
     for (int i = 0; i < pass->buffer_count; i++) {
         const struct buffer *buffer = &pass->buffers[i];
         if (buffer->role == BUFFER_RESIDENT)
-            TRY(bring(cuda, buffer->node, buffer_span(buffer, NULL),
-                      (char *)kit->residents.start + buffer->offset, wholes[buffer->node->id],
-                      slot->stream, error));
+            TRY(bring(cuda, buffer, NULL, kit->residents, wholes[buffer->node->id], slot->stream,
+                      error));
     }
     // The other streams read them too.
     return CUDA(cuda->ordinal, error, cudaStreamSynchronize, slot->stream);
@@ -124,9 +126,8 @@ static enum status enqueue_uploads(const struct cuda_device *cuda, const struct 
     for (int i = 0; i < cuda->pass->buffer_count; i++) {
         const struct buffer *buffer = &cuda->pass->buffers[i];
         if (buffer->role == BUFFER_INPUT)
-            TRY(bring(cuda, buffer->node, spans[buffer->window],
-                      (char *)slot->memory.start + buffer->offset,
-                      (char *)slot->host.start + buffer->offset, slot->stream, error));
+            TRY(bring(cuda, buffer, spans, slot->memory, (char *)slot->host.start + buffer->offset,
+                      slot->stream, error));
     }
     return mark(cuda, slot, UPLOADED, error);
 }
@@ -141,26 +142,25 @@ static enum status enqueue_launches(const struct cuda_device *cuda, const struct
                               .residents = pass->resident_bytes ? cuda->kit->residents.start
                                                                 : slot->memory.start};
     size_t state_bytes = pass->layout.results - pass->layout.states;
-    if (state_bytes > 0)
-        TRY(CUDA(cuda->ordinal, error, cudaMemsetAsync, binding.memory + pass->layout.states, 0,
-                 state_bytes, slot->stream));
+    TRY(gpu_buffer_zero(gpu_buffer_part(slot->memory, pass->layout.states, state_bytes),
+                        slot->stream, error));
     for (int i = 0; i < pass->launch_count; i++)
         TRY(launch_enqueue(&cuda->launches[i], &binding, slot->stream, error));
     for (int i = 0; i < pass->buffer_count; i++) {
         const struct buffer *buffer = &pass->buffers[i];
         if (buffer_is_worth_holding(kernels_plan(cuda->plan), pass, i))
-            TRY(holdings_add(cuda->holdings, pass, buffer->node, spans[buffer->window],
-                             binding.memory + buffer->offset, slot->stream, error));
+            TRY(holdings_add(
+                cuda->holdings, pass, buffer->node, spans[buffer->window],
+                gpu_buffer_part(slot->memory, buffer->offset, buffer_bytes(buffer, spans)),
+                slot->stream, error));
     }
     return mark(cuda, slot, COMPUTED, error);
 }
 
-static enum status download(const struct cuda_device *cuda, const struct slot *slot, size_t offset,
-                            size_t bytes, struct error *error) {
-    if (bytes == 0)
-        return STATUS_OK;
-    return CUDA(cuda->ordinal, error, cudaMemcpyAsync, (char *)slot->host.start + offset,
-                (char *)slot->memory.start + offset, bytes, cudaMemcpyDeviceToHost, slot->stream);
+static enum status download(const struct slot *slot, size_t offset, size_t bytes,
+                            struct error *error) {
+    return gpu_buffer_download((char *)slot->host.start + offset,
+                               gpu_buffer_part(slot->memory, offset, bytes), slot->stream, error);
 }
 
 static enum status enqueue_downloads(const struct cuda_device *cuda, const struct slot *slot,
@@ -168,12 +168,12 @@ static enum status enqueue_downloads(const struct cuda_device *cuda, const struc
                                      struct error *error) {
     const struct pass *pass = cuda->pass;
     for (int i = 0; i < pass->state_count; i++)
-        TRY(download(cuda, slot, pass->states[i].offset,
-                     accumulator_bytes(&pass->states[i].accumulator), error));
+        TRY(download(slot, pass->states[i].offset, accumulator_bytes(&pass->states[i].accumulator),
+                     error));
     for (int i = 0; i < pass->buffer_count; i++) {
         const struct buffer *buffer = &pass->buffers[i];
         if (buffer->role == BUFFER_RESULT && (checkable || !buffer_is_only_for_checks(pass, i)))
-            TRY(download(cuda, slot, buffer->offset, buffer_bytes(buffer, spans), error));
+            TRY(download(slot, buffer->offset, buffer_bytes(buffer, spans), error));
     }
     return mark(cuda, slot, FINISHED, error);
 }

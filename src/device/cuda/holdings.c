@@ -15,13 +15,13 @@
 
 struct extent {
     struct span elements;
-    char *address;
-    int pass; // that added it
+    struct gpu_buffer memory; // a part of a slab
+    int pass;                 // that added it
 };
 
 struct slab {
-    void *start;
-    size_t bytes, used;
+    struct gpu_buffer memory;
+    size_t used;
     struct slab *next;
 };
 
@@ -80,13 +80,16 @@ static struct stretch first_stretch(const struct array *array, struct span span,
                                     int pass) {
     size_t at = search(array, span.first);
     if (at == array->count)
-        return (struct stretch){span.count, NULL};
+        return (struct stretch){.count = span.count};
     const struct extent *extent = &array->extents[at];
     int64_t skipped = span.first - extent->elements.first;
     if (skipped < 0)
-        return (struct stretch){min_int64(-skipped, span.count), NULL};
-    return (struct stretch){min_int64(extent->elements.count - skipped, span.count),
-                            extent->pass < pass ? extent->address + (size_t)skipped * size : NULL};
+        return (struct stretch){.count = min_int64(-skipped, span.count)};
+    struct stretch stretch = {.count = min_int64(extent->elements.count - skipped, span.count)};
+    if (extent->pass < pass)
+        stretch.held =
+            gpu_buffer_part(extent->memory, (size_t)skipped * size, (size_t)stretch.count * size);
+    return stretch;
 }
 
 struct stretch holdings_find(struct holdings *holdings, const struct pass *pass,
@@ -104,7 +107,7 @@ int64_t holdings_count(struct holdings *holdings, const struct pass *pass, const
     int64_t held = 0;
     while (span.count > 0) {
         struct stretch stretch = holdings_find(holdings, pass, node, span);
-        held += stretch.address ? stretch.count : 0;
+        held += stretch.held.start ? stretch.count : 0;
         span = (struct span){span.first + stretch.count, span.count - stretch.count};
     }
     return held;
@@ -129,8 +132,10 @@ static enum status add_slab(struct holdings *holdings, struct array *array, size
         wanted = (size_t)(floor(fmax(room, 0) / PAGE_BYTES) * PAGE_BYTES);
     struct slab *slab = wanted > 0 ? malloc(sizeof *slab) : NULL;
     if (slab)
-        *slab = (struct slab){.bytes = wanted, .next = array->slabs};
-    holdings->full = !slab || cudaMalloc(&slab->start, wanted) != cudaSuccess;
+        *slab = (struct slab){.next = array->slabs};
+    struct error ignored = {0};
+    holdings->full = !slab || gpu_buffer_reserve(&slab->memory, holdings->ordinal, wanted,
+                                                 &ignored) != STATUS_OK;
     if (holdings->full) {
         free(slab);
         return STATUS_OK;
@@ -142,12 +147,13 @@ static enum status add_slab(struct holdings *holdings, struct array *array, size
 }
 
 // False if memory runs out. A GPU that gets consecutive chunks needs one extent to a slab.
-static bool add_extent(struct array *array, struct extent extent, size_t size, bool starts_slab) {
+static bool add_extent(struct array *array, struct extent extent, bool starts_slab) {
     size_t at = search(array, extent.elements.first);
     struct extent *before = at > 0 && !starts_slab ? &array->extents[at - 1] : NULL;
     if (before && before->pass == extent.pass &&
         end_of(before->elements) == extent.elements.first &&
-        before->address + (size_t)before->elements.count * size == extent.address) {
+        before->memory.start + before->memory.bytes == extent.memory.start) {
+        before->memory.bytes += extent.memory.bytes;
         before->elements.count += extent.elements.count;
         return true;
     }
@@ -159,7 +165,7 @@ static bool add_extent(struct array *array, struct extent extent, size_t size, b
 }
 
 static bool has_room(const struct array *array) {
-    return array->slabs && array->slabs->used < array->slabs->bytes;
+    return array->slabs && array->slabs->used < array->slabs->memory.bytes;
 }
 
 // No more than a GPU's even share, so that one array does not take the room of the next. Whole
@@ -171,7 +177,7 @@ static size_t next_slab_bytes(const struct array *array, const struct pass *pass
     return (size_t)fmin((double)(node_bytes(node) - array->bytes), fmin(share, SLAB_BYTES));
 }
 
-// Finds a place for the start of a gap. The extent stays without an address if there is none.
+// Finds a place for the start of a gap. The extent stays without memory if there is none.
 static enum status place(struct holdings *holdings, const struct node *node, struct extent *extent,
                          struct error *error) {
     struct array *array = &holdings->arrays[node->id];
@@ -183,36 +189,35 @@ static enum status place(struct holdings *holdings, const struct node *node, str
         return STATUS_OK;
     struct slab *slab = array->slabs;
     extent->elements.count =
-        min_int64(extent->elements.count, (int64_t)((slab->bytes - slab->used) / size));
-    extent->address = (char *)slab->start + slab->used;
-    if (add_extent(array, *extent, size, slab->used == 0))
-        slab->used += (size_t)extent->elements.count * size;
+        min_int64(extent->elements.count, (int64_t)((slab->memory.bytes - slab->used) / size));
+    extent->memory =
+        gpu_buffer_part(slab->memory, slab->used, (size_t)extent->elements.count * size);
+    if (add_extent(array, *extent, slab->used == 0))
+        slab->used += extent->memory.bytes;
     else
-        extent->address = NULL;
+        extent->memory = (struct gpu_buffer){0};
     return STATUS_OK;
 }
 
 static enum status fill_gaps(struct holdings *holdings, int pass, const struct node *node,
-                             struct span span, const char *elements, cudaStream_t stream,
+                             struct span span, struct gpu_buffer elements, cudaStream_t stream,
                              struct error *error) {
     size_t size = dtypes[node->dtype].size;
     while (span.count > 0) {
         struct stretch stretch = first_stretch(&holdings->arrays[node->id], span, size, INT_MAX);
         struct extent extent = {.elements = {span.first, stretch.count}, .pass = pass};
-        if (!stretch.address)
+        if (!stretch.held.start)
             TRY(place(holdings, node, &extent, error));
         size_t bytes = (size_t)extent.elements.count * size;
-        if (extent.address)
-            TRY(CUDA(holdings->ordinal, error, cudaMemcpyAsync, extent.address, elements, bytes,
-                     cudaMemcpyDeviceToDevice, stream));
+        TRY(gpu_buffer_copy(extent.memory, elements, stream, error));
         span = (struct span){end_of(extent.elements), span.count - extent.elements.count};
-        elements += bytes;
+        elements = gpu_buffer_part(elements, bytes, elements.bytes - bytes);
     }
     return STATUS_OK;
 }
 
 enum status holdings_add(struct holdings *holdings, const struct pass *pass,
-                         const struct node *node, struct span span, const char *elements,
+                         const struct node *node, struct span span, struct gpu_buffer elements,
                          cudaStream_t stream, struct error *error) {
     pthread_mutex_lock(&holdings->lock);
     enum status status =
@@ -224,9 +229,9 @@ enum status holdings_add(struct holdings *holdings, const struct pass *pass,
 static void release(struct holdings *holdings, struct array *array, struct error *error) {
     for (struct slab *slab = array->slabs, *next = NULL; slab; slab = next) {
         next = slab->next;
-        CUDA(holdings->ordinal, error, cudaFree, slab->start);
-        holdings->bytes -= in_device_pages(slab->bytes);
+        holdings->bytes -= in_device_pages(slab->memory.bytes);
         holdings->full = false;
+        gpu_buffer_free(&slab->memory, error);
         free(slab);
     }
     free(array->extents);

@@ -6,7 +6,7 @@
 #ifndef GPUBATCH_DEVICE_CUDA_HOLDINGS_H
 #define GPUBATCH_DEVICE_CUDA_HOLDINGS_H
 
-#include "device/cuda/calls.h"
+#include "device/cuda/buffer.h"
 #include "plan/plan.h"
 
 struct holdings;
@@ -19,7 +19,7 @@ void holdings_destroy(struct holdings *holdings);
 // The start of a span, as far as it is held in one piece or not held at all.
 struct stretch {
     int64_t count;
-    const char *address; // NULL if it is not held
+    struct gpu_buffer held; // empty if it is not held
 };
 
 struct stretch holdings_find(struct holdings *holdings, const struct pass *pass,
@@ -33,7 +33,7 @@ enum status holdings_begin_pass(struct holdings *holdings, const struct pass *pa
                                 struct error *error);
 // Enqueues copies from `elements`, in the GPU's memory, of what is not held yet and has room.
 enum status holdings_add(struct holdings *holdings, const struct pass *pass,
-                         const struct node *node, struct span span, const char *elements,
+                         const struct node *node, struct span span, struct gpu_buffer elements,
                          cudaStream_t stream, struct error *error);
 // After a failure in `pass`, whose copies may then never have run.
 void holdings_distrust(struct holdings *holdings, const struct pass *pass);

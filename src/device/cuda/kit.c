@@ -34,32 +34,17 @@ enum status kit_open_stream(struct kit *kit, int slot, struct error *error) {
                 cudaStreamNonBlocking);
 }
 
-static enum status free_block(const struct kit *kit, struct block *block, struct error *error) {
-    void *start = block->start;
-    *block = (struct block){0};
-    return start ? CUDA(kit->ordinal, error, cudaFree, start) : STATUS_OK;
-}
-
-enum status kit_reserve(struct kit *kit, struct block *block, size_t bytes, struct error *error) {
-    if (block->bytes >= bytes)
-        return STATUS_OK;
-    TRY(free_block(kit, block, error));
-    TRY(CUDA(kit->ordinal, error, cudaMalloc, &block->start, bytes));
-    block->bytes = bytes;
-    return STATUS_OK;
-}
-
-static enum status unpin(const struct kit *kit, struct block *block, struct error *error) {
+static enum status unpin(const struct kit *kit, struct host_block *block, struct error *error) {
     enum status status =
         block->start ? CUDA(kit->ordinal, error, cudaHostUnregister, block->start) : STATUS_OK;
     free(block->start);
-    *block = (struct block){0};
+    *block = (struct host_block){0};
     return status;
 }
 
 static void drop_fresh(struct slot *slot) {
     free(slot->fresh.start);
-    slot->fresh = (struct block){0};
+    slot->fresh = (struct host_block){0};
 }
 
 bool kit_refresh_slot(struct kit *kit, int index, size_t bytes) {
@@ -72,7 +57,7 @@ bool kit_refresh_slot(struct kit *kit, int index, size_t bytes) {
         return false;
     // Pages that the heap has used before may lie on another NUMA node than the GPU's.
     madvise(start, bytes - bytes % (size_t)sysconf(_SC_PAGESIZE), MADV_DONTNEED);
-    slot->fresh = (struct block){start, bytes};
+    slot->fresh = (struct host_block){start, bytes};
     return true;
 }
 
@@ -87,7 +72,7 @@ static enum status pin(struct kit *kit, int index, size_t bytes, struct error *e
     TRY(CUDA(kit->ordinal, error, cudaHostRegister, slot->fresh.start, slot->fresh.bytes,
              cudaHostRegisterPortable));
     slot->host = slot->fresh;
-    slot->fresh = (struct block){0};
+    slot->fresh = (struct host_block){0};
     return STATUS_OK;
 }
 
@@ -100,7 +85,7 @@ enum status kit_open_slot(struct kit *kit, int index, const struct chunk_layout 
         if (!slot->marks[mark])
             TRY(CUDA(kit->ordinal, error, cudaEventCreateWithFlags, &slot->marks[mark],
                      mark == FINISHED ? cudaEventBlockingSync : cudaEventDefault));
-    TRY(kit_reserve(kit, &slot->memory, layout->end, error));
+    TRY(gpu_buffer_reserve(&slot->memory, kit->ordinal, layout->end, error));
     return pin(kit, index, layout->temporaries, error);
 }
 
@@ -145,9 +130,9 @@ static void release_memory(struct kit *kit, struct error *error) {
     for (int i = 0; i < kit->slot_count; i++) {
         drop_fresh(&kit->slots[i]);
         unpin(kit, &kit->slots[i].host, error);
-        free_block(kit, &kit->slots[i].memory, error);
+        gpu_buffer_free(&kit->slots[i].memory, error);
     }
-    free_block(kit, &kit->residents, error);
+    gpu_buffer_free(&kit->residents, error);
 }
 
 void kits_release(struct kit *kit) {

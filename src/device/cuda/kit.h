@@ -4,7 +4,7 @@
 #ifndef GPUBATCH_DEVICE_CUDA_KIT_H
 #define GPUBATCH_DEVICE_CUDA_KIT_H
 
-#include "device/cuda/calls.h"
+#include "device/cuda/buffer.h"
 #include "device/images.h"
 #include "plan/plan.h"
 
@@ -16,7 +16,7 @@ enum mark {
     MARK_COUNT,
 };
 
-struct block {
+struct host_block {
     void *start;
     size_t bytes;
 };
@@ -25,15 +25,16 @@ struct block {
 struct slot {
     cudaStream_t stream;
     cudaEvent_t marks[MARK_COUNT];
-    struct block host, memory;
-    struct block fresh; // host memory that is not pinned yet, and will replace `host`
+    struct gpu_buffer memory;
+    struct host_block host;
+    struct host_block fresh; // host memory that is not pinned yet, and will replace `host`
 };
 
 struct kit {
     int ordinal;
     struct slot *slots;
     int slot_count;
-    struct block residents;
+    struct gpu_buffer residents;
     struct module *modules; // the last used first
     struct kit *next;
 };
@@ -44,11 +45,10 @@ struct kit *kit_take(int ordinal, int slots);
 // Gives a slot fresh memory if it has less than `bytes`. False if it needs none or there is none.
 bool kit_refresh_slot(struct kit *kit, int index, size_t bytes);
 
-// These four need the kit's GPU to be current, and nothing in flight in what they change.
+// These three need the kit's GPU to be current, and nothing in flight in what they change.
 enum status kit_open_stream(struct kit *kit, int slot, struct error *error);
 enum status kit_open_slot(struct kit *kit, int index, const struct chunk_layout *layout,
                           struct error *error);
-enum status kit_reserve(struct kit *kit, struct block *block, size_t bytes, struct error *error);
 enum status kit_load(struct kit *kit, const struct image *image, CUmodule *handle,
                      struct error *error);
 

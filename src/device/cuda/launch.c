@@ -1,5 +1,6 @@
 #include "device/cuda/launch.h"
 
+#include "device/cuda/buffer.h"
 #include "device/cuda/codegen.h"
 #include "kernels/user/user.h"
 
@@ -127,8 +128,9 @@ static enum status enqueue_user(const struct loaded_launch *loaded, const struct
     int ordinal = loaded->gpu->ordinal;
     CUfunction function = NULL;
     TRY(DRIVER(ordinal, error, cuModuleGetFunction, &function, loaded->module, kernel->name));
-    TRY(CUDA(ordinal, error, cudaMemsetAsync, call.output, 0, user_output_bytes(routine, call.rows),
-             stream));
+    struct gpu_buffer output = {
+        .ordinal = ordinal, .start = call.output, .bytes = user_output_bytes(routine, call.rows)};
+    TRY(gpu_buffer_zero(output, stream, error));
     TRY(enqueue(loaded, function, divide_up(call.rows * kernel->threads_per_row, kernel->block),
                 (int)kernel->block, arguments, stream, error));
     struct user_parts parts = user_output_parts(routine, call.rows);
