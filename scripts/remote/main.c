@@ -1,7 +1,6 @@
 // gpubatch-files tells remote.sh what to send and what to fetch. Each entry ends with a NUL.
 //   gpubatch-files inputs JOB OPTION...   the entries of listing.h, `set NAME=VALUE` and `logs DIR`
 //   gpubatch-files outputs                the files that the records on standard input published
-#include <json-c/json.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 #include "cli/terminal.h"
 #include "format/writer.h"
 #include "listing.h"
+#include "report/record_reader.h"
 
 static enum status list_inputs(const struct options *options, struct error *error) {
     char working_folder[PATH_MAX];
@@ -27,21 +27,16 @@ static enum status list_inputs(const struct options *options, struct error *erro
     return error->status;
 }
 
-static const char *text_of(const json_object *object, const char *key) {
-    json_object *value = json_object_object_get(object, key);
-    return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
-}
-
 // The record is the server's word, and may only lead to a file that a job could write.
 static void list_published(const char *record, const json_object *outputs, struct error *error) {
     json_object_iter output;
     json_object_object_foreachC(outputs, output) {
-        const char *path = text_of(output.val, "path");
+        const char *path = record_text(output.val, "path");
         const struct writer *writer = NULL;
         struct error refusal = {0};
-        if (path[0] && writer_for_path(path, &writer, &refusal) != STATUS_OK)
+        if (path && path[0] && writer_for_path(path, &writer, &refusal) != STATUS_OK)
             fail(error, STATUS_FAILED, "%s names %s, which cannot be an output", record, path);
-        else if (path[0])
+        else if (path && path[0])
             printf("%s%c", path, '\0');
     }
 }
@@ -50,13 +45,15 @@ static void list_outputs(struct error *error) {
     char *path = NULL;
     size_t size = 0;
     while (getdelim(&path, &size, '\0', stdin) > 1) {
-        json_object *record = json_object_from_file(path);
-        const json_object *outputs = json_object_object_get(record, "outputs");
-        if (!json_object_is_type(outputs, json_type_object))
+        struct record_reader record = {0};
+        struct error ignored = {0}; // a record that cannot be read has no outputs either
+        record_load(&record, path, RECORD_MAX_BYTES, &ignored);
+        const json_object *outputs = record_member(record.root, "outputs", json_type_object);
+        if (!outputs)
             fail(error, STATUS_FAILED, "%s is damaged, so its outputs are unknown", path);
-        else if (strcmp(text_of(record, "status"), "ok") == 0)
+        else if (record_has_status(&record, STATUS_OK))
             list_published(path, outputs, error);
-        json_object_put(record);
+        record_close(&record);
     }
     if (ferror(stdin))
         fail_system(error, STATUS_FAILED, "cannot read the records' names");

@@ -34,9 +34,9 @@ static struct label output_change(const struct stored_run *then, const struct st
                                   const char *name) {
     struct json_object *outputs[2], *results[2];
     for (int i = 0; i < 2; i++) {
-        struct json_object *root = i ? now->root : then->root;
+        struct json_object *root = i ? now->record.root : then->record.root;
         outputs[i] = json_object_object_get(json_object_object_get(root, "outputs"), name);
-        results[i] = stored_member(root, "results", json_type_object);
+        results[i] = record_member(root, "results", json_type_object);
     }
     if (!outputs[1])
         return label_format("is no longer made");
@@ -54,8 +54,8 @@ static struct label output_change(const struct stored_run *then, const struct st
 
 static void compare_results(struct differences *found, const struct stored_run *then,
                             const struct stored_run *now) {
-    struct json_object *recorded = json_object_object_get(then->root, "outputs");
-    struct json_object *made = json_object_object_get(now->root, "outputs");
+    struct json_object *recorded = json_object_object_get(then->record.root, "outputs");
+    struct json_object *made = json_object_object_get(now->record.root, "outputs");
     struct json_object_iter output;
     json_object_object_foreachC(recorded, output) {
         struct label change = output_change(then, now, output.key);
@@ -106,13 +106,13 @@ static struct label file_change(struct json_object *then, struct json_object *no
 // `kernel` is NULL for inputs. A header that both sides of a kernel include is named once.
 static void note_file(struct differences *found, const char *kernel, struct json_object *file,
                       const char *cause) {
-    const char *path = stored_text(file, "path");
+    const char *path = record_text(file, "path");
     for (size_t i = found->count; kernel && i > 0 && found->list[i - 1].name == kernel; i--)
         if (strcmp(found->list[i - 1].path, path) == 0)
             return;
     note(found,
          (struct difference){.kind = kernel ? "kernel" : "input",
-                             .name = kernel ? kernel : stored_text(file, "dataset"),
+                             .name = kernel ? kernel : record_text(file, "dataset"),
                              .path = path},
          cause);
 }
@@ -139,7 +139,7 @@ static void compare_kernels(struct differences *found, struct json_object *then,
         struct json_object *current = json_object_object_get(now, name);
         for (size_t i = 0; i < COUNT_OF(sides); i++)
             compare_files(found, name, json_object_object_get(kernel, sides[i]),
-                          stored_member(current, sides[i], json_type_array));
+                          record_member(current, sides[i], json_type_array));
     }
 }
 
@@ -147,13 +147,13 @@ enum status differences_find(struct differences *found, const struct stored_run 
                              const struct stored_run *now, struct error *error) {
     compare_results(found, then, now);
     found->in_results = found->count;
-    compare_files(found, NULL, json_object_object_get(then->root, "inputs"),
-                  json_object_object_get(now->root, "inputs"));
-    struct json_object *kernels = json_object_object_get(then->root, "kernels");
+    compare_files(found, NULL, json_object_object_get(then->record.root, "inputs"),
+                  json_object_object_get(now->record.root, "inputs"));
+    struct json_object *kernels = json_object_object_get(then->record.root, "kernels");
     if (kernels)
-        compare_kernels(found, kernels, json_object_object_get(now->root, "kernels"));
-    struct json_object *versions = stored_member(then->root, "versions", json_type_object);
-    struct json_object *current = json_object_object_get(now->root, "versions");
+        compare_kernels(found, kernels, json_object_object_get(now->record.root, "kernels"));
+    struct json_object *versions = record_member(then->record.root, "versions", json_type_object);
+    struct json_object *current = json_object_object_get(now->record.root, "versions");
     if (versions && !same_member(versions, current, "gpubatch"))
         note(found, (struct difference){.kind = "version"},
              change_of(versions, current, "gpubatch", "gpubatch").text);

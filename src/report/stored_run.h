@@ -2,15 +2,15 @@
 #ifndef GPUBATCH_REPORT_STORED_RUN_H
 #define GPUBATCH_REPORT_STORED_RUN_H
 
-#include <json-c/json.h>
-
 #include "job/job.h"
+#include "report/record_reader.h"
 
 // Starts zeroed. Everything lives until stored_run_free.
 struct stored_run {
     struct arena arena;
     const char *path;
-    struct json_object *root; // its `outputs`, `inputs` and `kernels` are known to be well formed
+    struct record_reader
+        record; // its `outputs`, `inputs` and `kernels` are known to be well formed
     const char *id, *job, *status, *job_path, *job_text;
     struct job_param *params;
     size_t param_count;
@@ -23,9 +23,5 @@ enum status stored_run_load(struct stored_run *run, const char *path, struct err
 enum status stored_run_parse(struct stored_run *run, const char *name, const struct text *content,
                              struct error *error);
 void stored_run_free(struct stored_run *run);
-
-// NULL if `object` is no object, or has no member of that name and type.
-struct json_object *stored_member(struct json_object *object, const char *key, enum json_type type);
-const char *stored_text(struct json_object *object, const char *key);
 
 #endif

@@ -5,12 +5,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "report/history/reader.h"
+#include "report/history/values.h"
 #include "report/report.h"
 
-#define LARGEST_RECORD (256 << 20)
-#define LONGEST_RUN 1e9 // seconds
+#define LARGEST_RECORD (256 << 20) // below RECORD_MAX_BYTES, as many threads read at once
+#define LONGEST_RUN 1e9            // seconds
 
 const struct verdict_traits verdicts[VERDICT_COUNT] = {
     [VERDICT_MISMATCH] = {"mismatch", "bad", STATUS_MISMATCH},
@@ -24,63 +23,48 @@ const struct verdict_traits verdicts[VERDICT_COUNT] = {
     [VERDICT_OK] = {"ok", "good", STATUS_OK},
 };
 
-static struct json_object *parse(const struct text *content, struct record_reader *reader) {
-    struct json_tokener *tokener = json_tokener_new();
-    if (!tokener) {
-        reader->out_of_memory = true;
-        return NULL;
-    }
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-    struct json_object *record =
-        json_tokener_parse_ex(tokener, text_string(content), (int)content->length);
-    enum json_tokener_error problem = json_tokener_get_error(tokener);
-    if (content->length == 0)
+static void check_syntax(struct record_reader *reader) {
+    const struct record_syntax_error *syntax = &reader->syntax;
+    if (reader->source.length == 0)
         fail(&reader->damage, STATUS_INVALID, "run.json is empty");
-    else if (problem == json_tokener_continue)
-        fail(&reader->damage, STATUS_INVALID, "run.json ends early, at byte %zu", content->length);
-    else if (problem != json_tokener_success)
+    else if (syntax->ends_early)
+        fail(&reader->damage, STATUS_INVALID, "run.json ends early, at byte %zu",
+             reader->source.length);
+    else if (syntax->cause)
         fail(&reader->damage, STATUS_INVALID, "run.json is not JSON at byte %zu: %s",
-             json_tokener_get_parse_end(tokener), json_tokener_error_desc(problem));
-    json_tokener_free(tokener);
-    return record;
+             syntax->offset, syntax->cause);
 }
 
-static struct json_object *load(const char *path, struct record_reader *reader,
-                                struct past_run *run) {
+static void load(const char *path, struct record_reader *reader, struct past_run *run) {
     struct stat facts;
     if (stat(path, &facts) != 0) {
         if (errno == ENOENT)
             fail(&reader->damage, STATUS_INVALID, "the folder has no run.json");
         fail_system(&reader->damage, STATUS_INVALID, "cannot open run.json");
-        return NULL;
+        return;
     }
     // Opening a pipe would wait for ever.
     if (!S_ISREG(facts.st_mode)) {
         fail(&reader->damage, STATUS_INVALID, "run.json is not a plain file");
-        return NULL;
+        return;
     }
     run->stored = facts.st_mtim;
-    struct text content = {0};
-    struct json_object *record = NULL;
-    if (file_load(path, LARGEST_RECORD, &content, &reader->damage) == STATUS_OK)
-        record = parse(&content, reader);
-    reader->out_of_memory |= content.failed;
-    text_free(&content);
-    return record;
+    if (record_load(reader, path, LARGEST_RECORD, &reader->damage) == STATUS_OK)
+        check_syntax(reader);
 }
 
 static void read_heading(struct record_reader *reader, struct json_object *record,
                          struct past_run *run) {
-    int format = json_object_get_int(take_field(reader, record, "format", json_type_int));
+    int format = json_object_get_int(record_take_field(reader, record, "format", json_type_int));
     if (format > RECORD_FORMAT)
         fail(&reader->damage, STATUS_INVALID,
              "run.json has format %d, which needs a newer gpubatch", format);
-    if (format < 1 || !take_field(reader, record, "job", json_type_string))
+    if (format < 1 || !record_take_field(reader, record, "job", json_type_string))
         fail(&reader->damage, STATUS_INVALID, "run.json is not a run record: it has no '%s'",
              format < 1 ? "format" : "job");
-    run->job = take_text(reader, record, "job");
+    run->job = record_take_text(reader, record, "job");
 
-    const char *status = take_text(reader, record, "status");
+    const char *status = record_take_text(reader, record, "status");
     run->verdict = VERDICT_DAMAGED;
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         if (verdict != VERDICT_REDONE && strcmp(status, verdicts[verdict].name) == 0)
@@ -88,13 +72,13 @@ static void read_heading(struct record_reader *reader, struct json_object *recor
     if (run->verdict == VERDICT_DAMAGED)
         fail(&reader->damage, STATUS_INVALID, "run.json has the unknown status '%s'", status);
 
-    const char *started = take_text(reader, record, "started");
+    const char *started = record_take_text(reader, record, "started");
     struct tm date = {0};
     if (strptime(started, "%Y-%m-%dT%H:%M:%S", &date))
         run->started = timegm(&date);
     else if (*started)
         fail(&reader->damage, STATUS_INVALID, "'started' in run.json is not a time");
-    run->seconds = take_amount(reader, record, "seconds", 0);
+    run->seconds = record_take_amount(reader, record, "seconds", 0);
     if (run->seconds > LONGEST_RUN)
         fail(&reader->damage, STATUS_INVALID, "'seconds' in run.json is out of range");
     run->ended = run->started + (time_t)run->seconds;
@@ -103,75 +87,76 @@ static void read_heading(struct record_reader *reader, struct json_object *recor
 static void read_workers(struct record_reader *reader, struct json_object *record,
                          struct past_run *run) {
     struct json_object *list;
-    size_t count = take_list(reader, record, "workers", json_type_object, &list);
-    run->workers = reader_allocate(reader, count, sizeof *run->workers);
+    size_t count = record_take_list(reader, record, "workers", json_type_object, &list);
+    run->workers = record_allocate(reader, count, sizeof *run->workers);
     for (size_t i = 0; run->workers && i < count; i++) {
         struct json_object *worker = json_object_array_get_idx(list, i);
-        const char *host = take_text(reader, worker, "host");
-        run->workers[run->worker_count++] =
-            (struct past_worker){.device = take_text(reader, worker, "device"),
-                                 .name = take_text(reader, worker, "name"),
-                                 .uuid = take_text(reader, worker, "uuid"),
-                                 .host = *host ? host : run->host,
-                                 .chunks = take_amount(reader, worker, "chunks", 0),
-                                 .seconds = take_amount(reader, worker, "compute_seconds", 0)};
+        const char *host = record_take_text(reader, worker, "host");
+        run->workers[run->worker_count++] = (struct past_worker){
+            .device = record_take_text(reader, worker, "device"),
+            .name = record_take_text(reader, worker, "name"),
+            .uuid = record_take_text(reader, worker, "uuid"),
+            .host = *host ? host : run->host,
+            .chunks = record_take_amount(reader, worker, "chunks", 0),
+            .seconds = record_take_amount(reader, worker, "compute_seconds", 0)};
     }
 }
 
 static void read_events(struct record_reader *reader, struct json_object *record,
                         struct past_run *run) {
     struct json_object *list;
-    size_t count = take_list(reader, record, "dropped", json_type_object, &list);
-    run->drops = reader_allocate(reader, count, sizeof *run->drops);
+    size_t count = record_take_list(reader, record, "dropped", json_type_object, &list);
+    run->drops = record_allocate(reader, count, sizeof *run->drops);
     for (size_t i = 0; run->drops && i < count; i++) {
         struct json_object *drop = json_object_array_get_idx(list, i);
         // An ordinal, whether it is written as a number or as text.
         const char *device = json_object_get_string(json_object_object_get(drop, "device"));
-        run->drops[run->drop_count++] =
-            (struct past_drop){reader_keep(reader, device), take_text(reader, drop, "uuid"),
-                               take_text(reader, drop, "cause")};
+        run->drops[run->drop_count++] = (struct past_drop){record_copy_text(reader, device),
+                                                           record_take_text(reader, drop, "uuid"),
+                                                           record_take_text(reader, drop, "cause")};
     }
-    count = take_list(reader, record, "notices", json_type_string, &list);
-    run->notices = reader_allocate(reader, count, sizeof *run->notices);
+    count = record_take_list(reader, record, "notices", json_type_string, &list);
+    run->notices = record_allocate(reader, count, sizeof *run->notices);
     for (size_t i = 0; run->notices && i < count; i++)
         run->notices[run->notice_count++] =
-            reader_keep(reader, json_object_get_string(json_object_array_get_idx(list, i)));
+            record_copy_text(reader, json_object_get_string(json_object_array_get_idx(list, i)));
 }
 
 static void read_amounts(struct record_reader *reader, struct json_object *record,
                          struct past_run *run) {
-    struct json_object *validation = take_field(reader, record, "validation", json_type_object);
-    if (strcmp(take_text(reader, validation, "status"), "cpu-only") != 0) {
-        run->chunks_on_gpu_runs = take_amount(reader, validation, "chunks_total", 0);
-        run->chunks_checked =
-            fmin(take_amount(reader, validation, "chunks_checked", 0), run->chunks_on_gpu_runs);
+    struct json_object *validation =
+        record_take_field(reader, record, "validation", json_type_object);
+    if (strcmp(record_take_text(reader, validation, "status"), "cpu-only") != 0) {
+        run->chunks_on_gpu_runs = record_take_amount(reader, validation, "chunks_total", 0);
+        run->chunks_checked = fmin(record_take_amount(reader, validation, "chunks_checked", 0),
+                                   run->chunks_on_gpu_runs);
     }
-    run->resumed_chunks = take_amount(reader, record, "resumed_chunks", 0);
-    run->ranks = take_amount(reader, record, "ranks", 1);
-    run->cost =
-        take_amount(reader, take_field(reader, record, "cost", json_type_object), "amount", -1);
-    run->joules = take_amount(reader, record, "energy_joules", -1);
+    run->resumed_chunks = record_take_amount(reader, record, "resumed_chunks", 0);
+    run->ranks = record_take_amount(reader, record, "ranks", 1);
+    run->cost = record_take_amount(
+        reader, record_take_field(reader, record, "cost", json_type_object), "amount", -1);
+    run->joules = record_take_amount(reader, record, "energy_joules", -1);
 }
 
 static uint64_t hash_field(struct record_reader *reader, struct json_object *record,
                            const char *key, enum json_type type, uint64_t seed) {
-    struct json_object *value = take_field(reader, record, key, type);
+    struct json_object *value = record_take_field(reader, record, key, type);
     const char *text = value ? json_object_get_string(value) : "";
     reader->out_of_memory |= !text;
-    return hash_text(text ? text : "", seed);
+    return values_hash(text ? text : "", seed);
 }
 
 static void read_record(struct record_reader *reader, struct json_object *record, bool with_arrays,
                         struct past_run *run) {
     read_heading(reader, record, run);
-    run->job_file = take_text(reader, record, "job_file");
-    run->message = take_text(reader, record, "error");
-    run->host = take_text(reader, record, "host");
-    run->bound_by = take_text(reader, record, "bound_by");
-    run->version =
-        take_text(reader, take_field(reader, record, "versions", json_type_object), "gpubatch");
-    read_params(reader, record, run);
-    read_outputs(reader, record, with_arrays, run);
+    run->job_file = record_take_text(reader, record, "job_file");
+    run->message = record_take_text(reader, record, "error");
+    run->host = record_take_text(reader, record, "host");
+    run->bound_by = record_take_text(reader, record, "bound_by");
+    run->version = record_take_text(
+        reader, record_take_field(reader, record, "versions", json_type_object), "gpubatch");
+    values_read_params(reader, run);
+    values_read_outputs(reader, with_arrays, run);
     read_workers(reader, record, run);
     read_events(reader, record, run);
     read_amounts(reader, record, run);
@@ -200,13 +185,13 @@ bool past_run_read(struct past_run *run, const char *logs, const char *id, time_
     const char *path = arena_format(&run->arena, "%s/%s/run.json", logs, id);
     if (!path)
         return false;
-    struct json_object *record = load(path, &reader, run);
-    read_record(&reader, record, with_arrays, run);
-    json_object_put(record);
+    load(path, &reader, run);
+    read_record(&reader, reader.root, with_arrays, run);
+    record_close(&reader);
     if (reader.damage.status != STATUS_OK) {
         arena_free(&run->arena);
         *run = blank;
-        run->message = reader_keep(&reader, reader.damage.message);
+        run->message = record_copy_text(&reader, reader.damage.message);
     }
     return !reader.out_of_memory;
 }

@@ -1,9 +1,7 @@
-// A record's params, outputs and results.
-#include <ctype.h>
-#include <math.h>
-#include <string.h>
+#include "report/history/values.h"
 
-#include "report/history/reader.h"
+#include <math.h>
+#include <time.h>
 
 #define MOST_ELEMENTS_AS_TEXT 4
 #define MOST_PRINTED_ELEMENTS 10000
@@ -14,34 +12,32 @@ static size_t member_count(struct json_object *object) {
 
 static const char *keep_text(struct record_reader *reader, struct text *text) {
     reader->out_of_memory |= text->failed;
-    const char *copy = reader_keep(reader, text_string(text));
+    const char *copy = record_copy_text(reader, text_string(text));
     text_free(text);
     return copy;
 }
 
-static int two_digits(const char *text) {
-    if (!isdigit((unsigned char)text[0]) || !isdigit((unsigned char)text[1]))
-        return -1;
-    return 10 * (text[0] - '0') + text[1] - '0';
-}
-
-// Of the date at the start of `text`, written 2026-03-01, 2026/03/01, 20260301 or alike; else 0.
+// Returns the length of the date of this century that `text` starts with, or 0 if there is none.
 static size_t date_length(const char *text) {
-    if (two_digits(text) != 20 || two_digits(text + 2) < 0)
-        return 0;
-    size_t gap = text[4] && strchr("-/_.", text[4]);
-    int month = two_digits(text + 4 + gap);
-    if (month < 1 || month > 12 || (gap && text[7] != text[4]))
-        return 0;
-    int day = two_digits(text + 6 + 2 * gap);
-    size_t length = 8 + 2 * gap;
-    return day >= 1 && day <= 31 && !isdigit((unsigned char)text[length]) ? length : 0;
+    static const char *const formats[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y_%m_%d", "%Y.%m.%d", "%Y%m%d"};
+    for (size_t i = 0; strncmp(text, "20", 2) == 0 && i < COUNT_OF(formats); i++) {
+        struct tm date = {0};
+        struct label padded;
+        const char *end = strptime(text, formats[i], &date);
+        if (!end || is_digit(*end))
+            continue;
+        // strptime also accepts "2026-3-1", so the date must print as it was written.
+        size_t length = strftime(padded.text, sizeof padded.text, formats[i], &date);
+        if (date.tm_year >= 100 && strncmp(text, padded.text, length) == 0)
+            return length;
+    }
+    return 0;
 }
 
 static uint64_t hash_without_dates(const char *text, uint64_t hash) {
     for (const char *at = text; *at;) {
-        size_t length = at > text && isdigit((unsigned char)at[-1]) ? 0 : date_length(at);
-        hash = hash_text(length ? "date" : (char[]){*at, '\0'}, hash);
+        size_t length = at > text && is_digit(at[-1]) ? 0 : date_length(at);
+        hash = values_hash(length ? "date" : (char[]){*at, '\0'}, hash);
         at += length ? length : 1;
     }
     return hash;
@@ -49,51 +45,40 @@ static uint64_t hash_without_dates(const char *text, uint64_t hash) {
 
 static void read_param(struct record_reader *reader, struct json_object *value,
                        struct past_param *param) {
-    enum json_type type = json_object_get_type(value);
-    param->text = reader_keep(reader, json_object_get_string(value));
-    param->is_text = type == json_type_string;
+    param->text = record_copy_text(reader, json_object_get_string(value));
+    param->is_text = json_object_is_type(value, json_type_string);
     param->number = param->is_text ? NAN : json_object_get_double(value);
-    if (type == json_type_boolean) {
-        param->dtype = DTYPE_BOOL;
-        param->element.u8 = param->number != 0;
-    } else if (type == json_type_int && param->number < 0) {
-        param->dtype = DTYPE_INT64;
-        param->element.i64 = json_object_get_int64(value);
-    } else if (type == json_type_int) {
-        param->dtype = DTYPE_UINT64;
-        param->element.u64 = json_object_get_uint64(value);
-    } else if (type == json_type_double) {
-        param->dtype = DTYPE_FLOAT64;
-        param->element.f64 = param->number;
-    } else if (!param->is_text) {
+    if (!param->is_text && !record_element(value, &param->dtype, &param->element))
         fail(&reader->damage, STATUS_INVALID, "the param '%s' in run.json is not a single value",
              param->name);
-    }
 }
 
-void read_params(struct record_reader *reader, struct json_object *record, struct past_run *run) {
-    struct json_object *params = take_field(reader, record, "params", json_type_object), *sweep;
-    size_t axis_count = take_list(reader, record, "sweep", json_type_string, &sweep);
-    run->identity = run->series = run->sweep = hash_text(run->job, 0);
-    run->params = reader_allocate(reader, member_count(params), sizeof *run->params);
+void values_read_params(struct record_reader *reader, struct past_run *run) {
+    struct json_object *params =
+                           record_take_field(reader, reader->root, "params", json_type_object),
+                       *sweep;
+    size_t axis_count = record_take_list(reader, reader->root, "sweep", json_type_string, &sweep);
+    run->identity = run->series = run->sweep = values_hash(run->job, 0);
+    run->params = record_allocate(reader, member_count(params), sizeof *run->params);
     if (!run->params)
         return;
-    struct json_object *spellings = take_field(reader, record, "param_spellings", json_type_object);
+    struct json_object *spellings =
+        record_take_field(reader, reader->root, "param_spellings", json_type_object);
     struct text all = {0};
     struct json_object_iter member;
     json_object_object_foreachC(params, member) {
         struct past_param *param = &run->params[run->param_count++];
-        param->name = reader_keep(reader, member.key);
+        param->name = record_copy_text(reader, member.key);
         read_param(reader, member.val, param);
         for (size_t i = 0; i < axis_count; i++)
             param->swept |=
                 !strcmp(param->name, json_object_get_string(json_object_array_get_idx(sweep, i)));
         run->swept_count += param->swept;
-        const char *spelling = take_text(reader, spellings, param->name);
+        const char *spelling = record_take_text(reader, spellings, param->name);
         text_format(&all, "%s%s=%s", all.length ? ", " : "", param->name,
                     *spelling ? spelling : param->text);
         // Sums, so that the order of the params does not matter.
-        uint64_t name = hash_text(param->name, 0), exact = hash_text(param->text, name);
+        uint64_t name = values_hash(param->name, 0), exact = values_hash(param->text, name);
         run->identity += exact;
         uint64_t lasting = param->swept ? exact : hash_without_dates(param->text, name);
         run->series += lasting;
@@ -180,7 +165,7 @@ static void read_result(struct record_reader *reader, struct json_object *value,
     if (count <= MOST_ELEMENTS_AS_TEXT)
         walk.text = &text;
     if (with_arrays && count > 1 && count <= MOST_PRINTED_ELEMENTS)
-        walk.values = reader_allocate(reader, count, sizeof *walk.values);
+        walk.values = record_allocate(reader, count, sizeof *walk.values);
     read_axis(&walk, value, 0);
     output->printed = true;
     output->text = walk.text ? keep_text(reader, &text) : NULL;
@@ -191,7 +176,7 @@ static void read_result(struct record_reader *reader, struct json_object *value,
 static void read_shape(struct record_reader *reader, struct json_object *output,
                        struct shape *shape) {
     struct json_object *lengths;
-    size_t rank = take_list(reader, output, "shape", json_type_int, &lengths);
+    size_t rank = record_take_list(reader, output, "shape", json_type_int, &lengths);
     for (size_t axis = 0; axis < rank && axis < MAX_DIMENSIONS; axis++)
         shape->lengths[shape->rank++] =
             json_object_get_int64(json_object_array_get_idx(lengths, axis));
@@ -201,25 +186,27 @@ static void read_shape(struct record_reader *reader, struct json_object *output,
     *shape = (struct shape){0};
 }
 
-void read_outputs(struct record_reader *reader, struct json_object *record, bool with_arrays,
-                  struct past_run *run) {
-    struct json_object *outputs = take_field(reader, record, "outputs", json_type_object);
-    struct json_object *results = take_field(reader, record, "results", json_type_object);
-    run->outputs = reader_allocate(reader, member_count(outputs), sizeof *run->outputs);
+void values_read_outputs(struct record_reader *reader, bool with_arrays, struct past_run *run) {
+    struct json_object *outputs =
+        record_take_field(reader, reader->root, "outputs", json_type_object);
+    struct json_object *results =
+        record_take_field(reader, reader->root, "results", json_type_object);
+    run->outputs = record_allocate(reader, member_count(outputs), sizeof *run->outputs);
     if (!run->outputs)
         return;
     struct json_object_iter member;
     json_object_object_foreachC(outputs, member) {
-        struct json_object *entry = take_field(reader, outputs, member.key, json_type_object),
+        struct json_object *entry =
+                               record_take_field(reader, outputs, member.key, json_type_object),
                            *result;
         struct past_output *output = &run->outputs[run->output_count++];
-        *output = (struct past_output){.name = reader_keep(reader, member.key),
-                                       .digest = take_text(reader, entry, "digest"),
-                                       .dtype = take_text(reader, entry, "dtype"),
+        *output = (struct past_output){.name = record_copy_text(reader, member.key),
+                                       .digest = record_take_text(reader, entry, "digest"),
+                                       .dtype = record_take_text(reader, entry, "dtype"),
                                        .number = NAN};
         read_shape(reader, entry, &output->shape);
         if (json_object_object_get_ex(results, member.key, &result))
             read_result(reader, result, with_arrays, output);
-        run->digests += hash_text(output->digest, hash_text(output->name, 0));
+        run->digests += values_hash(output->digest, values_hash(output->name, 0));
     }
 }
