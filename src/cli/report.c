@@ -39,11 +39,11 @@ static void save(const struct history *history, const char *path,
 static enum status write_forms(const struct history *history, const struct options *options) {
     struct error errors[3] = {0};
     if (options->html)
-        save(history, options->html, write_page, &errors[0]);
+        save(history, options->html, history_write_html, &errors[0]);
     if (options->junit)
-        save(history, options->junit, write_junit, &errors[1]);
+        save(history, options->junit, history_write_junit, &errors[1]);
     struct text text = {0};
-    (options->json ? write_night_json : write_table)(history, &text);
+    (options->json ? history_write_json : history_write_table)(history, &text);
     print_text(&text, &errors[2]);
     enum status status = STATUS_OK;
     for (size_t i = 0; i < COUNT_OF(errors); i++)
@@ -56,7 +56,7 @@ enum status command_report(const struct options *options) {
     struct history_request request = {.logs = options->settings.logs,
                                       .night = options->night,
                                       .hours = options->since,
-                                      .unfolded = options->all};
+                                      .show_all = options->all};
     struct history history;
     struct error error = {0};
     history_load(&history, request, &error);

@@ -6,21 +6,21 @@
 #include "base/array.h"
 #include "report/history/history.h"
 
-#define MOST_ROWS_OF_A_JOB 8
-#define MOST_STAGES 16
+#define MAX_ROWS_OF_A_JOB 8
+#define MAX_STAGES 16
 
 static const char *longest_bound(const struct run_group *group) {
     struct {
         const char *name;
         double seconds;
-    } stages[MOST_STAGES] = {0};
+    } stages[MAX_STAGES] = {0};
     size_t longest = 0;
     for (size_t i = 0; i < group->count; i++) {
         const struct past_run *run = group->runs[i];
         size_t at = 0;
-        while (at < MOST_STAGES && stages[at].name && strcmp(stages[at].name, run->bound_by) != 0)
+        while (at < MAX_STAGES && stages[at].name && strcmp(stages[at].name, run->bound_by) != 0)
             at++;
-        if (!*run->bound_by || at == MOST_STAGES)
+        if (!*run->bound_by || at == MAX_STAGES)
             continue;
         stages[at].name = run->bound_by;
         stages[at].seconds += run->seconds;
@@ -40,7 +40,7 @@ static struct run_group make_group(const struct past_run **runs, size_t count) {
         const struct past_run *run = runs[i];
         group.verdicts[run->verdict]++;
         group.changes[run->change]++;
-        group.troubled += needs_attention(run->verdict);
+        group.attention_count += verdict_needs_attention(run->verdict);
         if (run->verdict < group.verdict && run->verdict != VERDICT_REDONE)
             group.verdict = run->verdict;
         group.seconds += run->seconds;
@@ -80,7 +80,7 @@ static bool add_job(struct history *history, const struct past_run **runs, size_
     struct run_group job = make_group(runs, count);
     if (!append_group(history, &history->jobs, &history->job_count, job))
         return false;
-    if (count > MOST_ROWS_OF_A_JOB && !history->request.unfolded)
+    if (count > MAX_ROWS_OF_A_JOB && !history->request.show_all)
         return append_group(history, &history->rows, &history->row_count, job);
     for (size_t i = 0; i < count; i++)
         if (!append_group(history, &history->rows, &history->row_count, make_group(runs + i, 1)))
@@ -117,7 +117,7 @@ static bool is_same_device(const struct past_worker *a, const struct past_worker
            (*a->uuid || strcmp(a->device, b->device) == 0);
 }
 
-size_t device_index(const struct history *history, const struct past_worker *worker) {
+size_t history_device_index(const struct history *history, const struct past_worker *worker) {
     size_t index = 0;
     while (index < history->device_count && !is_same_device(history->devices[index].worker, worker))
         index++;
@@ -126,7 +126,7 @@ size_t device_index(const struct history *history, const struct past_worker *wor
 
 // NULL if memory runs out.
 static struct device_share *find_device(struct history *history, const struct past_worker *worker) {
-    size_t index = device_index(history, worker);
+    size_t index = history_device_index(history, worker);
     if (index < history->device_count)
         return &history->devices[index];
     if (!ARRAY_GROW(&history->arena, history->devices, history->device_count))
@@ -192,14 +192,14 @@ static bool group_by_device(struct history *history) {
     return true;
 }
 
-bool group_runs(struct history *history) {
+bool history_group_runs(struct history *history) {
     const struct past_run **runs =
         arena_allocate(&history->arena, history->run_count, sizeof(void *));
     if (!runs)
         return false;
     size_t count = 0;
     for (size_t i = 0; i < history->run_count; i++)
-        if (is_in_night(history, &history->runs[i]))
+        if (history_is_in_night(history, &history->runs[i]))
             runs[count++] = &history->runs[i];
     history->night = make_group(runs, count);
     return group_by_job(history) && group_by_device(history);

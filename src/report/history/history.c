@@ -14,8 +14,8 @@
 #include "base/system.h"
 
 #define DAYS_BEFORE 366
-#define DAYS_AFTER 2            // a later run may have resumed one of a past night
-#define MOST_EARLIER_RUNS 20000 // of one job: two nights of the largest sweep
+#define DAYS_AFTER 2           // a later run may have resumed one of a past night
+#define MAX_EARLIER_RUNS 20000 // of one job: two nights of the largest sweep
 #define RECORDS_PER_THREAD 256
 #define STAMP_LENGTH 15 // 20260301-020000
 
@@ -40,20 +40,20 @@ static time_t noon_of(struct tm date) {
                                .tm_isdst = -1});
 }
 
-time_t night_start(time_t moment, int nights_later) {
+time_t history_night_start(time_t moment, int nights_later) {
     struct tm date = {0};
     localtime_r(&moment, &date);
     date.tm_mday += nights_later - (date.tm_hour < 12);
     return noon_of(date);
 }
 
-bool is_in_night(const struct history *history, const struct past_run *run) {
+bool history_is_in_night(const struct history *history, const struct past_run *run) {
     return run->ended >= history->from && run->ended < history->until;
 }
 
 static void choose_night_of(struct history *history, time_t moment) {
-    history->from = night_start(moment, 0);
-    history->until = night_start(moment, 1);
+    history->from = history_night_start(moment, 0);
+    history->until = history_night_start(moment, 1);
 }
 
 static enum status choose_requested(struct history *history, struct error *error) {
@@ -61,9 +61,9 @@ static enum status choose_requested(struct history *history, struct error *error
     if (request->night && request->hours >= 0)
         return fail(error, STATUS_INVALID, "--night and --since exclude each other");
     if (request->hours >= 0) {
-        history->from = history->now - (time_t)(request->hours * HOUR);
+        history->from = history->now - (time_t)(request->hours * SECONDS_PER_HOUR);
         // The clock of a machine that shares the logs may be ahead.
-        history->until = history->now + HOUR;
+        history->until = history->now + SECONDS_PER_HOUR;
     } else if (request->night) {
         struct tm date = {0}, found = {0};
         const char *end = strptime(request->night, "%Y-%m-%d", &date);
@@ -78,8 +78,8 @@ static enum status choose_requested(struct history *history, struct error *error
 }
 
 // One record from a clock that was years ahead must not hide every night until then.
-static time_t later_believable(const struct history *history, time_t latest, time_t moment) {
-    return moment > latest && moment < history->now + HOUR ? moment : latest;
+static time_t latest_plausible(const struct history *history, time_t latest, time_t moment) {
+    return moment > latest && moment < history->now + SECONDS_PER_HOUR ? moment : latest;
 }
 
 // False for what is not a run: a file, or a hidden folder.
@@ -87,14 +87,14 @@ static bool describe_folder(DIR *logs, const struct dirent *entry, struct folder
     const char *name = entry->d_name;
     struct tm date = {0};
     bool stamped = strptime(name, "%Y%m%d-%H%M%S-", &date) == name + STAMP_LENGTH + 1;
-    struct stat facts = {.st_mode = S_IFDIR};
+    struct stat info = {.st_mode = S_IFDIR};
     if (name[0] == '.' || strcmp(name, "lost+found") == 0)
         return false;
-    if ((!stamped || entry->d_type != DT_DIR) && fstatat(dirfd(logs), name, &facts, 0) != 0)
+    if ((!stamped || entry->d_type != DT_DIR) && fstatat(dirfd(logs), name, &info, 0) != 0)
         return false;
-    folder->started = stamped ? timegm(&date) : facts.st_mtime;
+    folder->started = stamped ? timegm(&date) : info.st_mtime;
     folder->job_length = stamped ? (size_t)(strrchr(name, '-') - name) - STAMP_LENGTH + 1 : 0;
-    return S_ISDIR(facts.st_mode);
+    return S_ISDIR(info.st_mode);
 }
 
 static enum status read_entries(DIR *logs, struct listing *listing, struct error *error) {
@@ -151,9 +151,10 @@ static void keep_wanted_folders(struct listing *listing) {
             earlier = 0;
         previous = folder;
         earlier += folder.started < history->from;
-        bool early =
-            earlier > MOST_EARLIER_RUNS || folder.started < history->from - DAYS_BEFORE * DAY;
-        bool late = history->request.night && folder.started > history->until + DAYS_AFTER * DAY;
+        bool early = earlier > MAX_EARLIER_RUNS ||
+                     folder.started < history->from - DAYS_BEFORE * SECONDS_PER_DAY;
+        bool late = history->request.night &&
+                    folder.started > history->until + DAYS_AFTER * SECONDS_PER_DAY;
         // Without a stamp only the record tells the time.
         if (folder.job_length == 0 || (!early && !late))
             listing->folders[kept++] = folder;
@@ -175,10 +176,10 @@ static int by_start(const void *left, const void *right) {
     const struct past_run *a = left, *b = right;
     if (a->started != b->started)
         return a->started < b->started ? -1 : 1;
-    if (a->stored.tv_sec != b->stored.tv_sec)
-        return a->stored.tv_sec < b->stored.tv_sec ? -1 : 1;
-    if (a->stored.tv_nsec != b->stored.tv_nsec)
-        return a->stored.tv_nsec < b->stored.tv_nsec ? -1 : 1;
+    if (a->modified.tv_sec != b->modified.tv_sec)
+        return a->modified.tv_sec < b->modified.tv_sec ? -1 : 1;
+    if (a->modified.tv_nsec != b->modified.tv_nsec)
+        return a->modified.tv_nsec < b->modified.tv_nsec ? -1 : 1;
     return strcmp(a->id, b->id);
 }
 
@@ -195,7 +196,7 @@ static bool read_runs(const struct listing *listing, time_t *latest) {
     qsort(history->runs, history->run_count, sizeof *history->runs, by_start);
     for (size_t i = 0; i < history->run_count; i++)
         if (history->runs[i].verdict != VERDICT_DAMAGED)
-            *latest = later_believable(history, *latest, history->runs[i].ended);
+            *latest = latest_plausible(history, *latest, history->runs[i].ended);
     return !*listing->out_of_memory;
 }
 
@@ -213,7 +214,7 @@ enum status history_load(struct history *history, struct history_request request
     time_t latest = 0;
     for (size_t i = 0; i < listing.count; i++)
         if (listing.folders[i].job_length)
-            latest = later_believable(history, latest, listing.folders[i].started);
+            latest = latest_plausible(history, latest, listing.folders[i].started);
     if (wants_latest)
         choose_night_of(history, latest);
     if (listing.count > 0)
@@ -225,7 +226,8 @@ enum status history_load(struct history *history, struct history_request request
     if (wants_latest)
         choose_night_of(history, latest);
 
-    bool done = link_runs(history) && group_runs(history) && gather_notes(history);
+    bool done =
+        history_link_runs(history) && history_group_runs(history) && history_gather_notes(history);
     return done ? STATUS_OK : fail_memory(error);
 }
 

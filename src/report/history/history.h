@@ -4,22 +4,22 @@
 
 #include "report/history/past_run.h"
 
-#define HOUR 3600
-#define DAY (24 * HOUR)
+#define SECONDS_PER_HOUR 3600
+#define SECONDS_PER_DAY (24 * SECONDS_PER_HOUR)
 
 // Which runs to report on. With neither `night` nor `hours`, the latest night that has any.
 struct history_request {
     const char *logs;
     const char *night; // the date of its evening, or NULL
     double hours;      // back from now; negative if not given
-    bool unfolded;     // a row for every run, however many a job has
+    bool show_all;     // a row for every run, however many a job has
 };
 
 // Several runs, oldest first, and their totals.
 struct run_group {
     const struct past_run **runs;
     size_t count;
-    size_t verdicts[VERDICT_COUNT], changes[CHANGE_COUNT], troubled;
+    size_t verdicts[VERDICT_COUNT], changes[CHANGE_COUNT], attention_count;
     enum verdict verdict; // the gravest
     double seconds, chunks_checked, chunks_on_gpu_runs;
     double cost, joules;  // over the runs that give them; negative if none does
@@ -33,8 +33,8 @@ struct device_share {
 };
 
 // Something short of a failure that an operator should know. Runs of one job share a note.
-struct note {
-    const char *kind, *tone;
+struct history_note {
+    const char *kind, *css_class;
     const struct past_run *run; // the first
     const char *text;
     size_t more; // later runs with a note of this kind: the job's, or for a drop any
@@ -53,7 +53,7 @@ struct history {
     struct run_group *jobs; // the night's runs by job, in order of first start; none is damaged
     struct run_group *rows; // of the table: a run each, but a job's many runs share one
     struct device_share *devices;
-    struct note *notes;
+    struct history_note *notes;
     size_t job_count, row_count, device_count, note_count;
     bool several_hosts; // among the devices
 };
@@ -64,20 +64,20 @@ enum status history_load(struct history *history, struct history_request request
 void history_free(struct history *history);
 
 // The steps of history_load that follow the reading. False means that memory ran out.
-bool link_runs(struct history *history);
-bool group_runs(struct history *history);
-bool gather_notes(struct history *history);
+bool history_link_runs(struct history *history);
+bool history_group_runs(struct history *history);
+bool history_gather_notes(struct history *history);
 
 // The local noon that starts the night of `moment`, or the night so many later.
-time_t night_start(time_t moment, int nights_later);
-bool is_in_night(const struct history *history, const struct past_run *run);
+time_t history_night_start(time_t moment, int nights_later);
+bool history_is_in_night(const struct history *history, const struct past_run *run);
 // In `devices`, or `device_count` if it is not among them.
-size_t device_index(const struct history *history, const struct past_worker *worker);
+size_t history_device_index(const struct history *history, const struct past_worker *worker);
 
 // Each appends one form of the report.
-void write_table(const struct history *history, struct text *text);
-void write_junit(const struct history *history, struct text *text);
-void write_page(const struct history *history, struct text *text);
-void write_night_json(const struct history *history, struct text *text);
+void history_write_table(const struct history *history, struct text *text);
+void history_write_junit(const struct history *history, struct text *text);
+void history_write_html(const struct history *history, struct text *text);
+void history_write_json(const struct history *history, struct text *text);
 
 #endif

@@ -6,22 +6,25 @@
 static const char *element_for(enum verdict verdict) {
     if (verdict == VERDICT_MISMATCH || verdict == VERDICT_EXPECTATION_FAILED)
         return "failure";
-    return verdict == VERDICT_SKIPPED ? "skipped" : needs_attention(verdict) ? "error" : NULL;
+    return verdict == VERDICT_SKIPPED         ? "skipped"
+           : verdict_needs_attention(verdict) ? "error"
+                                              : NULL;
 }
 
-struct tally {
+struct case_counts {
     size_t tests, failures, errors, skipped;
 };
 
 // A redone run is no case: the run that took over has its name and speaks for it.
-static struct tally count_cases(const size_t counts[VERDICT_COUNT]) {
-    struct tally tally = {.failures = counts[VERDICT_MISMATCH] + counts[VERDICT_EXPECTATION_FAILED],
-                          .skipped = counts[VERDICT_SKIPPED]};
-    for (enum verdict verdict = 0; needs_attention(verdict); verdict++)
-        tally.tests += counts[verdict];
-    tally.errors = tally.tests - tally.failures - tally.skipped;
-    tally.tests += counts[VERDICT_OK];
-    return tally;
+static struct case_counts count_cases(const size_t counts[VERDICT_COUNT]) {
+    struct case_counts cases = {.failures =
+                                    counts[VERDICT_MISMATCH] + counts[VERDICT_EXPECTATION_FAILED],
+                                .skipped = counts[VERDICT_SKIPPED]};
+    for (enum verdict verdict = 0; verdict_needs_attention(verdict); verdict++)
+        cases.tests += counts[verdict];
+    cases.errors = cases.tests - cases.failures - cases.skipped;
+    cases.tests += counts[VERDICT_OK];
+    return cases;
 }
 
 static void write_output(const struct past_run *run, struct text *text) {
@@ -59,7 +62,7 @@ static void write_case(const struct past_run *run, const char *suite, struct tex
 static void write_suite(const struct run_group *group, bool damaged, struct text *text) {
     const char *name = damaged ? "damaged records" : group->runs[0]->job;
     size_t only_damaged[VERDICT_COUNT] = {[VERDICT_DAMAGED] = group->verdicts[VERDICT_DAMAGED]};
-    struct tally tally = count_cases(damaged ? only_damaged : group->verdicts);
+    struct case_counts cases = count_cases(damaged ? only_damaged : group->verdicts);
     struct tm date = {0};
     struct label started = {""};
     gmtime_r(&group->runs[0]->started, &date);
@@ -67,7 +70,7 @@ static void write_suite(const struct run_group *group, bool damaged, struct text
     markup(text,
            "  <testsuite name=\"%s\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" "
            "time=\"%.3f\" timestamp=\"%s\">\n",
-           name, tally.tests, tally.failures, tally.errors, tally.skipped,
+           name, cases.tests, cases.failures, cases.errors, cases.skipped,
            damaged ? 0 : group->seconds, started.text);
     for (size_t i = 0; i < group->count; i++) {
         const struct past_run *run = group->runs[i];
@@ -77,13 +80,13 @@ static void write_suite(const struct run_group *group, bool damaged, struct text
     markup(text, "  </testsuite>\n");
 }
 
-void write_junit(const struct history *history, struct text *text) {
-    struct tally tally = count_cases(history->night.verdicts);
+void history_write_junit(const struct history *history, struct text *text) {
+    struct case_counts cases = count_cases(history->night.verdicts);
     markup(text,
            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
            "<testsuites name=\"gpubatch\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" "
            "time=\"%.3f\">\n",
-           tally.tests, tally.failures, tally.errors, history->night.seconds);
+           cases.tests, cases.failures, cases.errors, history->night.seconds);
     for (size_t i = 0; i < history->job_count; i++)
         write_suite(&history->jobs[i], false, text);
     if (history->night.verdicts[VERDICT_DAMAGED] > 0)

@@ -80,7 +80,7 @@ static enum change compare_with_earlier(const struct past_run *run) {
     return run->identity == run->earlier->identity ? CHANGE_DIFFERS : CHANGE_NEW_DATE;
 }
 
-bool link_runs(struct history *history) {
+bool history_link_runs(struct history *history) {
     struct keyed_run *keyed = arena_allocate(&history->arena, history->run_count, sizeof *keyed);
     if (!keyed)
         return false;

@@ -67,7 +67,7 @@ static void add_devices(struct json list, const struct history *history) {
 
 static void add_notes(struct json list, const struct history *history) {
     for (size_t i = 0; i < history->note_count; i++) {
-        const struct note *note = &history->notes[i];
+        const struct history_note *note = &history->notes[i];
         struct json object = json_add_object(list, NULL);
         json_add_text(object, "kind", note->kind);
         json_add_text(object, "id", note->run->id);
@@ -76,13 +76,13 @@ static void add_notes(struct json list, const struct history *history) {
     }
 }
 
-void write_night_json(const struct history *history, struct text *text) {
+void history_write_json(const struct history *history, struct text *text) {
     const struct run_group *night = &history->night;
     bool failed = false;
     struct json root = json_start(&failed);
     add_time(root, "from", history->from);
     add_time(root, "until", history->until);
-    json_add_integer(root, "need_attention", (int64_t)night->troubled);
+    json_add_integer(root, "need_attention", (int64_t)night->attention_count);
     struct json statuses = json_add_object(root, "statuses");
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         if (night->verdicts[verdict] > 0)

@@ -4,11 +4,11 @@
 #include "base/array.h"
 #include "report/history/wording.h"
 
-#define MOST_OLD_DAMAGED 10
+#define MAX_OLD_DAMAGED 10
 #define UNFINISHED_DAYS 7
 
 // Each appends a sentence if it has something to say of the run.
-typedef void remark(const struct past_run *run, struct text *text);
+typedef void note_writer(const struct past_run *run, struct text *text);
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -24,9 +24,9 @@ static const char *reason_for_change(const struct past_run *run) {
     return "job, params and inputs look the same";
 }
 
-static void remark_on_change(const struct past_run *run, struct text *text) {
+static void describe_change(const struct past_run *run, struct text *text) {
     enum {
-        MOST_NAMED = 5
+        MAX_NAMED = 5
     };
     if (run->change != CHANGE_DIFFERS)
         return;
@@ -34,23 +34,23 @@ static void remark_on_change(const struct past_run *run, struct text *text) {
     for (size_t i = 0; i < run->output_count; i++) {
         const struct past_output *output = &run->outputs[i];
         const struct past_output *before = past_run_output(run->earlier, output->name);
-        if ((!before || strcmp(before->digest, output->digest) != 0) && ++count <= MOST_NAMED)
+        if ((!before || strcmp(before->digest, output->digest) != 0) && ++count <= MAX_NAMED)
             text_format(text, "%s%s", count > 1 ? ", " : "", output->name);
     }
-    if (count > MOST_NAMED)
-        text_format(text, " and %zu more", count - MOST_NAMED);
+    if (count > MAX_NAMED)
+        text_format(text, " and %zu more", count - MAX_NAMED);
     text_format(text, "%s differ%s from %s; %s", count ? "" : "the list of outputs",
-                count > 1 ? "" : "s", say_time(run->earlier->started, "%F %H:%M").text,
+                count > 1 ? "" : "s", wording_time(run->earlier->started, "%F %H:%M").text,
                 reason_for_change(run));
 }
 
-static void remark_on_resume(const struct past_run *run, struct text *text) {
+static void describe_resume(const struct past_run *run, struct text *text) {
     if (run->resumed_chunks > 0)
         text_format(text, "%.0f chunk%s came from a checkpoint", run->resumed_chunks,
-                    plural_ending(run->resumed_chunks));
+                    wording_plural(run->resumed_chunks));
 }
 
-static void remark_on_notices(const struct past_run *run, struct text *text) {
+static void describe_notices(const struct past_run *run, struct text *text) {
     for (size_t i = 0; i < run->notice_count; i++) {
         bool has_own_note =
             run->resumed_chunks > 0 && starts_with(run->notices[i], "resumed from a checkpoint");
@@ -60,16 +60,16 @@ static void remark_on_notices(const struct past_run *run, struct text *text) {
 }
 
 static const struct note_kind {
-    const char *name, *tone;
-    remark *write;
+    const char *name, *css_class;
+    note_writer *write;
 } kinds[] = {
-    {"changed", "changed", remark_on_change},
-    {"resumed", "quiet", remark_on_resume},
-    {"notice", "quiet", remark_on_notices},
+    {"changed", "changed", describe_change},
+    {"resumed", "quiet", describe_resume},
+    {"notice", "quiet", describe_notices},
 };
 
 // `note.text` is copied.
-static bool add_note(struct history *history, struct note note) {
+static bool add_note(struct history *history, struct history_note note) {
     note.text = arena_copy_text(&history->arena, note.text, strlen(note.text));
     if (!note.text || !ARRAY_APPEND(&history->arena, history->notes, history->note_count, note))
         return false;
@@ -86,8 +86,8 @@ static bool note_row(struct history *history, const struct note_kind *kind,
         if (added && text.length > 0 && noted)
             history->notes[history->note_count - 1].more++;
         else if (added && text.length > 0)
-            added = noted = add_note(
-                history, (struct note){kind->name, kind->tone, row->runs[i], text.data, 0});
+            added = noted = add_note(history, (struct history_note){kind->name, kind->css_class,
+                                                                    row->runs[i], text.data, 0});
         text_free(&text);
     }
     return added;
@@ -117,7 +117,7 @@ static bool note_drop(struct history *history, size_t first_note, const struct p
     if (done && same < history->note_count)
         history->notes[same].more++;
     else if (done)
-        done = add_note(history, (struct note){"dropped", "warn", run, text.data, 0});
+        done = add_note(history, (struct history_note){"dropped", "warn", run, text.data, 0});
     text_free(&text);
     return done;
 }
@@ -134,7 +134,8 @@ static bool note_drops(struct history *history) {
     return true;
 }
 
-static struct note *find_note(const struct history *history, size_t first, const char *job) {
+static struct history_note *find_note(const struct history *history, size_t first,
+                                      const char *job) {
     for (size_t i = first; i < history->note_count; i++)
         if (strcmp(history->notes[i].run->job, job) == 0)
             return &history->notes[i];
@@ -153,12 +154,14 @@ static bool note_absent_jobs(struct history *history) {
     size_t first_note = history->note_count;
     for (size_t i = 0; history->request.hours < 0 && i < history->run_count; i++) {
         const struct past_run *run = &history->runs[i];
-        bool night_before = run->ended < history->from && run->ended >= history->from - DAY;
+        bool night_before =
+            run->ended < history->from && run->ended >= history->from - SECONDS_PER_DAY;
         if (!night_before || run->verdict == VERDICT_DAMAGED || ran_in_night(history, run->job) ||
             find_note(history, first_note, run->job))
             continue;
-        if (!add_note(history, (struct note){"absent", "warn", run,
-                                             "ran the night before, but not in this one", 0}))
+        if (!add_note(history,
+                      (struct history_note){"absent", "warn", run,
+                                            "ran the night before, but not in this one", 0}))
             return false;
     }
     return true;
@@ -170,14 +173,14 @@ static bool note_unfinished_runs(struct history *history) {
     for (size_t i = 0; i < history->run_count; i++) {
         const struct past_run *run = &history->runs[i];
         if (run->verdict != VERDICT_INTERRUPTED || run->ended >= history->from ||
-            run->ended < history->from - UNFINISHED_DAYS * DAY)
+            run->ended < history->from - UNFINISHED_DAYS * SECONDS_PER_DAY)
             continue;
-        struct note *same = find_note(history, first_note, run->job);
+        struct history_note *same = find_note(history, first_note, run->job);
         struct label text = label_format("started %s, and is still going or was never resumed",
-                                         say_time(run->started, "%F %H:%M").text);
+                                         wording_time(run->started, "%F %H:%M").text);
         if (same)
             same->more++;
-        else if (!add_note(history, (struct note){"unfinished", "warn", run, text.text, 0}))
+        else if (!add_note(history, (struct history_note){"unfinished", "warn", run, text.text, 0}))
             return false;
     }
     return true;
@@ -187,32 +190,35 @@ static bool note_other_damage(struct history *history) {
     size_t count = 0;
     for (size_t i = history->run_count; i-- > 0;) {
         const struct past_run *run = &history->runs[i];
-        if (run->verdict != VERDICT_DAMAGED || is_in_night(history, run))
+        if (run->verdict != VERDICT_DAMAGED || history_is_in_night(history, run))
             continue;
-        if (++count > MOST_OLD_DAMAGED && !history->request.unfolded)
+        if (++count > MAX_OLD_DAMAGED && !history->request.show_all)
             history->notes[history->note_count - 1].more++;
-        else if (!add_note(history, (struct note){"damaged", "quiet", run, run->message, 0}))
+        else if (!add_note(history,
+                           (struct history_note){"damaged", "quiet", run, run->message, 0}))
             return false;
     }
     return true;
 }
 
 // An old night that went well must not pass for the last one.
-static bool note_silence(struct history *history) {
+static bool note_idle_time(struct history *history) {
     if (history->request.night || history->night.count == 0 || history->request.hours >= 0)
         return true;
     const struct past_run *last = history->night.runs[0];
     for (size_t i = 1; i < history->night.count; i++)
         last = history->night.runs[i]->ended > last->ended ? history->night.runs[i] : last;
     double idle = difftime(history->now, last->ended);
-    struct label ago = idle < 3 * DAY ? label_format("%.0f hours", idle / HOUR)
-                                      : label_format("%.0f days", idle / DAY);
+    struct label ago = idle < 3 * SECONDS_PER_DAY
+                           ? label_format("%.0f hours", idle / SECONDS_PER_HOUR)
+                           : label_format("%.0f days", idle / SECONDS_PER_DAY);
     struct label text = label_format("this was the last run, and it ended %s ago", ago.text);
-    return idle <= DAY || add_note(history, (struct note){"idle", "warn", last, text.text, 0});
+    return idle <= SECONDS_PER_DAY ||
+           add_note(history, (struct history_note){"idle", "warn", last, text.text, 0});
 }
 
-bool gather_notes(struct history *history) {
-    if (!note_silence(history) || !note_absent_jobs(history) || !note_unfinished_runs(history) ||
+bool history_gather_notes(struct history *history) {
+    if (!note_idle_time(history) || !note_absent_jobs(history) || !note_unfinished_runs(history) ||
         !note_drops(history))
         return false;
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)

@@ -10,14 +10,14 @@
 
 #define COLOURS 9 // in style.css: enough for eight GPUs and the CPU
 
-static const char *night_tone(const struct history *history) {
+static const char *night_css_class(const struct history *history) {
     const struct run_group *night = &history->night;
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        if (night->verdicts[verdict] > 0 && strcmp(verdicts[verdict].tone, "bad") == 0)
+        if (night->verdicts[verdict] > 0 && strcmp(verdicts[verdict].css_class, "bad") == 0)
             return "bad";
-    bool warns = night->troubled > 0 || night->count == 0;
+    bool warns = night->attention_count > 0 || night->count == 0;
     for (size_t i = 0; i < history->note_count; i++)
-        warns |= strcmp(history->notes[i].tone, "warn") == 0;
+        warns |= strcmp(history->notes[i].css_class, "warn") == 0;
     return warns ? "warn" : "good";
 }
 
@@ -28,7 +28,7 @@ static void write_head(const struct history *history, struct text *text) {
            "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
            "<title>%s &middot; %s</title>\n",
-           say_headline(history).text, say_period(history).text);
+           wording_headline(history).text, wording_period(history).text);
     text_format(text, "<style>\n%s</style>\n</head>\n", page_style);
 }
 
@@ -40,42 +40,42 @@ static void write_total(struct text *text, const char *name, struct label value)
 static void write_header(const struct history *history, struct text *text) {
     const struct run_group *night = &history->night;
     markup(text, "<header><p class=\"period\">gpubatch &middot; %s</p><h1 class=\"%s\">%s</h1>\n",
-           say_period(history).text, night_tone(history), say_headline(history).text);
+           wording_period(history).text, night_css_class(history), wording_headline(history).text);
     if (night->count > 0) {
         markup(text, "<div class=\"bar\">");
         for (int verdict = VERDICT_COUNT - 1; verdict >= 0; verdict--)
             if (night->verdicts[verdict] > 0)
-                markup(text, "<i class=\"%s\" style=\"flex-grow:%zu\"></i>", verdicts[verdict].tone,
-                       night->verdicts[verdict]);
+                markup(text, "<i class=\"%s\" style=\"flex-grow:%zu\"></i>",
+                       verdicts[verdict].css_class, night->verdicts[verdict]);
         markup(text, "</div><p class=\"legend\">");
         for (int verdict = VERDICT_COUNT - 1; verdict >= 0; verdict--)
             if (night->verdicts[verdict] > 0)
-                markup(text, "<span><i class=\"%s\"></i>%zu %s</span>", verdicts[verdict].tone,
+                markup(text, "<span><i class=\"%s\"></i>%zu %s</span>", verdicts[verdict].css_class,
                        night->verdicts[verdict], verdicts[verdict].name);
         markup(text, "</p><dl class=\"totals\">");
         write_total(text, "Jobs", label_format("%zu", history->job_count));
-        write_total(text, "Run time", say_duration(night->seconds));
-        write_total(text, "Validated", say_validated(night));
-        write_total(text, "Cost", say_cost(night->cost));
-        write_total(text, "Energy", say_energy(night->joules));
+        write_total(text, "Run time", wording_duration(night->seconds));
+        write_total(text, "Validated", wording_validated(night));
+        write_total(text, "Cost", wording_cost(night->cost));
+        write_total(text, "Energy", wording_energy(night->joules));
         markup(text, "</dl>");
     }
     markup(text, "</header>\n");
 }
 
-static void open_item(struct text *text, const char *tone, const char *kind,
+static void open_item(struct text *text, const char *css_class, const char *kind,
                       const struct past_run *run) {
-    markup(text, "<li><span class=\"tag %s\">%s</span><div><b>%s</b> <small>%s</small>", tone, kind,
-           run->job, say_params(&(struct run_group){.runs = &run, .count = 1}).text);
+    markup(text, "<li><span class=\"tag %s\">%s</span><div><b>%s</b> <small>%s</small>", css_class,
+           kind, run->job, wording_params(&(struct run_group){.runs = &run, .count = 1}).text);
 }
 
 static void write_cause(struct text *text, const struct past_run *run, size_t more) {
-    open_item(text, verdicts[run->verdict].tone, verdicts[run->verdict].name, run);
+    open_item(text, verdicts[run->verdict].css_class, verdicts[run->verdict].name, run);
     markup(text, "<p class=\"cause\">%s</p>", run->message);
     if (run->verdict != VERDICT_DAMAGED)
         markup(text, "<small>run %s</small>", run->id);
-    if (*say_afterwards(run).text)
-        markup(text, "<small> &middot; %s</small>", say_afterwards(run).text);
+    if (*wording_later_success(run).text)
+        markup(text, "<small> &middot; %s</small>", wording_later_success(run).text);
     if (more > 0)
         markup(text, "<p><b>and %zu more with this status</b></p>", more);
     markup(text, "</div></li>\n");
@@ -83,19 +83,19 @@ static void write_cause(struct text *text, const struct past_run *run, size_t mo
 
 static void write_causes(const struct history *history, struct text *text) {
     markup(text, "<section id=\"attention\"><h2>Needs attention</h2><ul class=\"card items\">\n");
-    for_each_cause(history, text, write_cause);
+    history_for_each_cause(history, text, write_cause);
     markup(text, "</ul></section>\n");
 }
 
 static void write_notes(const struct history *history, struct text *text) {
     markup(text, "<section id=\"notes\"><h2>Worth knowing</h2><ul class=\"card items\">\n");
     for (size_t i = 0; i < history->note_count; i++) {
-        const struct note *note = &history->notes[i];
-        open_item(text, note->tone, note->kind, note->run);
+        const struct history_note *note = &history->notes[i];
+        open_item(text, note->css_class, note->kind, note->run);
         markup(text, " <span class=\"note\">%s</span>", note->text);
         if (note->more > 0)
             markup(text, " <small>and %zu more run%s</small>", note->more,
-                   plural_ending((double)note->more));
+                   wording_plural((double)note->more));
         markup(text, "</div></li>\n");
     }
     markup(text, "</ul></section>\n");
@@ -108,7 +108,7 @@ static void write_shares(const struct history *history, const struct run_group *
     for (size_t i = 0; chunks && i < row->count; i++) {
         for (size_t j = 0; j < row->runs[i]->worker_count; j++) {
             const struct past_worker *worker = &row->runs[i]->workers[j];
-            chunks[device_index(history, worker)] += worker->chunks;
+            chunks[history_device_index(history, worker)] += worker->chunks;
             total += worker->chunks;
         }
     }
@@ -116,8 +116,8 @@ static void write_shares(const struct history *history, const struct run_group *
     for (size_t i = 0; total > 0 && i < history->device_count; i++)
         if (chunks[i] > 0)
             markup(text, "<i class=\"colour%zu\" style=\"flex-grow:%.0f\" title=\"%s: %s\"></i>",
-                   i % COLOURS, chunks[i], say_device(history->devices[i].worker).text,
-                   say_share(chunks[i] / total).text);
+                   i % COLOURS, chunks[i], wording_device(history->devices[i].worker).text,
+                   wording_share(chunks[i] / total).text);
     markup(text, "</div></td>");
     free(chunks);
 }
@@ -131,21 +131,21 @@ static void write_row(const struct history *history, const struct run_group *row
                       struct text *text) {
     const struct past_run *run = row->runs[0];
     markup(text, "<tr><td><span class=\"tag %s\">%s</span></td><th>%s <small>%s</small></th>",
-           verdicts[row->verdict].tone, verdicts[row->verdict].name, run->job,
-           say_row_params(row).text);
-    write_cell(text, "start", say_start(history, row).text);
-    write_cell(text, "time", say_duration(row->seconds).text);
+           verdicts[row->verdict].css_class, verdicts[row->verdict].name, run->job,
+           wording_row_params(row).text);
+    write_cell(text, "start", wording_start(history, row).text);
+    write_cell(text, "time", wording_duration(row->seconds).text);
     write_shares(history, row, text);
-    write_cell(text, "validated", say_validated(row).text);
+    write_cell(text, "validated", wording_validated(row).text);
     write_cell(text, "bound by", row->bound_by);
     if (row->changes[CHANGE_DIFFERS] > 0)
-        markup(text, "<td><span class=\"tag changed\">%s</span></td>", say_change(row).text);
+        markup(text, "<td><span class=\"tag changed\">%s</span></td>", wording_change(row).text);
     else
-        write_cell(text, "results", say_change(row).text);
+        write_cell(text, "results", wording_change(row).text);
     if (history->night.cost >= 0)
-        write_cell(text, "cost", say_cost(row->cost).text);
+        write_cell(text, "cost", wording_cost(row->cost).text);
     if (history->night.joules >= 0)
-        write_cell(text, "energy", say_energy(row->joules).text);
+        write_cell(text, "energy", wording_energy(row->joules).text);
     markup(text, "</tr>\n");
 }
 
@@ -170,43 +170,44 @@ static void write_devices(const struct history *history, struct text *text) {
         const struct device_share *device = &history->devices[i];
         const struct past_worker *worker = device->worker;
         markup(text, "<li><div title=\"%s\"><b>%s</b> <small>%s %s</small>", worker->uuid,
-               say_device(worker).text, worker->name, history->several_hosts ? worker->host : "");
+               wording_device(worker).text, worker->name,
+               history->several_hosts ? worker->host : "");
         if (device->drops > 0)
             markup(text, " <span class=\"tag warn\">dropped</span>");
         markup(text,
                "</div><div class=\"meter\"><i class=\"colour%zu\" style=\"width:%.1f%%\"></i></div>"
                "<div><b>%s</b> <small>%s of compute</small></div></li>\n",
-               i % COLOURS, 100 * device->share, say_share(device->share).text,
-               say_duration(device->seconds).text);
+               i % COLOURS, 100 * device->share, wording_share(device->share).text,
+               wording_duration(device->seconds).text);
     }
     markup(text, "</ul></section>\n");
 }
 
 static void write_footer(const struct history *history, struct text *text) {
     markup(text, "<footer>Made %s by gpubatch " GPUBATCH_VERSION " from %zu record%s.",
-           say_time(history->now, "%F %H:%M %Z").text, history->run_count,
-           plural_ending((double)history->run_count));
+           wording_time(history->now, "%F %H:%M %Z").text, history->run_count,
+           wording_plural((double)history->run_count));
     if (history->unread > 0)
         markup(text, " Older ones not read: %zu.", history->unread);
     markup(text, "</footer>\n");
 }
 
-void write_page(const struct history *history, struct text *text) {
+void history_write_html(const struct history *history, struct text *text) {
     write_head(history, text);
     markup(text, "<body>\n");
     write_header(history, text);
     markup(text, "<main>\n");
-    if (history->night.troubled > 0)
+    if (history->night.attention_count > 0)
         write_causes(history, text);
     if (history->note_count > 0)
         write_notes(history, text);
     if (history->row_count > 0)
         write_rows(history, text);
-    write_results(history, text);
+    page_write_results(history, text);
     if (history->device_count > 0)
         write_devices(history, text);
     if (history->job_count > 0)
-        write_earlier_nights(history, text);
+        page_write_calendar(history, text);
     markup(text, "</main>\n");
     write_footer(history, text);
     markup(text, "</body>\n</html>\n");

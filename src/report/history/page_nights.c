@@ -7,12 +7,12 @@
 #include "report/history/wording.h"
 
 #define NIGHTS 30
-#define MOST_JOBS 200
+#define MAX_JOBS 200
 
 struct calendar_row {
     const char *job;
     struct calendar_cell {
-        size_t runs, troubled;
+        size_t runs, attention_count;
         enum verdict verdict; // the gravest
         bool changed;
     } cells[NIGHTS];
@@ -37,7 +37,7 @@ static bool fill(const struct history *history, const time_t starts[], struct ca
         struct calendar_cell *cell = &rows[row].cells[night];
         if (cell->runs++ == 0 || run->verdict < cell->verdict)
             cell->verdict = run->verdict;
-        cell->troubled += needs_attention(run->verdict);
+        cell->attention_count += verdict_needs_attention(run->verdict);
         cell->changed |= run->change == CHANGE_DIFFERS;
         has_past |= night < NIGHTS - 1;
     }
@@ -53,20 +53,21 @@ static void write_row(const struct calendar_row *row, const time_t starts[], str
             continue;
         }
         markup(text, "<i class=\"%s\" title=\"%s: %s",
-               cell->changed && !cell->troubled ? "changed" : verdicts[cell->verdict].tone,
-               say_time(starts[night], "%F").text, verdicts[cell->verdict].name);
+               cell->changed && !cell->attention_count ? "changed"
+                                                       : verdicts[cell->verdict].css_class,
+               wording_time(starts[night], "%F").text, verdicts[cell->verdict].name);
         if (cell->runs > 1)
-            markup(text, ", %zu of %zu ok", cell->runs - cell->troubled, cell->runs);
+            markup(text, ", %zu of %zu ok", cell->runs - cell->attention_count, cell->runs);
         markup(text, "%s\"></i>", cell->changed ? ", results changed" : "");
     }
     markup(text, "</div></li>\n");
 }
 
-void write_earlier_nights(const struct history *history, struct text *text) {
+void page_write_calendar(const struct history *history, struct text *text) {
     time_t last = history->request.hours < 0 ? history->from : history->now, starts[NIGHTS + 1];
     for (int night = 0; night <= NIGHTS; night++)
-        starts[night] = night_start(last, night + 1 - NIGHTS);
-    size_t count = history->job_count < MOST_JOBS ? history->job_count : MOST_JOBS;
+        starts[night] = history_night_start(last, night + 1 - NIGHTS);
+    size_t count = history->job_count < MAX_JOBS ? history->job_count : MAX_JOBS;
     struct calendar_row *rows = calloc(count, sizeof *rows);
     text->failed |= !rows;
     for (size_t i = 0; rows && i < count; i++)
@@ -75,7 +76,7 @@ void write_earlier_nights(const struct history *history, struct text *text) {
         markup(text,
                "<section id=\"nights\"><h2>Earlier nights <small>since %s</small></h2>"
                "<div class=\"card\"><ul class=\"nights\">\n",
-               say_time(starts[0], "%-d %b").text);
+               wording_time(starts[0], "%-d %b").text);
         for (size_t i = 0; i < count; i++)
             write_row(&rows[i], starts, text);
         markup(text, "</ul><p class=\"legend\"><span><i class=\"good\"></i>ok</span>"

@@ -8,14 +8,14 @@
 #include "report/history/plot.h"
 #include "report/history/wording.h"
 
-#define MOST_CARDS 200
-#define MOST_CARDS_OF_A_JOB 8
-#define MOST_OUTPUTS 24
-#define MOST_PLOTS 6
-#define LONGEST_TREND 366
+#define MAX_CARDS 200
+#define MAX_CARDS_OF_A_JOB 8
+#define MAX_OUTPUTS 24
+#define MAX_PLOTS 6
+#define MAX_TREND_RUNS 366
 
-struct past_run read_arrays(const struct history *history, const struct past_run *run,
-                            struct text *text) {
+struct past_run page_read_arrays(const struct history *history, const struct past_run *run,
+                                 struct text *text) {
     struct past_run copy = {0};
     if (run)
         text->failed |= !past_run_read(&copy, history->request.logs, run->id, run->started, true);
@@ -27,14 +27,14 @@ static bool differs(const struct past_output *output, const struct past_output *
 }
 
 static void write_trend(const struct past_run *run, const char *name, struct text *text) {
-    double values[LONGEST_TREND];
-    size_t first = LONGEST_TREND;
+    double values[MAX_TREND_RUNS];
+    size_t first = MAX_TREND_RUNS;
     for (; run && first > 0; run = run->series_earlier) {
         const struct past_output *output = past_run_output(run, name);
         if (output)
             values[--first] = output->number;
     }
-    plot_trend(text, values + first, LONGEST_TREND - first);
+    plot_trend(text, values + first, MAX_TREND_RUNS - first);
 }
 
 static void write_difference(const struct past_run *run, const struct past_output *output,
@@ -59,7 +59,7 @@ static void write_difference(const struct past_run *run, const struct past_outpu
 
 static void write_values(const struct past_run *run, struct text *text) {
     markup(text, "<ul class=\"values\">");
-    for (size_t i = 0; i < run->output_count && i < MOST_OUTPUTS; i++) {
+    for (size_t i = 0; i < run->output_count && i < MAX_OUTPUTS; i++) {
         const struct past_output *output = &run->outputs[i];
         markup(text, "<li><div><p title=\"digest %s\">%s ", output->digest, output->name);
         if (output->text)
@@ -73,28 +73,29 @@ static void write_values(const struct past_run *run, struct text *text) {
         markup(text, "</li>\n");
     }
     markup(text, "</ul>");
-    if (run->output_count > MOST_OUTPUTS)
-        markup(text, "<small>and %zu more in the record</small>", run->output_count - MOST_OUTPUTS);
+    if (run->output_count > MAX_OUTPUTS)
+        markup(text, "<small>and %zu more in the record</small>", run->output_count - MAX_OUTPUTS);
 }
 
 static void plot_matrix(const char *title, const double *values, size_t rows, size_t columns,
                         struct text *text) {
     bool by_column = columns <= rows;
     size_t count = by_column ? columns : rows;
-    if (count > MOST_CURVES) {
+    if (count > PLOT_MAX_CURVES) {
         struct label last_row = label_format("%zu", rows - 1);
         struct label last_column = label_format("%zu", columns - 1);
         struct plot_axis across = {"column", "0", last_column.text},
                          down = {"row", "0", last_row.text};
-        plot_grid(text, title, &(struct grid){values, rows, columns, across, down});
+        plot_grid(text, title, &(struct plot_grid){values, rows, columns, across, down});
         return;
     }
-    struct curve curves[MOST_CURVES];
+    struct plot_curve curves[PLOT_MAX_CURVES];
     for (size_t i = 0; i < count; i++)
-        curves[i] = (struct curve){.name = label_format("%s %zu", by_column ? "column" : "row", i),
-                                   .y = values + (by_column ? i : i * columns),
-                                   .count = by_column ? rows : columns,
-                                   .gap = by_column ? columns - 1 : 0};
+        curves[i] =
+            (struct plot_curve){.name = label_format("%s %zu", by_column ? "column" : "row", i),
+                                .y = values + (by_column ? i : i * columns),
+                                .count = by_column ? rows : columns,
+                                .gap = by_column ? columns - 1 : 0};
     plot_curves(text, title, (struct plot_axis){.name = by_column ? "row" : "column"}, curves,
                 count);
 }
@@ -110,22 +111,22 @@ static void plot_array(const struct past_output *output, const struct past_run *
         plot_matrix(title.text, output->values, rows, columns, text);
         return;
     }
-    struct curve curves[2] = {{.y = output->values, .count = count}};
+    struct plot_curve curves[2] = {{.y = output->values, .count = count}};
     const struct past_output *before = past_run_output(earlier, output->name);
     bool compared = before && before->values && differs(output, before);
     if (compared)
-        curves[1] = (struct curve){.name = say_time(earlier->started, "%F %H:%M"),
-                                   .y = before->values,
-                                   .count = (size_t)shape_elements(&before->shape),
-                                   .faint = true};
+        curves[1] = (struct plot_curve){.name = wording_time(earlier->started, "%F %H:%M"),
+                                        .y = before->values,
+                                        .count = (size_t)shape_elements(&before->shape),
+                                        .faint = true};
     plot_curves(text, title.text, (struct plot_axis){.name = "index"}, curves, 1 + compared);
 }
 
 static void write_arrays(const struct history *history, const struct past_run *run,
                          struct text *text) {
-    struct past_run now = read_arrays(history, run, text);
-    struct past_run earlier = read_arrays(history, run->earlier, text);
-    for (size_t i = 0, plots = 0; i < now.output_count && plots < MOST_PLOTS; i++) {
+    struct past_run now = page_read_arrays(history, run, text);
+    struct past_run earlier = page_read_arrays(history, run->earlier, text);
+    for (size_t i = 0, plots = 0; i < now.output_count && plots < MAX_PLOTS; i++) {
         if (now.outputs[i].values && !now.outputs[i].text) {
             plot_array(&now.outputs[i], &earlier, text);
             plots++;
@@ -143,19 +144,19 @@ static void write_card(const struct history *history, const struct past_run **ru
         changed += runs[i]->change == CHANGE_DIFFERS;
     markup(text, "<article class=\"card\"><h3>%s", run->job);
     if (run->verdict != VERDICT_OK && count == 1)
-        markup(text, " <span class=\"tag %s\">%s</span>", verdicts[run->verdict].tone,
+        markup(text, " <span class=\"tag %s\">%s</span>", verdicts[run->verdict].css_class,
                verdicts[run->verdict].name);
     if (count > 1 && changed > 0)
         markup(text, " <span class=\"tag changed\">%zu changed</span>", changed);
     markup(text, "</h3><p><small>");
     if (count > 1) {
         markup(text, "a sweep of %zu points with results</small></p>", count);
-        write_sweep_plots(history, runs, count, text);
+        page_write_sweep_plots(history, runs, count, text);
     } else {
-        markup(text, "%s", say_params(&(struct run_group){.runs = runs, .count = 1}).text);
+        markup(text, "%s", wording_params(&(struct run_group){.runs = runs, .count = 1}).text);
         if (run->earlier)
             markup(text, "%sagainst %s", *run->params_text ? "; " : "",
-                   say_time(run->earlier->started, "%F %H:%M").text);
+                   wording_time(run->earlier->started, "%F %H:%M").text);
         markup(text, "</small></p>");
         write_values(run, text);
         write_arrays(history, run, text);
@@ -187,7 +188,7 @@ static size_t choose_runs(const struct run_group *job, const struct past_run **r
     return kept;
 }
 
-void write_results(const struct history *history, struct text *text) {
+void page_write_results(const struct history *history, struct text *text) {
     if (history->night.changes[CHANGE_NO_RESULTS] == history->night.count)
         return;
     const struct past_run **runs = calloc(history->night.count, sizeof(void *));
@@ -199,8 +200,8 @@ void write_results(const struct history *history, struct text *text) {
         for (size_t first = 0, end = 0, cards = 0; first < count; first = end) {
             while (end < count && runs[end]->sweep == runs[first]->sweep)
                 end++;
-            bool fits = cards++ < MOST_CARDS_OF_A_JOB && shown++ < MOST_CARDS;
-            if (fits || history->request.unfolded)
+            bool fits = cards++ < MAX_CARDS_OF_A_JOB && shown++ < MAX_CARDS;
+            if (fits || history->request.show_all)
                 write_card(history, runs + first, end - first, text);
             else
                 left_out++;

@@ -7,8 +7,8 @@
 #include "report/history/page.h"
 #include "report/history/plot.h"
 
-#define MOST_PLOTS 6
-#define MOST_CELLS 1000000 // points scattered over a larger grid are no sweep worth drawing
+#define MAX_PLOTS 6
+#define MAX_CELLS 1000000 // points scattered over a larger grid are no sweep worth drawing
 
 struct point {
     const struct past_run *run;
@@ -68,10 +68,10 @@ static size_t number_points(struct layout *layout, const char *across, bool as_r
 
 static struct label short_value(const struct past_param *param) {
     enum {
-        LONGEST = 20
+        MAX_BYTES = 20
     };
     const char *text = param ? param->text : "";
-    const char *tail = text + (strlen(text) > LONGEST ? strlen(text) - LONGEST : 0);
+    const char *tail = text + (strlen(text) > MAX_BYTES ? strlen(text) - MAX_BYTES : 0);
     while ((*tail & 0xc0) == 0x80) // within a UTF-8 character
         tail++;
     return label_format("%s%s", tail > text ? "..." : "", tail);
@@ -127,38 +127,38 @@ static void plot_scalar(const struct layout *layout, const char *name, double *v
         values[point->row * layout->columns + point->column] = output ? output->number : NAN;
     }
     struct plot_axis across = {layout->across, layout->first.text, layout->last.text};
-    if (layout->rows > MOST_CURVES) {
+    if (layout->rows > PLOT_MAX_CURVES) {
         struct label first = name_point(layout->row_runs[0], layout->across);
         struct label last = name_point(layout->row_runs[layout->rows - 1], layout->across);
         plot_grid(
             text, name,
-            &(struct grid){
+            &(struct plot_grid){
                 values, layout->rows, layout->columns, across, {"rows", first.text, last.text}});
         return;
     }
-    struct curve curves[MOST_CURVES];
+    struct plot_curve curves[PLOT_MAX_CURVES];
     for (size_t row = 0; row < layout->rows; row++)
-        curves[row] = (struct curve){.name = name_point(layout->row_runs[row], layout->across),
-                                     .x = layout->x,
-                                     .y = values + row * layout->columns,
-                                     .count = layout->columns};
+        curves[row] = (struct plot_curve){.name = name_point(layout->row_runs[row], layout->across),
+                                          .x = layout->x,
+                                          .y = values + row * layout->columns,
+                                          .count = layout->columns};
     across.first = layout->x ? NULL : across.first;
     plot_curves(text, name, across, curves, layout->rows);
 }
 
 // A curve each for a few points, spread evenly over the sweep.
 static void plot_arrays(const struct layout *layout, const char *name, struct text *text) {
-    struct past_run copies[MOST_CURVES];
-    struct curve curves[MOST_CURVES];
-    size_t wanted = layout->count < MOST_CURVES ? layout->count : MOST_CURVES, count = 0;
+    struct past_run copies[PLOT_MAX_CURVES];
+    struct plot_curve curves[PLOT_MAX_CURVES];
+    size_t wanted = layout->count < PLOT_MAX_CURVES ? layout->count : PLOT_MAX_CURVES, count = 0;
     for (size_t i = 0; i < wanted; i++) {
         const struct past_run *run = layout->points[i * (layout->count - 1) / (wanted - 1)].run;
-        copies[i] = read_arrays(layout->history, run, text);
+        copies[i] = page_read_arrays(layout->history, run, text);
         const struct past_output *output = past_run_output(&copies[i], name);
         if (output && output->values)
-            curves[count++] = (struct curve){.name = name_point(run, ""),
-                                             .y = output->values,
-                                             .count = (size_t)shape_elements(&output->shape)};
+            curves[count++] = (struct plot_curve){.name = name_point(run, ""),
+                                                  .y = output->values,
+                                                  .count = (size_t)shape_elements(&output->shape)};
     }
     if (count > 0)
         plot_curves(text, name, (struct plot_axis){.name = "index"}, curves, count);
@@ -171,7 +171,7 @@ static void plot_outputs(struct layout *layout, struct text *text) {
     double *values = arena_allocate(&layout->arena, cells, sizeof *values);
     text->failed |= !values;
     const struct past_run *run = layout->points[0].run;
-    for (size_t i = 0, plots = 0; values && i < run->output_count && plots < MOST_PLOTS; i++) {
+    for (size_t i = 0, plots = 0; values && i < run->output_count && plots < MAX_PLOTS; i++) {
         const struct past_output *output = &run->outputs[i];
         plots += output->printed;
         if (output->printed && shape_elements(&output->shape) == 1)
@@ -181,15 +181,15 @@ static void plot_outputs(struct layout *layout, struct text *text) {
     }
 }
 
-void write_sweep_plots(const struct history *history, const struct past_run **points, size_t count,
-                       struct text *text) {
+void page_write_sweep_plots(const struct history *history, const struct past_run **points,
+                            size_t count, struct text *text) {
     struct layout layout = {.history = history, .count = count, .across = ""};
     layout.points = arena_allocate(&layout.arena, count, sizeof *layout.points);
     for (size_t i = 0; layout.points && i < count; i++)
         layout.points[i].run = points[i];
     if (!layout.points || !lay_out(&layout))
         text->failed = true;
-    else if (layout.rows * layout.columns <= MOST_CELLS)
+    else if (layout.rows * layout.columns <= MAX_CELLS)
         plot_outputs(&layout, text);
     arena_free(&layout.arena);
 }

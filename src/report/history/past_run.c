@@ -8,8 +8,8 @@
 #include "report/history/values.h"
 #include "report/report.h"
 
-#define LARGEST_RECORD (256 << 20) // below RECORD_MAX_BYTES, as many threads read at once
-#define LONGEST_RUN 1e9            // seconds
+#define MAX_RECORD_BYTES (256 << 20) // below RECORD_MAX_BYTES, as many threads read at once
+#define MAX_RUN_SECONDS 1e9          // seconds
 
 const struct verdict_traits verdicts[VERDICT_COUNT] = {
     [VERDICT_MISMATCH] = {"mismatch", "bad", STATUS_MISMATCH},
@@ -36,20 +36,20 @@ static void check_syntax(struct record_reader *reader) {
 }
 
 static void load(const char *path, struct record_reader *reader, struct past_run *run) {
-    struct stat facts;
-    if (stat(path, &facts) != 0) {
+    struct stat info;
+    if (stat(path, &info) != 0) {
         if (errno == ENOENT)
             fail(&reader->damage, STATUS_INVALID, "the folder has no run.json");
         fail_system(&reader->damage, STATUS_INVALID, "cannot open run.json");
         return;
     }
     // Opening a pipe would wait for ever.
-    if (!S_ISREG(facts.st_mode)) {
+    if (!S_ISREG(info.st_mode)) {
         fail(&reader->damage, STATUS_INVALID, "run.json is not a plain file");
         return;
     }
-    run->stored = facts.st_mtim;
-    if (record_load(reader, path, LARGEST_RECORD, &reader->damage) == STATUS_OK)
+    run->modified = info.st_mtim;
+    if (record_load(reader, path, MAX_RECORD_BYTES, &reader->damage) == STATUS_OK)
         check_syntax(reader);
 }
 
@@ -79,7 +79,7 @@ static void read_heading(struct record_reader *reader, struct json_object *recor
     else if (*started)
         fail(&reader->damage, STATUS_INVALID, "'started' in run.json is not a time");
     run->seconds = record_take_amount(reader, record, "seconds", 0);
-    if (run->seconds > LONGEST_RUN)
+    if (run->seconds > MAX_RUN_SECONDS)
         fail(&reader->damage, STATUS_INVALID, "'seconds' in run.json is out of range");
     run->ended = run->started + (time_t)run->seconds;
 }

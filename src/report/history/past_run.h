@@ -24,7 +24,7 @@ enum verdict {
 
 extern const struct verdict_traits {
     const char *name;
-    const char *tone; // a class of the page's style
+    const char *css_class; // a class of the page's style
     enum status status;
 } verdicts[VERDICT_COUNT];
 
@@ -73,7 +73,7 @@ struct past_run {
     const char *params_text; // "cut=3.0, night=2026-03-01"
     enum verdict verdict;
     time_t started, ended;
-    struct timespec stored; // orders the runs of one second
+    struct timespec modified; // orders the runs of one second
     double seconds, chunks_checked, chunks_on_gpu_runs, resumed_chunks, ranks;
     double cost, joules; // negative if unknown
 
@@ -88,7 +88,7 @@ struct past_run {
     // swept, and `sweep` the swept values too.
     uint64_t identity, series, sweep, digests, inputs, definition;
 
-    // Set by link_runs.
+    // Set by history_link_runs.
     const struct past_run *earlier;        // what the results are compared with
     const struct past_run *series_earlier; // the last run before it with results, in its series
     const struct past_run *later;          // if it is not ok, the next with its job file and params
@@ -103,7 +103,7 @@ bool past_run_read(struct past_run *run, const char *logs, const char *id, time_
 const struct past_output *past_run_output(const struct past_run *run, const char *name);
 const struct past_param *past_run_param(const struct past_run *run, const char *name);
 
-static inline bool needs_attention(enum verdict verdict) {
+static inline bool verdict_needs_attention(enum verdict verdict) {
     return verdict < VERDICT_REDONE;
 }
 

@@ -18,8 +18,8 @@ enum {
     TREND_HEIGHT = 24,
 };
 
-#define MOST_DOTS 40
-#define MOST_TICKS 6
+#define MAX_DOTS 40
+#define MAX_TICKS 6
 #define GRID_COLUMNS 64
 #define GRID_ROWS 40
 #define SHADES 12
@@ -59,7 +59,7 @@ static double position(const struct scale *scale, double value) {
 }
 
 struct ticks {
-    double values[MOST_TICKS];
+    double values[MAX_TICKS];
     int count, digits;
 };
 
@@ -81,7 +81,7 @@ static struct ticks choose_ticks(const struct scale *scale) {
     double unit = pow(10, floor(log10(rough))), leading = rough / unit;
     double step = unit * (leading > 6 ? 10 : leading > 2.5 ? 5 : leading > 1.2 ? 2 : 1);
     double first = ceil(scale->low / step);
-    for (; ticks.count < MOST_TICKS && (first + ticks.count) * step <= scale->high; ticks.count++)
+    for (; ticks.count < MAX_TICKS && (first + ticks.count) * step <= scale->high; ticks.count++)
         ticks.values[ticks.count] = (first + ticks.count) * step;
     ticks.digits = (int)fmax(ticks.digits, ceil(log10(largest / step)) + 1);
     return ticks;
@@ -109,7 +109,7 @@ static void write_label(struct text *text, double x, double y, const char *ancho
     markup(text, "<text x=\"%.0f\" y=\"%.0f\" text-anchor=\"%s\">%s</text>", x, y, anchor, label);
 }
 
-static void write_axis_across(struct text *text, struct plot_axis axis, const struct scale *x) {
+static void write_x_axis(struct text *text, struct plot_axis axis, const struct scale *x) {
     struct ticks ticks = axis.first ? (struct ticks){0} : choose_ticks(x);
     for (int i = 0; i < ticks.count; i++)
         write_label(text, position(x, ticks.values[i]), BOTTOM + 16, "middle",
@@ -122,7 +122,7 @@ static void write_axis_across(struct text *text, struct plot_axis axis, const st
 }
 
 // Returns where the plot starts, to the right of the labels.
-static double write_axis_up(struct text *text, const struct scale *y) {
+static double write_y_axis(struct text *text, const struct scale *y) {
     struct ticks ticks = choose_ticks(y);
     double left = 0;
     for (int i = 0; i < ticks.count; i++)
@@ -135,16 +135,16 @@ static double write_axis_up(struct text *text, const struct scale *y) {
     return left;
 }
 
-static double x_of(const struct curve *curve, size_t index) {
+static double x_of(const struct plot_curve *curve, size_t index) {
     return curve->x ? curve->x[index] : (double)index;
 }
 
-static double y_of(const struct curve *curve, size_t index) {
+static double y_of(const struct plot_curve *curve, size_t index) {
     return curve->y[index * (curve->gap + 1)];
 }
 
 // Of the points that share a column of pixels only the extremes are drawn, so no peak is lost.
-static void write_line(struct text *text, const struct curve *curve, const struct scale *x,
+static void write_line(struct text *text, const struct plot_curve *curve, const struct scale *x,
                        const struct scale *y) {
     markup(text, "<path class=\"line\" d=\"");
     bool joined = false;
@@ -165,7 +165,7 @@ static void write_line(struct text *text, const struct curve *curve, const struc
     markup(text, "\"/>");
 }
 
-static void write_dots(struct text *text, const struct curve *curve, const struct scale *x,
+static void write_dots(struct text *text, const struct plot_curve *curve, const struct scale *x,
                        const struct scale *y) {
     for (size_t i = 0; i < curve->count; i++)
         if (isfinite(y_of(curve, i)))
@@ -174,17 +174,17 @@ static void write_dots(struct text *text, const struct curve *curve, const struc
 }
 
 // True for values such as 1, 10, 100, 1000, which a linear scale would crowd into one corner.
-static bool is_geometric(const struct curve *curve, const struct scale *x) {
+static bool is_geometric(const struct plot_curve *curve, const struct scale *x) {
     return curve->x && curve->count > 2 && x->low > 0 && x->high >= 100 * x->low &&
            curve->x[curve->count / 2] < x->high / 4;
 }
 
-static struct label colour_of(const struct curve *curves, size_t index) {
+static struct label colour_of(const struct plot_curve *curves, size_t index) {
     return curves[index].faint ? (struct label){"faint"} : label_format("colour%zu", index);
 }
 
 void plot_curves(struct text *text, const char *title, struct plot_axis across,
-                 const struct curve *curves, size_t curve_count) {
+                 const struct plot_curve *curves, size_t curve_count) {
     struct scale x = empty_scale(0, RIGHT), y = empty_scale(BOTTOM, TOP);
     size_t left_out = 0;
     for (size_t i = 0; i < curve_count; i++) {
@@ -197,13 +197,13 @@ void plot_curves(struct text *text, const char *title, struct plot_axis across,
     x.logarithmic = is_geometric(&curves[0], &x);
     open_figure(text, title);
     if (y.low <= y.high) {
-        x.start = write_axis_up(text, &y);
-        write_axis_across(text, across, &x);
+        x.start = write_y_axis(text, &y);
+        write_x_axis(text, across, &x);
     }
     for (size_t i = curve_count; i-- > 0;) {
         markup(text, "<g class=\"%s\">", colour_of(curves, i).text);
         write_line(text, &curves[i], &x, &y);
-        if (curves[i].count <= MOST_DOTS && !curves[i].faint)
+        if (curves[i].count <= MAX_DOTS && !curves[i].faint)
             write_dots(text, &curves[i], &x, &y);
         markup(text, "</g>");
     }
@@ -222,7 +222,7 @@ struct cells {
     int counts[GRID_ROWS * GRID_COLUMNS];
 };
 
-static void shrink(const struct grid *grid, struct cells *cells) {
+static void downsample(const struct plot_grid *grid, struct cells *cells) {
     cells->rows = grid->rows < GRID_ROWS ? grid->rows : GRID_ROWS;
     cells->columns = grid->columns < GRID_COLUMNS ? grid->columns : GRID_COLUMNS;
     for (size_t i = 0; i < grid->rows * grid->columns; i++) {
@@ -246,12 +246,12 @@ static void write_cells(struct text *text, const struct cells *cells, const stru
     }
 }
 
-void plot_grid(struct text *text, const char *title, const struct grid *grid) {
+void plot_grid(struct text *text, const char *title, const struct plot_grid *grid) {
     enum {
         LEFT = 20
     };
     struct cells cells = {0};
-    shrink(grid, &cells);
+    downsample(grid, &cells);
     struct scale shades = empty_scale(0, SHADES), x = empty_scale(LEFT, RIGHT);
     for (size_t i = 0; i < grid->rows * grid->columns; i++)
         include(&shades, grid->values[i]);
@@ -260,7 +260,7 @@ void plot_grid(struct text *text, const char *title, const struct grid *grid) {
            (RIGHT - LEFT) / (double)cells.columns, (BOTTOM - TOP) / (double)cells.rows);
     write_cells(text, &cells, &shades);
     markup(text, "</g>");
-    write_axis_across(text, grid->across, &x);
+    write_x_axis(text, grid->across, &x);
     markup(text, "</svg><p class=\"legend\"><span>&darr; %s: %s to %s</span>", grid->down.name,
            grid->down.first, grid->down.last);
     if (shades.low <= shades.high)
@@ -280,7 +280,7 @@ void plot_trend(struct text *text, const double *values, size_t count) {
            "<svg class=\"trend colour0\" role=\"img\" viewBox=\"0 0 %d %d\">"
            "<title>%zu runs, between %.7g and %.7g</title>",
            TREND_WIDTH, TREND_HEIGHT, count, y.low, y.high);
-    write_line(text, &(struct curve){.y = values, .count = count}, &x, &y);
+    write_line(text, &(struct plot_curve){.y = values, .count = count}, &x, &y);
     if (isfinite(values[count - 1]))
         markup(text, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.5\"/>", x.end,
                position(&y, values[count - 1]));

@@ -6,14 +6,14 @@
 #include "base/label.h"
 #include "base/text.h"
 
-#define MOST_CURVES 6
+#define PLOT_MAX_CURVES 6
 
 struct plot_axis {
     const char *name;
     const char *first, *last; // the labels of its ends; NULL for a numeric scale
 };
 
-struct curve {
+struct plot_curve {
     struct label name;   // in the legend, or ""
     const double *x, *y; // x ascends; NULL counts from 0
     size_t count;
@@ -22,16 +22,16 @@ struct curve {
 };
 
 void plot_curves(struct text *text, const char *title, struct plot_axis across,
-                 const struct curve *curves, size_t curve_count);
+                 const struct plot_curve *curves, size_t curve_count);
 
 // A heat map of values in C order, row 0 on top. Where there are many, a cell is their mean.
-struct grid {
+struct plot_grid {
     const double *values;
     size_t rows, columns;
     struct plot_axis across, down; // both with labels
 };
 
-void plot_grid(struct text *text, const char *title, const struct grid *grid);
+void plot_grid(struct text *text, const char *title, const struct plot_grid *grid);
 
 // A line the size of a word, without axes.
 void plot_trend(struct text *text, const double *values, size_t count);

@@ -5,7 +5,7 @@
 #include "report/history/escape.h"
 #include "report/history/wording.h"
 
-#define WIDEST_COLUMN 32 // a longer cell is not cut: it pushes the rest of its row
+#define MAX_COLUMN_WIDTH 32 // a longer cell is not cut: it pushes the rest of its row
 
 enum column {
     COLUMN_STATUS,
@@ -38,13 +38,13 @@ static struct line make_line(const struct history *history, const struct run_gro
     return (struct line){{
         [COLUMN_STATUS] = label_format("%s", verdicts[row->verdict].name),
         [COLUMN_JOB] = label_format("%s", row->runs[0]->job),
-        [COLUMN_START] = say_start(history, row),
-        [COLUMN_TIME] = say_duration(row->seconds),
-        [COLUMN_VALIDATED] = say_validated(row),
+        [COLUMN_START] = wording_start(history, row),
+        [COLUMN_TIME] = wording_duration(row->seconds),
+        [COLUMN_VALIDATED] = wording_validated(row),
         [COLUMN_BOUND] = label_format("%s", row->bound_by),
-        [COLUMN_RESULTS] = say_change(row),
-        [COLUMN_COST] = say_cost(row->cost),
-        [COLUMN_PARAMS] = say_row_params(row),
+        [COLUMN_RESULTS] = wording_change(row),
+        [COLUMN_COST] = wording_cost(row->cost),
+        [COLUMN_PARAMS] = wording_row_params(row),
     }};
 }
 
@@ -79,7 +79,7 @@ static void write_rows(const struct history *history, struct text *text) {
     for (size_t i = 0; i < history->row_count; i++) {
         struct line line = make_line(history, &history->rows[i]);
         for (enum column column = 0; column < COLUMN_COUNT; column++) {
-            int64_t width = min_int64(shown_width(line.cells[column].text), WIDEST_COLUMN);
+            int64_t width = min_int64(shown_width(line.cells[column].text), MAX_COLUMN_WIDTH);
             if (width > 0)
                 widths[column] = (int)max_int64(max_int64(widths[column], width),
                                                 shown_width(heading.cells[column].text));
@@ -96,14 +96,14 @@ static void write_rows(const struct history *history, struct text *text) {
 static void write_subject(struct text *text, const char *kind, const struct past_run *run) {
     plain(text, "  %s: %s", kind, run->job);
     if (*run->params_text)
-        plain(text, " (%s)", say_params(&(struct run_group){.runs = &run, .count = 1}).text);
+        plain(text, " (%s)", wording_params(&(struct run_group){.runs = &run, .count = 1}).text);
 }
 
 static void write_cause(struct text *text, const struct past_run *run, size_t more) {
     write_subject(text, verdicts[run->verdict].name, run);
     plain(text, "\n    %s\n", run->message);
-    if (*say_afterwards(run).text)
-        plain(text, "    %s\n", say_afterwards(run).text);
+    if (*wording_later_success(run).text)
+        plain(text, "    %s\n", wording_later_success(run).text);
     if (run->verdict != VERDICT_DAMAGED)
         plain(text, "    run %s\n", run->id);
     if (more > 0)
@@ -112,11 +112,11 @@ static void write_cause(struct text *text, const struct past_run *run, size_t mo
 
 static void write_notes(const struct history *history, struct text *text) {
     for (size_t i = 0; i < history->note_count; i++) {
-        const struct note *note = &history->notes[i];
+        const struct history_note *note = &history->notes[i];
         write_subject(text, note->kind, note->run);
         plain(text, ": %s", note->text);
         if (note->more > 0)
-            plain(text, " (and %zu more run%s)", note->more, plural_ending((double)note->more));
+            plain(text, " (and %zu more run%s)", note->more, wording_plural((double)note->more));
         plain(text, "\n");
     }
 }
@@ -125,34 +125,35 @@ static void write_devices(const struct history *history, struct text *text) {
     for (size_t i = 0; i < history->device_count; i++) {
         const struct device_share *device = &history->devices[i];
         const struct past_worker *worker = device->worker;
-        plain(text, "  %s", say_device(worker).text);
+        plain(text, "  %s", wording_device(worker).text);
         if (*worker->name)
             plain(text, " (%s)", worker->name);
         if (history->several_hosts)
             plain(text, " on %s", worker->host);
-        plain(text, ": %s of the chunks, %s of compute%s\n", say_share(device->share).text,
-              say_duration(device->seconds).text, device->drops ? ", dropped" : "");
+        plain(text, ": %s of the chunks, %s of compute%s\n", wording_share(device->share).text,
+              wording_duration(device->seconds).text, device->drops ? ", dropped" : "");
     }
 }
 
 static void write_totals(const struct run_group *night, struct text *text) {
-    plain(text, "%s; %s of run time", say_verdicts(night).text, say_duration(night->seconds).text);
+    plain(text, "%s; %s of run time", wording_verdicts(night).text,
+          wording_duration(night->seconds).text);
     if (night->chunks_on_gpu_runs > 0)
-        plain(text, "; %s validated", say_validated(night).text);
+        plain(text, "; %s validated", wording_validated(night).text);
     if (night->cost >= 0)
-        plain(text, "; cost %s", say_cost(night->cost).text);
+        plain(text, "; cost %s", wording_cost(night->cost).text);
     if (night->joules >= 0)
-        plain(text, "; %s", say_energy(night->joules).text);
+        plain(text, "; %s", wording_energy(night->joules).text);
     plain(text, "\n");
 }
 
-void write_table(const struct history *history, struct text *text) {
-    plain(text, "%s: %s\n", say_period(history).text, say_headline(history).text);
+void history_write_table(const struct history *history, struct text *text) {
+    plain(text, "%s: %s\n", wording_period(history).text, wording_headline(history).text);
     if (history->night.count > 0)
         write_totals(&history->night, text);
-    if (history->night.troubled > 0)
+    if (history->night.attention_count > 0)
         plain(text, "\nNeeds attention\n");
-    for_each_cause(history, text, write_cause);
+    history_for_each_cause(history, text, write_cause);
     if (history->note_count > 0)
         plain(text, "\nWorth knowing\n");
     write_notes(history, text);

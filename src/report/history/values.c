@@ -3,8 +3,8 @@
 #include <math.h>
 #include <time.h>
 
-#define MOST_ELEMENTS_AS_TEXT 4
-#define MOST_PRINTED_ELEMENTS 10000
+#define MAX_ELEMENTS_AS_TEXT 4
+#define MAX_PRINTED_ELEMENTS 10000
 
 static size_t member_count(struct json_object *object) {
     return object ? (size_t)json_object_object_length(object) : 0;
@@ -97,7 +97,7 @@ struct result_walk {
     double last;
 };
 
-static void misread(struct result_walk *walk) {
+static void note_bad_result(struct result_walk *walk) {
     fail(&walk->reader->damage, STATUS_INVALID,
          "the result '%s' in run.json is not numbers of shape %s", walk->output->name,
          shape_format(&walk->output->shape).text);
@@ -111,7 +111,7 @@ static double read_real(struct result_walk *walk, struct json_object *value) {
     if (strcmp(word, "inf") == 0 || strcmp(word, "-inf") == 0)
         return word[0] == '-' ? -INFINITY : INFINITY;
     if (strcmp(word, "nan") != 0)
-        misread(walk);
+        note_bad_result(walk);
     return NAN;
 }
 
@@ -133,7 +133,7 @@ static void read_element(struct result_walk *walk, struct json_object *value) {
         walk->values[walk->next++] = walk->last;
 }
 
-static void spell(struct result_walk *walk, const char *punctuation) {
+static void append_punctuation(struct result_walk *walk, const char *punctuation) {
     if (walk->text)
         text_format(walk->text, "%s", punctuation);
 }
@@ -146,15 +146,15 @@ static void read_axis(struct result_walk *walk, struct json_object *value, int a
     }
     size_t length = shape_elements(shape) ? (size_t)shape->lengths[axis] : 0;
     if (!json_object_is_type(value, json_type_array) || json_object_array_length(value) != length) {
-        misread(walk);
+        note_bad_result(walk);
         return;
     }
-    spell(walk, "[");
+    append_punctuation(walk, "[");
     for (size_t i = 0; i < length; i++) {
-        spell(walk, i ? ", " : "");
+        append_punctuation(walk, i ? ", " : "");
         read_axis(walk, json_object_array_get_idx(value, i), axis + 1);
     }
-    spell(walk, "]");
+    append_punctuation(walk, "]");
 }
 
 static void read_result(struct record_reader *reader, struct json_object *value, bool with_arrays,
@@ -162,9 +162,9 @@ static void read_result(struct record_reader *reader, struct json_object *value,
     size_t count = (size_t)shape_elements(&output->shape);
     struct text text = {0};
     struct result_walk walk = {.reader = reader, .output = output};
-    if (count <= MOST_ELEMENTS_AS_TEXT)
+    if (count <= MAX_ELEMENTS_AS_TEXT)
         walk.text = &text;
-    if (with_arrays && count > 1 && count <= MOST_PRINTED_ELEMENTS)
+    if (with_arrays && count > 1 && count <= MAX_PRINTED_ELEMENTS)
         walk.values = record_allocate(reader, count, sizeof *walk.values);
     read_axis(&walk, value, 0);
     output->printed = true;

@@ -4,16 +4,16 @@
 #include <string.h>
 
 // Unless the report is unfolded, so many causes are shown of one job and verdict, and of damage.
-#define MOST_CAUSES 3
-#define MOST_DAMAGED 50
+#define MAX_CAUSES 3
+#define MAX_DAMAGED 50
 
-#define LONGEST_PARAMS 120 // bytes
+#define MAX_PARAMS_BYTES 120 // bytes
 
-const char *plural_ending(double count) {
+const char *wording_plural(double count) {
     return count == 1 ? "" : "s";
 }
 
-struct label say_time(time_t moment, const char *format) {
+struct label wording_time(time_t moment, const char *format) {
     struct label label = {""};
     struct tm date;
     if (localtime_r(&moment, &date))
@@ -21,24 +21,24 @@ struct label say_time(time_t moment, const char *format) {
     return label;
 }
 
-struct label say_duration(double seconds) {
+struct label wording_duration(double seconds) {
     if (seconds < 0.9995)
         return label_format("%.0f ms", 1000 * seconds);
     if (seconds < 59.95)
         return label_format("%.1f s", seconds);
     double whole = rint(seconds), minutes = rint(seconds / 60);
-    if (whole < HOUR)
+    if (whole < SECONDS_PER_HOUR)
         return label_format("%.0f min %02.0f s", floor(whole / 60), fmod(whole, 60));
     return label_format("%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
 }
 
-struct label say_share(double share) {
+struct label wording_share(double share) {
     if (share > 0 && share < 0.01)
         return label_format("%.2g%%", 100 * share);
     return label_format("%.0f%%", share < 1 ? fmin(100 * share, 99) : 100);
 }
 
-struct label say_cost(double cost) {
+struct label wording_cost(double cost) {
     if (cost < 0)
         return (struct label){""};
     if (cost > 0 && cost < 0.0001)
@@ -46,48 +46,49 @@ struct label say_cost(double cost) {
     return label_format("%.*f", cost > 0 && cost < 0.1 ? 4 : 2, cost);
 }
 
-struct label say_energy(double joules) {
+struct label wording_energy(double joules) {
     if (joules < 0)
         return (struct label){""};
-    if (joules < HOUR)
+    if (joules < SECONDS_PER_HOUR)
         return label_format("%.0f J", joules);
-    double watt_hours = joules / HOUR;
+    double watt_hours = joules / SECONDS_PER_HOUR;
     return watt_hours < 1000 ? label_format("%.1f Wh", watt_hours)
                              : label_format("%.2f kWh", watt_hours / 1000);
 }
 
-struct label say_period(const struct history *history) {
+struct label wording_period(const struct history *history) {
     double hours = history->request.hours;
     if (hours >= 0)
-        return label_format("The last %g hour%s", hours, plural_ending(hours));
-    return label_format("Night of %s to %s", say_time(history->from, "%a %-d %b").text,
-                        say_time(history->until, "%a %-d %b %Y").text);
+        return label_format("The last %g hour%s", hours, wording_plural(hours));
+    return label_format("Night of %s to %s", wording_time(history->from, "%a %-d %b").text,
+                        wording_time(history->until, "%a %-d %b %Y").text);
 }
 
-struct label say_headline(const struct history *history) {
+struct label wording_headline(const struct history *history) {
     const struct run_group *night = &history->night;
     size_t count = night->count - night->verdicts[VERDICT_REDONE];
     if (night->count == 0)
         return (struct label){"No runs"};
-    if (night->troubled > 0)
-        return label_format("%zu of %zu run%s need%s attention", night->troubled, night->count,
-                            plural_ending((double)night->count), night->troubled == 1 ? "s" : "");
+    if (night->attention_count > 0)
+        return label_format("%zu of %zu run%s need%s attention", night->attention_count,
+                            night->count, wording_plural((double)night->count),
+                            night->attention_count == 1 ? "s" : "");
     if (count < night->count)
         return (struct label){"Nothing needs attention"};
     return count == 1 ? (struct label){"The run ended well"}
                       : label_format("All %zu runs ended well", count);
 }
 
-struct label say_start(const struct history *history, const struct run_group *group) {
+struct label wording_start(const struct history *history, const struct run_group *group) {
     bool one_day = history->request.hours <= 24 && history->night.runs[0]->started >= history->from;
-    return say_time(group->runs[0]->started, one_day ? "%H:%M" : "%F %H:%M");
+    return wording_time(group->runs[0]->started, one_day ? "%H:%M" : "%F %H:%M");
 }
 
 static void extend(struct label *list, struct label item) {
     *list = label_format("%s%s%s", list->text, *list->text ? ", " : "", item.text);
 }
 
-struct label say_verdicts(const struct run_group *group) {
+struct label wording_verdicts(const struct run_group *group) {
     struct label list = {""};
     for (int verdict = VERDICT_COUNT - 1; verdict >= 0; verdict--)
         if (group->verdicts[verdict] > 0)
@@ -95,13 +96,13 @@ struct label say_verdicts(const struct run_group *group) {
     return list;
 }
 
-struct label say_validated(const struct run_group *group) {
+struct label wording_validated(const struct run_group *group) {
     if (group->chunks_on_gpu_runs > 0)
-        return say_share(group->chunks_checked / group->chunks_on_gpu_runs);
+        return wording_share(group->chunks_checked / group->chunks_on_gpu_runs);
     return label_format("%s", group->changes[CHANGE_NO_RESULTS] < group->count ? "CPU only" : "");
 }
 
-struct label say_change(const struct run_group *group) {
+struct label wording_change(const struct run_group *group) {
     static const char *const names[CHANGE_COUNT] = {"changed", "new date", "same", "first", ""};
     enum change change = 0;
     while (change < CHANGE_NO_RESULTS && group->changes[change] == 0)
@@ -111,51 +112,51 @@ struct label say_change(const struct run_group *group) {
     return label_format("%zu %s", group->changes[change], names[change]);
 }
 
-struct label say_device(const struct past_worker *worker) {
+struct label wording_device(const struct past_worker *worker) {
     return strcmp(worker->device, "cpu") == 0 ? (struct label){"CPU"}
                                               : label_format("GPU %s", worker->device);
 }
 
-struct label say_params(const struct run_group *group) {
+struct label wording_params(const struct run_group *group) {
     if (group->count > 1 && group->verdicts[VERDICT_OK] == group->count)
         return label_format("%zu runs", group->count);
     if (group->count > 1)
-        return label_format("%zu runs: %s", group->count, say_verdicts(group).text);
+        return label_format("%zu runs: %s", group->count, wording_verdicts(group).text);
     const char *params = group->runs[0]->params_text;
-    int length = (int)strnlen(params, LONGEST_PARAMS);
+    int length = (int)strnlen(params, MAX_PARAMS_BYTES);
     while (length > 0 && (params[length] & 0xc0) == 0x80) // within a UTF-8 character
         length--;
     return label_format("%.*s%s", length, params, params[length] ? "..." : "");
 }
 
-struct label say_row_params(const struct run_group *row) {
-    struct label params = say_params(row);
+struct label wording_row_params(const struct run_group *row) {
+    struct label params = wording_params(row);
     double ranks = row->runs[0]->ranks;
     if (row->count > 1 || ranks <= 1)
         return params;
     return label_format("%s%s(%.0f ranks)", params.text, *params.text ? " " : "", ranks);
 }
 
-struct label say_afterwards(const struct past_run *run) {
+struct label wording_later_success(const struct past_run *run) {
     if (!run->later || run->later->verdict != VERDICT_OK)
         return (struct label){""};
     return label_format("a later run, at %s, ended ok",
-                        say_time(run->later->started, "%F %H:%M").text);
+                        wording_time(run->later->started, "%F %H:%M").text);
 }
 
 // A resumed command meets its bad input again.
 static bool is_repeated_later(const struct history *history, const struct past_run *run) {
     const struct past_run *later = run->later;
-    return !history->request.unfolded && later && is_in_night(history, later) &&
+    return !history->request.show_all && later && history_is_in_night(history, later) &&
            later->verdict == run->verdict && strcmp(later->message, run->message) == 0;
 }
 
 static void visit_causes(const struct history *history, const struct run_group *group,
                          enum verdict verdict, struct text *text,
                          void (*visit)(struct text *, const struct past_run *, size_t)) {
-    size_t most = verdict == VERDICT_DAMAGED ? MOST_DAMAGED : MOST_CAUSES, shown = 0;
+    size_t most = verdict == VERDICT_DAMAGED ? MAX_DAMAGED : MAX_CAUSES, shown = 0;
     const struct past_run *last = NULL;
-    for (size_t i = 0; i < group->count && (shown < most || history->request.unfolded); i++) {
+    for (size_t i = 0; i < group->count && (shown < most || history->request.show_all); i++) {
         const struct past_run *run = group->runs[i];
         if (run->verdict != verdict || is_repeated_later(history, run))
             continue;
@@ -168,9 +169,10 @@ static void visit_causes(const struct history *history, const struct run_group *
         visit(text, last, group->verdicts[verdict] - shown);
 }
 
-void for_each_cause(const struct history *history, struct text *text,
-                    void (*visit)(struct text *text, const struct past_run *run, size_t more)) {
-    for (enum verdict verdict = 0; needs_attention(verdict); verdict++) {
+void history_for_each_cause(const struct history *history, struct text *text,
+                            void (*visit)(struct text *text, const struct past_run *run,
+                                          size_t more)) {
+    for (enum verdict verdict = 0; verdict_needs_attention(verdict); verdict++) {
         if (verdict == VERDICT_DAMAGED)
             visit_causes(history, &history->night, verdict, text, visit);
         for (size_t i = 0; verdict != VERDICT_SKIPPED && i < history->job_count; i++)

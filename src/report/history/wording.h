@@ -4,27 +4,29 @@
 
 #include "report/history/history.h"
 
-const char *plural_ending(double count);
-struct label say_time(time_t moment, const char *format); // local, as strftime
-struct label say_duration(double seconds);
-struct label say_share(double share);   // never rounded to 0% or 100%
-struct label say_cost(double cost);     // "" if unknown
-struct label say_energy(double joules); // likewise
+const char *wording_plural(double count);
+struct label wording_time(time_t moment, const char *format); // local, as strftime
+struct label wording_duration(double seconds);
+struct label wording_share(double share);   // never rounded to 0% or 100%
+struct label wording_cost(double cost);     // "" if unknown
+struct label wording_energy(double joules); // likewise
 
-struct label say_period(const struct history *history);
-struct label say_headline(const struct history *history);
-struct label say_start(const struct history *history, const struct run_group *group);
-struct label say_verdicts(const struct run_group *group); // "7 ok, 1 failed"
-struct label say_validated(const struct run_group *group);
-struct label say_change(const struct run_group *group);
-struct label say_device(const struct past_worker *worker); // "GPU 0", "CPU"
-struct label say_params(const struct run_group *group);    // cut short; a count for many runs
-struct label say_row_params(const struct run_group *row);  // with the number of MPI ranks
-struct label say_afterwards(const struct past_run *run);   // what a later run made of it, or ""
+struct label wording_period(const struct history *history);
+struct label wording_headline(const struct history *history);
+struct label wording_start(const struct history *history, const struct run_group *group);
+struct label wording_verdicts(const struct run_group *group); // "7 ok, 1 failed"
+struct label wording_validated(const struct run_group *group);
+struct label wording_change(const struct run_group *group);
+struct label wording_device(const struct past_worker *worker); // "GPU 0", "CPU"
+struct label wording_params(const struct run_group *group);    // cut short; a count for many runs
+struct label wording_row_params(const struct run_group *row);  // with the number of MPI ranks
+struct label
+wording_later_success(const struct past_run *run); // what a later run made of it, or ""
 
 // Calls `visit` for the runs that need attention, the gravest first, skips last. `more` counts the
 // runs of the same job and verdict that are left out after this one.
-void for_each_cause(const struct history *history, struct text *text,
-                    void (*visit)(struct text *text, const struct past_run *run, size_t more));
+void history_for_each_cause(const struct history *history, struct text *text,
+                            void (*visit)(struct text *text, const struct past_run *run,
+                                          size_t more));
 
 #endif
