@@ -74,6 +74,12 @@ bool history_is_in_night(const struct history *history, const struct past_run *r
 // In `devices`, or `device_count` if it is not among them.
 size_t history_device_index(const struct history *history, const struct past_worker *worker);
 
+// Calls `visit` for the runs that need attention: the gravest first, and skipped runs last. `more`
+// counts the runs of the same job and verdict that are left out after this one.
+typedef void history_cause_visitor(void *context, const struct past_run *run, size_t more);
+void history_for_each_cause(const struct history *history, void *context,
+                            history_cause_visitor *visit);
+
 // Each appends one form of the report.
 void history_write_table(const struct history *history, struct text *text);
 void history_write_junit(const struct history *history, struct text *text);

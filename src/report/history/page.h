@@ -1,20 +1,24 @@
-// The parts of the HTML page. When memory runs out they set `text->failed`.
+// The parts of the HTML page. When memory runs out they set `page->text->failed`.
 #ifndef GPUBATCH_REPORT_HISTORY_PAGE_H
 #define GPUBATCH_REPORT_HISTORY_PAGE_H
 
 #include "report/history/history.h"
+#include "report/history/markup.h"
 
 extern const char page_style[]; // style.css
 
-void page_write_results(const struct history *history, struct text *text);
-void page_write_calendar(const struct history *history, struct text *text);
+// Writes a short label on a coloured ground, such as a run's status.
+void page_write_tag(struct markup *page, const char *css_class, const char *label);
+
+void page_write_results(const struct history *history, struct markup *page);
+void page_write_calendar(const struct history *history, struct markup *page);
 
 // The plots of a sweep's points, of which there are at least two.
 void page_write_sweep_plots(const struct history *history, const struct past_run **points,
-                            size_t count, struct text *text);
+                            size_t count, struct markup *page);
 
 // Reads a run's record again, with its arrays. Free the copy's arena.
 struct past_run page_read_arrays(const struct history *history, const struct past_run *run,
-                                 struct text *text);
+                                 struct markup *page);
 
 #endif

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/history/escape.h"
 #include "report/history/page.h"
 #include "report/history/wording.h"
 
@@ -44,45 +43,51 @@ static bool fill(const struct history *history, const time_t starts[], struct ca
     return has_past;
 }
 
-static void write_row(const struct calendar_row *row, const time_t starts[], struct text *text) {
-    markup(text, "<li><b>%s</b><div>", row->job);
+static void write_row(const struct calendar_row *row, const time_t starts[], struct markup *page) {
+    MARKUP_LITERAL(page, "<li>");
+    markup_element(page, "b", "%s", row->job);
+    MARKUP_LITERAL(page, "<div>");
     for (size_t night = 0; night < NIGHTS; night++) {
         const struct calendar_cell *cell = &row->cells[night];
         if (cell->runs == 0) {
-            markup(text, "<i></i>");
+            MARKUP_LITERAL(page, "<i></i>");
             continue;
         }
-        markup(text, "<i class=\"%s\" title=\"%s: %s",
-               cell->changed && !cell->attention_count ? "changed"
-                                                       : verdicts[cell->verdict].css_class,
-               wording_time(starts[night], "%F").text, verdicts[cell->verdict].name);
+        MARKUP_LITERAL(page, "<i");
+        markup_attribute(page, "class", "%s",
+                         cell->changed && !cell->attention_count
+                             ? "changed"
+                             : verdicts[cell->verdict].css_class);
+        MARKUP_LITERAL(page, " title=\"");
+        markup_text(page, "%s: %s", wording_time(starts[night], "%F").text,
+                    verdicts[cell->verdict].name);
         if (cell->runs > 1)
-            markup(text, ", %zu of %zu ok", cell->runs - cell->attention_count, cell->runs);
-        markup(text, "%s\"></i>", cell->changed ? ", results changed" : "");
+            markup_text(page, ", %zu of %zu ok", cell->runs - cell->attention_count, cell->runs);
+        markup_text(page, "%s", cell->changed ? ", results changed" : "");
+        MARKUP_LITERAL(page, "\"></i>");
     }
-    markup(text, "</div></li>\n");
+    MARKUP_LITERAL(page, "</div></li>\n");
 }
 
-void page_write_calendar(const struct history *history, struct text *text) {
+void page_write_calendar(const struct history *history, struct markup *page) {
     time_t last = history->request.hours < 0 ? history->from : history->now, starts[NIGHTS + 1];
     for (int night = 0; night <= NIGHTS; night++)
         starts[night] = history_night_start(last, night + 1 - NIGHTS);
     size_t count = history->job_count < MAX_JOBS ? history->job_count : MAX_JOBS;
     struct calendar_row *rows = calloc(count, sizeof *rows);
-    text->failed |= !rows;
+    page->text->failed |= !rows;
     for (size_t i = 0; rows && i < count; i++)
         rows[i].job = history->jobs[i].runs[0]->job;
     if (rows && fill(history, starts, rows, count)) {
-        markup(text,
-               "<section id=\"nights\"><h2>Earlier nights <small>since %s</small></h2>"
-               "<div class=\"card\"><ul class=\"nights\">\n",
-               wording_time(starts[0], "%-d %b").text);
+        MARKUP_LITERAL(page, "<section id=\"nights\"><h2>Earlier nights ");
+        markup_element(page, "small", "since %s", wording_time(starts[0], "%-d %b").text);
+        MARKUP_LITERAL(page, "</h2><div class=\"card\"><ul class=\"nights\">\n");
         for (size_t i = 0; i < count; i++)
-            write_row(&rows[i], starts, text);
-        markup(text, "</ul><p class=\"legend\"><span><i class=\"good\"></i>ok</span>"
-                     "<span><i class=\"changed\"></i>results changed</span>"
-                     "<span><i class=\"warn\"></i>skipped or interrupted</span>"
-                     "<span><i class=\"bad\"></i>went wrong</span></p></div></section>\n");
+            write_row(&rows[i], starts, page);
+        MARKUP_LITERAL(page, "</ul><p class=\"legend\"><span><i class=\"good\"></i>ok</span>"
+                             "<span><i class=\"changed\"></i>results changed</span>"
+                             "<span><i class=\"warn\"></i>skipped or interrupted</span>"
+                             "<span><i class=\"bad\"></i>went wrong</span></p></div></section>\n");
     }
     free(rows);
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/history/escape.h"
 #include "report/history/page.h"
 #include "report/history/plot.h"
 #include "report/history/wording.h"
@@ -15,10 +14,11 @@
 #define MAX_TREND_RUNS 366
 
 struct past_run page_read_arrays(const struct history *history, const struct past_run *run,
-                                 struct text *text) {
+                                 struct markup *page) {
     struct past_run copy = {0};
     if (run)
-        text->failed |= !past_run_read(&copy, history->request.logs, run->id, run->started, true);
+        page->text->failed |=
+            !past_run_read(&copy, history->request.logs, run->id, run->started, true);
     return copy;
 }
 
@@ -26,7 +26,7 @@ static bool differs(const struct past_output *output, const struct past_output *
     return !before || strcmp(output->digest, before->digest) != 0;
 }
 
-static void write_trend(const struct past_run *run, const char *name, struct text *text) {
+static void write_trend(const struct past_run *run, const char *name, struct markup *page) {
     double values[MAX_TREND_RUNS];
     size_t first = MAX_TREND_RUNS;
     for (; run && first > 0; run = run->series_earlier) {
@@ -34,51 +34,58 @@ static void write_trend(const struct past_run *run, const char *name, struct tex
         if (output)
             values[--first] = output->number;
     }
-    plot_trend(text, values + first, MAX_TREND_RUNS - first);
+    plot_trend(page, values + first, MAX_TREND_RUNS - first);
 }
 
 static void write_difference(const struct past_run *run, const struct past_output *output,
-                             struct text *text) {
+                             struct markup *page) {
     const struct past_output *before = past_run_output(run->earlier, output->name);
     if (!run->earlier)
         return;
     if (!differs(output, before)) {
-        markup(text, "<small>same</small>");
+        MARKUP_LITERAL(page, "<small>same</small>");
         return;
     }
-    markup(text, "<span class=\"%s\">", run->change == CHANGE_DIFFERS ? "tag changed" : "drift");
+    struct label change = label_format("%s", before ? "differs" : "new");
     double ratio = before ? (output->number - before->number) / fabs(before->number) : NAN;
     if (isfinite(ratio) && ratio != 0)
-        markup(text, fabs(ratio) < 0.1 || fabs(ratio) > 1e3 ? "%+.2g%%" : "%+.0f%%", 100 * ratio);
-    else
-        markup(text, "%s", before ? "differs" : "new");
-    markup(text, "</span>");
-    if (before && before->text)
-        markup(text, " <small>from %s</small>", before->text);
+        change = label_format(fabs(ratio) < 0.1 || fabs(ratio) > 1e3 ? "%+.2g%%" : "%+.0f%%",
+                              100 * ratio);
+    markup_styled(page, "span", run->change == CHANGE_DIFFERS ? "tag changed" : "drift", "%s",
+                  change.text);
+    if (before && before->text) {
+        MARKUP_LITERAL(page, " ");
+        markup_element(page, "small", "from %s", before->text);
+    }
 }
 
-static void write_values(const struct past_run *run, struct text *text) {
-    markup(text, "<ul class=\"values\">");
+static void write_values(const struct past_run *run, struct markup *page) {
+    MARKUP_LITERAL(page, "<ul class=\"values\">");
     for (size_t i = 0; i < run->output_count && i < MAX_OUTPUTS; i++) {
         const struct past_output *output = &run->outputs[i];
-        markup(text, "<li><div><p title=\"digest %s\">%s ", output->digest, output->name);
+        MARKUP_LITERAL(page, "<li><div><p");
+        markup_attribute(page, "title", "digest %s", output->digest);
+        MARKUP_LITERAL(page, ">");
+        markup_text(page, "%s ", output->name);
         if (output->text)
-            markup(text, "<b>%s</b>", output->text);
+            markup_element(page, "b", "%s", output->text);
         else
-            markup(text, "<small>%s %s</small>", output->dtype, shape_format(&output->shape).text);
-        markup(text, "</p> <p>");
-        write_difference(run, output, text);
-        markup(text, "</p></div>");
-        write_trend(run, output->name, text);
-        markup(text, "</li>\n");
+            markup_element(page, "small", "%s %s", output->dtype,
+                           shape_format(&output->shape).text);
+        MARKUP_LITERAL(page, "</p> <p>");
+        write_difference(run, output, page);
+        MARKUP_LITERAL(page, "</p></div>");
+        write_trend(run, output->name, page);
+        MARKUP_LITERAL(page, "</li>\n");
     }
-    markup(text, "</ul>");
+    MARKUP_LITERAL(page, "</ul>");
     if (run->output_count > MAX_OUTPUTS)
-        markup(text, "<small>and %zu more in the record</small>", run->output_count - MAX_OUTPUTS);
+        markup_element(page, "small", "and %zu more in the record",
+                       run->output_count - MAX_OUTPUTS);
 }
 
 static void plot_matrix(const char *title, const double *values, size_t rows, size_t columns,
-                        struct text *text) {
+                        struct markup *page) {
     bool by_column = columns <= rows;
     size_t count = by_column ? columns : rows;
     if (count > PLOT_MAX_CURVES) {
@@ -86,7 +93,7 @@ static void plot_matrix(const char *title, const double *values, size_t rows, si
         struct label last_column = label_format("%zu", columns - 1);
         struct plot_axis across = {"column", "0", last_column.text},
                          down = {"row", "0", last_row.text};
-        plot_grid(text, title, &(struct plot_grid){values, rows, columns, across, down});
+        plot_grid(page, title, &(struct plot_grid){values, rows, columns, across, down});
         return;
     }
     struct plot_curve curves[PLOT_MAX_CURVES];
@@ -96,19 +103,19 @@ static void plot_matrix(const char *title, const double *values, size_t rows, si
                                 .y = values + (by_column ? i : i * columns),
                                 .count = by_column ? rows : columns,
                                 .gap = by_column ? columns - 1 : 0};
-    plot_curves(text, title, (struct plot_axis){.name = by_column ? "row" : "column"}, curves,
+    plot_curves(page, title, (struct plot_axis){.name = by_column ? "row" : "column"}, curves,
                 count);
 }
 
 // Axes before the last one are laid out as rows.
 static void plot_array(const struct past_output *output, const struct past_run *earlier,
-                       struct text *text) {
+                       struct markup *page) {
     size_t count = (size_t)shape_elements(&output->shape);
     size_t columns = (size_t)output->shape.lengths[output->shape.rank - 1], rows = count / columns;
     bool is_complex = strncmp(output->dtype, "complex", strlen("complex")) == 0;
     struct label title = label_format(is_complex ? "abs(%s)" : "%s", output->name);
     if (rows > 1 && columns > 1) {
-        plot_matrix(title.text, output->values, rows, columns, text);
+        plot_matrix(title.text, output->values, rows, columns, page);
         return;
     }
     struct plot_curve curves[2] = {{.y = output->values, .count = count}};
@@ -119,16 +126,16 @@ static void plot_array(const struct past_output *output, const struct past_run *
                                         .y = before->values,
                                         .count = (size_t)shape_elements(&before->shape),
                                         .faint = true};
-    plot_curves(text, title.text, (struct plot_axis){.name = "index"}, curves, 1 + compared);
+    plot_curves(page, title.text, (struct plot_axis){.name = "index"}, curves, 1 + compared);
 }
 
 static void write_arrays(const struct history *history, const struct past_run *run,
-                         struct text *text) {
-    struct past_run now = page_read_arrays(history, run, text);
-    struct past_run earlier = page_read_arrays(history, run->earlier, text);
+                         struct markup *page) {
+    struct past_run now = page_read_arrays(history, run, page);
+    struct past_run earlier = page_read_arrays(history, run->earlier, page);
     for (size_t i = 0, plots = 0; i < now.output_count && plots < MAX_PLOTS; i++) {
         if (now.outputs[i].values && !now.outputs[i].text) {
-            plot_array(&now.outputs[i], &earlier, text);
+            plot_array(&now.outputs[i], &earlier, page);
             plots++;
         }
     }
@@ -137,31 +144,36 @@ static void write_arrays(const struct history *history, const struct past_run *r
 }
 
 static void write_card(const struct history *history, const struct past_run **runs, size_t count,
-                       struct text *text) {
+                       struct markup *page) {
     const struct past_run *run = runs[count - 1];
     size_t changed = 0;
     for (size_t i = 0; i < count; i++)
         changed += runs[i]->change == CHANGE_DIFFERS;
-    markup(text, "<article class=\"card\"><h3>%s", run->job);
-    if (run->verdict != VERDICT_OK && count == 1)
-        markup(text, " <span class=\"tag %s\">%s</span>", verdicts[run->verdict].css_class,
-               verdicts[run->verdict].name);
-    if (count > 1 && changed > 0)
-        markup(text, " <span class=\"tag changed\">%zu changed</span>", changed);
-    markup(text, "</h3><p><small>");
-    if (count > 1) {
-        markup(text, "a sweep of %zu points with results</small></p>", count);
-        page_write_sweep_plots(history, runs, count, text);
-    } else {
-        markup(text, "%s", wording_params(&(struct run_group){.runs = runs, .count = 1}).text);
-        if (run->earlier)
-            markup(text, "%sagainst %s", *run->params_text ? "; " : "",
-                   wording_time(run->earlier->started, "%F %H:%M").text);
-        markup(text, "</small></p>");
-        write_values(run, text);
-        write_arrays(history, run, text);
+    MARKUP_LITERAL(page, "<article class=\"card\"><h3>");
+    markup_text(page, "%s", run->job);
+    if (run->verdict != VERDICT_OK && count == 1) {
+        MARKUP_LITERAL(page, " ");
+        page_write_tag(page, verdicts[run->verdict].css_class, verdicts[run->verdict].name);
     }
-    markup(text, "</article>\n");
+    if (count > 1 && changed > 0) {
+        MARKUP_LITERAL(page, " ");
+        page_write_tag(page, "changed", label_format("%zu changed", changed).text);
+    }
+    MARKUP_LITERAL(page, "</h3><p><small>");
+    if (count > 1) {
+        markup_text(page, "a sweep of %zu points with results", count);
+        MARKUP_LITERAL(page, "</small></p>");
+        page_write_sweep_plots(history, runs, count, page);
+    } else {
+        markup_text(page, "%s", wording_params(&(struct run_group){.runs = runs, .count = 1}).text);
+        if (run->earlier)
+            markup_text(page, "%sagainst %s", *run->params_text ? "; " : "",
+                        wording_time(run->earlier->started, "%F %H:%M").text);
+        MARKUP_LITERAL(page, "</small></p>");
+        write_values(run, page);
+        write_arrays(history, run, page);
+    }
+    MARKUP_LITERAL(page, "</article>\n");
 }
 
 // The runs lie in order of time, so their addresses keep that order.
@@ -188,12 +200,12 @@ static size_t choose_runs(const struct run_group *job, const struct past_run **r
     return kept;
 }
 
-void page_write_results(const struct history *history, struct text *text) {
+void page_write_results(const struct history *history, struct markup *page) {
     if (history->night.changes[CHANGE_NO_RESULTS] == history->night.count)
         return;
     const struct past_run **runs = calloc(history->night.count, sizeof(void *));
-    text->failed |= !runs;
-    markup(text, "<section id=\"results\"><h2>Results</h2><div class=\"cards\">\n");
+    page->text->failed |= !runs;
+    MARKUP_LITERAL(page, "<section id=\"results\"><h2>Results</h2><div class=\"cards\">\n");
     size_t shown = 0, left_out = 0;
     for (size_t i = 0; runs && i < history->job_count; i++) {
         size_t count = choose_runs(&history->jobs[i], runs);
@@ -202,14 +214,17 @@ void page_write_results(const struct history *history, struct text *text) {
                 end++;
             bool fits = cards++ < MAX_CARDS_OF_A_JOB && shown++ < MAX_CARDS;
             if (fits || history->request.show_all)
-                write_card(history, runs + first, end - first, text);
+                write_card(history, runs + first, end - first, page);
             else
                 left_out++;
         }
     }
-    markup(text, "</div>");
-    if (left_out > 0)
-        markup(text, "<p><small>and %zu more, which --all shows</small></p>", left_out);
-    markup(text, "</section>\n");
+    MARKUP_LITERAL(page, "</div>");
+    if (left_out > 0) {
+        MARKUP_LITERAL(page, "<p>");
+        markup_element(page, "small", "and %zu more, which --all shows", left_out);
+        MARKUP_LITERAL(page, "</p>");
+    }
+    MARKUP_LITERAL(page, "</section>\n");
     free(runs);
 }

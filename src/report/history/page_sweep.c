@@ -118,7 +118,7 @@ static bool lay_out(struct layout *layout) {
 }
 
 static void plot_scalar(const struct layout *layout, const char *name, double *values,
-                        struct text *text) {
+                        struct markup *page) {
     for (size_t i = 0; i < layout->rows * layout->columns; i++)
         values[i] = NAN;
     for (size_t i = 0; i < layout->count; i++) {
@@ -131,7 +131,7 @@ static void plot_scalar(const struct layout *layout, const char *name, double *v
         struct label first = name_point(layout->row_runs[0], layout->across);
         struct label last = name_point(layout->row_runs[layout->rows - 1], layout->across);
         plot_grid(
-            text, name,
+            page, name,
             &(struct plot_grid){
                 values, layout->rows, layout->columns, across, {"rows", first.text, last.text}});
         return;
@@ -143,17 +143,17 @@ static void plot_scalar(const struct layout *layout, const char *name, double *v
                                           .y = values + row * layout->columns,
                                           .count = layout->columns};
     across.first = layout->x ? NULL : across.first;
-    plot_curves(text, name, across, curves, layout->rows);
+    plot_curves(page, name, across, curves, layout->rows);
 }
 
 // A curve each for a few points, spread evenly over the sweep.
-static void plot_arrays(const struct layout *layout, const char *name, struct text *text) {
+static void plot_arrays(const struct layout *layout, const char *name, struct markup *page) {
     struct past_run copies[PLOT_MAX_CURVES];
     struct plot_curve curves[PLOT_MAX_CURVES];
     size_t wanted = layout->count < PLOT_MAX_CURVES ? layout->count : PLOT_MAX_CURVES, count = 0;
     for (size_t i = 0; i < wanted; i++) {
         const struct past_run *run = layout->points[i * (layout->count - 1) / (wanted - 1)].run;
-        copies[i] = page_read_arrays(layout->history, run, text);
+        copies[i] = page_read_arrays(layout->history, run, page);
         const struct past_output *output = past_run_output(&copies[i], name);
         if (output && output->values)
             curves[count++] = (struct plot_curve){.name = name_point(run, ""),
@@ -161,35 +161,35 @@ static void plot_arrays(const struct layout *layout, const char *name, struct te
                                                   .count = (size_t)shape_elements(&output->shape)};
     }
     if (count > 0)
-        plot_curves(text, name, (struct plot_axis){.name = "index"}, curves, count);
+        plot_curves(page, name, (struct plot_axis){.name = "index"}, curves, count);
     for (size_t i = 0; i < wanted; i++)
         arena_free(&copies[i].arena);
 }
 
-static void plot_outputs(struct layout *layout, struct text *text) {
+static void plot_outputs(struct layout *layout, struct markup *page) {
     size_t cells = layout->rows * layout->columns;
     double *values = arena_allocate(&layout->arena, cells, sizeof *values);
-    text->failed |= !values;
+    page->text->failed |= !values;
     const struct past_run *run = layout->points[0].run;
     for (size_t i = 0, plots = 0; values && i < run->output_count && plots < MAX_PLOTS; i++) {
         const struct past_output *output = &run->outputs[i];
         plots += output->printed;
         if (output->printed && shape_elements(&output->shape) == 1)
-            plot_scalar(layout, output->name, values, text);
+            plot_scalar(layout, output->name, values, page);
         else if (output->printed)
-            plot_arrays(layout, output->name, text);
+            plot_arrays(layout, output->name, page);
     }
 }
 
 void page_write_sweep_plots(const struct history *history, const struct past_run **points,
-                            size_t count, struct text *text) {
+                            size_t count, struct markup *page) {
     struct layout layout = {.history = history, .count = count, .across = ""};
     layout.points = arena_allocate(&layout.arena, count, sizeof *layout.points);
     for (size_t i = 0; layout.points && i < count; i++)
         layout.points[i].run = points[i];
     if (!layout.points || !lay_out(&layout))
-        text->failed = true;
+        page->text->failed = true;
     else if (layout.rows * layout.columns <= MAX_CELLS)
-        plot_outputs(&layout, text);
+        plot_outputs(&layout, page);
     arena_free(&layout.arena);
 }

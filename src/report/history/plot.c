@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "report/history/escape.h"
-
 // In units of the view box, which are about pixels.
 enum {
     WIDTH = 340,
@@ -91,46 +89,56 @@ static struct label tick_label(const struct ticks *ticks, int index) {
     return label_format("%.*g", ticks->digits, ticks->values[index]);
 }
 
-static void open_figure(struct text *text, const char *title) {
-    markup(text,
-           "<figure><figcaption>%s</figcaption>"
-           "<svg role=\"img\" aria-label=\"A plot of %s\" viewBox=\"0 0 %d %d\">",
-           title, title, WIDTH, HEIGHT);
+static void open_figure(struct markup *page, const char *title) {
+    MARKUP_LITERAL(page, "<figure>");
+    markup_element(page, "figcaption", "%s", title);
+    MARKUP_LITERAL(page, "<svg role=\"img\"");
+    markup_attribute(page, "aria-label", "A plot of %s", title);
+    markup_attribute(page, "viewBox", "0 0 %d %d", WIDTH, HEIGHT);
+    MARKUP_LITERAL(page, ">");
 }
 
-static void close_figure(struct text *text, size_t left_out) {
+static void close_figure(struct markup *page, size_t left_out) {
     if (left_out > 0)
-        markup(text, "<span>%zu missing or not finite</span>", left_out);
-    markup(text, "</p></figure>\n");
+        markup_element(page, "span", "%zu missing or not finite", left_out);
+    MARKUP_LITERAL(page, "</p></figure>\n");
 }
 
-static void write_label(struct text *text, double x, double y, const char *anchor,
+static void write_label(struct markup *page, double x, double y, const char *anchor,
                         const char *label) {
-    markup(text, "<text x=\"%.0f\" y=\"%.0f\" text-anchor=\"%s\">%s</text>", x, y, anchor, label);
+    MARKUP_LITERAL(page, "<text");
+    markup_attribute(page, "x", "%.0f", x);
+    markup_attribute(page, "y", "%.0f", y);
+    markup_attribute(page, "text-anchor", "%s", anchor);
+    MARKUP_LITERAL(page, ">");
+    markup_text(page, "%s", label);
+    MARKUP_LITERAL(page, "</text>");
 }
 
-static void write_x_axis(struct text *text, struct plot_axis axis, const struct scale *x) {
+static void write_x_axis(struct markup *page, struct plot_axis axis, const struct scale *x) {
     struct ticks ticks = axis.first ? (struct ticks){0} : choose_ticks(x);
     for (int i = 0; i < ticks.count; i++)
-        write_label(text, position(x, ticks.values[i]), BOTTOM + 16, "middle",
+        write_label(page, position(x, ticks.values[i]), BOTTOM + 16, "middle",
                     tick_label(&ticks, i).text);
     if (axis.first) {
-        write_label(text, x->start, BOTTOM + 16, "start", axis.first);
-        write_label(text, x->end, BOTTOM + 16, "end", axis.last);
+        write_label(page, x->start, BOTTOM + 16, "start", axis.first);
+        write_label(page, x->end, BOTTOM + 16, "end", axis.last);
     }
-    write_label(text, (x->start + x->end) / 2, HEIGHT - 4, "middle", axis.name);
+    write_label(page, (x->start + x->end) / 2, HEIGHT - 4, "middle", axis.name);
 }
 
 // Returns where the plot starts, to the right of the labels.
-static double write_y_axis(struct text *text, const struct scale *y) {
+static double write_y_axis(struct markup *page, const struct scale *y) {
     struct ticks ticks = choose_ticks(y);
     double left = 0;
     for (int i = 0; i < ticks.count; i++)
         left = fmax(left, 8.0 + DIGIT_WIDTH * snprintf(NULL, 0, "%s", tick_label(&ticks, i).text));
     for (int i = 0; i < ticks.count; i++) {
         double at = position(y, ticks.values[i]);
-        markup(text, "<path class=\"rule\" d=\"M%.0f %.1fH%d\"/>", left, at, RIGHT);
-        write_label(text, left - 6, at + 4, "end", tick_label(&ticks, i).text);
+        MARKUP_LITERAL(page, "<path class=\"rule\"");
+        markup_attribute(page, "d", "M%.0f %.1fH%d", left, at, RIGHT);
+        MARKUP_LITERAL(page, "/>");
+        write_label(page, left - 6, at + 4, "end", tick_label(&ticks, i).text);
     }
     return left;
 }
@@ -144,9 +152,9 @@ static double y_of(const struct plot_curve *curve, size_t index) {
 }
 
 // Of the points that share a column of pixels only the extremes are drawn, so no peak is lost.
-static void write_line(struct text *text, const struct plot_curve *curve, const struct scale *x,
+static void write_line(struct markup *page, const struct plot_curve *curve, const struct scale *x,
                        const struct scale *y) {
-    markup(text, "<path class=\"line\" d=\"");
+    MARKUP_LITERAL(page, "<path class=\"line\" d=\"");
     bool joined = false;
     for (size_t first = 0, end = 0; first < curve->count; first = end) {
         double column = position(x, x_of(curve, first));
@@ -157,20 +165,27 @@ static void write_line(struct text *text, const struct plot_curve *curve, const 
         bool drawn = seen.low <= seen.high;
         // A move and a line of no length, which shows a point that has no neighbour.
         if (drawn)
-            markup(text, joined ? "L%.1f %.1f" : "M%.1f %.1fh0", column, position(y, seen.low));
+            markup_text(page, joined ? "L%.1f %.1f" : "M%.1f %.1fh0", column,
+                        position(y, seen.low));
         if (seen.low < seen.high)
-            markup(text, "V%.1f", position(y, seen.high));
+            markup_text(page, "V%.1f", position(y, seen.high));
         joined = drawn;
     }
-    markup(text, "\"/>");
+    MARKUP_LITERAL(page, "\"/>");
 }
 
-static void write_dots(struct text *text, const struct plot_curve *curve, const struct scale *x,
+static void write_dots(struct markup *page, const struct plot_curve *curve, const struct scale *x,
                        const struct scale *y) {
-    for (size_t i = 0; i < curve->count; i++)
-        if (isfinite(y_of(curve, i)))
-            markup(text, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.6\"><title>%.9g</title></circle>",
-                   position(x, x_of(curve, i)), position(y, y_of(curve, i)), y_of(curve, i));
+    for (size_t i = 0; i < curve->count; i++) {
+        if (!isfinite(y_of(curve, i)))
+            continue;
+        MARKUP_LITERAL(page, "<circle");
+        markup_attribute(page, "cx", "%.1f", position(x, x_of(curve, i)));
+        markup_attribute(page, "cy", "%.1f", position(y, y_of(curve, i)));
+        MARKUP_LITERAL(page, " r=\"2.6\">");
+        markup_element(page, "title", "%.9g", y_of(curve, i));
+        MARKUP_LITERAL(page, "</circle>");
+    }
 }
 
 // True for values such as 1, 10, 100, 1000, which a linear scale would crowd into one corner.
@@ -183,7 +198,15 @@ static struct label colour_of(const struct plot_curve *curves, size_t index) {
     return curves[index].faint ? (struct label){"faint"} : label_format("colour%zu", index);
 }
 
-void plot_curves(struct text *text, const char *title, struct plot_axis across,
+void plot_legend_entry(struct markup *page, const char *css_class, const char *label) {
+    MARKUP_LITERAL(page, "<span><i");
+    markup_attribute(page, "class", "%s", css_class);
+    MARKUP_LITERAL(page, "></i>");
+    markup_text(page, "%s", label);
+    MARKUP_LITERAL(page, "</span>");
+}
+
+void plot_curves(struct markup *page, const char *title, struct plot_axis across,
                  const struct plot_curve *curves, size_t curve_count) {
     struct scale x = empty_scale(0, RIGHT), y = empty_scale(BOTTOM, TOP);
     size_t left_out = 0;
@@ -195,24 +218,25 @@ void plot_curves(struct text *text, const char *title, struct plot_axis across,
         }
     }
     x.logarithmic = is_geometric(&curves[0], &x);
-    open_figure(text, title);
+    open_figure(page, title);
     if (y.low <= y.high) {
-        x.start = write_y_axis(text, &y);
-        write_x_axis(text, across, &x);
+        x.start = write_y_axis(page, &y);
+        write_x_axis(page, across, &x);
     }
     for (size_t i = curve_count; i-- > 0;) {
-        markup(text, "<g class=\"%s\">", colour_of(curves, i).text);
-        write_line(text, &curves[i], &x, &y);
+        MARKUP_LITERAL(page, "<g");
+        markup_attribute(page, "class", "%s", colour_of(curves, i).text);
+        MARKUP_LITERAL(page, ">");
+        write_line(page, &curves[i], &x, &y);
         if (curves[i].count <= MAX_DOTS && !curves[i].faint)
-            write_dots(text, &curves[i], &x, &y);
-        markup(text, "</g>");
+            write_dots(page, &curves[i], &x, &y);
+        MARKUP_LITERAL(page, "</g>");
     }
-    markup(text, "</svg><p class=\"legend\">");
+    MARKUP_LITERAL(page, "</svg><p class=\"legend\">");
     for (size_t i = 0; i < curve_count; i++)
         if (*curves[i].name.text)
-            markup(text, "<span><i class=\"%s\"></i>%s</span>", colour_of(curves, i).text,
-                   curves[i].name.text);
-    close_figure(text, left_out);
+            plot_legend_entry(page, colour_of(curves, i).text, curves[i].name.text);
+    close_figure(page, left_out);
 }
 
 // The grid's values, shrunk to what can be seen.
@@ -235,18 +259,21 @@ static void downsample(const struct plot_grid *grid, struct cells *cells) {
     }
 }
 
-static void write_cells(struct text *text, const struct cells *cells, const struct scale *shades) {
+static void write_cells(struct markup *page, const struct cells *cells,
+                        const struct scale *shades) {
     for (int shade = 0; shade < SHADES; shade++) {
-        markup(text, "<path opacity=\"%.2f\" d=\"", (shade + 1.0) / SHADES);
+        MARKUP_LITERAL(page, "<path");
+        markup_attribute(page, "opacity", "%.2f", (shade + 1.0) / SHADES);
+        MARKUP_LITERAL(page, " d=\"");
         for (size_t i = 0; i < cells->rows * cells->columns; i++)
             if (cells->counts[i] &&
                 fmax(fmin(floor(position(shades, cells->means[i])), SHADES - 1), 0) == shade)
-                markup(text, "M%zu %zuh1v1h-1z", i % cells->columns, i / cells->columns);
-        markup(text, "\"/>");
+                markup_text(page, "M%zu %zuh1v1h-1z", i % cells->columns, i / cells->columns);
+        MARKUP_LITERAL(page, "\"/>");
     }
 }
 
-void plot_grid(struct text *text, const char *title, const struct plot_grid *grid) {
+void plot_grid(struct markup *page, const char *title, const struct plot_grid *grid) {
     enum {
         LEFT = 20
     };
@@ -255,20 +282,28 @@ void plot_grid(struct text *text, const char *title, const struct plot_grid *gri
     struct scale shades = empty_scale(0, SHADES), x = empty_scale(LEFT, RIGHT);
     for (size_t i = 0; i < grid->rows * grid->columns; i++)
         include(&shades, grid->values[i]);
-    open_figure(text, title);
-    markup(text, "<g class=\"heat\" transform=\"translate(%d %d) scale(%.4f %.4f)\">", LEFT, TOP,
-           (RIGHT - LEFT) / (double)cells.columns, (BOTTOM - TOP) / (double)cells.rows);
-    write_cells(text, &cells, &shades);
-    markup(text, "</g>");
-    write_x_axis(text, grid->across, &x);
-    markup(text, "</svg><p class=\"legend\"><span>&darr; %s: %s to %s</span>", grid->down.name,
-           grid->down.first, grid->down.last);
-    if (shades.low <= shades.high)
-        markup(text, "<span>%.4g <i class=\"ramp\"></i>%.4g</span>", shades.low, shades.high);
-    close_figure(text, shades.left_out);
+    open_figure(page, title);
+    MARKUP_LITERAL(page, "<g class=\"heat\"");
+    markup_attribute(page, "transform", "translate(%d %d) scale(%.4f %.4f)", LEFT, TOP,
+                     (RIGHT - LEFT) / (double)cells.columns, (BOTTOM - TOP) / (double)cells.rows);
+    MARKUP_LITERAL(page, ">");
+    write_cells(page, &cells, &shades);
+    MARKUP_LITERAL(page, "</g>");
+    write_x_axis(page, grid->across, &x);
+    MARKUP_LITERAL(page, "</svg><p class=\"legend\"><span>&darr;");
+    markup_text(page, " %s: %s to %s", grid->down.name, grid->down.first, grid->down.last);
+    MARKUP_LITERAL(page, "</span>");
+    if (shades.low <= shades.high) {
+        MARKUP_LITERAL(page, "<span>");
+        markup_text(page, "%.4g ", shades.low);
+        MARKUP_LITERAL(page, "<i class=\"ramp\"></i>");
+        markup_text(page, "%.4g", shades.high);
+        MARKUP_LITERAL(page, "</span>");
+    }
+    close_figure(page, shades.left_out);
 }
 
-void plot_trend(struct text *text, const double *values, size_t count) {
+void plot_trend(struct markup *page, const double *values, size_t count) {
     struct scale x = empty_scale(3, TREND_WIDTH - 3), y = empty_scale(TREND_HEIGHT - 3, 3);
     for (size_t i = 0; i < count; i++) {
         include(&x, (double)i);
@@ -276,13 +311,16 @@ void plot_trend(struct text *text, const double *values, size_t count) {
     }
     if (count < 2 || y.low > y.high)
         return;
-    markup(text,
-           "<svg class=\"trend colour0\" role=\"img\" viewBox=\"0 0 %d %d\">"
-           "<title>%zu runs, between %.7g and %.7g</title>",
-           TREND_WIDTH, TREND_HEIGHT, count, y.low, y.high);
-    write_line(text, &(struct plot_curve){.y = values, .count = count}, &x, &y);
-    if (isfinite(values[count - 1]))
-        markup(text, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.5\"/>", x.end,
-               position(&y, values[count - 1]));
-    markup(text, "</svg>");
+    MARKUP_LITERAL(page, "<svg class=\"trend colour0\" role=\"img\"");
+    markup_attribute(page, "viewBox", "0 0 %d %d", TREND_WIDTH, TREND_HEIGHT);
+    MARKUP_LITERAL(page, ">");
+    markup_element(page, "title", "%zu runs, between %.7g and %.7g", count, y.low, y.high);
+    write_line(page, &(struct plot_curve){.y = values, .count = count}, &x, &y);
+    if (isfinite(values[count - 1])) {
+        MARKUP_LITERAL(page, "<circle");
+        markup_attribute(page, "cx", "%.1f", x.end);
+        markup_attribute(page, "cy", "%.1f", position(&y, values[count - 1]));
+        MARKUP_LITERAL(page, " r=\"2.5\"/>");
+    }
+    MARKUP_LITERAL(page, "</svg>");
 }

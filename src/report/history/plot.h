@@ -4,7 +4,7 @@
 #define GPUBATCH_REPORT_HISTORY_PLOT_H
 
 #include "base/label.h"
-#include "base/text.h"
+#include "report/history/markup.h"
 
 #define PLOT_MAX_CURVES 6
 
@@ -21,7 +21,7 @@ struct plot_curve {
     bool faint; // for comparison only
 };
 
-void plot_curves(struct text *text, const char *title, struct plot_axis across,
+void plot_curves(struct markup *page, const char *title, struct plot_axis across,
                  const struct plot_curve *curves, size_t curve_count);
 
 // A heat map of values in C order, row 0 on top. Where there are many, a cell is their mean.
@@ -31,9 +31,12 @@ struct plot_grid {
     struct plot_axis across, down; // both with labels
 };
 
-void plot_grid(struct text *text, const char *title, const struct plot_grid *grid);
+void plot_grid(struct markup *page, const char *title, const struct plot_grid *grid);
 
 // A line the size of a word, without axes.
-void plot_trend(struct text *text, const double *values, size_t count);
+void plot_trend(struct markup *page, const double *values, size_t count);
+
+// Writes one entry of a legend: a swatch in the colour of `css_class`, and its label.
+void plot_legend_entry(struct markup *page, const char *css_class, const char *label);
 
 #endif

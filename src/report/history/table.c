@@ -1,8 +1,10 @@
 // The report in the terminal.
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/printable.h"
-#include "report/history/escape.h"
 #include "report/history/wording.h"
 
 #define MAX_COLUMN_WIDTH 32 // a longer cell is not cut: it pushes the rest of its row
@@ -48,6 +50,32 @@ static struct line make_line(const struct history *history, const struct run_gro
     }};
 }
 
+// Appends what printf would print, with control characters as escapes so that the terminal does not
+// obey a record's text. That includes line feeds: only end_line makes a new line.
+PRINTF_LIKE(2, 3) static void put(struct text *text, const char *format, ...) {
+    char *raw = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&raw, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        text->failed = true;
+        return;
+    }
+    text_append_printable(text, raw);
+    free(raw);
+}
+
+static void end_line(struct text *text) {
+    text_append(text, "\n", 1);
+}
+
+static void write_section_title(struct text *text, const char *title) {
+    end_line(text);
+    put(text, "%s", title);
+    end_line(text);
+}
+
 static int shown_width(const char *raw) {
     int width = 0;
     while (*raw) {
@@ -65,13 +93,12 @@ static void write_line(const struct line *line, const int widths[], struct text 
         if (widths[column] == 0)
             continue;
         if (*cell) {
-            text_format(text, "%*s", gap, "");
-            plain(text, "%s", cell);
+            put(text, "%*s%s", gap, "", cell);
             gap = 0;
         }
         gap += 2 + (int)max_int64(widths[column] - shown_width(cell), 0);
     }
-    plain(text, "\n");
+    end_line(text);
 }
 
 static void write_rows(const struct history *history, struct text *text) {
@@ -85,7 +112,7 @@ static void write_rows(const struct history *history, struct text *text) {
                                                 shown_width(heading.cells[column].text));
         }
     }
-    plain(text, "\n");
+    end_line(text);
     write_line(&heading, widths, text);
     for (size_t i = 0; i < history->row_count; i++) {
         struct line line = make_line(history, &history->rows[i]);
@@ -94,30 +121,41 @@ static void write_rows(const struct history *history, struct text *text) {
 }
 
 static void write_subject(struct text *text, const char *kind, const struct past_run *run) {
-    plain(text, "  %s: %s", kind, run->job);
+    put(text, "  %s: %s", kind, run->job);
     if (*run->params_text)
-        plain(text, " (%s)", wording_params(&(struct run_group){.runs = &run, .count = 1}).text);
+        put(text, " (%s)", wording_params(&(struct run_group){.runs = &run, .count = 1}).text);
 }
 
-static void write_cause(struct text *text, const struct past_run *run, size_t more) {
+static void write_indented(struct text *text, int indent, const char *line) {
+    put(text, "%*s%s", indent, "", line);
+    end_line(text);
+}
+
+static void write_cause(void *context, const struct past_run *run, size_t more) {
+    struct text *text = context;
     write_subject(text, verdicts[run->verdict].name, run);
-    plain(text, "\n    %s\n", run->message);
+    end_line(text);
+    write_indented(text, 4, run->message);
     if (*wording_later_success(run).text)
-        plain(text, "    %s\n", wording_later_success(run).text);
-    if (run->verdict != VERDICT_DAMAGED)
-        plain(text, "    run %s\n", run->id);
-    if (more > 0)
-        plain(text, "  and %zu more with this status; --all lists them\n", more);
+        write_indented(text, 4, wording_later_success(run).text);
+    if (run->verdict != VERDICT_DAMAGED) {
+        put(text, "    run %s", run->id);
+        end_line(text);
+    }
+    if (more > 0) {
+        put(text, "  and %zu more with this status; --all lists them", more);
+        end_line(text);
+    }
 }
 
 static void write_notes(const struct history *history, struct text *text) {
     for (size_t i = 0; i < history->note_count; i++) {
         const struct history_note *note = &history->notes[i];
         write_subject(text, note->kind, note->run);
-        plain(text, ": %s", note->text);
+        put(text, ": %s", note->text);
         if (note->more > 0)
-            plain(text, " (and %zu more run%s)", note->more, wording_plural((double)note->more));
-        plain(text, "\n");
+            put(text, " (and %zu more run%s)", note->more, wording_plural((double)note->more));
+        end_line(text);
     }
 }
 
@@ -125,41 +163,43 @@ static void write_devices(const struct history *history, struct text *text) {
     for (size_t i = 0; i < history->device_count; i++) {
         const struct device_share *device = &history->devices[i];
         const struct past_worker *worker = device->worker;
-        plain(text, "  %s", wording_device(worker).text);
+        put(text, "  %s", wording_device(worker).text);
         if (*worker->name)
-            plain(text, " (%s)", worker->name);
+            put(text, " (%s)", worker->name);
         if (history->several_hosts)
-            plain(text, " on %s", worker->host);
-        plain(text, ": %s of the chunks, %s of compute%s\n", wording_share(device->share).text,
-              wording_duration(device->seconds).text, device->drops ? ", dropped" : "");
+            put(text, " on %s", worker->host);
+        put(text, ": %s of the chunks, %s of compute%s", wording_share(device->share).text,
+            wording_duration(device->seconds).text, device->drops ? ", dropped" : "");
+        end_line(text);
     }
 }
 
 static void write_totals(const struct run_group *night, struct text *text) {
-    plain(text, "%s; %s of run time", wording_verdicts(night).text,
-          wording_duration(night->seconds).text);
+    put(text, "%s; %s of run time", wording_verdicts(night).text,
+        wording_duration(night->seconds).text);
     if (night->chunks_on_gpu_runs > 0)
-        plain(text, "; %s validated", wording_validated(night).text);
+        put(text, "; %s validated", wording_validated(night).text);
     if (night->cost >= 0)
-        plain(text, "; cost %s", wording_cost(night->cost).text);
+        put(text, "; cost %s", wording_cost(night->cost).text);
     if (night->joules >= 0)
-        plain(text, "; %s", wording_energy(night->joules).text);
-    plain(text, "\n");
+        put(text, "; %s", wording_energy(night->joules).text);
+    end_line(text);
 }
 
 void history_write_table(const struct history *history, struct text *text) {
-    plain(text, "%s: %s\n", wording_period(history).text, wording_headline(history).text);
+    put(text, "%s: %s", wording_period(history).text, wording_headline(history).text);
+    end_line(text);
     if (history->night.count > 0)
         write_totals(&history->night, text);
     if (history->night.attention_count > 0)
-        plain(text, "\nNeeds attention\n");
+        write_section_title(text, "Needs attention");
     history_for_each_cause(history, text, write_cause);
     if (history->note_count > 0)
-        plain(text, "\nWorth knowing\n");
+        write_section_title(text, "Worth knowing");
     write_notes(history, text);
     if (history->row_count > 0)
         write_rows(history, text);
     if (history->device_count > 0)
-        plain(text, "\nDevices\n");
+        write_section_title(text, "Devices");
     write_devices(history, text);
 }

@@ -3,10 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-// Unless the report is unfolded, so many causes are shown of one job and verdict, and of damage.
-#define MAX_CAUSES 3
-#define MAX_DAMAGED 50
-
 #define MAX_PARAMS_BYTES 120 // bytes
 
 const char *wording_plural(double count) {
@@ -142,43 +138,4 @@ struct label wording_later_success(const struct past_run *run) {
         return (struct label){""};
     return label_format("a later run, at %s, ended ok",
                         wording_time(run->later->started, "%F %H:%M").text);
-}
-
-// A resumed command meets its bad input again.
-static bool is_repeated_later(const struct history *history, const struct past_run *run) {
-    const struct past_run *later = run->later;
-    return !history->request.show_all && later && history_is_in_night(history, later) &&
-           later->verdict == run->verdict && strcmp(later->message, run->message) == 0;
-}
-
-static void visit_causes(const struct history *history, const struct run_group *group,
-                         enum verdict verdict, struct text *text,
-                         void (*visit)(struct text *, const struct past_run *, size_t)) {
-    size_t most = verdict == VERDICT_DAMAGED ? MAX_DAMAGED : MAX_CAUSES, shown = 0;
-    const struct past_run *last = NULL;
-    for (size_t i = 0; i < group->count && (shown < most || history->request.show_all); i++) {
-        const struct past_run *run = group->runs[i];
-        if (run->verdict != verdict || is_repeated_later(history, run))
-            continue;
-        if (last)
-            visit(text, last, 0);
-        last = run;
-        shown++;
-    }
-    if (last)
-        visit(text, last, group->verdicts[verdict] - shown);
-}
-
-void history_for_each_cause(const struct history *history, struct text *text,
-                            void (*visit)(struct text *text, const struct past_run *run,
-                                          size_t more)) {
-    for (enum verdict verdict = 0; verdict_needs_attention(verdict); verdict++) {
-        if (verdict == VERDICT_DAMAGED)
-            visit_causes(history, &history->night, verdict, text, visit);
-        for (size_t i = 0; verdict != VERDICT_SKIPPED && i < history->job_count; i++)
-            visit_causes(history, &history->jobs[i], verdict, text, visit);
-    }
-    // A skip only follows from one of those.
-    for (size_t i = 0; i < history->job_count; i++)
-        visit_causes(history, &history->jobs[i], VERDICT_SKIPPED, text, visit);
 }

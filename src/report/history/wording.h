@@ -23,10 +23,4 @@ struct label wording_row_params(const struct run_group *row);  // with the numbe
 struct label
 wording_later_success(const struct past_run *run); // what a later run made of it, or ""
 
-// Calls `visit` for the runs that need attention, the gravest first, skips last. `more` counts the
-// runs of the same job and verdict that are left out after this one.
-void history_for_each_cause(const struct history *history, struct text *text,
-                            void (*visit)(struct text *text, const struct past_run *run,
-                                          size_t more));
-
 #endif
