@@ -7,7 +7,8 @@
 #define MAX_CAUSES 3   // for each job and verdict
 #define MAX_DAMAGED 50 // with damaged records
 
-// A resumed command meets its bad input again.
+// Returns whether a later run failed in the same way, as when a resumed command meets its bad input
+// again.
 static bool is_repeated_later(const struct history *history, const struct past_run *run) {
     const struct past_run *later = run->later;
     return !history->request.show_all && later && history_is_in_night(history, later) &&
@@ -39,7 +40,7 @@ void history_for_each_cause(const struct history *history, void *context,
         for (size_t i = 0; verdict != VERDICT_SKIPPED && i < history->job_count; i++)
             visit_causes(history, &history->jobs[i], verdict, context, visit);
     }
-    // A skip only follows from one of those.
+    // Skipped runs come last, since they only follow from another failure.
     for (size_t i = 0; i < history->job_count; i++)
         visit_causes(history, &history->jobs[i], VERDICT_SKIPPED, context, visit);
 }

@@ -1,4 +1,4 @@
-// The night's totals: as a whole, by job, by row of the table and by device.
+// This file adds up the night's runs: as a whole, by job, by row of the table and by device.
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +9,7 @@
 #define MAX_ROWS_OF_A_JOB 8
 #define MAX_STAGES 16
 
+// Returns the stage that bounded the most run time, or "" if no run names one.
 static const char *longest_bound(const struct run_group *group) {
     struct {
         const char *name;
@@ -29,6 +30,7 @@ static const char *longest_bound(const struct run_group *group) {
     return stages[longest].name ? stages[longest].name : "";
 }
 
+// Adds two amounts, each of which is negative if it is unknown.
 static double add_known(double total, double amount) {
     return amount < 0 ? total : fmax(total, 0) + amount;
 }
@@ -44,7 +46,7 @@ static struct run_group make_group(const struct past_run **runs, size_t count) {
         if (run->verdict < group.verdict && run->verdict != VERDICT_REDONE)
             group.verdict = run->verdict;
         group.seconds += run->seconds;
-        // The run that resumed it counts those chunks again.
+        // A redone run's chunks are counted again by the run that resumed it.
         if (run->verdict != VERDICT_REDONE) {
             group.chunks_checked += run->chunks_checked;
             group.chunks_on_gpu_runs += run->chunks_on_gpu_runs;
@@ -58,7 +60,7 @@ static struct run_group make_group(const struct past_run **runs, size_t count) {
     return group;
 }
 
-// The runs lie in order of time, so their addresses keep that order.
+// Ties are broken by address, which is the order of time because the history's runs are sorted.
 static int by_job(const void *left, const void *right) {
     const struct past_run *a = *(const struct past_run *const *)left;
     const struct past_run *b = *(const struct past_run *const *)right;
@@ -111,7 +113,7 @@ static bool group_by_job(struct history *history) {
     return true;
 }
 
-// By UUID where there is one, since CUDA_VISIBLE_DEVICES renumbers the GPUs.
+// Compares by UUID where there is one, since CUDA_VISIBLE_DEVICES renumbers the GPUs.
 static bool is_same_device(const struct past_worker *a, const struct past_worker *b) {
     return strcmp(a->uuid, b->uuid) == 0 && strcmp(a->host, b->host) == 0 &&
            (*a->uuid || strcmp(a->device, b->device) == 0);
@@ -124,7 +126,7 @@ size_t history_device_index(const struct history *history, const struct past_wor
     return index;
 }
 
-// NULL if memory runs out.
+// Finds the worker's device, or adds it. Returns NULL if memory runs out.
 static struct device_share *find_device(struct history *history, const struct past_worker *worker) {
     size_t index = history_device_index(history, worker);
     if (index < history->device_count)
@@ -135,7 +137,7 @@ static struct device_share *find_device(struct history *history, const struct pa
     return &history->devices[history->device_count++];
 }
 
-// A dropped GPU need not be among the run's workers.
+// Counts a drop against its GPU, which need not be among the run's workers.
 static bool count_drop(struct history *history, const struct past_run *run,
                        const struct past_drop *drop) {
     for (size_t i = 0; *drop->uuid && i < history->device_count; i++) {

@@ -1,5 +1,5 @@
-// Chooses the night and the folders to read. A folder's name tells its start and job, so those that
-// are too old or too many are never opened.
+// This file chooses the night and the folders to read. A folder's name tells its run's start and
+// job, so folders that are too old or too many are never opened.
 #include "report/history/history.h"
 
 #include <dirent.h>
@@ -15,14 +15,14 @@
 
 #define DAYS_BEFORE 366
 #define DAYS_AFTER 2           // a later run may have resumed one of a past night
-#define MAX_EARLIER_RUNS 20000 // of one job: two nights of the largest sweep
+#define MAX_EARLIER_RUNS 20000 // for each job; two nights of the largest sweep
 #define RECORDS_PER_THREAD 256
-#define STAMP_LENGTH 15 // 20260301-020000
+#define STAMP_LENGTH 15 // length of a timestamp such as 20260301-020000
 
 struct folder {
     const char *name;
     time_t started;
-    size_t job_length; // of what follows the stamp, up to the random suffix; 0 without a stamp
+    size_t job_length; // bytes between the timestamp and the random suffix; 0 without a timestamp
 };
 
 struct listing {
@@ -77,12 +77,14 @@ static enum status choose_requested(struct history *history, struct error *error
     return STATUS_OK;
 }
 
-// One record from a clock that was years ahead must not hide every night until then.
+// Returns the later of two times, but ignores a `moment` in the future. One record from a clock
+// that was years ahead must not hide every night until then.
 static time_t latest_plausible(const struct history *history, time_t latest, time_t moment) {
     return moment > latest && moment < history->now + SECONDS_PER_HOUR ? moment : latest;
 }
 
-// False for what is not a run: a file, or a hidden folder.
+// Fills `folder` from a directory entry. Returns false for what is not a run: a file, or a hidden
+// folder.
 static bool describe_folder(DIR *logs, const struct dirent *entry, struct folder *folder) {
     const char *name = entry->d_name;
     struct tm date = {0};
@@ -155,7 +157,7 @@ static void keep_wanted_folders(struct listing *listing) {
                      folder.started < history->from - DAYS_BEFORE * SECONDS_PER_DAY;
         bool late = history->request.night &&
                     folder.started > history->until + DAYS_AFTER * SECONDS_PER_DAY;
-        // Without a stamp only the record tells the time.
+        // If the name has no timestamp, only the record tells the time.
         if (folder.job_length == 0 || (!early && !late))
             listing->folders[kept++] = folder;
         else
@@ -183,7 +185,8 @@ static int by_start(const void *left, const void *right) {
     return strcmp(a->id, b->id);
 }
 
-// Sets `latest` to the last end of a run, if that is later.
+// Reads and sorts the records, and raises `*latest` to the time at which the last run ended.
+// Returns false if memory runs out.
 static bool read_runs(const struct listing *listing, time_t *latest) {
     struct history *history = listing->history;
     history->runs = arena_allocate(&history->arena, listing->count, sizeof *history->runs);

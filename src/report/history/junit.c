@@ -1,8 +1,9 @@
-// The report as JUnit XML: a suite per job and a case per run.
+// This file writes the report as JUnit XML, with a suite for each job and a case for each run.
 #include "report/history/history.h"
 #include "report/history/markup.h"
 
-// A failure is a wrong result; an error is a run that gave none.
+// Returns the JUnit element for a verdict, or NULL if it needs none. A failure is a wrong result;
+// an error is a run that gave no result.
 static const char *element_for(enum verdict verdict) {
     if (verdict == VERDICT_MISMATCH || verdict == VERDICT_EXPECTATION_FAILED)
         return "failure";
@@ -15,7 +16,8 @@ struct case_counts {
     size_t tests, failures, errors, skipped;
 };
 
-// A redone run is no case: the run that took over has its name and speaks for it.
+// Counts test cases from the number of runs with each verdict. A redone run is not a case: the run
+// that took over has the same name, and stands for it.
 static struct case_counts count_cases(const size_t counts[VERDICT_COUNT]) {
     struct case_counts cases = {.failures =
                                     counts[VERDICT_MISMATCH] + counts[VERDICT_EXPECTATION_FAILED],
@@ -85,7 +87,7 @@ static void write_case(const struct past_run *run, const char *suite, struct mar
     MARKUP_LITERAL(xml, "    </testcase>\n");
 }
 
-// Takes the group's damaged runs, or the others.
+// Writes a suite of the group's damaged runs if `damaged` is set, and otherwise of its other runs.
 static void write_suite(const struct run_group *group, bool damaged, struct markup *xml) {
     const char *name = damaged ? "damaged records" : group->runs[0]->job;
     size_t only_damaged[VERDICT_COUNT] = {[VERDICT_DAMAGED] = group->verdicts[VERDICT_DAMAGED]};

@@ -1,4 +1,5 @@
-// Ties each run to the earlier one that it is compared with, and to a later one that took over.
+// This file links each run to the earlier one that it is compared with, and to a later one that
+// took over its work.
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,9 +10,10 @@ struct keyed_run {
     struct past_run *run;
 };
 
+// Links the runs of a chain: those with one key, oldest first.
 typedef void link_chain(const struct history *history, const struct keyed_run *chain, size_t count);
 
-// The runs lie in order of time, so their addresses keep that order.
+// Ties are broken by address, which is the order of time because the history's runs are sorted.
 static int by_key(const void *left, const void *right) {
     const struct keyed_run *a = left, *b = right;
     if (a->key != b->key)
@@ -19,7 +21,8 @@ static int by_key(const void *left, const void *right) {
     return (a->run > b->run) - (a->run < b->run);
 }
 
-// A run of an earlier night is preferred, so that running a job twice does not hide a change.
+// Sets each run's `earlier`. A run of an earlier night is preferred, so that running a job twice
+// does not hide a change.
 static void link_earlier(const struct history *history, const struct keyed_run *chain, size_t count,
                          bool by_series) {
     const struct past_run *last = NULL, *last_before_night = NULL;

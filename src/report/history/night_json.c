@@ -1,4 +1,4 @@
-// The report as JSON, for scripts.
+// This file writes the report as JSON, for scripts.
 #include "report/history/history.h"
 #include "report/json.h"
 
@@ -10,17 +10,17 @@ static void add_time(struct json object, const char *key, time_t moment) {
     json_add_text(object, key, label.text);
 }
 
-// Null for "".
+// Adds the text, or null if it is empty.
 static void add_known_text(struct json object, const char *key, const char *text) {
     json_add_text(object, key, *text ? text : NULL);
 }
 
-// Null if it is negative.
+// Adds the amount, or null if it is negative, which means unknown.
 static void add_amount(struct json object, const char *key, double amount) {
     if (amount < 0)
         json_add_text(object, key, NULL);
     else
-        json_add_array(object, key, DTYPE_FLOAT64, &(struct shape){0}, &amount);
+        json_add_real(object, key, amount);
 }
 
 static void add_validated(struct json object, double checked, double total) {

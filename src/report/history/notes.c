@@ -1,4 +1,4 @@
-// What is worth knowing of a night beside its failures.
+// This file gathers the report's notes: what is worth knowing of a night beside its failures.
 #include <string.h>
 
 #include "base/array.h"
@@ -7,7 +7,7 @@
 #define MAX_OLD_DAMAGED 10
 #define UNFINISHED_DAYS 7
 
-// Each appends a sentence if it has something to say of the run.
+// Appends the text of a note on the run, or nothing if the note does not apply.
 typedef void note_writer(const struct past_run *run, struct text *text);
 
 static bool starts_with(const char *text, const char *prefix) {
@@ -68,7 +68,7 @@ static const struct note_kind {
     {"notice", "quiet", describe_notices},
 };
 
-// `note.text` is copied.
+// Adds a note with a copy of its text. Like all below, it returns false if memory runs out.
 static bool add_note(struct history *history, struct history_note note) {
     note.text = arena_copy_text(&history->arena, note.text, strlen(note.text));
     if (!note.text || !ARRAY_APPEND(&history->arena, history->notes, history->note_count, note))
@@ -122,7 +122,7 @@ static bool note_drop(struct history *history, size_t first_note, const struct p
     return done;
 }
 
-// Every later record of a command lists the GPU again, though it failed only once.
+// Notes each dropped GPU once, though every later record of the command lists it again.
 static bool note_drops(struct history *history) {
     size_t first_note = history->note_count;
     for (size_t i = 0; i < history->night.count; i++) {
@@ -149,7 +149,8 @@ static bool ran_in_night(const struct history *history, const char *job) {
     return false;
 }
 
-// A job that never started leaves no record, so its absence is the only sign.
+// Notes the jobs that ran the night before, but not in this one. A job that never started leaves no
+// record, so its absence is the only sign.
 static bool note_absent_jobs(struct history *history) {
     size_t first_note = history->note_count;
     for (size_t i = 0; history->request.hours < 0 && i < history->run_count; i++) {
@@ -167,7 +168,8 @@ static bool note_absent_jobs(struct history *history) {
     return true;
 }
 
-// A killed run's record has only its start, which for a long run lies in an earlier night.
+// Notes the interrupted runs of recent nights. A long run that was killed would otherwise go
+// unseen, since its record dates it to an earlier night.
 static bool note_unfinished_runs(struct history *history) {
     size_t first_note = history->note_count;
     for (size_t i = 0; i < history->run_count; i++) {
@@ -201,7 +203,8 @@ static bool note_other_damage(struct history *history) {
     return true;
 }
 
-// An old night that went well must not pass for the last one.
+// Notes that nothing has run for over a day, so that an old night that went well does not pass for
+// last night.
 static bool note_idle_time(struct history *history) {
     if (history->request.night || history->night.count == 0 || history->request.hours >= 0)
         return true;

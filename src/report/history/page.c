@@ -1,4 +1,5 @@
-// The report as one HTML page. It has no script, and its policy forbids loading anything.
+// This file writes the report as one HTML page. The page has no script, and its content security
+// policy forbids loading anything.
 #include "report/history/page.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 #include "report/history/plot.h"
 #include "report/history/wording.h"
 
-#define COLOURS 9 // in style.css: enough for eight GPUs and the CPU
+#define COLOURS 9 // style.css defines so many: enough for eight GPUs and the CPU
 
 static const char *night_css_class(const struct history *history) {
     const struct run_group *night = &history->night;
@@ -168,7 +169,8 @@ static void write_shares(const struct history *history, const struct run_group *
     free(chunks);
 }
 
-// On a narrow screen the table has no head, and a cell shows its label.
+// Writes a cell with its column's label, which shows on a narrow screen in place of the table's
+// head.
 static void write_cell(struct markup *page, const char *label, const char *value) {
     MARKUP_LITERAL(page, "<td");
     markup_attribute(page, "data-label", "%s", label);

@@ -1,4 +1,4 @@
-// The page's calendar: how each of the night's jobs fared on the nights before.
+// This file writes the page's calendar: how each of the night's jobs fared on the nights before.
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,12 +12,12 @@ struct calendar_row {
     const char *job;
     struct calendar_cell {
         size_t runs, attention_count;
-        enum verdict verdict; // the gravest
+        enum verdict verdict; // the gravest verdict among the runs
         bool changed;
     } cells[NIGHTS];
 };
 
-// Returns whether any run is from before the last night.
+// Fills the rows' cells. Returns whether any run is from before the last night.
 static bool fill(const struct history *history, const time_t starts[], struct calendar_row *rows,
                  size_t row_count) {
     bool has_past = false;

@@ -1,4 +1,5 @@
-// The page's results: a card for each run or sweep, with its values against the earlier ones.
+// This file writes the page's results: a card for each run or sweep, which compares its values with
+// the earlier ones.
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,7 +108,7 @@ static void plot_matrix(const char *title, const double *values, size_t rows, si
                 count);
 }
 
-// Axes before the last one are laid out as rows.
+// Plots a printed array. The axes before the last one are laid out as rows.
 static void plot_array(const struct past_output *output, const struct past_run *earlier,
                        struct markup *page) {
     size_t count = (size_t)shape_elements(&output->shape);
@@ -176,7 +177,7 @@ static void write_card(const struct history *history, const struct past_run **ru
     MARKUP_LITERAL(page, "</article>\n");
 }
 
-// The runs lie in order of time, so their addresses keep that order.
+// Ties are broken by address, which is the order of time because the history's runs are sorted.
 static int by_sweep_and_series(const void *left, const void *right) {
     const struct past_run *a = *(const struct past_run *const *)left;
     const struct past_run *b = *(const struct past_run *const *)right;
@@ -187,7 +188,8 @@ static int by_sweep_and_series(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-// Fills `runs` with the job's last run of each series that has results, a sweep's side by side.
+// Fills `runs` with the job's last run that has results from each series, and returns their number.
+// The points of a sweep end up side by side.
 static size_t choose_runs(const struct run_group *job, const struct past_run **runs) {
     size_t count = 0, kept = 0;
     for (size_t i = 0; i < job->count; i++)

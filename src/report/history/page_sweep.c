@@ -1,5 +1,5 @@
-// A sweep's plots. The swept param with the most values runs across; each combination of the
-// others is a curve or, if they are many, a row of a heat map.
+// This file plots a sweep. The swept param with the most values lies along the x axis. Each
+// combination of the others is a curve or, if they are many, a row of a heat map.
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 #include "report/history/plot.h"
 
 #define MAX_PLOTS 6
-#define MAX_CELLS 1000000 // points scattered over a larger grid are no sweep worth drawing
+#define MAX_CELLS 1000000 // a larger grid would be mostly empty, and is not drawn
 
 struct point {
     const struct past_run *run;
@@ -20,9 +20,9 @@ struct layout {
     struct arena arena;
     struct point *points;
     size_t count, rows, columns;
-    const char *across;               // the param's name
+    const char *across;               // the name of the param along the x axis
     const struct past_run **row_runs; // a run of each row
-    double *x;                        // of each column; NULL unless all are numbers
+    double *x;                        // each column's value; NULL unless all are numbers
     struct label first, last;         // the values at the ends of `across`
 };
 
@@ -52,8 +52,8 @@ static int by_row(const void *left, const void *right, void *across) {
     return order;
 }
 
-// Sorts the points by `across` or by the other params, numbers them so, and returns how many
-// numbers that took.
+// Gives each point its column, by the param `across`, or with `as_rows` its row, by the other swept
+// params. Sorts the points in that order, and returns the number of columns or rows.
 static size_t number_points(struct layout *layout, const char *across, bool as_rows) {
     int (*compare)(const void *, const void *, void *) = as_rows ? by_row : by_column;
     struct point *points = layout->points;
@@ -72,12 +72,12 @@ static struct label short_value(const struct past_param *param) {
     };
     const char *text = param ? param->text : "";
     const char *tail = text + (strlen(text) > MAX_BYTES ? strlen(text) - MAX_BYTES : 0);
-    while ((*tail & 0xc0) == 0x80) // within a UTF-8 character
+    while ((*tail & 0xc0) == 0x80) // do not cut a UTF-8 character
         tail++;
     return label_format("%s%s", tail > text ? "..." : "", tail);
 }
 
-// The run's swept params but `skipped`.
+// Lists the run's swept params as name=value, apart from `skipped`.
 static struct label name_point(const struct past_run *run, const char *skipped) {
     struct label name = {""};
     for (size_t i = 0; i < run->param_count; i++)
@@ -87,7 +87,7 @@ static struct label name_point(const struct past_run *run, const char *skipped) 
     return name;
 }
 
-// False if memory runs out.
+// Chooses the param along the x axis, and places the points. Returns false if memory runs out.
 static bool lay_out(struct layout *layout) {
     const struct past_run *run = layout->points[0].run;
     for (size_t i = 0; i < run->param_count; i++) {
@@ -146,7 +146,7 @@ static void plot_scalar(const struct layout *layout, const char *name, double *v
     plot_curves(page, name, across, curves, layout->rows);
 }
 
-// A curve each for a few points, spread evenly over the sweep.
+// Plots an array output as a curve for each of a few points, spread evenly over the sweep.
 static void plot_arrays(const struct layout *layout, const char *name, struct markup *page) {
     struct past_run copies[PLOT_MAX_CURVES];
     struct plot_curve curves[PLOT_MAX_CURVES];

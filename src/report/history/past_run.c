@@ -9,7 +9,7 @@
 #include "report/report.h"
 
 #define MAX_RECORD_BYTES (256 << 20) // below RECORD_MAX_BYTES, as many threads read at once
-#define MAX_RUN_SECONDS 1e9          // seconds
+#define MAX_RUN_SECONDS 1e9
 
 const struct verdict_traits verdicts[VERDICT_COUNT] = {
     [VERDICT_MISMATCH] = {"mismatch", "bad", STATUS_MISMATCH},
@@ -109,7 +109,7 @@ static void read_events(struct record_reader *reader, struct json_object *record
     run->drops = record_allocate(reader, count, sizeof *run->drops);
     for (size_t i = 0; run->drops && i < count; i++) {
         struct json_object *drop = json_object_array_get_idx(list, i);
-        // An ordinal, whether it is written as a number or as text.
+        // The GPU's number may be written as a JSON number or as text.
         const char *device = json_object_get_string(json_object_object_get(drop, "device"));
         run->drops[run->drop_count++] = (struct past_drop){record_copy_text(reader, device),
                                                            record_take_text(reader, drop, "uuid"),

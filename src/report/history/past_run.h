@@ -1,4 +1,7 @@
-// One folder of the logs, read back: what a report needs of its run.json, or why that is damaged.
+// A past_run is one folder of the logs, read back. It holds what the morning report needs of the
+// folder's run.json, or the reason why that record is damaged.
+//
+// A run's arena owns its strings and arrays. Its id and its links to other runs are borrowed.
 #ifndef GPUBATCH_REPORT_HISTORY_PAST_RUN_H
 #define GPUBATCH_REPORT_HISTORY_PAST_RUN_H
 
@@ -8,7 +11,8 @@
 #include "base/dtype.h"
 #include "base/shape.h"
 
-// The gravest first. Those before VERDICT_REDONE need attention.
+// A verdict is a run's status as the report shows it. They are listed gravest first, and those
+// before VERDICT_REDONE need attention.
 enum verdict {
     VERDICT_MISMATCH,
     VERDICT_FAILED,
@@ -24,11 +28,11 @@ enum verdict {
 
 extern const struct verdict_traits {
     const char *name;
-    const char *css_class; // a class of the page's style
-    enum status status;
+    const char *css_class; // a class in style.css
+    enum status status;    // the exit status of `report --strict`
 } verdicts[VERDICT_COUNT];
 
-// How a run's digests compare with an earlier run's, the most noteworthy first.
+// Says how a run's digests compare with an earlier run's. The most noteworthy case is first.
 enum change {
     CHANGE_DIFFERS,
     CHANGE_NEW_DATE, // the earlier run had another date, so a difference means nothing
@@ -41,7 +45,7 @@ enum change {
 struct past_param {
     const char *name, *text;
     bool is_text, swept;
-    enum dtype dtype; // with `element`, unless it is text
+    enum dtype dtype; // the type of `element`; neither is set for text
     union element element;
     double number; // NaN for text
 };
@@ -50,9 +54,9 @@ struct past_output {
     const char *name, *digest, *dtype;
     struct shape shape;
     bool printed;
-    const char *text;     // of a printed output of a few elements, else NULL
-    double number;        // of a printed single element, else NaN
-    const double *values; // of a printed array, on request; complex numbers as magnitudes
+    const char *text;     // the printed value if it has only a few elements, else NULL
+    double number;        // the printed value if it is one element, else NaN
+    const double *values; // a printed array, if read `with_arrays`; complex ones as magnitudes
 };
 
 struct past_worker {
@@ -73,7 +77,7 @@ struct past_run {
     const char *params_text; // "cut=3.0, night=2026-03-01"
     enum verdict verdict;
     time_t started, ended;
-    struct timespec modified; // orders the runs of one second
+    struct timespec modified; // the record's mtime, which orders runs that start in one second
     double seconds, chunks_checked, chunks_on_gpu_runs, resumed_chunks, ranks;
     double cost, joules; // negative if unknown
 
@@ -84,22 +88,27 @@ struct past_run {
     const char **notices;
     size_t param_count, swept_count, output_count, worker_count, drop_count, notice_count;
 
-    // Hashes. `identity` is of the job's name and params; `series` leaves out dates that are not
-    // swept, and `sweep` the swept values too.
-    uint64_t identity, series, sweep, digests, inputs, definition;
+    // The report compares runs by these hashes.
+    uint64_t identity;   // the job's name and params
+    uint64_t series;     // as `identity`, but ignoring dates in params that are not swept
+    uint64_t sweep;      // as `series`, but also ignoring the values of swept params
+    uint64_t digests;    // the outputs' names and digests
+    uint64_t inputs;     // the input files' paths, sizes and times
+    uint64_t definition; // the job's text and its kernels' sources
 
-    // Set by history_link_runs.
-    const struct past_run *earlier;        // what the results are compared with
-    const struct past_run *series_earlier; // the last run before it with results, in its series
-    const struct past_run *later;          // if it is not ok, the next with its job file and params
+    // history_link_runs sets the rest.
+    const struct past_run *earlier;        // the run that the results are compared with
+    const struct past_run *series_earlier; // the series' previous run that has results
+    const struct past_run *later;          // the next attempt at the job, if this run is not ok
     enum change change;
 };
 
 // Fills a zeroed `run` from LOGS/id. `started` stands in if the record gives no time. A damaged
-// record is no failure: false means that memory ran out. Free `run->arena` either way.
+// record is no failure: this returns false only if memory runs out. Free `run->arena` either way.
 bool past_run_read(struct past_run *run, const char *logs, const char *id, time_t started,
                    bool with_arrays);
 
+// These return NULL if the run has none of that name. past_run_output also accepts a NULL run.
 const struct past_output *past_run_output(const struct past_run *run, const char *name);
 const struct past_param *past_run_param(const struct past_run *run, const char *name);
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-// In units of the view box, which are about pixels.
+// These lengths are in units of the SVG view box, which are about a pixel each.
 enum {
     WIDTH = 340,
     HEIGHT = 176,
@@ -22,7 +22,7 @@ enum {
 #define GRID_ROWS 40
 #define SHADES 12
 
-// Maps values to positions.
+// A scale maps the values from `low` to `high` onto the positions from `start` to `end`.
 struct scale {
     double low, high, start, end;
     bool logarithmic;
@@ -42,7 +42,7 @@ static void include(struct scale *scale, double value) {
     }
 }
 
-// Halves, since the difference of two doubles may overflow.
+// Returns half of the scale's range, since the whole of it may overflow a double.
 static double half_span(const struct scale *scale) {
     return scale->high / 2 - scale->low / 2;
 }
@@ -61,7 +61,7 @@ struct ticks {
     int count, digits;
 };
 
-// Round values within the scale.
+// Chooses round values within the scale to label.
 static struct ticks choose_ticks(const struct scale *scale) {
     struct ticks ticks = {.digits = 6};
     double rough = half_span(scale) / 2, largest = fmax(fabs(scale->low), fabs(scale->high));
@@ -127,7 +127,7 @@ static void write_x_axis(struct markup *page, struct plot_axis axis, const struc
     write_label(page, (x->start + x->end) / 2, HEIGHT - 4, "middle", axis.name);
 }
 
-// Returns where the plot starts, to the right of the labels.
+// Draws the y axis. Returns the x at which the plot starts, to the right of the labels.
 static double write_y_axis(struct markup *page, const struct scale *y) {
     struct ticks ticks = choose_ticks(y);
     double left = 0;
@@ -151,7 +151,8 @@ static double y_of(const struct plot_curve *curve, size_t index) {
     return curve->y[index * (curve->gap + 1)];
 }
 
-// Of the points that share a column of pixels only the extremes are drawn, so no peak is lost.
+// Draws a curve. Of the points that share a column of pixels it draws only the extremes, so that no
+// peak is lost.
 static void write_line(struct markup *page, const struct plot_curve *curve, const struct scale *x,
                        const struct scale *y) {
     MARKUP_LITERAL(page, "<path class=\"line\" d=\"");
@@ -163,7 +164,7 @@ static void write_line(struct markup *page, const struct plot_curve *curve, cons
             include(&seen, y_of(curve, end++));
         while (end < curve->count && position(x, x_of(curve, end)) < column + 1);
         bool drawn = seen.low <= seen.high;
-        // A move and a line of no length, which shows a point that has no neighbour.
+        // A stroke starts with a line of no length, so that a point without neighbours shows.
         if (drawn)
             markup_text(page, joined ? "L%.1f %.1f" : "M%.1f %.1fh0", column,
                         position(y, seen.low));
@@ -188,7 +189,8 @@ static void write_dots(struct markup *page, const struct plot_curve *curve, cons
     }
 }
 
-// True for values such as 1, 10, 100, 1000, which a linear scale would crowd into one corner.
+// Returns true for values such as 1, 10, 100, 1000, which a linear scale would crowd into one
+// corner.
 static bool is_geometric(const struct plot_curve *curve, const struct scale *x) {
     return curve->x && curve->count > 2 && x->low > 0 && x->high >= 100 * x->low &&
            curve->x[curve->count / 2] < x->high / 4;
@@ -239,7 +241,7 @@ void plot_curves(struct markup *page, const char *title, struct plot_axis across
     close_figure(page, left_out);
 }
 
-// The grid's values, shrunk to what can be seen.
+// These are a grid's values, averaged down to as many cells as can be seen.
 struct cells {
     size_t rows, columns;
     double means[GRID_ROWS * GRID_COLUMNS];

@@ -1,5 +1,6 @@
-// Small plots as inline SVG, coloured by the page's style. A plot's size in bytes is bounded,
-// however many values it shows. Values that are not finite are left out and counted.
+// This module draws small plots as inline SVG, which the page's style sheet colours. A plot's size
+// in bytes is bounded, however many values it shows. Values that are not finite are left out and
+// counted. The functions only borrow their arguments.
 #ifndef GPUBATCH_REPORT_HISTORY_PLOT_H
 #define GPUBATCH_REPORT_HISTORY_PLOT_H
 
@@ -14,26 +15,27 @@ struct plot_axis {
 };
 
 struct plot_curve {
-    struct label name;   // in the legend, or ""
-    const double *x, *y; // x ascends; NULL counts from 0
+    struct label name;   // the name in the legend, or ""
+    const double *x, *y; // x must ascend; a NULL x counts from 0
     size_t count;
     size_t gap; // elements of `y` that lie between two of its values
-    bool faint; // for comparison only
+    bool faint; // the curve is there only for comparison, and is drawn faintly
 };
 
 void plot_curves(struct markup *page, const char *title, struct plot_axis across,
                  const struct plot_curve *curves, size_t curve_count);
 
-// A heat map of values in C order, row 0 on top. Where there are many, a cell is their mean.
+// A grid's values are in C order. plot_grid draws them as a heat map with row 0 on top. If there
+// are more values than cells, a cell shows their mean.
 struct plot_grid {
     const double *values;
     size_t rows, columns;
-    struct plot_axis across, down; // both with labels
+    struct plot_axis across, down; // both must have `first` and `last`
 };
 
 void plot_grid(struct markup *page, const char *title, const struct plot_grid *grid);
 
-// A line the size of a word, without axes.
+// Draws a sparkline: a line the size of a word, without axes.
 void plot_trend(struct markup *page, const double *values, size_t count);
 
 // Writes one entry of a legend: a swatch in the colour of `css_class`, and its label.

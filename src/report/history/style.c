@@ -1,4 +1,4 @@
-// Embeds style.css, which mk/report.mk makes this object depend on.
+// This file embeds style.css in the program. mk/report.mk rebuilds it when the style sheet changes.
 #include "report/history/page.h"
 
 __asm__(".pushsection .rodata\n"

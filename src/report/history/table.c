@@ -1,4 +1,4 @@
-// The report in the terminal.
+// This file writes the report as text for the terminal.
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,7 +85,7 @@ static int shown_width(const char *raw) {
     return width;
 }
 
-// A column of width 0 is left out.
+// Writes one line of the table. A column of width 0 is left out.
 static void write_line(const struct line *line, const int widths[], struct text *text) {
     int gap = 0;
     for (enum column column = 0; column < COLUMN_COUNT; column++) {

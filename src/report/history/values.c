@@ -77,7 +77,7 @@ void values_read_params(struct record_reader *reader, struct past_run *run) {
         const char *spelling = record_take_text(reader, spellings, param->name);
         text_format(&all, "%s%s=%s", all.length ? ", " : "", param->name,
                     *spelling ? spelling : param->text);
-        // Sums, so that the order of the params does not matter.
+        // The hashes are added up, so that the order of the params does not matter.
         uint64_t name = values_hash(param->name, 0), exact = values_hash(param->text, name);
         run->identity += exact;
         uint64_t lasting = param->swept ? exact : hash_without_dates(param->text, name);
@@ -87,14 +87,14 @@ void values_read_params(struct record_reader *reader, struct past_run *run) {
     run->params_text = keep_text(reader, &all);
 }
 
-// Walks one result, checking it against its output's shape.
+// This is the state of a walk over one result, which checks it against its output's shape.
 struct result_walk {
     struct record_reader *reader;
     const struct past_output *output;
     struct text *text; // NULL if the result is too long to spell out
-    double *values;    // or NULL
+    double *values;    // receives the elements, unless it is NULL
     size_t next;
-    double last;
+    double last; // the element that was read last
 };
 
 static void note_bad_result(struct result_walk *walk) {
