@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -32,7 +33,8 @@ def test_real_runs(sim, logs):
 
 def test_the_kept_record_of_format_1_opens(logs):
     record = json.loads((ROOT / "tests" / "fixtures" / "format-1" / "run.json").read_text())
-    (run,) = logs.night("--logs", ROOT / "tests" / "fixtures", "--html", "page.html")["runs"]
+    shutil.copytree(ROOT / "tests" / "fixtures" / "format-1", logs.folder / "format-1")
+    (run,) = logs.night("--html", "page.html")["runs"]
     for key in ("job", "status", "params", "started", "seconds"):
         assert run[key] == record[key]
     page = (logs.runner.folder / "page.html").read_text()
