@@ -111,10 +111,13 @@ def test_damage_anywhere_is_refused_or_harmless(cpu):
     values = np.arange(3000) ** 2
     path = write_zip(cpu, [("x.npy", npy_bytes(values))])
     sound = path.read_bytes()
+    statuses = set()
     for at in [*range(0, len(sound) - 80, 701), *range(len(sound) - 80, len(sound), 3)]:
         path.write_bytes(sound[:at] + bytes([sound[at] ^ 0x81]) + sound[at + 1 :])
         result = cpu.run(sum_job(path="a.npz"))
         assert result.returncode == 2 or result.record["results"] == {"s": values.sum()}, at
+        statuses.add(result.returncode)
+    assert statuses == {0, 2}
 
 
 def test_sizes_that_lie(cpu):

@@ -336,6 +336,7 @@ def test_public_files(cpu, shared_data):
     for path in sorted(shared_data.glob("umath/*.csv")):
         expected = pd.read_csv(path, comment="#")["ulperrortol"]
         cases.append((path.read_bytes(), {"columns": "ulperrortol"}, expected))
+    assert len(cases) >= 2 + 9 + 9
     check_cases(cpu, cases)
 
 

@@ -73,7 +73,8 @@ def test_devices_describes_the_host(cpu, machine):
     assert result.returncode == 0
     assert machine["cpu"]["name"] in result.stdout
     assert machine["cpu"]["cores"] > 0 < machine["memory"]
-    assert machine["gpus"] or machine["problem"] in result.stdout
+    named = [gpu["name"] for gpu in machine["gpus"]] or [machine["problem"]]
+    assert all(text and text in result.stdout for text in named)
 
 
 def test_check_reports_the_plan_and_writes_nothing(cpu):

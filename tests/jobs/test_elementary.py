@@ -35,9 +35,9 @@ def test_numpys_validation_set(hardware, shared_data, dtype):
     for name, (_, expected) in sets.items():
         assert len(expected) > 100
         # A result that the set rounds to zero may be a subnormal or two.
-        usual = (expected != 0) | (results[name] == 0)
-        oracle.assert_within_ulps(results[name][usual], oracle.widen(expected[usual]))
-        assert np.all(abs(results[name][~usual]) <= 2 * np.finfo(dtype).smallest_subnormal)
+        tiny = abs(results[name]) <= 2 * np.finfo(dtype).smallest_subnormal
+        flushed = np.where((expected == 0) & (results[name] != 0) & tiny, expected, results[name])
+        oracle.assert_within_ulps(flushed, oracle.widen(expected))
 
 
 def arguments(dtype, seed):
@@ -60,6 +60,18 @@ def test_the_whole_range_and_all_pairs_of_special_values(hardware, dtype):
     with np.errstate(all="ignore"):
         for result, (text, function) in zip(results.values(), functions.items(), strict=True):
             oracle.assert_elementary(result, function, *([a, b] if text in BINARY else [a]))
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_functions_at_ordinary_arguments(hardware, dtype):
+    """Random jobs compare only such arguments, and may draw none."""
+    random = np.random.default_rng(1)
+    size, angle = random.uniform(0.2, 10, 500), random.uniform(-np.pi, np.pi, 500)
+    z = (size * np.exp(1j * angle)).astype(dtype)
+    functions = {**oracle.ELEMENTARY, "sqrt": np.sqrt, "sign": np.sign}
+    results = hardware.evaluate({name: f"{name}(z)" for name in functions}, {"z": z})
+    for name, function in functions.items():
+        assert oracle.assert_elementary(results[name], function, z) == z.size, name
 
 
 def test_huge_and_awkward_angles_against_mpmath(runner):

@@ -151,7 +151,7 @@ def test_special_values_stay_in_their_rows(runner):
     results = runner.evaluate(operations_of(calls), datasets)
     for (name, x, keywords), result in zip(calls, results.values(), strict=True):
         with np.errstate(all="ignore"):
-            assert_transform(result, name, datasets[x], **keywords)
+            assert_transform(result, name, datasets[x], **keywords, unbounded_rows=3)
         assert np.isnan(result[0]).all()
         assert not np.isfinite(result[1]).any()
         parts = result.view("float32")

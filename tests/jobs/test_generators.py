@@ -29,10 +29,17 @@ def seeded(shape):
     }
 
 
-def test_the_known_answers_of_philox(cpu, shared_data):
-    lines = (shared_data / "philox/kat_vectors").read_text().splitlines()
-    vectors = [[int(w, 16) for w in line.split()[2:]] for line in lines if "philox4x32 10" in line]
-    assert len(vectors) == 3
+# Counter, key and output of Philox4x32-10, from the file kat_vectors of Random123
+# (D. E. Shaw Research, BSD-3-Clause).
+KNOWN_ANSWERS = [
+    "00000000 00000000 00000000 00000000  00000000 00000000  6627e8d5 e169c58d bc57ac4c 9b00dbd8",
+    "ffffffff ffffffff ffffffff ffffffff  ffffffff ffffffff  408f276d 41c83b0e a20bc7c6 6d5451fd",
+    "243f6a88 85a308d3 13198a2e 03707344  a4093822 299f31d0  d16cfe09 94fdcceb 5001e420 24126ea1",
+]
+
+
+def test_the_known_answers_of_philox(cpu):
+    vectors = [[int(word, 16) for word in line.split()] for line in KNOWN_ANSWERS]
     for vector in vectors:
         assert list(philox(vector[:4], vector[4:6])) == vector[6:]
     # Only the first has a counter that a dataset reaches.

@@ -8,7 +8,7 @@ import time
 import unicodedata
 
 import pytest
-from support.runner import ROOT
+from support.runner import ROOT, wait_while_running
 from support.terminal import Terminal
 
 ENDLESS = {
@@ -26,10 +26,29 @@ FIGURES = r"pass 1/1, 0%, [\d.]+( [kMGT])? rows/s, (\d+ days|[\d:]+) left"
 def standins(tmp_path_factory):
     """The variables that load a fast clock and an NVML."""
     folder = tmp_path_factory.mktemp("standins")
-    for source, name in (("fast_clock.c", "clock.so"), ("nvml.c", "libnvidia-ml.so.1")):
+    libraries = {
+        "fast_clock.c": "clock.so",
+        "stopped_clock.c": "stopped_clock.so",
+        "nvml.c": "libnvidia-ml.so.1",
+    }
+    for source, name in libraries.items():
         command = ["cc", "-shared", "-fPIC", ROOT / "tests/support" / source, "-o", folder / name]
         subprocess.run(command, check=True)
     return {"LD_PRELOAD": str(folder / "clock.so"), "LD_LIBRARY_PATH": str(folder)}
+
+
+def stopped_at(standins, milliseconds):
+    """The variables that load an NVML, and a clock that stops so long after the process starts."""
+    clock = f"{standins['LD_LIBRARY_PATH']}/stopped_clock.so"
+    return standins | {"LD_PRELOAD": clock, "CLOCK_STOPS_AT": str(milliseconds)}
+
+
+def linger(runner, process, seconds):
+    """Lets a run go on for so long after it has begun, and then kills it."""
+    wait_while_running(process, lambda: list(runner.folder.glob("logs/*/run.json")))
+    with pytest.raises(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    process.kill()
 
 
 def interrupt_on_terminal(runner, job, columns, until, **variables):
@@ -48,6 +67,7 @@ def interrupt_on_terminal(runner, job, columns, until, **variables):
 def test_the_bar_is_gone_before_the_results(cpu):
     terminal = interrupt_on_terminal(cpu, ENDLESS, 90, FIGURES)
     bars = [piece for piece in terminal.drawn() if re.search(FIGURES, piece)]
+    assert bars
     assert all(re.fullmatch(rf"endless \[ +\] {FIGURES}", bar) and len(bar) == 89 for bar in bars)
     assert "\x1b[32m" in terminal.text
     assert not any("rows/s" in line for line in terminal.screen())
@@ -61,7 +81,9 @@ def test_the_bar_fits_and_honours_no_color(cpu, standins, columns):
     job = ENDLESS | {"name": "夜\x1b[2J" + "間" * 50}
     terminal = interrupt_on_terminal(cpu, job, columns, r"0%, ", NO_COLOR="1", **standins)
     assert "\x1b" not in terminal.text
-    for bar in (piece for piece in terminal.drawn() if "pass 1/1" in piece):
+    bars = [piece for piece in terminal.drawn() if "pass 1/1" in piece]
+    assert bars
+    for bar in bars:
         assert sum(1 + (unicodedata.east_asian_width(c) == "W") for c in bar) < columns
         assert bar.startswith(r"夜\u001b[2J間" if columns == 80 else "pass")
 
@@ -87,13 +109,24 @@ def test_a_log_gets_a_line_now_and_then(cpu, standins):
     assert not (cpu.folder / "nvml.log").exists()
 
 
-def test_a_short_run_shows_nothing(cpu):
-    cpu.environment |= {"TERM": "xterm"}
+@pytest.mark.slow
+def test_a_short_run_shows_nothing(cpu, standins):
+    cpu.environment |= {"TERM": "xterm"} | stopped_at(standins, 900)
     with Terminal(80) as terminal, cpu.started(SHORT, stderr=terminal.end) as process:
         terminal.close_end()
         terminal.read()
         record = json.loads(process.stdout.read())
-    assert terminal.text == "" or record["seconds"] > 1  # on a machine that is very busy
+    assert (record["status"], terminal.text) == ("ok", "")
+
+
+@pytest.mark.slow
+def test_the_first_second_shows_nothing(cpu, standins):
+    cpu.environment |= {"TERM": "xterm"} | stopped_at(standins, 900)
+    with Terminal(80) as terminal, cpu.started(ENDLESS, *GENTLY, stderr=terminal.end) as process:
+        terminal.close_end()
+        linger(cpu, process, 1.5)
+        terminal.read()
+    assert terminal.text == ""
 
 
 def metered(runner, calls, *options):
@@ -135,12 +168,11 @@ def test_no_energy_where_nvml_cannot_tell(sim, standins, fault, calls):
 
 
 @pytest.mark.slow
-def test_a_short_run_does_not_load_nvml(sim, standins):
-    sim.environment["LD_LIBRARY_PATH"] = standins["LD_LIBRARY_PATH"]
-    sim.succeed(SHORT)  # compiles
-    (sim.folder / "nvml.log").unlink(missing_ok=True)
-    record = sim.succeed(SHORT)
-    assert not (sim.folder / "nvml.log").exists() or record["seconds"] > 2
+def test_the_first_two_seconds_do_not_load_nvml(sim, standins):
+    sim.environment |= stopped_at(standins, 1900)
+    with sim.started(ENDLESS, *GENTLY, "--devices", "0") as process:
+        linger(sim, process, 2.5)
+    assert not (sim.folder / "nvml.log").exists()
 
 
 @pytest.mark.gpu

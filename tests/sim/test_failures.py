@@ -76,7 +76,9 @@ def test_failing_every_cuda_call_of_two_gpus(centring):
 
 
 def test_failing_every_cuda_call_of_the_listing(command):
-    for number in range(1, command("devices").report["calls"] + 1):
+    calls = command("devices").report["calls"]
+    assert calls > 0
+    for number in range(1, calls + 1):
         result = command("devices", fail_call=number)
         assert result.returncode == 4, result.stderr
         assert f"{result.report['failed_call']} failed" in result.stderr

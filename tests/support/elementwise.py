@@ -61,16 +61,18 @@ def widen(x):
 
 
 def assert_elementary(result, function, *operands):
+    """Returns how many elements it compared: all real ones, but only some complex ones."""
     operands = np.broadcast_arrays(*(widen(x) for x in operands))
     if result.dtype.kind == "f":
         assert_within_ulps(result, function(*operands))
-        return
+        return result.size
     # Elsewhere NumPy is no oracle. tests/unit/test_complex.c has the whole range, against MPC.
     usual = np.all([(abs(x) > 0.1) & (abs(x) < 20) for x in operands], axis=0)
     true = function(*(x[usual] for x in operands))
     finite = np.isfinite(true.astype(result.dtype))
     error = abs(result[usual] - true) / (abs(true) + 2**-8)
     assert np.all(error[finite] <= 4 * np.finfo(result.dtype).eps)
+    return np.count_nonzero(finite)
 
 
 def join(real, imaginary):

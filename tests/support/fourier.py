@@ -19,9 +19,9 @@ def default_length(name, given):
     return 2 * (given - 1) if name == "irfft" else given
 
 
-def assert_transform(result, name, x, n=None, axis=-1, norm=None):
-    """Each row is within the contract's bound, unless it holds or could reach a non-finite value.
-    Underflow is allowed for."""
+def assert_transform(result, name, x, n=None, axis=-1, norm=None, unbounded_rows=0):
+    """Each row is within the contract's bound, allowing for underflow. `unbounded_rows` of them
+    hold or could reach a non-finite value, and have no bound; None admits any number of those."""
     dtype = result_dtype(name, x.dtype)
     info = np.finfo(dtype)
     n = n or default_length(name, x.shape[axis])
@@ -31,6 +31,7 @@ def assert_transform(result, name, x, n=None, axis=-1, norm=None):
     what = f"{name} of {x.dtype} {x.shape}, {n=}, {axis=}, {norm=}"
     assert (result.dtype, result.shape) == (dtype, expected.shape), what
     ordinary = np.abs(wide).sum(axis) < info.max / (8 * n)
+    assert unbounded_rows in (None, np.count_nonzero(~ordinary)), what
     error = np.linalg.norm(result - expected, axis=axis)
     bound = 2 * info.eps * np.log2(n) * np.linalg.norm(expected, axis=axis)
     underflow = np.longdouble(info.smallest_subnormal) * 8 * n * n

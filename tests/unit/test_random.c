@@ -2,8 +2,6 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "kernels/loops.h"
 #include "kernels/random.h"
@@ -58,31 +56,24 @@ static union element generated(enum generator_kind kind, enum dtype dtype, uint6
     return element_at(dtype, &out, index % 4);
 }
 
+// The vectors are from the file kat_vectors of Random123 (D. E. Shaw Research, BSD-3-Clause).
 static void philox_matches_its_known_answers(void **state) {
     (void)state;
-    const char *folder = getenv("GPUBATCH_SHARED_DATA"), prefix[] = "philox4x32 10";
-    char line[4096];
-    snprintf(line, sizeof line, "%s/philox/kat_vectors", folder ? folder : "../shared/data");
-    FILE *file = fopen(line, "r");
-    if (!file) {
-        print_message("skipped: %s is absent\n", line);
-        skip();
-        return;
+    struct {
+        uint32_t counter[4], key[2], output[4];
+    } vectors[] = {
+        {{0, 0, 0, 0}, {0, 0}, {0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}},
+        {{0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff},
+         {0xffffffff, 0xffffffff},
+         {0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}},
+        {{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344},
+         {0xa4093822, 0x299f31d0},
+         {0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}},
+    };
+    for (size_t i = 0; i < COUNT_OF(vectors); i++) {
+        philox(vectors[i].counter, vectors[i].key[0], vectors[i].key[1]);
+        assert_memory_equal(vectors[i].counter, vectors[i].output, sizeof vectors[i].output);
     }
-    int vectors = 0;
-    while (fgets(line, sizeof line, file)) {
-        if (strncmp(line, prefix, strlen(prefix)) != 0)
-            continue;
-        uint32_t fields[10]; // counter, key, output
-        char *next = line + strlen(prefix);
-        for (size_t i = 0; i < COUNT_OF(fields); i++)
-            fields[i] = (uint32_t)strtoul(next, &next, 16);
-        philox(fields, fields[4], fields[5]);
-        assert_memory_equal(fields, fields + 6, 4 * sizeof(uint32_t));
-        vectors++;
-    }
-    fclose(file);
-    assert_true(vectors >= 3);
 }
 
 static void check_integers(int64_t i) {

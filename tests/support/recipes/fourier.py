@@ -16,7 +16,7 @@ def transform(name, job):
     shape[axis] = (n or default) // 2 + 1 if name == "rfft" else n or default
 
     def check(values, result):
-        assert_transform(result, name, values[x.name], **keywords)
+        assert_transform(result, name, values[x.name], **keywords, unbounded_rows=None)
 
     text = call_text(name, x.name, **keywords)
     return Step(text, result_dtype(name, x.dtype), tuple(shape), check)
