@@ -47,7 +47,7 @@ static struct label name_from(const char *text, size_t length) {
 static const char *choose_name(struct inspection *inspection, const struct inspected_file *file,
                                const char *key) {
     const char *text = key ? key : path_name(file->path);
-    if (key && file->format->keys & DATASET_KEY)
+    if (key && format_takes_key(file->format, "key"))
         text = path_name(key);
     struct label base = name_from(text, strlen(text) - (key ? 0 : strlen(path_extension(text))));
     struct label name = base;
@@ -125,7 +125,7 @@ static void append_dataset(struct text *line, const char *name, const struct ins
     // A job refuses a path that starts with ~/, taking it for the home folder.
     append_value(line, strncmp(file->path, "~/", 2) == 0 ? "./" : "", file->path);
     if (array->key) {
-        text_format(line, ", %s: ", file->format->keys & DATASET_KEY ? "key" : "columns");
+        text_format(line, ", %s: ", format_takes_key(file->format, "key") ? "key" : "columns");
         append_value(line, "", array->key);
     } else if (mapping) {
         text_format(line, ", dtype: %s", dtypes[array->dtype].name);

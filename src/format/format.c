@@ -21,10 +21,7 @@ static const struct format *const formats[] = {
     &npy_format, &csv_format, &npz_format, &safetensors_format, &raw_format, &hdf5_format,
 };
 
-// By the position of their bits.
-static const char *const key_names[] = {
-    "key",     "dtype",     "shape",       "offset",     "columns",    "missing",  "delimiter",
-    "decimal", "skip_rows", "skip_footer", "empty_rows", "date_order", "comments", "header"};
+const struct format_key format_container_keys[] = {{.name = "key", .type = KEY_TYPE_TEXT}, {0}};
 
 enum {
     RECOGNISED_BYTES = 64,
@@ -41,8 +38,41 @@ enum status source_fail_at(const struct source *source, int64_t byte, struct err
     return fail(error, STATUS_INVALID, "%s, byte %" PRId64 ": %s", source->path, byte, cause);
 }
 
-const char *dataset_key_name(enum dataset_key key) {
-    return key_names[__builtin_ctz(key)];
+// The table is read backwards, so that messages list the few keys of binary formats before the
+// many of text.
+size_t format_list_keys(const struct format_key *keys[FORMAT_MAX_KEYS]) {
+    size_t count = 0;
+    for (size_t i = COUNT_OF(formats); i-- > 0;) {
+        for (const struct format_key *key = formats[i]->keys; key && key->name; key++) {
+            size_t same = 0;
+            while (same < count && strcmp(keys[same]->name, key->name) != 0)
+                same++;
+            if (same == count && count < FORMAT_MAX_KEYS)
+                keys[count++] = key;
+        }
+    }
+    return count;
+}
+
+bool format_takes_key(const struct format *format, const char *key) {
+    for (const struct format_key *own = format->keys; own && own->name; own++)
+        if (strcmp(own->name, key) == 0)
+            return true;
+    return false;
+}
+
+uint64_t format_foreign_values(const struct format *format, const struct source_options *options) {
+    uint64_t foreign = 0;
+    for (size_t i = 0; i < options->value_count; i++)
+        foreign |= (uint64_t)!format_takes_key(format, options->values[i].key) << i;
+    return foreign;
+}
+
+const struct key_value *source_option(const struct source *source, const char *key) {
+    for (size_t i = 0; i < source->options->value_count; i++)
+        if (strcmp(source->options->values[i].key, key) == 0)
+            return &source->options->values[i];
+    return NULL;
 }
 
 static struct label format_names(void) {
@@ -229,19 +259,19 @@ static enum status begin(struct source *source, int descriptor, const char *path
     TRY(open_regular_file(source, error));
     if (!source->format)
         TRY(detect_format(source, error));
-    unsigned foreign = options->given & ~source->format->keys;
+    uint64_t foreign = format_foreign_values(source->format, options);
     if (foreign && !options->for_several_files)
         return fail(error, STATUS_INVALID, "'%s' does not apply to %s, whose format is %s",
-                    dataset_key_name((enum dataset_key)(foreign & -foreign)), path,
-                    source->format->name);
+                    options->values[__builtin_ctzll(foreign)].key, path, source->format->name);
     return add_file(source, describe_file(path, &source->opened), error);
 }
 
 static enum status open_array(struct source *source, struct error *error) {
-    source->key = source->options->key;
+    const struct key_value *key = source_option(source, "key");
+    source->key = key ? key->text : NULL;
     if (!source->key && source->format->choose_key)
         TRY(source->format->choose_key(source, error));
-    if (source->format->keys & DATASET_KEY && !source->key)
+    if (format_takes_key(source->format, "key") && !source->key)
         TRY(choose_only_array(source, error));
     TRY(source->format->open(source, error));
     if (source->contiguous)

@@ -11,49 +11,14 @@
 #include "base/error.h"
 #include "base/shape.h"
 #include "base/text.h"
+#include "format/keys.h"
 
-// The keys of a dataset that only some formats take, as bits.
-enum dataset_key {
-    DATASET_KEY = 1 << 0,
-    DATASET_DTYPE = 1 << 1,
-    DATASET_SHAPE = 1 << 2,
-    DATASET_OFFSET = 1 << 3,
-    DATASET_COLUMNS = 1 << 4,
-    DATASET_MISSING = 1 << 5,
-    DATASET_DELIMITER = 1 << 6,
-    DATASET_DECIMAL = 1 << 7,
-    DATASET_SKIP_ROWS = 1 << 8,
-    DATASET_SKIP_FOOTER = 1 << 9,
-    DATASET_EMPTY_ROWS = 1 << 10,
-    DATASET_DATE_ORDER = 1 << 11,
-    DATASET_COMMENTS = 1 << 12,
-    DATASET_HEADER = 1 << 13,
-};
-
-struct column_choice {
-    const char *name; // NULL if the job gives an index
-    int64_t index;    // from 0, or from the end if negative
-};
-
-// What a job says about a file. The schema checks each value's kind, and the format its sense.
-// All zero means that nothing is said.
+// What a job says about a file. A zeroed struct says nothing.
 struct source_options {
-    const struct format *format; // NULL: the content decides, then the extension
-    unsigned given;              // the dataset_key of each value below that the job gives
-    const char *key;
-    enum dtype dtype;
-    bool swapped;       // `dtype` names the other byte order
-    struct shape shape; // at most one length is -1; the others are within the limits
-    int64_t offset;     // bytes, not negative
-    const struct column_choice *columns;
-    size_t column_count; // at least 1, if given
-    bool single_column;  // not written as a list, so the array is 1-D
-    const char *const *missing;
-    size_t missing_count;
-    const char *delimiter, *decimal, *empty_rows, *date_order; // as written
-    int64_t skip_rows, skip_footer;                            // not negative
-    bool comments, header;
-    bool for_several_files; // so a file passes over the keys that its format does not take
+    const struct format *format;    // if NULL, the content decides, and then the extension
+    const struct key_value *values; // one for each of the formats' keys that the job gives
+    size_t value_count;             // at most FORMAT_MAX_KEYS
+    bool for_several_files;         // a file then ignores the keys that its format does not take
 };
 
 // A file as it was when it was opened.
@@ -120,7 +85,8 @@ struct array_listing {
 struct format {
     const char *name;
     const char *extensions[6]; // with the dot; the rest are NULL
-    unsigned keys;             // the dataset_key of each that it takes
+    const struct format_key
+        *keys; // the dataset keys that it takes, up to a zeroed one; may be NULL
     // Whether the content shows this format. `start` is the file's first bytes, up to 64. NULL for
     // a format without a signature.
     bool (*recognises)(const struct source *source, const unsigned char *start, size_t size);
@@ -145,6 +111,11 @@ extern const struct format raw_format;
 extern const struct format safetensors_format;
 extern const struct format hdf5_format;
 
+// The keys of a format that takes only `key`, which chooses one of a file's arrays.
+extern const struct format_key format_container_keys[];
+
+// Returns the value that the job gives a key, or NULL if it gives none.
+const struct key_value *source_option(const struct source *source, const char *key);
 // For formats: STATUS_INVALID, as "path, byte N: cause". The job adds its own place.
 enum status source_fail_at(const struct source *source, int64_t byte, struct error *error,
                            const char *format, ...) PRINTF_LIKE(4, 5);
@@ -159,7 +130,11 @@ enum status listing_add(struct array_listing *listing, struct listed_array array
 
 // The format that a job calls `name`; STATUS_INVALID if there is none.
 enum status format_named(const char *name, const struct format **format, struct error *error);
-const char *dataset_key_name(enum dataset_key key);
+// Lists every key that some format takes, each name once, and returns how many there are.
+size_t format_list_keys(const struct format_key *keys[FORMAT_MAX_KEYS]);
+bool format_takes_key(const struct format *format, const char *key);
+// Returns a mask in which bit i is set if the format does not take `options->values[i]`.
+uint64_t format_foreign_values(const struct format *format, const struct source_options *options);
 
 // A descriptor for reading, or -1 with errno set. It never waits, whatever the path leads to.
 int source_open_file(const char *path);

@@ -39,9 +39,9 @@ struct survey {
     atomic_size_t next;
     atomic_size_t first_failed; // the count, if none has
 
-    pthread_mutex_t lock; // guards the rest
-    struct error error;   // of the first file that failed, whatever the threads' order
-    unsigned keys;        // that some file takes
+    pthread_mutex_t lock;    // guards the rest
+    struct error error;      // of the first file that failed, whatever the threads' order
+    uint64_t foreign_values; // a bit for each of the job's values that no file has taken yet
     struct input_file *dependencies;
     size_t dependency_count;
 };
@@ -83,7 +83,7 @@ static enum status check_agrees(const struct survey *survey, const struct source
 static enum status note_shared(struct survey *survey, const struct source *file,
                                struct error *error) {
     struct arena *arena = &survey->source->arena;
-    survey->keys |= file->format->keys;
+    survey->foreign_values &= format_foreign_values(file->format, file->options);
     for (size_t i = 1; i < file->file_count; i++) {
         struct input_file dependency = file->files[i];
         dependency.path = arena_format(arena, "%s", dependency.path);
@@ -219,17 +219,17 @@ static enum status open_parts(struct source *source, const char *const paths[], 
                             .joined = joined,
                             .paths = paths,
                             .stack = stack,
-                            .first_failed = joined->count};
+                            .first_failed = joined->count,
+                            .foreign_values = UINT64_MAX};
     pthread_mutex_init(&survey.lock, NULL);
     survey_all(&survey);
     pthread_mutex_destroy(&survey.lock);
     if (survey.error.status != STATUS_OK)
         return fail(error, survey.error.status, "%s", survey.error.message);
-    unsigned foreign = joined->options.given & ~survey.keys;
-    if (foreign)
+    if (survey.foreign_values)
         return fail(error, STATUS_INVALID,
                     "'%s' does not apply to %s, nor to any other of the files",
-                    dataset_key_name((enum dataset_key)(foreign & -foreign)), paths[0]);
+                    joined->options.values[__builtin_ctzll(survey.foreign_values)].key, paths[0]);
     source->file_count = joined->count;
     TRY(add_up_parts(source, stack, error));
     return append_dependencies(&survey, error);

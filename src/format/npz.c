@@ -1,23 +1,19 @@
 // NumPy's .npz: a ZIP archive with a member KEY.npy for each array, stored or deflated.
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "format/archive.h"
 #include "format/fortran.h"
 #include "format/inflater.h"
 #include "format/npy.h"
+#include "format/scratch.h"
 
 static const char suffix[] = ".npy";
 
 enum {
     SUFFIX_LENGTH = sizeof suffix - 1,
-    LARGEST_COPY_IN_MEMORY = 4 << 20,
 };
 
 // Only a deflated member has one.
@@ -159,23 +155,14 @@ static enum status npz_open(struct source *source, struct error *error) {
 }
 
 static enum status make_copy(struct npz_state *state, struct error *error) {
-    char name[PATH_MAX] = "a copy in memory";
-    if (state->deflated.size <= LARGEST_COPY_IN_MEMORY) {
-        state->copy = memfd_create("npz", MFD_CLOEXEC);
-    } else {
-        // /tmp is often memory.
-        const char *folder = getenv("TMPDIR");
-        snprintf(name, sizeof name, "%s/gpubatch-XXXXXX", folder && *folder ? folder : "/var/tmp");
-        state->copy = mkostemp(name, O_CLOEXEC);
-        if (state->copy >= 0)
-            unlink(name);
-    }
-    if (state->copy < 0)
+    struct scratch_file copy;
+    if (!scratch_create(&copy, state->deflated.size))
         return fail_system(error, STATUS_FAILED,
                            "%s is deflated in Fortran order and must be unpacked (TMPDIR says "
                            "where): cannot create %s",
-                           state->deflated.name, name);
-    return inflater_write_file(&state->deflated, state->copy, name, error);
+                           state->deflated.name, copy.name);
+    state->copy = copy.descriptor;
+    return inflater_write_file(&state->deflated, state->copy, copy.name, error);
 }
 
 static enum status npz_read(const struct source *source, int64_t first, int64_t count,
@@ -215,7 +202,7 @@ static bool npz_recognises(const struct source *source, const unsigned char *sta
 const struct format npz_format = {
     .name = "npz",
     .extensions = {".npz"},
-    .keys = DATASET_KEY,
+    .keys = format_container_keys,
     .recognises = npz_recognises,
     .list = npz_list,
     .open = npz_open,

@@ -3,6 +3,13 @@
 
 #include "format/format.h"
 
+static const struct format_key keys[] = {
+    {.name = "dtype", .type = KEY_TYPE_DTYPE},
+    {.name = "shape", .type = KEY_TYPE_SHAPE},
+    {.name = "offset", .type = KEY_TYPE_COUNT},
+    {0},
+};
+
 // Gives the length -1, if there is one, as many indices as `bytes` hold.
 static enum status fill_open_axis(struct source *source, int64_t bytes, struct error *error) {
     struct shape *shape = &source->shape;
@@ -32,27 +39,29 @@ static enum status fill_open_axis(struct source *source, int64_t bytes, struct e
 }
 
 static enum status raw_open(struct source *source, struct error *error) {
-    const struct source_options *options = source->options;
-    if (!(options->given & DATASET_DTYPE))
+    const struct key_value *dtype = source_option(source, "dtype");
+    const struct key_value *shape = source_option(source, "shape");
+    const struct key_value *offset = source_option(source, "offset");
+    if (!dtype)
         return fail(error, STATUS_INVALID,
                     "%s is raw binary, which does not tell its type: give 'dtype', such as int16 "
                     "or \">i2\"",
                     source->path);
-    int64_t bytes = source->opened.st_size - options->offset;
+    source->data_offset = offset ? offset->count : 0;
+    int64_t bytes = source->opened.st_size - source->data_offset;
     if (bytes < 0)
         return source_fail_at(source, source->opened.st_size, error,
-                              "the file ends before the offset %" PRId64, options->offset);
-    source->dtype = options->dtype;
-    source->swapped = options->swapped;
-    source->shape = options->given & DATASET_SHAPE ? options->shape : (struct shape){1, {-1}};
+                              "the file ends before the offset %" PRId64, source->data_offset);
+    source->dtype = dtype->dtype;
+    source->swapped = dtype->swapped;
+    source->shape = shape ? shape->shape : (struct shape){1, {-1}};
     source->contiguous = true;
-    source->data_offset = options->offset;
     TRY(fill_open_axis(source, bytes, error));
     // The size is the only evidence that type and shape are right, so it must match exactly.
     int64_t needed = shape_elements(&source->shape) * (int64_t)dtypes[source->dtype].size;
     if (needed == bytes)
         return STATUS_OK;
-    return source_fail_at(source, options->offset + min_int64(needed, bytes), error,
+    return source_fail_at(source, source->data_offset + min_int64(needed, bytes), error,
                           "the file is %s than 'dtype' and 'shape' say: %s of shape %s takes "
                           "%" PRId64 " bytes, but %" PRId64 " follow the offset%s",
                           bytes < needed ? "shorter" : "longer", dtypes[source->dtype].name,
@@ -69,7 +78,7 @@ static enum status raw_list(const struct source *source, struct array_listing *l
 const struct format raw_format = {
     .name = "raw",
     .extensions = {".bin", ".raw"},
-    .keys = DATASET_DTYPE | DATASET_SHAPE | DATASET_OFFSET,
+    .keys = keys,
     .list = raw_list,
     .open = raw_open,
 };

@@ -302,7 +302,7 @@ static bool safetensors_recognises(const struct source *source, const unsigned c
 const struct format safetensors_format = {
     .name = "safetensors",
     .extensions = {".safetensors"},
-    .keys = DATASET_KEY,
+    .keys = format_container_keys,
     .recognises = safetensors_recognises,
     .list = safetensors_list,
     .open = safetensors_open,

@@ -30,12 +30,23 @@ struct written_file {
     size_t array_count;           // at least 1
 };
 
+// A key of an output that only some formats take.
+struct writer_key {
+    const char *name;
+    const char *purpose; // completes "'name' ... a .csv file", for messages
+    const char *plural;  // completes "npy has no ...", for messages
+};
+
+// This key names an array in its file. Several outputs may share a file whose writer takes it.
+extern const struct writer_key writer_array_key;
+// This key lets one output list several 1-D arrays as the columns of a table.
+extern const struct writer_key writer_columns_key;
+
 // No two calls of `check` or `lay_out` overlap.
 struct writer {
     const char *name;
-    const char *extensions[4]; // with the dot; NULL after the last
-    bool has_keys;             // several outputs may share a file, each under its `key`
-    bool has_columns;          // one output may list several arrays as its `columns`
+    const char *extensions[4];        // with the dot; NULL after the last
+    const struct writer_key *keys[3]; // the output keys that it takes; NULL after the last
 
     // Called as the job is loaded, for each array in turn: may arrays[index] join those before it?
     // If not, STATUS_INVALID with no place. A selection has the most rows that it can keep, and
@@ -64,6 +75,11 @@ extern const struct writer csv_writer;
 extern const struct writer hdf5_writer;
 
 int64_t written_bytes(const struct written_array *array);
+
+bool writer_takes_key(const struct writer *writer, const struct writer_key *key);
+// Fails with STATUS_INVALID, naming the formats that take the key, if this writer does not.
+enum status writer_check_key(const struct writer *writer, const struct writer_key *key,
+                             struct error *error);
 
 // The writer of `path`, by its extension; STATUS_INVALID if there is none.
 enum status writer_for_path(const char *path, const struct writer **writer, struct error *error);

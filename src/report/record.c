@@ -93,7 +93,7 @@ static void add_outputs(struct json record, const struct report *report) {
         struct json output = json_add_object(outputs, wanted->name);
         add_path(output, "path", wanted->path);
         const struct job_file *file = wanted->path ? &report->job->files[wanted->file] : NULL;
-        if (file && file->writer->has_keys)
+        if (file && writer_takes_key(file->writer, &writer_array_key))
             json_add_text(output, "key", file->arrays[wanted->array].key);
         json_add_text(output, "dtype", dtypes[wanted->node->dtype].name);
         json_add_shape(output, "shape", &made->shape);

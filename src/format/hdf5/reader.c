@@ -137,7 +137,7 @@ static enum status hdf5_choose_key(struct source *source, struct error *error) {
 const struct format hdf5_format = {
     .name = "hdf5",
     .extensions = {".h5", ".hdf5", ".nxs", ".hdf", ".nx5"},
-    .keys = DATASET_KEY,
+    .keys = format_container_keys,
     .recognises = hdf5_recognises,
     .list = hdf5_list,
     .choose_key = hdf5_choose_key,

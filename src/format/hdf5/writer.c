@@ -104,7 +104,7 @@ static enum status hdf5_lay_out(struct written_file *written, struct error *erro
 const struct writer hdf5_writer = {
     .name = "hdf5",
     .extensions = {".h5", ".hdf5"},
-    .has_keys = true,
+    .keys = {&writer_array_key},
     .check = hdf5_check,
     .lay_out = hdf5_lay_out,
 };

@@ -82,9 +82,9 @@ static int64_t find_name(const char *const *names, int64_t count, const char *na
     return found;
 }
 
-enum status columns_named_in(const struct source *source, const struct table *table,
-                             const struct sampled_row *row, bool *named, struct error *error) {
-    const struct source_options *options = source->options;
+enum status columns_named_in(const struct table *table, const struct sampled_row *row, bool *named,
+                             struct error *error) {
+    const struct table_options *options = &table->options;
     struct arena arena = {0};
     const char **names = NULL;
     enum status status = STATUS_OK;
@@ -124,7 +124,7 @@ static enum status fail_unknown_name(const struct source *source, const struct t
 }
 
 static enum status find_column(const struct source *source, const struct table *table,
-                               const struct sample *sample, struct column_choice choice,
+                               const struct sample *sample, struct key_choice choice,
                                int64_t *column, struct error *error) {
     if (!choice.name) {
         *column = choice.index < 0 ? choice.index + table->width : choice.index;
@@ -182,7 +182,7 @@ static void learn_notation(struct table *table, const struct sample *sample) {
 // Folded, since files whose headers differ only in case may be joined.
 static enum status note_names(struct source *source, const struct table *table,
                               const struct sample *sample, struct error *error) {
-    const struct source_options *options = source->options;
+    const struct table_options *options = &table->options;
     struct text names = {0};
     locale_t unicode = (locale_t)0;
     for (int64_t i = 0; i < table->chosen_count; i++) {
@@ -205,7 +205,7 @@ static enum status note_names(struct source *source, const struct table *table,
 
 enum status columns_choose(struct source *source, struct table *table, struct sample *sample,
                            struct error *error) {
-    const struct source_options *options = source->options;
+    const struct table_options *options = &table->options;
     table->chosen_count = options->column_count ? (int64_t)options->column_count : table->width;
     table->chosen =
         arena_allocate(&source->arena, (size_t)table->chosen_count, sizeof *table->chosen);
@@ -218,8 +218,7 @@ enum status columns_choose(struct source *source, struct table *table, struct sa
                             error));
     }
     // The comment above a single column is more often a remark than its name.
-    if (table->has_header ||
-        (sample->names && table->width > 1 && !(options->given & DATASET_HEADER)))
+    if (table->has_header || (sample->names && table->width > 1 && !options->header_given))
         TRY(note_names(source, table, sample, error));
     if (options->column_count)
         qsort(table->chosen, (size_t)table->chosen_count, sizeof *table->chosen, compare_chosen);

@@ -129,38 +129,6 @@ static enum status read_csv(const struct source *source, int64_t first, int64_t 
     return status;
 }
 
-// Which of two words an option is: 1 or 2, or 0 if it is not given.
-static enum status read_choice(const char *key, const char *text, const char *first,
-                               const char *second, int *choice, struct error *error) {
-    *choice = !text ? 0 : strcmp(text, first) == 0 ? 1 : 2;
-    if (*choice == 2 && strcmp(text, second) != 0)
-        return fail(error, STATUS_INVALID, "'%s' is \"%s\" or \"%s\", not \"%s\"", key, first,
-                    second, text);
-    return STATUS_OK;
-}
-
-static enum status read_options(struct source *source, struct table *table, struct error *error) {
-    const struct source_options *options = source->options;
-    source->dtype = options->given & DATASET_DTYPE ? options->dtype : DTYPE_FLOAT64;
-    if (source->dtype == DTYPE_FLOAT16 || source->dtype == DTYPE_BFLOAT16)
-        return fail(error, STATUS_INVALID, "%s is only for storage: read text as float32",
-                    dtypes[source->dtype].name);
-    int decimal, order, gaps;
-    TRY(read_choice("decimal", options->decimal, ".", ",", &decimal, error));
-    TRY(read_choice("date_order", options->date_order, "dmy", "mdy", &order, error));
-    TRY(read_choice("empty_rows", options->empty_rows, "skip", "missing", &gaps, error));
-    table->gaps = (enum gap_rule)gaps;
-    table->dialect.without_comments = options->given & DATASET_COMMENTS && !options->comments;
-    table->notation = (struct notation){
-        .decimal = decimal == 2 ? ',' : '.',
-        .decimal_given = decimal != 0,
-        .date_order = (enum date_order)order,
-        .missing = options->missing,
-        .missing_count = options->missing_count,
-    };
-    return STATUS_OK;
-}
-
 // With -999 missing, so is -999.0.
 static enum status find_missing_numbers(struct source *source, struct notation *notation,
                                         struct error *error) {
@@ -186,13 +154,13 @@ static enum status open_table(struct source *source, struct sample *sample, stru
         return fail_memory(error);
     source->state = table;
     numeral_prepare();
-    TRY(read_options(source, table, error));
+    TRY(table_read_keys(source, table, error));
     TRY(sample_take(source, table, sample, error));
     TRY(header_find(source, table, sample, error));
     TRY(columns_choose(source, table, sample, error));
     TRY(find_missing_numbers(source, &table->notation, error));
     TRY(index_build(source, table, sample, error));
-    source->shape = source->options->single_column
+    source->shape = table->options.single_column
                         ? (struct shape){1, {table->rows}}
                         : (struct shape){2, {table->rows, table->chosen_count}};
     if (!shape_within_limits(&source->shape))
@@ -218,7 +186,7 @@ static bool is_total(const struct table *table, const struct row *row) {
 static enum status check_last_row(struct cursor *cursor, struct error *error) {
     const struct source *source = cursor->source;
     const struct table *table = source->state;
-    if (table->rows < 2 || source->options->given & DATASET_SKIP_FOOTER)
+    if (table->rows < 2 || table->options.skip_footer_given)
         return STATUS_OK;
     struct row row;
     TRY(index_seek(table, cursor, table->rows - 1, table->rows - 1, error));
@@ -300,7 +268,7 @@ static enum status list_csv(const struct source *unopened, struct array_listing 
 // Text has no signature, so its look counts only where the name says nothing.
 static bool recognises_csv(const struct source *source, const unsigned char *start, size_t size) {
     static const char *const vague[] = {"", ".dat", ".data", ".asc", ".prn", ".log", ".out"};
-    bool text = size > 0 && !(source->options->given & (DATASET_SHAPE | DATASET_OFFSET));
+    bool text = size > 0 && !source_option(source, "shape") && !source_option(source, "offset");
     for (size_t i = 0; i < size; i++)
         text &= isprint(start[i]) || isspace(start[i]);
     for (size_t i = 0; i < COUNT_OF(vague) && text; i++)
@@ -317,9 +285,7 @@ static void close_csv(void *state) {
 const struct format csv_format = {
     .name = "csv",
     .extensions = {".csv", ".tsv", ".tab", ".txt"},
-    .keys = DATASET_DTYPE | DATASET_COLUMNS | DATASET_MISSING | DATASET_DELIMITER |
-            DATASET_DECIMAL | DATASET_SKIP_ROWS | DATASET_HEADER | DATASET_SKIP_FOOTER |
-            DATASET_EMPTY_ROWS | DATASET_DATE_ORDER | DATASET_COMMENTS,
+    .keys = table_keys,
     .recognises = recognises_csv,
     .list = list_csv,
     .open = open_csv,

@@ -171,9 +171,9 @@ static enum status use_no_header(struct search *search, size_t first) {
 // 1,05 is hardly the two numbers 1 and 5.
 static enum status check_not_decimals(const struct search *search) {
     const struct sample *sample = search->sample;
-    const struct source_options *options = search->source->options;
+    const struct table_options *options = &search->table->options;
     if (search->table->dialect.delimiter != ',' || sample->cells != 2 || options->delimiter ||
-        options->decimal)
+        search->table->notation.decimal_given)
         return STATUS_OK;
     size_t telling = sample->count;
     for (size_t i = sample->count; i-- > 0;) {
@@ -195,16 +195,16 @@ static enum status check_not_decimals(const struct search *search) {
 
 // For a table that has no title: its first row is the header or data.
 static enum status settle_first_row(struct search *search, size_t first) {
-    const struct source_options *options = search->source->options;
+    const struct table_options *options = &search->table->options;
     const struct sampled_row *row = &search->sample->rows[first];
     enum role role = role_of(search, row);
     struct row names;
-    if (options->header && role == ROLE_DATA && !(options->given & DATASET_SKIP_ROWS) &&
+    if (options->header && role == ROLE_DATA && !options->skip_rows_given &&
         search->sample->cells > 1 && names_in_comment(search, first, &names))
         return fail_row(search, first,
                         "the header may be this row or the comment above it; give 'skip_rows' to "
                         "pass the comment, or 'header: false'");
-    if (options->given & DATASET_HEADER)
+    if (options->header_given)
         return options->header ? use_header(search, first) : use_no_header(search, first);
     if (role == ROLE_NAMES)
         return use_header(search, first);
@@ -271,21 +271,21 @@ static enum status find_below_title(struct search *search, size_t first) {
 
 enum status header_find(const struct source *source, struct table *table, struct sample *sample,
                         struct error *error) {
-    const struct source_options *options = source->options;
+    const struct table_options *options = &table->options;
     struct search search = {.source = source, .table = table, .sample = sample, .error = error};
     search.votes = arena_allocate(&sample->arena, (size_t)sample->cells, sizeof *search.votes);
     if (!search.votes)
         return fail_memory(error);
     survey_columns(&search);
     size_t first = next_with_cells(sample, 0);
-    if (options->given & DATASET_HEADER && !options->header)
+    if (options->header_given && !options->header)
         return use_no_header(&search, first);
-    bool skips = options->given & DATASET_SKIP_ROWS;
+    bool skips = options->skip_rows_given;
     // The names that the job asks for show the header best.
     for (size_t i = first; i < sample->count && (i == first || !skips); i++) {
         bool named = false;
         if (fits_data(&search, &sample->rows[i]))
-            TRY(columns_named_in(source, table, &sample->rows[i], &named, error));
+            TRY(columns_named_in(table, &sample->rows[i], &named, error));
         if (named)
             return use_header(&search, i);
     }

@@ -47,7 +47,7 @@ static bool could_be_data(const struct table *table, const struct row *comment) 
 
 static enum status check_comment(const struct source *source, const struct table *table,
                                  const struct row *comment, struct error *error) {
-    if (source->options->given & DATASET_COMMENTS || !could_be_data(table, comment))
+    if (table->options.comments_given || !could_be_data(table, comment))
         return STATUS_OK;
     return rows_fail_at(source, comment->position.line, 0, error,
                         "this line may be a comment or a row of data; give 'comments' as true to "
@@ -120,7 +120,7 @@ static enum status join_counts(const struct scan *scan, struct table *table, str
                                 next.first_row + counted->rows};
     }
     table->segments[table->segment_count] = next;
-    table->rows = next.first_row - scan->source->options->skip_footer;
+    table->rows = next.first_row - table->options.skip_footer;
     if (table->rows < 0)
         return fail(error, STATUS_INVALID, "%s has %" PRId64 " rows, fewer than 'skip_footer'",
                     scan->source->path, next.first_row);

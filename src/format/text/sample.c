@@ -1,5 +1,4 @@
 // Reads the first rows, and finds the delimiter under which most of them agree.
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -150,25 +149,6 @@ static enum status choose_delimiter(struct cursor *cursor, struct table *table,
                                            : STATUS_OK;
 }
 
-static bool can_delimit(char character) {
-    return character == '\t' || character == ' ' ||
-           (ispunct((unsigned char)character) && !strchr("\".+-#", character));
-}
-
-static enum status read_delimiter_option(const char *text, char *delimiter, struct error *error) {
-    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)
-        text = "\t";
-    if (strcmp(text, "space") == 0 || strcmp(text, "whitespace") == 0 || strcmp(text, "\\s+") == 0)
-        text = " ";
-    if (strlen(text) != 1 || !can_delimit(*text))
-        return fail(error, STATUS_INVALID,
-                    "'delimiter' is tab, space or one punctuation mark other than \" . + - #, "
-                    "not '%s'",
-                    text);
-    *delimiter = *text;
-    return STATUS_OK;
-}
-
 static enum status find_encoding(const struct source *source, struct table *table,
                                  struct sample *sample, struct error *error) {
     char start[4];
@@ -184,10 +164,11 @@ static enum status find_encoding(const struct source *source, struct table *tabl
     return STATUS_OK;
 }
 
-static enum status skip_lines(struct cursor *cursor, struct sample *sample, struct error *error) {
+static enum status skip_lines(struct cursor *cursor, int64_t count, struct sample *sample,
+                              struct error *error) {
     const struct source *source = cursor->source;
     cursor_seek(cursor, sample->start, source->opened.st_size);
-    for (int64_t i = 0; i < source->options->skip_rows; i++) {
+    for (int64_t i = 0; i < count; i++) {
         if (cursor->position.offset >= source->opened.st_size)
             return fail(error, STATUS_INVALID, "%s has %" PRId64 " lines, fewer than 'skip_rows'",
                         source->path, i);
@@ -203,7 +184,8 @@ static bool take_delimiter_line(struct cursor *cursor, struct sample *sample, ch
     cursor_seek(cursor, sample->start, 0);
     // Reading the sample meets any error again.
     if (cursor_next(cursor, &row, &(struct error){0}) != STATUS_OK || row.kind != ROW_CELLS ||
-        row.end - row.begin != 5 || memcmp(row.begin, "sep=", 4) != 0 || !can_delimit(row.begin[4]))
+        row.end - row.begin != 5 || memcmp(row.begin, "sep=", 4) != 0 ||
+        !table_can_delimit(row.begin[4]))
         return false;
     *delimiter = row.begin[4];
     sample->start = cursor->position;
@@ -212,12 +194,12 @@ static bool take_delimiter_line(struct cursor *cursor, struct sample *sample, ch
 
 static enum status take_with(struct cursor *cursor, struct table *table, struct sample *sample,
                              struct error *error) {
-    const struct source_options *options = cursor->source->options;
+    const struct table_options *options = &table->options;
     char delimiter = DELIMITER_NONE;
-    TRY(skip_lines(cursor, sample, error));
+    TRY(skip_lines(cursor, options->skip_rows, sample, error));
     bool declared = take_delimiter_line(cursor, sample, &delimiter);
     if (options->delimiter)
-        TRY(read_delimiter_option(options->delimiter, &delimiter, error));
+        delimiter = options->delimiter;
     else if (!declared)
         TRY(choose_delimiter(cursor, table, sample, &delimiter, error));
     TRY(read_sample(cursor, table, delimiter, sample, error));

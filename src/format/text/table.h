@@ -25,8 +25,20 @@ enum gap_rule {
     GAPS_MISSING,
 };
 
+// What the job's keys say about the table's layout.
+struct table_options {
+    const struct key_choice *columns;
+    size_t column_count; // 0 if the job reads all columns
+    bool single_column;  // `columns` is not written as a list, so the array is 1-D
+    char delimiter;      // 0 if the job gives none
+    int64_t skip_rows, skip_footer;
+    bool header;
+    bool skip_rows_given, skip_footer_given, header_given, comments_given;
+};
+
 // A source's state. It and all that it points to are in the source's arena.
 struct table {
+    struct table_options options;
     struct dialect dialect;
     struct notation notation;
     enum gap_rule gaps;
@@ -84,7 +96,12 @@ static inline bool table_row_is_data(const struct table *table, const struct row
                                   : table->gaps == GAPS_MISSING && table_row_is_gap(table, row);
 }
 
-// The steps of opening, in order.
+extern const struct format_key table_keys[];
+// Tells whether a job or a "sep=" line may name this character as the delimiter.
+bool table_can_delimit(char character);
+
+// These are the steps of opening, in their order.
+enum status table_read_keys(struct source *source, struct table *table, struct error *error);
 enum status sample_take(const struct source *source, struct table *table, struct sample *sample,
                         struct error *error);
 enum status header_find(const struct source *source, struct table *table, struct sample *sample,
@@ -97,8 +114,8 @@ enum status index_build(struct source *source, struct table *table, const struct
 // Counts a row's cells by kind.
 void sample_describe(const struct table *table, struct sampled_row *row);
 // Whether the row has every name that the job's `columns` has, and there is one.
-enum status columns_named_in(const struct source *source, const struct table *table,
-                             const struct sampled_row *row, bool *named, struct error *error);
+enum status columns_named_in(const struct table *table, const struct sampled_row *row, bool *named,
+                             struct error *error);
 // A row's first `count` cells as names, "" where it has fewer. NULL if memory runs out.
 const char **columns_names_in_row(struct arena *arena, const struct row *row, char delimiter,
                                   int64_t count);

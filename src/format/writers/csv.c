@@ -156,7 +156,7 @@ static enum status csv_convert_block(const struct written_file *file, int elemen
 const struct writer csv_writer = {
     .name = "csv",
     .extensions = {".csv"},
-    .has_columns = true,
+    .keys = {&writer_columns_key},
     .check = csv_check,
     .count_blocks = csv_count_blocks,
     .convert_block = csv_convert_block,

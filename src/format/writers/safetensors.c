@@ -77,7 +77,7 @@ static enum status safetensors_lay_out(struct written_file *file, struct error *
 const struct writer safetensors_writer = {
     .name = "safetensors",
     .extensions = {".safetensors"},
-    .has_keys = true,
+    .keys = {&writer_array_key},
     .check = safetensors_check,
     .lay_out = safetensors_lay_out,
 };

@@ -1,26 +1,22 @@
-// The keys of a dataset that tell a format how to read its file.
+// This file reads the keys of a dataset that tell a format how to read its file. The formats
+// declare those keys (format/keys.h); here each value is read by its key's type.
 #include <string.h>
 
 #include "job/schema/loader.h"
 
-static const char *const keys[] = {
-    "path",       "format",     "key",       "dtype",   "shape",     "offset",
-    "columns",    "missing",    "delimiter", "decimal", "skip_rows", "skip_footer",
-    "empty_rows", "date_order", "comments",  "header",  "stack",     NULL};
-
-// Takes a name, or a code as NumPy's with or without a byte order.
+// Reads a type's name, or NumPy's code for it with or without a byte order.
 static enum status read_dtype(struct job_loader *loader, const struct item *item,
-                              struct source_options *options) {
+                              struct key_value *value) {
     const char *text = NULL;
-    TRY(field_text(loader, item, "dtype", &text));
-    if (dtype_from_code(text, &options->dtype, &options->swapped))
+    TRY(field_text(loader, item, value->key, &text));
+    if (dtype_from_code(text, &value->dtype, &value->swapped))
         return STATUS_OK;
     if (text[0] == '<' || text[0] == '>')
         return fail_at(loader->error, item->place,
                        "unknown dtype '%s'; after a byte order come a letter (b, i, u, f or c) and "
                        "a size in bytes, as in '>i2'",
                        text);
-    return field_dtype(loader, item, &options->dtype);
+    return field_dtype(loader, item, &value->dtype);
 }
 
 static enum status read_integer(struct job_loader *loader, const struct item *item, const char *key,
@@ -43,7 +39,7 @@ static const struct item *item_at(const struct item *item, size_t index) {
     return item->kind == ITEM_LIST ? item->items[index] : item;
 }
 
-// The param that `item` consists of, as `$name` or `${name}`, or else the item itself.
+// Returns the param's value if `item` is just `$name` or `${name}`, and otherwise `item` itself.
 static const struct item *see_through_param(const struct job_loader *loader,
                                             const struct item *item) {
     if (item->kind != ITEM_TEXT || item->text[0] != '$')
@@ -57,85 +53,84 @@ static const struct item *see_through_param(const struct job_loader *loader,
     return item;
 }
 
-static enum status read_columns(struct job_loader *loader, const struct item *item,
-                                struct source_options *options) {
-    options->column_count = count_of(item);
-    options->single_column = item->kind != ITEM_LIST;
-    if (options->column_count == 0)
-        return fail_at(loader->error, item->place, "columns is empty; leave it out to read all");
-    struct column_choice *columns =
-        arena_allocate(loader->arena, options->column_count, sizeof *columns);
-    if (!columns)
+static enum status read_choices(struct job_loader *loader, const struct format_key *key,
+                                const struct item *item, struct key_value *value) {
+    value->length = count_of(item);
+    value->is_list = item->kind == ITEM_LIST;
+    if (value->length == 0)
+        return fail_at(loader->error, item->place, "%s is empty; leave it out to read all",
+                       key->name);
+    struct key_choice *choices = arena_allocate(loader->arena, value->length, sizeof *choices);
+    if (!choices)
         return fail_memory(loader->error);
-    options->columns = columns;
-    for (size_t i = 0; i < options->column_count; i++) {
-        const struct item *column = item_at(item, i);
-        if (see_through_param(loader, column)->kind == ITEM_NUMBER)
-            TRY(read_integer(loader, column, "a column's index", -INT64_MAX, &columns[i].index));
+    value->choices = choices;
+    struct label index = label_format("%s's index", key->item);
+    for (size_t i = 0; i < value->length; i++) {
+        const struct item *choice = item_at(item, i);
+        if (see_through_param(loader, choice)->kind == ITEM_NUMBER)
+            TRY(read_integer(loader, choice, index.text, -INT64_MAX, &choices[i].index));
         else
-            TRY(field_text(loader, column, "a column", &columns[i].name));
+            TRY(field_text(loader, choice, key->item, &choices[i].name));
     }
     return STATUS_OK;
 }
 
-static enum status read_missing(struct job_loader *loader, const struct item *item,
-                                struct source_options *options) {
-    options->missing_count = count_of(item);
-    const char **missing = arena_allocate(loader->arena, count_of(item) + 1, sizeof *missing);
-    if (!missing)
+static enum status read_texts(struct job_loader *loader, const struct format_key *key,
+                              const struct item *item, struct key_value *value) {
+    value->length = count_of(item);
+    const char **texts = arena_allocate(loader->arena, value->length + 1, sizeof *texts);
+    if (!texts)
         return fail_memory(loader->error);
-    options->missing = missing;
-    for (size_t i = 0; i < options->missing_count; i++) {
-        const struct item *spelling = item_at(item, i);
-        // To YAML `NULL` and `~` are nothing, but here they are spellings like any other.
-        if (spelling->kind == ITEM_NULL && spelling->text)
-            missing[i] = spelling->text;
+    value->texts = texts;
+    for (size_t i = 0; i < value->length; i++) {
+        const struct item *text = item_at(item, i);
+        // YAML reads `NULL` and `~` as no value, but here they are texts like any other.
+        if (text->kind == ITEM_NULL && text->text)
+            texts[i] = text->text;
         else
-            TRY(field_text(loader, spelling, "a spelling in missing", &missing[i]));
+            TRY(field_text(loader, text, key->item, &texts[i]));
     }
     return STATUS_OK;
 }
 
-static enum status read_option(struct job_loader *loader, enum dataset_key key,
-                               const struct item *item, struct source_options *options) {
-    const char *name = dataset_key_name(key);
-    switch (key) {
-    case DATASET_KEY:
-        return field_text(loader, item, name, &options->key);
-    case DATASET_DTYPE:
-        return read_dtype(loader, item, options);
-    case DATASET_SHAPE:
-        return field_open_shape(loader, item, &options->shape);
-    case DATASET_OFFSET:
-        return read_integer(loader, item, name, 0, &options->offset);
-    case DATASET_COLUMNS:
-        return read_columns(loader, item, options);
-    case DATASET_MISSING:
-        return read_missing(loader, item, options);
-    case DATASET_DELIMITER:
-        return field_text(loader, item, name, &options->delimiter);
-    case DATASET_DECIMAL:
-        return field_text(loader, item, name, &options->decimal);
-    case DATASET_SKIP_ROWS:
-        return read_integer(loader, item, name, 0, &options->skip_rows);
-    case DATASET_SKIP_FOOTER:
-        return read_integer(loader, item, name, 0, &options->skip_footer);
-    case DATASET_EMPTY_ROWS:
-        return field_text(loader, item, name, &options->empty_rows);
-    case DATASET_DATE_ORDER:
-        return field_text(loader, item, name, &options->date_order);
-    case DATASET_COMMENTS:
-        return field_flag(loader, item, name, &options->comments);
-    case DATASET_HEADER:
+static enum status read_value(struct job_loader *loader, const struct format_key *key,
+                              const struct item *item, struct key_value *value) {
+    value->key = key->name;
+    switch (key->type) {
+    case KEY_TYPE_TEXT:
+        return field_text(loader, item, key->name, &value->text);
+    case KEY_TYPE_FLAG:
+        return field_flag(loader, item, key->name, &value->flag);
+    case KEY_TYPE_COUNT:
+        return read_integer(loader, item, key->name, 0, &value->count);
+    case KEY_TYPE_DTYPE:
+        return read_dtype(loader, item, value);
+    case KEY_TYPE_SHAPE:
+        return field_open_shape(loader, item, &value->shape);
+    case KEY_TYPE_TEXTS:
+        return read_texts(loader, key, item, value);
+    case KEY_TYPE_CHOICES:
         break;
     }
-    return field_flag(loader, item, name, &options->header);
+    return read_choices(loader, key, item, value);
+}
+
+// Refuses a key that belongs neither to every file's dataset nor to some format.
+static enum status check_known(struct job_loader *loader, const struct definition *dataset,
+                               const struct format_key *const keys[], size_t count) {
+    const char *known[FORMAT_MAX_KEYS + 4] = {"path", "format"};
+    for (size_t i = 0; i < count; i++)
+        known[2 + i] = keys[i]->name;
+    known[2 + count] = "stack";
+    return mapping_check_keys(dataset->item, known,
+                              label_format("the dataset '%s'", dataset->name).text, loader->error);
 }
 
 enum status load_source_options(struct job_loader *loader, const struct definition *dataset,
                                 struct source_options *options) {
-    TRY(mapping_check_keys(dataset->item, keys,
-                           label_format("the dataset '%s'", dataset->name).text, loader->error));
+    const struct format_key *keys[FORMAT_MAX_KEYS];
+    size_t key_count = format_list_keys(keys);
+    TRY(check_known(loader, dataset, keys, key_count));
     const struct item *format = mapping_get(dataset->item, "format");
     if (format) {
         const char *name = NULL;
@@ -143,12 +138,18 @@ enum status load_source_options(struct job_loader *loader, const struct definiti
         if (format_named(name, &options->format, loader->error) != STATUS_OK)
             return error_locate(loader->error, format->place);
     }
-    for (enum dataset_key key = DATASET_KEY; key <= DATASET_HEADER; key <<= 1) {
-        const struct item *item = mapping_get(dataset->item, dataset_key_name(key));
-        if (item) {
-            options->given |= key;
-            TRY(read_option(loader, key, item, options));
-        }
+    struct key_value *values = arena_allocate(loader->arena, dataset->item->count, sizeof *values);
+    if (!values)
+        return fail_memory(loader->error);
+    options->values = values;
+    for (size_t i = 0; i < key_count; i++) {
+        const struct item *item = mapping_get(dataset->item, keys[i]->name);
+        if (!item)
+            continue;
+        struct key_value *value = &values[options->value_count++];
+        TRY(read_value(loader, keys[i], item, value));
+        if (keys[i]->check && keys[i]->check(value, loader->error) != STATUS_OK)
+            return error_locate(loader->error, item->place);
     }
     return STATUS_OK;
 }

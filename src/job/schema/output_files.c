@@ -41,13 +41,16 @@ static enum status find_or_add(struct output_files *files, const struct mapping_
         return add_file(files, output, file, target);
     }
     // A rename replaces one name, so two hard links cannot share.
-    if (file.writer->has_keys && file.writer == job->files[*position].writer &&
+    if (writer_takes_key(file.writer, &writer_array_key) &&
+        file.writer == job->files[*position].writer &&
         strcmp(target.resolved, files->targets.files[*position].resolved) == 0)
         return STATUS_OK;
     const struct mapping_entry *first = files->notes[*position].first_output;
     return fail(error, STATUS_INVALID, "cannot write %s: it is also the output '%s', on line %d%s",
                 file.path, first->key, first->place.line,
-                file.writer->has_columns ? "; list both under 'columns' in one output" : "");
+                writer_takes_key(file.writer, &writer_columns_key)
+                    ? "; list both under 'columns' in one output"
+                    : "");
 }
 
 enum status output_files_open(struct output_files *files, const struct mapping_entry *output,
@@ -81,7 +84,7 @@ static enum status claim_key(struct output_files *files, size_t position, const 
     struct job_loader *loader = files->loader;
     const struct job_file *file = &loader->job->files[position];
     struct hash_table *keys = &files->notes[position].keys;
-    const char *noun = file->writer->has_columns ? "heading" : "key";
+    const char *noun = writer_takes_key(file->writer, &writer_columns_key) ? "heading" : "key";
     TRY(check_spelling(key, noun, loader->error));
     size_t first_line = 0;
     if (hash_table_get(keys, key, strlen(key), &first_line))

@@ -69,7 +69,8 @@ static enum status read_short_form(struct job_loader *loader, struct output_sett
 
 static enum status read_settings(struct job_loader *loader, const struct mapping_entry *entry,
                                  struct output_settings *settings) {
-    static const char *const keys[] = {"path", "print", "dtype", "key", "columns", NULL};
+    const char *key = writer_array_key.name, *columns = writer_columns_key.name;
+    const char *const keys[] = {"path", "print", "dtype", key, columns, NULL};
     const struct item *item = settings->item = entry->value;
     struct label subject = label_format("the output '%s'", entry->key);
     if (item->kind == ITEM_TEXT)
@@ -80,13 +81,13 @@ static enum status read_settings(struct job_loader *loader, const struct mapping
     const struct item *print = mapping_get(item, "print");
     settings->path = mapping_get(item, "path");
     settings->dtype = mapping_get(item, "dtype");
-    settings->key = mapping_get(item, "key");
-    settings->columns = mapping_get(item, "columns");
+    settings->key = mapping_get(item, key);
+    settings->columns = mapping_get(item, columns);
     if (print)
         TRY(field_flag(loader, print, "print", &settings->print));
     if (!settings->path && (settings->key || settings->columns))
         return fail_at(loader->error, item->place, "%s has '%s', so it needs a 'path'",
-                       subject.text, settings->key ? "key" : "columns");
+                       subject.text, settings->key ? key : columns);
     if (!settings->path && !settings->print)
         return fail_at(loader->error, item->place, "%s needs a 'path' or 'print: true'",
                        subject.text);
@@ -138,13 +139,11 @@ static enum status open_file(struct output_files *files, const struct mapping_en
     struct job_loader *loader = files->loader;
     TRY(output_files_open(files, entry, settings->path, file));
     const struct writer *writer = loader->job->files[*file].writer;
-    if (settings->key && !writer->has_keys)
-        return fail_at(loader->error, settings->key->place,
-                       "'key' names an array in a .safetensors or .h5 file; %s has no keys",
-                       writer->name);
-    if (settings->columns && !writer->has_columns)
-        return fail_at(loader->error, settings->columns->place,
-                       "'columns' makes a table in a .csv file; %s has no columns", writer->name);
+    if (settings->key && writer_check_key(writer, &writer_array_key, loader->error) != STATUS_OK)
+        return error_locate(loader->error, settings->key->place);
+    if (settings->columns &&
+        writer_check_key(writer, &writer_columns_key, loader->error) != STATUS_OK)
+        return error_locate(loader->error, settings->columns->place);
     return STATUS_OK;
 }
 
@@ -161,7 +160,7 @@ static enum status load_array(struct output_files *files, const struct mapping_e
         size_t file = 0;
         TRY(open_file(files, entry, settings, &file));
         if (settings->key)
-            TRY(field_text(loader, settings->key, "key", &key));
+            TRY(field_text(loader, settings->key, writer_array_key.name, &key));
         output_files_add(files, file, key, &output);
         TRY(error_locate(loader->error, (settings->key ? settings->key : settings->path)->place));
     }
@@ -204,9 +203,10 @@ static enum status load_table(struct output_files *files, const struct mapping_e
     struct error *error = files->loader->error;
     const struct item *columns = settings->columns;
     if (columns->kind != ITEM_LIST && columns->kind != ITEM_MAPPING)
-        return item_fail_kind(columns, "columns", "a list of names, such as [t, v]", error);
+        return item_fail_kind(columns, writer_columns_key.name, "a list of names, such as [t, v]",
+                              error);
     if (columns->count == 0)
-        return fail_at(error, columns->place, "'columns' is empty");
+        return fail_at(error, columns->place, "'%s' is empty", writer_columns_key.name);
     if (settings->dtype)
         return fail_at(error, settings->dtype->place,
                        "each column keeps its own type; cast in an operation, as in float32(x)");

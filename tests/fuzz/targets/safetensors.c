@@ -22,8 +22,9 @@ static size_t data_start(const struct text *file) {
 static void check_tensor(const struct listed_array *array, const struct text *file, char *owned) {
     struct source source;
     struct error error = {0};
+    struct key_value key = {.key = "key", .text = array->key};
     struct source_options options = {
-        .format = &safetensors_format, .given = DATASET_KEY, .key = array->key};
+        .format = &safetensors_format, .values = &key, .value_count = 1};
     enum status status = source_open(&source, path, &options, &error);
     if (array->why_unreadable) {
         require_refusal_at_byte(status, &error, path, file->length);

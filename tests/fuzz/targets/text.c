@@ -15,71 +15,60 @@ enum {
 static const char path[] = "input.csv";
 
 static const char *const missing[] = {"-999", "?"};
-static const struct column_choice by_name[MOST_COLUMNS] = {{.name = "b"}, {.name = "A"}};
-static const struct column_choice by_index[MOST_COLUMNS] = {{.index = -1}, {.index = 0}};
+static const struct key_choice by_name[MOST_COLUMNS] = {{.name = "b"}, {.name = "A"}};
+static const struct key_choice by_index[MOST_COLUMNS] = {{.index = -1}, {.index = 0}};
 
-// Returns the key that it sets, or 0.
-static unsigned set_layout(struct source_options *options, char letter) {
-    static const char *const delimiters[] = {",", ";", "\t", " ", "|"};
-    switch (letter) {
-    case ',':
-    case ';':
-    case '\t':
-    case ' ':
-    case '|':
-        for (size_t i = 0; i < COUNT_OF(delimiters); i++)
-            if (delimiters[i][0] == letter)
-                options->delimiter = delimiters[i];
-        return DATASET_DELIMITER;
-    case 'H':
-    case 'h':
-        options->header = letter == 'H';
-        return DATASET_HEADER;
-    case 'S':
-        options->skip_rows++;
-        return DATASET_SKIP_ROWS;
-    case 'F':
-        options->skip_footer++;
-        return DATASET_SKIP_FOOTER;
-    case 'E':
-    case 'e':
-        options->empty_rows = letter == 'E' ? "missing" : "skip";
-        return DATASET_EMPTY_ROWS;
-    case 'N':
-    case 'n':
-    case 'I':
-    case 'i':
-        options->columns = tolower(letter) == 'n' ? by_name : by_index;
-        options->single_column = islower(letter);
-        options->column_count = options->single_column ? 1 : MOST_COLUMNS;
-        return DATASET_COLUMNS;
-    default:
-        return 0;
-    }
+struct keys {
+    struct key_value values[FORMAT_MAX_KEYS];
+    size_t count;
+};
+
+// Returns the key's value, which starts zeroed.
+static struct key_value *value_of(struct keys *keys, const char *key) {
+    size_t i = 0;
+    while (i < keys->count && strcmp(keys->values[i].key, key) != 0)
+        i++;
+    if (i == keys->count)
+        keys->values[keys->count++] = (struct key_value){.key = key};
+    return &keys->values[i];
 }
 
-static unsigned set_notation(struct source_options *options, char letter) {
+static void set_text(struct keys *keys, char letter) {
+    static const struct {
+        char letter;
+        const char *key, *text;
+    } texts[] = {
+        {',', "delimiter", ","},     {';', "delimiter", ";"},    {'\t', "delimiter", "\t"},
+        {' ', "delimiter", " "},     {'|', "delimiter", "|"},    {'E', "empty_rows", "missing"},
+        {'e', "empty_rows", "skip"}, {'P', "decimal", "."},      {'p', "decimal", ","},
+        {'D', "date_order", "dmy"},  {'d', "date_order", "mdy"},
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (texts[i].letter == letter)
+            value_of(keys, texts[i].key)->text = texts[i].text;
+}
+
+static void set_key(struct keys *keys, char letter) {
     static const char type_letters[] = "?0123456789Zz"; // in the order of enum dtype
     const char *type = memchr(type_letters, letter, sizeof type_letters - 1);
+    int lower = tolower((unsigned char)letter);
     if (type) {
-        options->dtype = (enum dtype)(type - type_letters);
-        return DATASET_DTYPE;
-    }
-    switch (letter) {
-    case 'P':
-    case 'p':
-        options->decimal = letter == 'P' ? "." : ",";
-        return DATASET_DECIMAL;
-    case 'D':
-    case 'd':
-        options->date_order = letter == 'D' ? "dmy" : "mdy";
-        return DATASET_DATE_ORDER;
-    case 'M':
-        options->missing = missing;
-        options->missing_count = COUNT_OF(missing);
-        return DATASET_MISSING;
-    default:
-        return 0;
+        value_of(keys, "dtype")->dtype = (enum dtype)(type - type_letters);
+    } else if (lower == 'h') {
+        value_of(keys, "header")->flag = letter == 'H';
+    } else if (letter == 'S' || letter == 'F') {
+        value_of(keys, letter == 'S' ? "skip_rows" : "skip_footer")->count++;
+    } else if (lower == 'n' || lower == 'i') {
+        struct key_value *columns = value_of(keys, "columns");
+        columns->choices = lower == 'n' ? by_name : by_index;
+        columns->is_list = letter != lower;
+        columns->length = columns->is_list ? MOST_COLUMNS : 1;
+    } else if (letter == 'M') {
+        struct key_value *spellings = value_of(keys, "missing");
+        spellings->texts = missing;
+        spellings->length = COUNT_OF(missing);
+    } else {
+        set_text(keys, letter);
     }
 }
 
@@ -164,10 +153,12 @@ static size_t wanted_size(const char *data, size_t size) {
 }
 
 static void run(const char *data, size_t size) {
-    struct source_options options = {.format = &csv_format};
+    struct keys keys = {0};
     size_t at = 0;
     for (; at < size && data[at] != '\n'; at++)
-        options.given |= set_layout(&options, data[at]) | set_notation(&options, data[at]);
+        set_key(&keys, data[at]);
+    struct source_options options = {
+        .format = &csv_format, .values = keys.values, .value_count = keys.count};
     at += at < size;
     struct text file = {0};
     text_append(&file, data + at, size - at);
