@@ -42,7 +42,7 @@ debug: ## build build/debug/gpubatch, with host and device symbols
 # By name, since BUILD may be a folder that holds other things.
 clean: ## remove what was built
 	rm -rf $(addprefix $(BUILD)/,obj tests debug asan tsan fuzz lint dist cache) \
-	    $(addprefix $(BUILD)/,gpubatch gpubatch-* gpubatch_* libgpubatch.a libpart.a libnvrtc-sim.so)
+	    $(addprefix $(BUILD)/,gpubatch gpubatch-* gpubatch_* libgpubatch.a libpart.a lib*-sim.so libnvrtc-cached.so)
 
 distclean: clean ## also remove the downloaded CUDA and Python tools
 	rm -rf $(OWN_CUDA) $(VENV) $(TOOLS)/bytecode

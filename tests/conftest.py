@@ -1,10 +1,12 @@
 """The runners `cpu`, `sim` and `gpu`. `runner`, `cuda` and `hardware` are several in turn."""
 
+import contextlib
 import json
 import os
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -15,9 +17,31 @@ from support.runner import ROOT, SHARED_DATA, Runner  # noqa: E402
 
 # The last is compute-sanitizer's word on a run that used only the CPU.
 CLEAN_REPORT = r"ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards|before first instrumented API"
+UNUSED_KERNEL_SECONDS = 14 * 24 * 3600
 
 
-def pytest_configure():
+def pytest_configure(config):
+    handle_ignored_signals()
+    if not hasattr(config, "workerinput"):  # the workers inherit the environment
+        open_test_cache()
+
+
+def open_test_cache():
+    """Names the folder for tests/sim/nvrtc/cache.h, and removes the entries that have gone unused."""
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    name = os.environ.get("GPUBATCH_TEST_CACHE", caches / "gpubatch-tests")
+    if not name:
+        return
+    folder = Path(name).resolve()
+    os.environ["GPUBATCH_TEST_CACHE"] = str(folder)
+    with contextlib.suppress(OSError):  # the tests also run without it, only more slowly
+        folder.mkdir(parents=True, exist_ok=True)
+        for entry in folder.glob("[0-9a-f]" * 32 + ".kernel*"):
+            if time.time() - entry.stat().st_mtime > UNUSED_KERNEL_SECONDS:
+                entry.unlink()
+
+
+def handle_ignored_signals():
     """A shell's background job ignores SIGINT, and nohup SIGHUP. Unlike that, a handler is not
     passed on to the programs that the tests signal."""
     for number in (signal.SIGINT, signal.SIGHUP):
@@ -49,9 +73,7 @@ def simulator():
 
 @pytest.fixture(scope="session")
 def kernel_cache(tmp_path_factory):
-    """One for all of pytest's workers, and for all suites if GPUBATCH_TEST_CACHE names one."""
-    if shared := os.environ.get("GPUBATCH_TEST_CACHE"):
-        return Path(shared, os.environ.get("GPUBATCH_SANITIZER", "plain"))
+    """The program's own cache, which all of pytest's workers share. It is new in every run."""
     base = tmp_path_factory.getbasetemp()
     return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "kernels"
 
@@ -65,6 +87,17 @@ def machine(program):
 @pytest.fixture
 def cpu(program, tmp_path, kernel_cache):
     return Runner("cpu", program, tmp_path, {"GPUBATCH_CACHE": str(kernel_cache)})
+
+
+@pytest.fixture
+def nvrtc(cpu, machine):
+    """The runner `cpu`, for tests that compile with the real NVRTC. That needs no GPU."""
+    if not machine["versions"]["nvrtc"]:
+        pytest.skip("needs NVRTC")
+    if simulator := os.environ.get("GPUBATCH_SIM"):
+        cached = Path(simulator).resolve().with_name("libnvrtc-cached.so")
+        cpu.environment["GPUBATCH_NVRTC"] = str(cached)
+    return cpu
 
 
 @pytest.fixture

@@ -113,13 +113,11 @@ def test_a_pipeline_keeps_its_bits(cpu, name):
     assert [digest[:12] for digest in digests(record).values()] == PIPELINES[name].split()
 
 
-def compile_kernels(cpu, machine, job):
+def compile_kernels(nvrtc, job):
     """The PTX by file name, and the report of registers."""
-    if not machine["versions"]["nvrtc"]:
-        pytest.skip("needs NVRTC")
-    result = cpu.command("check", job, "--devices", "cpu", "--keep-kernels", "kept")
+    result = nvrtc.command("check", job, "--devices", "cpu", "--keep-kernels", "kept")
     assert result.returncode == 0, result.stderr
-    return {path.name: path.read_text() for path in cpu.folder.glob("kept/*.ptx")}, result.stdout
+    return {path.name: path.read_text() for path in nvrtc.folder.glob("kept/*.ptx")}, result.stdout
 
 
 def assert_exact_instructions(ptx):
@@ -131,10 +129,10 @@ def assert_exact_instructions(ptx):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [*EXAMPLES, *PIPELINES])
-def test_example_compiles_for_the_oldest_and_newest_gpu(cpu, machine, name):
-    ptx, report = compile_kernels(cpu, machine, copy_example(cpu, name))
+def test_example_compiles_for_the_oldest_and_newest_gpu(nvrtc, name):
+    ptx, report = compile_kernels(nvrtc, copy_example(nvrtc, name))
     assert_exact_instructions(ptx)
-    sources = list(cpu.folder.glob("kept/*.cu"))
+    sources = list(nvrtc.folder.glob("kept/*.cu"))
     assert len(ptx) == 2 * len(sources) > 0
     for source in sources:
         line = rf"{source.name}: \w+ on sm_(\d+): [1-9]\d* registers, .* \d+ bytes of spill stores"
@@ -144,7 +142,7 @@ def test_example_compiles_for_the_oldest_and_newest_gpu(cpu, machine, name):
 
 
 @pytest.mark.slow
-def test_no_function_compiles_to_an_approximation(cpu, machine):
+def test_no_function_compiles_to_an_approximation(nvrtc):
     calls = "sqrt exp log log2 log10 log1p expm1 sin cos tanh erf rint float16 bfloat16".split()  # noqa: SIM905
     terms = [f"{name}(X)" for name in calls]
     terms += ["1 / X", "3 // X", "3 % X", "3 ** X", "arctan2(3, X)", "hypot(3, X)"]
@@ -153,6 +151,6 @@ def test_no_function_compiles_to_an_approximation(cpu, machine):
         for bits in (32, 64)
     }
     operations = {f"y_{name}": " + ".join(terms).replace("X", name) for name in datasets}
-    ptx, _ = compile_kernels(cpu, machine, cpu.write(cpu.job_for(operations, datasets)))
+    ptx, _ = compile_kernels(nvrtc, nvrtc.write(nvrtc.job_for(operations, datasets)))
     assert_exact_instructions(ptx)
     assert any("sqrt.rn.f32" in text for text in ptx.values())

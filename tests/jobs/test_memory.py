@@ -82,13 +82,11 @@ def test_a_few_long_rows_stream(runner):
 
 
 @pytest.mark.slow
-def test_no_kernel_makes_cuda_grow_its_stacks(cpu, machine):
+def test_no_kernel_makes_cuda_grow_its_stacks(nvrtc):
     """CUDA reserves a stack past its default of 1 KiB for every thread, outside any budget."""
-    if not machine["versions"]["nvrtc"]:
-        pytest.skip("needs NVRTC")
     operations = {"short": "std(x[:, :5], axis=1)", "long": "std(x, axis=1)"}
-    job = cpu.write(cpu.job_for(operations, {"x": np.ones((2, 99))}))
-    report = cpu.command("check", job, "--devices", "cpu", "--keep-kernels", "kept").stdout
+    job = nvrtc.write(nvrtc.job_for(operations, {"x": np.ones((2, 99))}))
+    report = nvrtc.command("check", job, "--devices", "cpu", "--keep-kernels", "kept").stdout
     assert 0 < max(map(int, re.findall(r"(\d+) bytes of stack", report))) <= 1024
 
 

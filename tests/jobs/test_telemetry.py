@@ -89,7 +89,7 @@ def test_bound_by_writing(cpu):
 
 @pytest.mark.slow
 def test_bound_by_compiling_and_then_by_checking(sim):
-    sim.environment["GPUBATCH_CACHE"] = str(sim.folder / "cache")
+    sim.environment |= {"GPUBATCH_CACHE": str(sim.folder / "cache"), "GPUBATCH_TEST_CACHE": ""}
     assert sim.succeed(TINY)["bound_by"] == "compile"
     before = "int usleep(unsigned);"
     kernel = write_kernel(

@@ -15,9 +15,17 @@ $(addprefix $(BUILD)/obj/tests/sim/runtime/,fibers.o grid.o): \
     private SIM_OBJECT_FLAGS := -fno-sanitize=all
 $(BUILD)/obj/tests/sim/nvrtc/compile.o: tests/sim/nvrtc/prelude.hpp tests/sim/module_abi.h
 
-$(BUILD)/libnvrtc-sim.so: $(call sim_objects,nvrtc)
+nvrtc_objects = $(patsubst %,$(BUILD)/obj/tests/sim/nvrtc/%.o,program cache $1)
+
+$(BUILD)/libnvrtc-sim.so: $(call nvrtc_objects,nvrtc compile kernels prune)
 	$(call announce,LINK)
-	$(Q)$(LINK) -shared $^ -o $@
+	$(Q)$(LINK) -shared $^ -lxxhash -o $@
+
+# This is the real NVRTC behind the test cache, for the tests that read PTX.
+REAL_NVRTC := $(call quote,$(CUDA_LIBRARY_DIR)/libnvrtc.so.$(basename $(CUDA_VERSION)))
+$(BUILD)/libnvrtc-cached.so: $(call nvrtc_objects,real)
+	$(call announce,LINK)
+	$(Q)$(LINK) -shared $^ -lxxhash -ldl -Wl,--no-as-needed $(REAL_NVRTC) -o $@
 
 $(BUILD)/libprofiler-sim.so: $(call sim_objects,profiler)
 	$(call announce,LINK)
@@ -29,7 +37,8 @@ $(BUILD)/gpubatch-probe: $(call sim_objects,probe) $(call sim_objects,runtime) \
 	$(Q)$(LINK) $^ $(SIM_LIBS) -o $@
 
 $(BUILD)/gpubatch-sim: $(MAIN_OBJECT) $(LIBRARY) $(call sim_objects,runtime) \
-    | $(BUILD)/libnvrtc-sim.so $(BUILD)/libprofiler-sim.so $(BUILD)/gpubatch-probe
+    | $(BUILD)/libnvrtc-sim.so $(BUILD)/libprofiler-sim.so $(BUILD)/gpubatch-probe \
+      $(BUILD)/libnvrtc-cached.so
 	$(call announce,LINK)
 	$(Q)$(LINK) $^ $(SIM_LIBS) $(LIBS) -o $@
 

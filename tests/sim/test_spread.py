@@ -54,11 +54,12 @@ def test_each_kernel_is_compiled_once(sim, command, tmp_path, monkeypatch):
         wrapper.write_text(f'#!/bin/sh\necho {name} >>"{calls}"\nexec {shutil.which(name)} "$@"\n')
         wrapper.chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    monkeypatch.setenv("GPUBATCH_TEST_CACHE", "")
     monkeypatch.delenv("CC", raising=False)
     job = JOB | {"kernels": {"k": write_kernel(sim, "k", *DOUBLE)}}
     job["operations"] = {"y": "k(x * gain)[:2]"}
     result = run_sweep(sim, command, job, "--threads", 16, cache=tmp_path / "empty")
     assert [record["results"]["y"] for record in result.records] == [[0, 2 * i] for i in range(24)]
     kernels = len(list(tmp_path.glob("empty/*.sm_90")))
-    # It preprocesses each kernel, and then builds it.
-    assert Counter(calls.read_text().split()) == {"g++": 2 * kernels, "cc": 1}
+    # The simulator asks for the version once, and then preprocesses and builds each kernel.
+    assert Counter(calls.read_text().split()) == {"g++": 1 + 2 * kernels, "cc": 1}

@@ -4,12 +4,15 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <pthread.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "cache.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MAX_ARGUMENTS 128
@@ -74,12 +77,12 @@ static void add_words(struct command *command, const char *const *words, size_t 
     command->count += count;
 }
 
-// Runs in `folder`, appending all output to its log.
-static bool run(const char *folder, const struct command *command) {
+// Runs the command in `folder`, and appends all its output to the file `log` there.
+static bool run(const char *folder, const struct command *command, const char *log) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addchdir_np(&actions, folder);
-    posix_spawn_file_actions_addopen(&actions, 1, "sim.log", O_WRONLY | O_CREAT | O_APPEND, 0600);
+    posix_spawn_file_actions_addopen(&actions, 1, log, O_WRONLY | O_CREAT | O_APPEND, 0600);
     posix_spawn_file_actions_adddup2(&actions, 1, 2);
     pid_t child = 0;
     int failure = posix_spawnp(&child, command->words[0], &actions, NULL,
@@ -121,6 +124,8 @@ static bool read_bytes(const char *folder, const char *name, struct bytes *bytes
     if (!file)
         return false;
     struct stat status;
+    free(bytes->data);
+    *bytes = (struct bytes){0};
     if (fstat(fileno(file), &status) == 0)
         bytes->data = calloc((size_t)status.st_size + 1, 1);
     if (bytes->data)
@@ -147,25 +152,63 @@ static bool preprocess(const char *folder, const struct compilation *compilation
         if (strncmp(compilation->options[i], "-D", 2) == 0)
             add_words(&command, &compilation->options[i], 1);
     }
-    return run(folder, &command);
+    return run(folder, &command, "sim.log");
 }
 
-static bool add_kernel_table(const char *folder) {
+// Turns the preprocessed sim.ii into sim.cpp, which is all that the compiler then reads.
+static bool write_final_source(const char *folder) {
     struct bytes text = {0};
-    FILE *file = read_bytes(folder, "sim.ii", &text) ? open_in(folder, "sim.cpp", "we") : NULL;
+    bool pruned = read_bytes(folder, "sim.ii", &text) && prune_unused_functions(text.data);
+    FILE *file = pruned ? open_in(folder, "sim.cpp", "we") : NULL;
     if (file)
         write_with_kernel_table(file, text.data);
     free(text.data);
     return file && fclose(file) == 0;
 }
 
-static bool build(const char *folder) {
+static bool add_file_to_key(XXH128_hash_t *key, const char *folder, const char *name) {
+    struct bytes text = {0};
+    bool found = read_bytes(folder, name, &text);
+    if (found)
+        test_cache_add(key, text.data);
+    free(text.data);
+    return found;
+}
+
+// Starts a key with the compiler's version and configuration, which a process asks for once.
+static bool start_key(XXH128_hash_t *key, const char *folder) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static XXH128_hash_t compiler;
+    static bool known;
+    struct command command = {.words = {language_flags[0], "-v"}, .count = 2};
+    pthread_mutex_lock(&lock);
+    if (!known)
+        known = run(folder, &command, "sim.version") &&
+                add_file_to_key(&compiler, folder, "sim.version");
+    bool started = known;
+    *key = compiler;
+    pthread_mutex_unlock(&lock);
+    return started;
+}
+
+static bool build(const char *folder, struct bytes results[RESULT_PARTS]) {
     struct command command = {0};
     add_words(&command, language_flags, COUNT_OF(language_flags));
     add_words(&command, build_flags, COUNT_OF(build_flags));
     if (__builtin_cpu_supports("fma")) // else fma and rint are calls, with the same results
         add_words(&command, (const char *[]){"-mfma"}, 1);
-    return run(folder, &command);
+
+    XXH128_hash_t key;
+    if (!start_key(&key, folder) || !add_file_to_key(&key, folder, "sim.cpp"))
+        return false;
+    for (size_t i = 0; i < command.count; i++)
+        test_cache_add(&key, command.words[i]);
+    if (test_cache_load(key, results))
+        return true;
+    if (!run(folder, &command, "sim.log") || !read_bytes(folder, "sim.so", &results[RESULT_CUBIN]))
+        return false;
+    test_cache_store(key, results);
+    return true;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
@@ -173,16 +216,15 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-bool compile_for_host(const struct compilation *compilation, struct bytes *object,
-                      struct bytes *log) {
+bool compile_for_host(const struct compilation *compilation, struct bytes results[RESULT_PARTS]) {
     const char *temporary = getenv("TMPDIR");
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s/gpubatch-sim-XXXXXX", temporary ? temporary : "/tmp");
     if (!mkdtemp(folder))
         return false;
-    bool built = preprocess(folder, compilation) && add_kernel_table(folder) && build(folder) &&
-                 read_bytes(folder, "sim.so", object);
-    read_bytes(folder, "sim.log", log);
+    bool built =
+        preprocess(folder, compilation) && write_final_source(folder) && build(folder, results);
+    read_bytes(folder, "sim.log", &results[RESULT_LOG]);
     nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     return built;
 }

@@ -6,15 +6,7 @@
 #include <stddef.h>
 #include <stdio.h>
 
-struct source {
-    char *name, *text;
-};
-
-// Owns `data`, which has a NUL after its `size` bytes.
-struct bytes {
-    char *data;
-    size_t size;
-};
+#include "program.h"
 
 struct compilation {
     const struct source *sources; // the program, then its headers
@@ -24,12 +16,15 @@ struct compilation {
     int architecture;
 };
 
-// Fills `log` with the compiler's messages, and on success `object`.
-bool compile_for_host(const struct compilation *compilation, struct bytes *object,
-                      struct bytes *log);
+// Fills the log with the compiler's messages, and on success the cubin. The caller owns both.
+bool compile_for_host(const struct compilation *compilation, struct bytes results[RESULT_PARTS]);
 
 // Changes whenever the same source would compile to another object.
 unsigned compiler_fingerprint(void);
+
+// Blanks the unused functions of kernels/ in the preprocessed `text`. Returns false if memory runs
+// out.
+bool prune_unused_functions(char *text);
 
 // Writes the preprocessed `text` (which it changes), then a `struct sim_kernel` for each kernel.
 void write_with_kernel_table(FILE *file, char *text);
