@@ -1,4 +1,4 @@
-# gpubatch-mpi is the same program with src/run/ranks/mpi.c in place of single.c. Linked ahead of
+# gpubatch-mpi is the same program with src/machine/ranks/mpi.c in place of single.c. Linked ahead of
 # the library, it defines all that single.o would, so the linker leaves that member alone.
 MPICC ?= mpicc
 MPI_OBJECT := $(MPI_SOURCE:%.c=$(BUILD)/obj/%.o)

@@ -8,7 +8,7 @@ LIBS := -lyaml -ljson-c -lxxhash -lzip -ldeflate -lz -lm -ldl -lpthread $(LDLIBS
 SIMD_SOURCES := $(call find,kernels,*_simd.c)
 CUDA_SOURCES := $(call find,src/device/cuda,*.c)
 UNUSED_SOURCES := $(if $(CUDA_VERSION),src/device/no_cuda.c,$(CUDA_SOURCES))
-MPI_SOURCE := $(wildcard src/run/ranks/mpi.c)
+MPI_SOURCE := $(wildcard src/machine/ranks/mpi.c)
 SOURCES := $(filter-out src/cli/main.c $(MPI_SOURCE) $(SIMD_SOURCES) $(UNUSED_SOURCES), \
     $(call find,src,*.c) $(call find,kernels,*.c))
 EMBEDDED_FILES := $(call find,kernels,*.h) $(call find,kernels,*.cuh)

@@ -5,8 +5,8 @@
 
 #include "base/host.h"
 #include "base/version.h"
-#include "run/fingerprint.h"
-#include "run/ranks.h"
+#include "machine/ranks.h"
+#include "run/checkpoint/fingerprints.h"
 
 #define SAMPLE_ELEMENTS 512
 

@@ -8,7 +8,7 @@
 #include "device/twin.h"
 #include "device/user_check.h"
 #include "job/language/user_kernels.h"
-#include "run/ranks.h"
+#include "machine/ranks.h"
 #include "run/run.h"
 
 enum status batch_open(const struct batch *batch, const struct sweep *sweep, size_t point,

@@ -6,7 +6,7 @@
 
 #include "cli/options.h"
 #include "cli/stale.h"
-#include "run/machine.h"
+#include "machine/machine.h"
 
 // Set `options` and `context`, and zero the rest.
 struct batch {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/agreement.h"
-#include "run/ranks.h"
+#include "machine/ranks.h"
 #include "run/run.h"
 
 struct call {

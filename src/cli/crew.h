@@ -1,5 +1,5 @@
-// A `run` command on several ranks (run/ranks.h). The leader goes through the command as usual, and
-// calls the others to each run. They read its job and inputs for themselves, and no run starts
+// A `run` command on several ranks (machine/ranks.h). The leader goes through the command as usual,
+// and calls the others to each run. They read its job and inputs for themselves, and no run starts
 // unless all see the same.
 #ifndef GPUBATCH_CLI_CREW_H
 #define GPUBATCH_CLI_CREW_H

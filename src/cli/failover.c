@@ -8,7 +8,7 @@
 #include "cli/batch.h"
 #include "cli/supervisor.h"
 #include "cli/terminal.h"
-#include "run/fingerprint.h"
+#include "run/checkpoint/fingerprints.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 

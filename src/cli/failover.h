@@ -8,7 +8,7 @@
 
 #include <time.h>
 
-#include "run/narrow.h"
+#include "machine/partition.h"
 #include "run/run.h"
 
 // A run that has begun and is not yet told. A later process that does it again keeps its record.

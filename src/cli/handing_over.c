@@ -2,7 +2,7 @@
 
 #include "cli/supervisor.h"
 #include "cli/terminal.h"
-#include "run/ranks.h"
+#include "machine/ranks.h"
 
 // Without its journal, the next process of a command with several runs would do them all again.
 static bool can_restart(const struct series *series) {

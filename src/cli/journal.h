@@ -10,8 +10,8 @@
 
 #include "base/hash_table.h"
 #include "cli/options.h"
-#include "run/durable/shelf.h"
-#include "run/fingerprint.h"
+#include "run/checkpoint/checkpoint_files.h"
+#include "run/checkpoint/fingerprints.h"
 
 // As it lies in the file.
 struct journal_entry {

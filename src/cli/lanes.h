@@ -4,8 +4,8 @@
 
 #include <pthread.h>
 
-#include "run/narrow.h"
-#include "run/pool.h"
+#include "base/threads/pool.h"
+#include "machine/partition.h"
 
 // Starts zeroed, and then must not move.
 struct lanes {

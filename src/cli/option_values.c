@@ -6,7 +6,7 @@
 
 #include "base/suggestion.h"
 #include "base/text.h"
-#include "run/settings.h"
+#include "machine/settings.h"
 
 #define DIGITS "0123456789"
 

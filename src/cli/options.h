@@ -8,7 +8,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "run/settings.h"
+#include "machine/settings.h"
 
 enum command_id {
     COMMAND_RUN,

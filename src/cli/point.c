@@ -9,8 +9,8 @@
 #include "cli/handing_over.h"
 #include "cli/terminal.h"
 #include "device/trace.h"
+#include "machine/ranks.h"
 #include "report/watch.h"
-#include "run/ranks.h"
 
 int series_open_points(const struct series *series) {
     return series->lanes.pool ? 2 * series->lanes.narrowing.lanes : 1;

@@ -9,7 +9,7 @@
 #include "cli/signals.h"
 #include "cli/supervisor.h"
 #include "cli/terminal.h"
-#include "run/ranks.h"
+#include "machine/ranks.h"
 
 struct command {
     struct failover failover;

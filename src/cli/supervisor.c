@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "cli/signals.h"
-#include "run/durable/lock.h"
+#include "store/lock.h"
 
 // After asking for a restart a child gets this long to end, and as long again once it is killed: a
 // thread that is stuck in the driver of a lost GPU may never end.

@@ -4,7 +4,7 @@
 #define GPUBATCH_DEVICE_SURVEY_H
 
 #include "base/label.h"
-#include "base/numa.h"
+#include "base/threads/numa.h"
 
 #define MAX_GPUS 64
 

@@ -1,6 +1,6 @@
 // Output files. A format's writer is one file that exports a `struct writer`, and one row in
 // writer.c. It only arranges bytes: creating, syncing and renaming the file are
-// run/staged_file.h's. The same arrays must give the same bytes, so no time, host or address may
+// store/staged_file.h's. The same arrays must give the same bytes, so no time, host or address may
 // reach a file.
 #ifndef GPUBATCH_FORMAT_WRITER_H
 #define GPUBATCH_FORMAT_WRITER_H

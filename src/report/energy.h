@@ -3,7 +3,7 @@
 #ifndef GPUBATCH_REPORT_ENERGY_H
 #define GPUBATCH_REPORT_ENERGY_H
 
-#include "run/machine.h"
+#include "machine/machine.h"
 
 // All zero if nothing was measured.
 struct energy {

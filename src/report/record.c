@@ -10,9 +10,9 @@
 #include "base/system.h"
 #include "format/writer.h"
 #include "job/language/user_kernels.h"
+#include "machine/ranks.h"
 #include "report/bound.h"
 #include "report/report.h"
-#include "run/ranks.h"
 
 #define MAX_LISTED_FILES 1000 // of a dataset; each takes a kilobyte of memory while it is written
 

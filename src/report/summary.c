@@ -4,9 +4,9 @@
 
 #include "base/printable.h"
 #include "base/version.h"
+#include "machine/ranks.h"
 #include "report/bound.h"
 #include "report/report.h"
-#include "run/ranks.h"
 
 #define LINE_WIDTH 100
 

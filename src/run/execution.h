@@ -4,11 +4,11 @@
 
 #include <stdatomic.h>
 
-#include "run/output.h"
-#include "run/pool.h"
+#include "base/row_set.h"
+#include "base/threads/pool.h"
 #include "run/queue.h"
-#include "run/row_set.h"
 #include "run/run.h"
+#include "store/outputs.h"
 
 struct execution {
     const struct run_request *request;

@@ -1,7 +1,7 @@
 #include "run/outcome.h"
 
 #include "base/host.h"
-#include "run/ranks.h"
+#include "machine/ranks.h"
 
 const char *stage_name(enum stage stage) {
     static const char *const names[STAGE_COUNT] = {"plan",     "start",   "compile",  "read",

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "run/machine.h"
+#include "machine/machine.h"
 
 // Stages overlap, and most run on several threads or streams at once: each time is a sum over
 // those.

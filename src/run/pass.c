@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/system.h"
-#include "run/keeper.h"
+#include "run/checkpoint/checkpointer.h"
+#include "run/epoch.h"
 #include "run/ranks/roles.h"
-#include "run/round.h"
 
 static struct label at_element(const struct node *node, int64_t flat) {
     if (node->shape.rank == 0)

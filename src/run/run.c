@@ -9,12 +9,12 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "device/trace.h"
+#include "machine/ranks.h"
+#include "run/checkpoint/checkpointer.h"
 #include "run/expectations.h"
-#include "run/keeper.h"
-#include "run/ranks.h"
+#include "run/load_arrays.h"
 #include "run/ranks/roles.h"
 #include "run/watchdog.h"
-#include "run/wholes.h"
 
 // Less work than this is sooner done again than stored before the outputs are finished.
 #define WORTH_STORING_SECONDS 1.0

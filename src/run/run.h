@@ -13,7 +13,7 @@ struct run_request {
     const char *logs;         // the folder that keeps checkpoints; NULL for a run without any
     double checkpoint_seconds;
     bool fresh;
-    bool has_ranks;    // all ranks make this call, and they agree on the job (run/ranks.h)
+    bool has_ranks;    // all ranks make this call, and they agree on the job (machine/ranks.h)
     bool digests_only; // no output file is written or locked
     void (*notify)(const char *notice); // may be NULL
     // Called on another thread when a GPU has not answered for `gpu_timeout` seconds. It must end

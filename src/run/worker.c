@@ -3,7 +3,7 @@
 #include "base/system.h"
 #include "device/device.h"
 #include "device/trace.h"
-#include "run/checkers.h"
+#include "run/check/checkers.h"
 #include "run/chunk.h"
 #include "run/watchdog.h"
 

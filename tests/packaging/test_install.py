@@ -107,7 +107,7 @@ def check_installation(root, data, work):
     """`root` holds bin/ and share/, and `data` the examples."""
     for name in ("quickstart.yaml", "collatz.yaml", "collatz.c", "collatz.cu"):
         shutil.copy(data / "jobs" / name, work)
-    names = ["gpubatch", *["gpubatch-mpi"] * (ROOT / "src/run/ranks/mpi.c").exists()]
+    names = ["gpubatch", *["gpubatch-mpi"] * (ROOT / "src/machine/ranks/mpi.c").exists()]
     for name in names:
         program = root / "bin" / name
         config = data / "configs/cpu-only.yaml"

@@ -5,8 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/row_set.h"
 #include "run/queue.h"
-#include "run/row_set.h"
 
 #include <cmocka.h>
 

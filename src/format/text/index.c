@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/parallel.h"
 #include "base/system.h"
+#include "base/threads/parallel.h"
 #include "format/text/table.h"
 
 enum {

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 
 #include "base/array.h"
-#include "base/parallel.h"
 #include "base/system.h"
+#include "base/threads/parallel.h"
 
 #define DAYS_BEFORE 366
 #define DAYS_AFTER 2           // a later run may have resumed one of a past night

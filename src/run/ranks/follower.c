@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/system.h"
+#include "run/epoch.h"
 #include "run/ranks/protocol.h"
 #include "run/ranks/roles.h"
-#include "run/round.h"
 
 #define POLL_MICROSECONDS 2000
 #define POLLS_PER_PROGRESS 250

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/system.h"
+#include "run/epoch.h"
 #include "run/ranks/protocol.h"
 #include "run/ranks/roles.h"
-#include "run/round.h"
 
 // A rank that runs out of rows stops the others no sooner, since a round has costs of its own.
 #define SHORTEST_ROUND_SECONDS 0.05

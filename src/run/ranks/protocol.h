@@ -1,4 +1,4 @@
-// How ranks share a round (run/round.h). Only this folder includes it.
+// How ranks share a round (run/epoch.h). Only this folder includes it.
 //
 // 1. The leader broadcasts an order, the whole arrays that the others lack, the rows that are left,
 //    and each rank's share of those.
@@ -10,8 +10,8 @@
 #ifndef GPUBATCH_RUN_RANKS_PROTOCOL_H
 #define GPUBATCH_RUN_RANKS_PROTOCOL_H
 
+#include "machine/ranks.h"
 #include "run/execution.h"
-#include "run/ranks.h"
 
 #define PARCEL_BYTES (4 << 20) // unless one block of a selection is larger
 

@@ -1,4 +1,4 @@
-// A run on several ranks (run/ranks.h). The leader's goes as any other, but for its rounds; the
+// A run on several ranks (machine/ranks.h). The leader's goes as any other, but for its rounds; the
 // followers only serve those.
 #ifndef GPUBATCH_RUN_RANKS_ROLES_H
 #define GPUBATCH_RUN_RANKS_ROLES_H

@@ -1,0 +1,81 @@
+#include "machine/partition.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "job/language/user_kernels.h"
+
+// A small run mostly waits for its GPU's answers, so several fill each other's gaps.
+#define LANES_PER_GPU 8
+// Four default chunks: an array below this cannot keep several GPUs busy.
+#define SMALL_ARRAY_BYTES ((size_t)64 << 20)
+
+// Every GPU has a worker and the pool a thread, even where --threads is lower.
+static int threads_in_all(const struct machine *machine) {
+    const struct concurrency *at_once = &machine->limits.concurrency;
+    return at_once->gpus + at_once->cpu_workers + machine->pool_threads;
+}
+
+// A run on a GPU takes two threads: its worker, and one to read, check and write.
+static int count_lanes(const struct machine *machine, size_t runs) {
+    int64_t gpus = machine->limits.concurrency.gpus, lanes = threads_in_all(machine);
+    if (gpus > 0)
+        lanes = min_int64(lanes / 2, gpus * LANES_PER_GPU);
+    return (int)min_int64(min_int64(lanes, MAX_LANES), (int64_t)runs);
+}
+
+static void narrow_to(struct machine *narrow, const struct machine *whole, const struct gpu *gpu,
+                      int lanes) {
+    int threads = threads_in_all(whole) / lanes;
+    *narrow = *whole;
+    narrow->entry_count = 1;
+    narrow->entries[0] = (struct machine_entry){.gpu = gpu, .threads = gpu ? 1 : threads};
+    narrow->threads = threads;
+    narrow->pool_threads = gpu ? threads - 1 : 0;
+    struct plan_limits *limits = &narrow->limits;
+    limits->host_memory /= lanes;
+    if (gpu)
+        limits->workers_per_gpu *= (int)divide_up(lanes, limits->concurrency.gpus);
+    limits->concurrency.gpus = gpu ? 1 : 0;
+    limits->concurrency.cpu_workers = gpu ? 0 : threads;
+}
+
+enum status machine_narrow(const struct machine *machine, size_t runs, struct narrowing *narrowing,
+                           struct error *error) {
+    *narrowing = (struct narrowing){0};
+    int gpus = machine->limits.concurrency.gpus, lanes = count_lanes(machine, runs);
+    if (lanes < 2)
+        return STATUS_OK;
+    narrowing->machines = calloc((size_t)max_int64(gpus, 1), sizeof *narrowing->machines);
+    if (!narrowing->machines)
+        return fail_memory(error);
+    narrowing->lanes = lanes;
+    for (int i = 0; i < machine->entry_count; i++)
+        if (gpus > 0 ? machine->entries[i].gpu != NULL : i == 0)
+            narrow_to(&narrowing->machines[narrowing->machine_count++], machine,
+                      machine->entries[i].gpu, lanes);
+    return STATUS_OK;
+}
+
+void narrowing_free(struct narrowing *narrowing) {
+    free(narrowing->machines);
+    *narrowing = (struct narrowing){0};
+}
+
+// At most: its inputs, its twins, a record, and for an output the file, its folder and its lock.
+static size_t descriptors_of(const struct job *job) {
+    size_t count = 2 + 3 * job->file_count + (job->kernels ? job->kernels->function_count : 0);
+    for (size_t i = 0; i < job->input_count; i++)
+        count += job->inputs[i].source->file_count;
+    return count;
+}
+
+bool job_is_small(const struct job *job, int open_jobs) {
+    for (int id = 0; id < job->graph.node_count; id++)
+        if (node_bytes(job->graph.nodes[id]) > SMALL_ARRAY_BYTES)
+            return false;
+    // A quarter is left to CUDA and the rest of the process.
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+           descriptors_of(job) * (size_t)open_jobs <= limit.rlim_cur / 4 * 3;
+}

@@ -1,0 +1,41 @@
+// How a run uses the machine. No setting changes a result.
+#ifndef GPUBATCH_MACHINE_SETTINGS_H
+#define GPUBATCH_MACHINE_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "device/device.h"
+
+#define MAX_DEVICE_ENTRIES 64
+
+// The GPUs that a command has stopped using.
+struct exclusions {
+    struct dropped_gpu {
+        int ordinal;
+        char uuid[48], cause[512];
+    } dropped[MAX_GPUS];
+    int count;
+    // By ordinal, as the process saw them that dropped the first.
+    char first_uuids[MAX_GPUS][48];
+    int first_count;
+};
+
+struct settings {
+    // "auto", "gpu", or entries that are each "cpu" or an ordinal, with commas and no spaces.
+    const char *devices;
+    struct place devices_place;                     // in a config file; otherwise its file is NULL
+    const struct exclusions *exclusions;            // may be NULL
+    int64_t chunk_size, host_memory, device_memory; // bytes; 0 lets the program choose
+    int threads, streams;                           // 0 lets the program choose
+    double checkpoint, gpu_timeout;                 // seconds
+    double price_per_hour;                          // negative if none is given
+    bool fresh;
+    const char *logs;
+    const char *keep_kernels; // the folder that keeps generated source and PTX, or NULL
+    bool overrides_validation;
+    struct validation validation;
+};
+
+#endif

@@ -1,0 +1,148 @@
+#include "run/check/checkers.h"
+
+#include <stdlib.h>
+
+#include "base/system.h"
+#include "run/check/check.h"
+
+// A pass that moves less than this keeps the pool busy for a few milliseconds at most.
+#define LITTLE_DATA_BYTES 0x1p26
+
+struct checker {
+    struct checkers *checkers;
+    struct check *check; // made for its first chunk
+    bool busy, required; // guarded by the execution's lock
+};
+
+struct checkers {
+    struct execution *execution;
+    pthread_cond_t one_is_free;
+    int count;
+    struct checker of[];
+};
+
+struct checkers *checkers_create(struct execution *execution) {
+    int count = execution->pass->concurrency.checks;
+    struct checkers *checkers =
+        calloc(1, sizeof *checkers + (size_t)count * sizeof(struct checker));
+    if (!checkers)
+        return NULL;
+    checkers->execution = execution;
+    checkers->count = count;
+    pthread_cond_init(&checkers->one_is_free, NULL);
+    for (int i = 0; i < count; i++)
+        checkers->of[i].checkers = checkers;
+    return checkers;
+}
+
+// A worker's first chunk is required. For a share, so is one at random from each run of 1 / share
+// chunks, early enough that the worker is never behind its share.
+static bool is_required(const struct execution *execution, struct sampling *sampling) {
+    struct validation validation = execution->validation;
+    int64_t index = sampling->seen++;
+    if (validation.mode == VALIDATE_AUTO)
+        return index == 0 && execution->machine->entries[sampling->entry].gpu;
+    if (index < sampling->next_required)
+        return false;
+    double latest = fmin((double)++sampling->required / validation.share, 0x1p60);
+    int64_t earliest = max_int64(index + 1, (int64_t)(latest - 1 / validation.share) + 1);
+    int64_t choices = max_int64((int64_t)latest - earliest + 1, 1);
+    sampling->next_required = earliest + (int64_t)(system_random_word() % (uint64_t)choices);
+    return true;
+}
+
+enum check_need checkers_choose(const struct checkers *checkers, struct sampling *sampling) {
+    const struct execution *execution = checkers->execution;
+    if (checkers->count == 0)
+        return CHECK_NONE;
+    if (is_required(execution, sampling))
+        return CHECK_REQUIRED;
+    bool on_gpu = execution->machine->entries[sampling->entry].gpu != NULL;
+    return on_gpu && execution->validation.mode == VALIDATE_AUTO ? CHECK_SPARE : CHECK_NONE;
+}
+
+// How many threads a check gets, if any. Where the pool also reads and writes, half of it stays
+// free for that, and a spare check takes one thread: more would take memory bandwidth from the
+// rest.
+static int threads_for(const struct execution *execution, bool required) {
+    const struct pass *pass = execution->pass;
+    bool moves_data = pass->layout.states > 0 || pass->layout.temporaries > pass->layout.results;
+    int most = pass->concurrency.checking_threads;
+    if (required)
+        return pass->read_bytes + pass->result_bytes > LITTLE_DATA_BYTES && moves_data
+                   ? (most + 1) / 2
+                   : most;
+    int idle = pool_idle_threads(execution->pool);
+    return moves_data ? idle > (execution->machine->pool_threads + 1) / 2
+                      : (int)min_int64(idle, most);
+}
+
+bool checkers_have_room(struct checkers *checkers) {
+    bool one_is_free = false;
+    pthread_mutex_lock(&checkers->execution->lock);
+    for (int i = 0; i < checkers->count; i++)
+        one_is_free |= !checkers->of[i].busy;
+    pthread_mutex_unlock(&checkers->execution->lock);
+    return one_is_free && threads_for(checkers->execution, false) > 0;
+}
+
+static struct checker *take_checker(struct checkers *checkers, bool required) {
+    struct checker *taken = NULL;
+    pthread_mutex_lock(&checkers->execution->lock);
+    for (;;) {
+        for (int i = 0; !taken && i < checkers->count; i++)
+            taken = checkers->of[i].busy ? NULL : &checkers->of[i];
+        if (taken || !required)
+            break;
+        pthread_cond_wait(&checkers->one_is_free, &checkers->execution->lock);
+    }
+    if (taken) {
+        taken->busy = true;
+        taken->required = required;
+    }
+    pthread_mutex_unlock(&checkers->execution->lock);
+    return taken;
+}
+
+static void give_back(void *context) {
+    struct checker *checker = context;
+    pthread_mutex_lock(&checker->checkers->execution->lock);
+    checker->busy = false;
+    pthread_cond_signal(&checker->checkers->one_is_free);
+    pthread_mutex_unlock(&checker->checkers->execution->lock);
+}
+
+enum status checkers_offer(struct checkers *checkers, int entry, enum check_need need,
+                           struct span rows, const char *memory, struct error *error) {
+    struct execution *execution = checkers->execution;
+    bool required = need == CHECK_REQUIRED;
+    int threads = need == CHECK_NONE ? 0 : threads_for(execution, required);
+    struct checker *checker = threads > 0 ? take_checker(checkers, required) : NULL;
+    if (!checker)
+        return STATUS_OK;
+    checker->check = checker->check ? checker->check : check_create(execution, give_back, checker);
+    if (!checker->check) {
+        give_back(checker);
+        return fail_memory(error);
+    }
+    check_start(checker->check, entry, rows, memory, threads);
+    return STATUS_OK;
+}
+
+void checkers_destroy(struct checkers *checkers) {
+    if (!checkers)
+        return;
+    // While a required check runs, the others cost nothing. A cancelled run waits too, since its
+    // checkpoint keeps the chunks.
+    for (int i = 0; i < checkers->count && !atomic_load(&checkers->execution->spoiled); i++)
+        if (checkers->of[i].check && checkers->of[i].required)
+            check_wait(checkers->of[i].check);
+    for (int i = 0; i < checkers->count; i++)
+        if (checkers->of[i].check)
+            check_abandon(checkers->of[i].check);
+    for (int i = 0; i < checkers->count; i++)
+        if (checkers->of[i].check)
+            check_destroy(checkers->of[i].check);
+    pthread_cond_destroy(&checkers->one_is_free);
+    free(checkers);
+}

@@ -1,0 +1,110 @@
+#include "run/checkpoint/fingerprints.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/version.h"
+#include "job/language/user_kernels.h"
+
+void fingerprint_add(struct fingerprint *fingerprint, const void *data, size_t size) {
+    XXH128_hash_t piece = XXH3_128bits(data, size);
+    const uint64_t words[] = {fingerprint->high, fingerprint->low, piece.high64, piece.low64};
+    XXH128_hash_t both = XXH3_128bits(words, sizeof words);
+    *fingerprint = (struct fingerprint){both.high64, both.low64};
+}
+
+void fingerprint_add_text(struct fingerprint *fingerprint, const char *text) {
+    fingerprint_add(fingerprint, text, strlen(text));
+}
+
+void fingerprint_add_path(struct fingerprint *fingerprint, const char *path) {
+    char real[PATH_MAX];
+    fingerprint_add_text(fingerprint, realpath(path, real) ? real : path);
+}
+
+struct label fingerprint_text(struct fingerprint fingerprint) {
+    return label_format("%016" PRIx64 "%016" PRIx64, fingerprint.high, fingerprint.low);
+}
+
+// The spelling fixes a number's type and value, and may also reach a path or a key.
+static void add_params(struct fingerprint *fingerprint, const struct job *job) {
+    for (size_t i = 0; i < job->param_count; i++) {
+        const struct job_param *param = &job->params[i];
+        fingerprint_add_text(fingerprint, param->name);
+        fingerprint_add_text(fingerprint, param->text ? "text" : "number");
+        fingerprint_add_text(fingerprint, param->spelling);
+    }
+}
+
+struct label job_key(const struct job *job) {
+    struct fingerprint fingerprint = {0};
+    fingerprint_add_path(&fingerprint, job->path);
+    add_params(&fingerprint, job);
+    return fingerprint_text(fingerprint);
+}
+
+// By each file's hash: the joined text holds paths, which depend on the working folder.
+void fingerprint_add_kernels(struct fingerprint *fingerprint, const struct job *job) {
+    const struct user_kernels *kernels = job->kernels;
+    for (size_t i = 0; kernels && i < kernels->kernel_count; i++)
+        for (enum user_side side = 0; side < USER_SIDE_COUNT; side++) {
+            const struct user_source *source = &kernels->kernels[i].sources[side];
+            for (size_t file = 0; file < source->file_count; file++)
+                fingerprint_add_text(fingerprint, source->files[file].hash);
+        }
+}
+
+// Not the device's number, which differs between the nodes that share a file system.
+static void add_input(struct fingerprint *fingerprint, const struct job_input *input) {
+    fingerprint_add_text(fingerprint, input->name);
+    for (size_t i = 0; i < input->source->file_count; i++) {
+        const struct input_file *file = &input->source->files[i];
+        const int64_t facts[] = {(int64_t)file->inode, file->size, file->modified, file->changed};
+        fingerprint_add(fingerprint, facts, sizeof facts);
+    }
+}
+
+struct label job_fingerprint(const struct job *job) {
+    struct fingerprint fingerprint = {0};
+    fingerprint_add_text(&fingerprint, GPUBATCH_VERSION);
+    fingerprint_add_text(&fingerprint, job->text);
+    add_params(&fingerprint, job);
+    fingerprint_add_kernels(&fingerprint, job);
+    for (size_t i = 0; i < job->file_count; i++)
+        fingerprint_add_text(&fingerprint, job->files[i].resolved);
+    for (size_t i = 0; i < job->input_count; i++)
+        add_input(&fingerprint, &job->inputs[i]);
+    return fingerprint_text(fingerprint);
+}
+
+double assured_share(struct validation validation, bool on_gpus) {
+    if (!on_gpus)
+        return 1;
+    return validation.mode == VALIDATE_SHARE  ? validation.share
+           : validation.mode == VALIDATE_AUTO ? 0
+                                              : -1;
+}
+
+struct label plan_outline(const struct plan *plan) {
+    struct fingerprint outline = {0};
+    fingerprint_add(&outline, plan->whole, (size_t)plan->job->graph.node_count * sizeof(bool));
+    for (int index = 0; index < plan->pass_count; index++) {
+        const struct pass *pass = &plan->passes[index];
+        for (int i = 0; i < pass->sink_count; i++) {
+            const struct sink *sink = &pass->sinks[i];
+            const int64_t facts[] = {index,          pass->rows, sink->kind,
+                                     sink->node->id, sink->rows, sink->state};
+            fingerprint_add(&outline, facts, sizeof facts);
+        }
+        for (int i = 0; i < pass->state_count; i++) {
+            const struct state *state = &pass->states[i];
+            const int64_t facts[] = {state->operand->id, state->accumulator.kind,
+                                     (int64_t)(state->offset - pass->layout.states)};
+            fingerprint_add(&outline, facts, sizeof facts);
+        }
+    }
+    return fingerprint_text(outline);
+}

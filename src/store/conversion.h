@@ -1,0 +1,11 @@
+// Runs a writer that converts: several threads make its blocks, which land in the file in order.
+#ifndef GPUBATCH_STORE_CONVERSION_H
+#define GPUBATCH_STORE_CONVERSION_H
+
+#include "format/writer.h"
+
+// Writes all of `file` from the scratch file `elements`. Each thread holds one block at a time.
+enum status convert_file(const struct writer *writer, const struct written_file *file, int elements,
+                         int threads, struct error *error);
+
+#endif

@@ -1,0 +1,254 @@
+#include "store/staged_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "run/run.h"
+#include "store/conversion.h"
+
+#define COPY_BYTES (1 << 20)
+
+// Some file systems have no modes, so a failure to set one is none of the run's.
+static void copy_old_mode(const struct staged_file *file, mode_t added) {
+    struct stat old;
+    if (stat(file->wanted->resolved, &old) == 0)
+        fchmod(file->written.descriptor, (old.st_mode & 0777) | added);
+}
+
+// A symbolic link stays one: the file that it points to is replaced.
+static enum status open_hidden(const struct staged_file *file, struct staging staging,
+                               size_t number, struct hidden_file *hidden, struct arena *arena,
+                               struct error *error) {
+    hidden->path = file->wanted->path;
+    hidden->name = hidden_name(arena, file->wanted->resolved, staging.token, number);
+    if (!hidden->name)
+        return fail_memory(error);
+    if (staging.resumes)
+        return hidden_file_reopen(hidden, error);
+    return hidden_file_create(hidden, number == HIDDEN_RESULT ? 0666 : 0600, error);
+}
+
+enum status staged_file_open_spill(const struct staged_file *file, size_t array,
+                                   struct staging staging, struct hidden_file *spill,
+                                   struct arena *arena, struct error *error) {
+    return open_hidden(file, staging, HIDDEN_SPILLS + array, spill, arena, error);
+}
+
+static enum status write_to(struct staged_file *file, const struct hidden_file *hidden,
+                            struct arena *arena, struct error *error) {
+    file->written.descriptor = hidden->descriptor;
+    file->written.reachable_path = hidden_file_reachable(hidden, arena);
+    return file->written.reachable_path ? STATUS_OK : fail_memory(error);
+}
+
+// A disk that is too full fails now rather than hours in.
+static enum status reserve(const struct staged_file *file, int descriptor, int64_t bytes,
+                           struct error *error) {
+    if (bytes > 0 && fallocate(descriptor, 0, 0, bytes) != 0 &&
+        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+        return fail_system(error, STATUS_FAILED, "cannot reserve %s for %s",
+                           label_format_bytes((double)bytes).text, file->written.path);
+    return STATUS_OK;
+}
+
+static int64_t end_of_arrays(const struct written_file *written) {
+    int64_t end = 0;
+    for (size_t i = 0; i < written->array_count; i++)
+        if (written_bytes(&written->arrays[i]) > 0)
+            end = max_int64(end, written->arrays[i].offset + written_bytes(&written->arrays[i]));
+    return end;
+}
+
+static enum status lay_out(struct staged_file *file, struct error *error) {
+    TRY(file->wanted->writer->lay_out(&file->written, error));
+    return reserve(file, file->written.descriptor, end_of_arrays(&file->written), error);
+}
+
+// Selections come last, so that the others keep their places once those are added.
+static enum status lay_out_scratch(struct staged_file *file, struct error *error) {
+    int64_t end = 0;
+    for (int selections = 0; selections <= !file->awaits_selections; selections++) {
+        for (size_t i = 0; i < file->written.array_count; i++) {
+            struct written_array *array = &file->written.arrays[i];
+            if (array->is_selection != selections)
+                continue;
+            array->offset = file->scratch_offsets[i] = end;
+            end += written_bytes(array);
+        }
+    }
+    return reserve(file, file->scratch.descriptor, end, error);
+}
+
+// The start of the first array with elements at or after `offset`, and in `end` its end.
+static int64_t next_array(const struct written_file *written, int64_t offset, int64_t *end) {
+    int64_t start = *end = INT64_MAX;
+    for (size_t i = 0; i < written->array_count; i++) {
+        const struct written_array *array = &written->arrays[i];
+        if (written_bytes(array) > 0 && array->offset >= offset && array->offset < start) {
+            start = array->offset;
+            *end = start + written_bytes(array);
+        }
+    }
+    return start;
+}
+
+// Copies all that lies between the arrays from the file that was laid out to the result.
+static enum status copy_layout(const struct staged_file *file, struct error *error) {
+    const struct written_file *model = &file->written;
+    char buffer[4096];
+    int64_t size = lseek(model->descriptor, 0, SEEK_END);
+    for (int64_t at = 0, end = 0; at < size; at = end) {
+        for (int64_t stop = min_int64(next_array(model, at, &end), size); at < stop;
+             at += (int64_t)sizeof buffer) {
+            size_t bytes = (size_t)min_int64(stop - at, sizeof buffer);
+            TRY(file_read_at(model->descriptor, model->path, buffer, bytes, at, error));
+            TRY(file_write_at(file->result.descriptor, model->path, buffer, bytes, at, error));
+        }
+    }
+    int64_t length = max_int64(size, end_of_arrays(model));
+    if (ftruncate(file->result.descriptor, length) != 0)
+        return fail_system(error, STATUS_FAILED, "cannot write %s", model->path);
+    return STATUS_OK;
+}
+
+// A writer needs an empty file, so it lays out a model. That gives the arrays' places, and mends
+// the bytes around them, which no digest covers.
+static enum status lay_out_again(struct staged_file *file, uint64_t token, struct arena *arena,
+                                 struct error *error) {
+    struct hidden_file model = {.descriptor = -1};
+    if (open_hidden(file, (struct staging){.token = token}, HIDDEN_MODEL, &model, arena, error) ==
+            STATUS_OK &&
+        write_to(file, &model, arena, error) == STATUS_OK &&
+        file->wanted->writer->lay_out(&file->written, error) == STATUS_OK)
+        copy_layout(file, error);
+    hidden_file_close(&model, true);
+    TRY(error->status);
+    return write_to(file, &file->result, arena, error);
+}
+
+static bool is_written_in_place(const struct staged_file *file) {
+    return file->wanted->writer->lay_out && !file->awaits_selections;
+}
+
+enum status staged_file_open(struct staged_file *file, const struct job_file *wanted,
+                             struct staging staging, struct arena *arena, struct error *error) {
+    size_t count = wanted->array_count;
+    struct written_array *arrays = arena_allocate(arena, count, sizeof *arrays);
+    *file = (struct staged_file){
+        .wanted = wanted,
+        .written = {.path = wanted->path, .descriptor = -1, .arrays = arrays, .array_count = count},
+        .result.descriptor = -1,
+        .scratch.descriptor = -1,
+        .scratch_offsets = arena_allocate(arena, count, sizeof(int64_t)),
+    };
+    if (!arrays || !file->scratch_offsets)
+        return fail_memory(error);
+    bool has_fixed_arrays = false;
+    for (size_t i = 0; i < count; i++) {
+        arrays[i] = wanted->arrays[i];
+        file->awaits_selections |= arrays[i].is_selection;
+        has_fixed_arrays |= !arrays[i].is_selection;
+    }
+    bool in_place = is_written_in_place(file);
+    TRY(open_hidden(file, (struct staging){staging.token, staging.resumes && in_place},
+                    HIDDEN_RESULT, &file->result, arena, error));
+    TRY(write_to(file, &file->result, arena, error));
+    // As private as the old file from the start, but a writer's library may have to open it again.
+    copy_old_mode(file, S_IRUSR | S_IWUSR);
+    if (in_place)
+        return staging.resumes ? lay_out_again(file, staging.token, arena, error)
+                               : lay_out(file, error);
+    if (wanted->writer->lay_out && !has_fixed_arrays)
+        return STATUS_OK;
+    TRY(open_hidden(file, staging, HIDDEN_SCRATCH, &file->scratch, arena, error));
+    return lay_out_scratch(file, error);
+}
+
+static enum status write_in_place(const struct written_file *written, size_t array, int64_t offset,
+                                  const void *data, size_t size, struct error *error) {
+    offset += written->arrays[array].offset;
+    TRY(file_write_at(written->descriptor, written->path, data, size, offset, error));
+    // Write-back starts now, so that little is left for the final sync, which reports any failure.
+    if (size >= 1 << 18)
+        sync_file_range(written->descriptor, offset, (int64_t)size, SYNC_FILE_RANGE_WRITE);
+    return STATUS_OK;
+}
+
+enum status staged_file_write(const struct staged_file *file, size_t array, int64_t offset,
+                              const void *data, size_t size, struct error *error) {
+    if (file->scratch.descriptor < 0)
+        return write_in_place(&file->written, array, offset, data, size, error);
+    return file_write_at(file->scratch.descriptor, file->written.path, data, size,
+                         file->scratch_offsets[array] + offset, error);
+}
+
+void staged_file_set_rows(struct staged_file *file, size_t array, int64_t rows) {
+    file->written.arrays[array].shape.lengths[0] = rows;
+}
+
+static enum status copy_from_scratch(const struct staged_file *file, char *buffer,
+                                     struct error *error) {
+    const struct written_file *written = &file->written;
+    for (size_t i = 0; i < written->array_count; i++) {
+        int64_t bytes = written->arrays[i].is_selection ? 0 : written_bytes(&written->arrays[i]);
+        for (int64_t at = 0; at < bytes; at += COPY_BYTES) {
+            size_t size = (size_t)min_int64(bytes - at, COPY_BYTES);
+            TRY(run_check_interrupt(error));
+            TRY(file_read_at(file->scratch.descriptor, written->path, buffer, size,
+                             file->scratch_offsets[i] + at, error));
+            TRY(write_in_place(written, i, at, buffer, size, error));
+        }
+    }
+    return STATUS_OK;
+}
+
+enum status staged_file_settle(struct staged_file *file, struct error *error) {
+    if (!file->awaits_selections)
+        return STATUS_OK;
+    file->awaits_selections = false;
+    if (!file->wanted->writer->lay_out)
+        return lay_out_scratch(file, error);
+    TRY(lay_out(file, error));
+    if (file->scratch.descriptor < 0)
+        return STATUS_OK;
+    char *buffer = malloc(COPY_BYTES);
+    enum status status = buffer ? copy_from_scratch(file, buffer, error) : fail_memory(error);
+    free(buffer);
+    hidden_file_release(&file->scratch);
+    return status;
+}
+
+enum status staged_file_finish(struct staged_file *file, int threads, struct error *error) {
+    const struct job_file *wanted = file->wanted;
+    if (wanted->writer->lay_out)
+        return STATUS_OK;
+    enum status status =
+        convert_file(wanted->writer, &file->written, file->scratch.descriptor, threads, error);
+    hidden_file_release(&file->scratch);
+    return status == STATUS_INVALID ? error_locate(error, wanted->place) : status;
+}
+
+enum status staged_file_keep(struct staged_file *file, struct error *error) {
+    return hidden_file_keep(is_written_in_place(file) ? &file->result : &file->scratch, error);
+}
+
+struct kept_bytes staged_file_elements(const struct staged_file *file, size_t array) {
+    const struct hidden_file *hidden = is_written_in_place(file) ? &file->result : &file->scratch;
+    return (struct kept_bytes){.path = hidden->name,
+                               .descriptor = hidden->descriptor,
+                               .start = file->written.arrays[array].offset};
+}
+
+enum status staged_file_make_durable(struct staged_file *file, struct error *error) {
+    copy_old_mode(file, 0);
+    return hidden_file_keep(&file->result, error);
+}
+
+void staged_file_close(struct staged_file *file, bool remove) {
+    hidden_file_close(&file->result, remove);
+    hidden_file_close(&file->scratch, remove);
+}
