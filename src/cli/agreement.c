@@ -28,7 +28,7 @@ static enum status share_verdict(struct error *error) {
 static enum status compare(struct label fact, const char *subject, bool are_readable,
                            struct error *error) {
     struct statement own = {0};
-    struct statement *all = require_memory(calloc((size_t)ranks_count(), sizeof own));
+    struct statement *all = ranks_require_memory(calloc((size_t)ranks_count(), sizeof own));
     memcpy(own.host, host_name().text, sizeof own.host);
     memcpy(own.fact, fact.text, sizeof own.fact);
     ranks_gather(&own, all, sizeof own);
@@ -54,7 +54,7 @@ static enum status hear_failures(const struct error *own, struct error *error) {
         struct label host;
         struct error error;
     } told = {host_name(), *own};
-    struct failure *all = require_memory(calloc((size_t)ranks_count(), sizeof told));
+    struct failure *all = ranks_require_memory(calloc((size_t)ranks_count(), sizeof told));
     ranks_gather(&told, all, sizeof told);
     for (int rank = 0; ranks_own() == LEADER && rank < ranks_count(); rank++)
         if (all[rank].error.status != STATUS_OK)
@@ -125,6 +125,6 @@ enum status agree_on_run(const char *text, const struct prepared_job *prepared,
     struct fingerprint kernels = {0};
     fingerprint_add_kernels(&kernels, job);
     TRY(compare(fingerprint_text(kernels), "the sources of the job's kernels", false, error));
-    return compare(plan_outline(&prepared->plan),
+    return compare(fingerprint_plan(&prepared->plan),
                    "the passes that they plan; give all the same memory budgets", false, error);
 }

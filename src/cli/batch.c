@@ -143,7 +143,7 @@ static enum status handle_folder(struct batch *batch, const char *folder, sweep_
 }
 
 bool batch_is_stopping(const struct batch *batch) {
-    return run_is_interrupted() || atomic_load(&batch->halted);
+    return interrupt_is_requested() || atomic_load(&batch->halted);
 }
 
 bool is_folder(const char *path) {

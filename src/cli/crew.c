@@ -18,7 +18,7 @@ struct call {
 static void share_text(const char **text, struct arena *arena) {
     size_t size = ranks_own() == LEADER && *text ? strlen(*text) + 1 : 0;
     ranks_broadcast(&size, sizeof size);
-    char *copy = size ? require_memory(arena_allocate(arena, size, 1)) : NULL;
+    char *copy = size ? ranks_require_memory(arena_allocate(arena, size, 1)) : NULL;
     if (copy && ranks_own() == LEADER)
         memcpy(copy, *text, size);
     ranks_broadcast(copy, size);
@@ -28,7 +28,7 @@ static void share_text(const char **text, struct arena *arena) {
 // Returns copies in `arena`, on the leader too. The others pass NULL.
 static struct job_param *share_params(const struct job_param *params, size_t count,
                                       struct arena *arena) {
-    struct job_param *copies = require_memory(arena_allocate(arena, count, sizeof *copies));
+    struct job_param *copies = ranks_require_memory(arena_allocate(arena, count, sizeof *copies));
     for (size_t i = 0; i < count; i++) {
         if (params)
             copies[i] = params[i];

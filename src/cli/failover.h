@@ -25,7 +25,7 @@ struct handover {
     struct label charged_to[MAX_GPUS]; // the job file that was running, by dropped GPU
     struct label serial_file;          // whose points no longer run side by side
     enum status status;                // the gravest of the runs that were told
-    struct open_run open[2 * MAX_LANES];
+    struct open_run open[2 * MAX_SWEEP_SLOTS];
     size_t open_count;
     // A run that hung and cannot go on. The next process records that.
     struct label lost_key;

@@ -21,7 +21,7 @@ static bool blame(const struct point *point) {
 }
 
 bool point_is_handed_over(struct point *point) {
-    if (!point->outcome.gpu_failed || !can_restart(point->series) || run_is_interrupted())
+    if (!point->outcome.gpu_failed || !can_restart(point->series) || interrupt_is_requested())
         return false;
     // If something graver ended the run, CUDA is still of no use to the next.
     bool goes_on = point->outcome.error.of_gpu && blame(point);
@@ -34,11 +34,11 @@ void point_abandon(void *context, const struct outcome *outcome) {
     const struct series *series = point->series;
     if (ranks_are_launched())
         ranks_abort(&outcome->error);
-    if (!can_restart(series) || run_is_interrupted())
+    if (!can_restart(series) || interrupt_is_requested())
         failover_exit(series->failover, print_failure(&outcome->error));
     if (!outcome->error.of_gpu || !blame(point))
         failover_lose(series->failover, point->key, &outcome->error);
-    lock_abandon(&series->journal->shelf.lock);
+    lock_abandon(&series->journal->checkpoint_files.lock);
     supervisor_request_restart();
     failover_exit(series->failover, STATUS_INTERRUPTED);
 }

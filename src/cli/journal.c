@@ -72,22 +72,24 @@ static enum status load(struct journal *journal, bool fresh, struct error *error
 }
 
 static enum status open_in(struct journal *journal, const char *logs, struct error *error) {
-    struct shelf *shelf = &journal->shelf, own;
+    struct checkpoint_files *checkpoint_files = &journal->checkpoint_files, own;
     struct label key = fingerprint_text(journal->command);
-    TRY(shelf_locate(shelf, logs, key, &journal->arena, error));
-    TRY(shelf_locate(&own, logs, label_format("%s-%016" PRIx64, key.text, journal->token),
-                     &journal->arena, error));
-    journal->is_second = access(own.journal, F_OK) == 0 ||
-                         shelf_take(shelf, HOLDER, &(struct error){0}) != STATUS_OK;
+    TRY(checkpoint_files_locate(checkpoint_files, logs, key, &journal->arena, error));
+    TRY(checkpoint_files_locate(&own, logs,
+                                label_format("%s-%016" PRIx64, key.text, journal->token),
+                                &journal->arena, error));
+    journal->is_second =
+        access(own.journal, F_OK) == 0 ||
+        checkpoint_files_lock(checkpoint_files, HOLDER, &(struct error){0}) != STATUS_OK;
     if (journal->is_second) {
-        *shelf = own;
-        TRY(shelf_take(shelf, HOLDER, error));
+        *checkpoint_files = own;
+        TRY(checkpoint_files_lock(checkpoint_files, HOLDER, error));
     }
     journal->descriptor =
-        open(shelf->journal, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
+        open(checkpoint_files->journal, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
     if (journal->descriptor < 0)
-        return fail_system(error, STATUS_FAILED, "cannot open %s", shelf->journal);
-    journal->path = shelf->journal;
+        return fail_system(error, STATUS_FAILED, "cannot open %s", checkpoint_files->journal);
+    journal->path = checkpoint_files->journal;
     return STATUS_OK;
 }
 
@@ -113,14 +115,14 @@ void journal_close(struct journal *journal, enum journal_ending ending) {
             unlink(journal->path);
         close(journal->descriptor);
     }
-    shelf_release(&journal->shelf);
+    checkpoint_files_unlock(&journal->checkpoint_files);
     arena_free(&journal->arena);
     *journal = (struct journal){0};
 }
 
 struct label journal_state(const struct job *job, enum status status) {
     struct fingerprint state = {0};
-    fingerprint_add_text(&state, job_fingerprint(job).text);
+    fingerprint_add_text(&state, fingerprint_job(job).text);
     for (size_t i = 0; status == STATUS_OK && i < job->file_count; i++) {
         struct stat file;
         if (stat(job->files[i].resolved, &file) != 0)

@@ -30,7 +30,7 @@ struct journal {
     struct arena arena;
     uint64_t token;
     struct fingerprint command;
-    struct shelf shelf;
+    struct checkpoint_files checkpoint_files;
     const char *path; // NULL unless the file is open
     int descriptor;
     bool is_second; // another command holds the usual file, so this is one of the token's own

@@ -3,15 +3,15 @@
 void lanes_start(struct lanes *lanes, const struct machine *machine,
                  const struct settings *settings, size_t points) {
     struct error ignored = {0};
-    if (machine_narrow(machine, points, &lanes->narrowing, &ignored) != STATUS_OK ||
-        lanes->narrowing.lanes < 2 ||
-        pool_create(&lanes->pool, lanes->narrowing.lanes, &ignored) != STATUS_OK) {
-        narrowing_free(&lanes->narrowing);
+    if (partition_create(machine, points, &lanes->partition, &ignored) != STATUS_OK ||
+        lanes->partition.slots < 2 ||
+        pool_create(&lanes->pool, lanes->partition.slots, &ignored) != STATUS_OK) {
+        partition_free(&lanes->partition);
         return;
     }
     pthread_mutex_init(&lanes->lock, NULL);
     lanes->settings = *settings;
-    lanes->settings.price_per_hour /= lanes->narrowing.lanes;
+    lanes->settings.price_per_hour /= lanes->partition.slots;
 }
 
 void lanes_stop(struct lanes *lanes) {
@@ -20,11 +20,11 @@ void lanes_stop(struct lanes *lanes) {
     pool_destroy(lanes->pool);
     lanes->pool = NULL;
     pthread_mutex_destroy(&lanes->lock);
-    narrowing_free(&lanes->narrowing);
+    partition_free(&lanes->partition);
 }
 
 const struct machine *lanes_take_machine(struct lanes *lanes) {
-    int count = lanes->narrowing.machine_count;
+    int count = lanes->partition.machine_count;
     pthread_mutex_lock(&lanes->lock);
     int best = lanes->next;
     for (int i = 1; i < count; i++) {
@@ -34,11 +34,11 @@ const struct machine *lanes_take_machine(struct lanes *lanes) {
     lanes->busy[best]++;
     lanes->next = (best + 1) % count;
     pthread_mutex_unlock(&lanes->lock);
-    return &lanes->narrowing.machines[best];
+    return &lanes->partition.machines[best];
 }
 
 void lanes_leave_machine(struct lanes *lanes, const struct machine *machine) {
     pthread_mutex_lock(&lanes->lock);
-    lanes->busy[machine - lanes->narrowing.machines]--;
+    lanes->busy[machine - lanes->partition.machines]--;
     pthread_mutex_unlock(&lanes->lock);
 }

@@ -10,7 +10,7 @@
 // Starts zeroed, and then must not move.
 struct lanes {
     struct pool *pool; // with a thread for each lane; NULL if points run one at a time
-    struct narrowing narrowing;
+    struct partition partition;
     struct settings settings; // with one lane's share of the price
     pthread_mutex_t lock;     // guards the rest
     int busy[MAX_DEVICE_ENTRIES];

@@ -13,13 +13,13 @@
 #include "report/watch.h"
 
 int series_open_points(const struct series *series) {
-    return series->lanes.pool ? 2 * series->lanes.narrowing.lanes : 1;
+    return series->lanes.pool ? 2 * series->lanes.partition.slots : 1;
 }
 
 static struct label journal_key(const struct point *point, bool has_paths) {
     struct fingerprint key = {0};
     if (has_paths) {
-        fingerprint_add_text(&key, job_key(&point->paths.job).text);
+        fingerprint_add_text(&key, fingerprint_job_key(&point->paths.job).text);
     } else {
         fingerprint_add_path(&key, point->series->sweep->path);
         fingerprint_add(&key, &point->index, sizeof point->index);
@@ -93,14 +93,15 @@ static bool suits_a_lane(const struct point *point) {
         lanes_start(&series->lanes, &series->batch->machine, &series->batch->options->settings,
                     sweep->point_count - point->index);
     series->lanes_tried = true;
-    return series->lanes.pool && job_is_small(&point->prepared.job, series_open_points(series));
+    return series->lanes.pool &&
+           partition_suits_job(&point->prepared.job, series_open_points(series));
 }
 
 static enum status plan_point(struct point *point, struct error *error) {
     struct series *series = point->series;
     const struct machine *whole = &series->batch->machine;
     TRY(batch_find_devices(series->batch, &point->prepared, error));
-    const struct machine *machine = suits_a_lane(point) ? series->lanes.narrowing.machines : whole;
+    const struct machine *machine = suits_a_lane(point) ? series->lanes.partition.machines : whole;
     TRY(batch_plan(series->batch, &machine, &point->prepared, error));
     point->in_lane = machine != whole;
     point->report.plan = &point->prepared.plan;
@@ -283,7 +284,7 @@ static void tell_and_journal(struct point *point) {
     struct series *series = point->series;
     // If an earlier run was left to the next process, that takes this one too, so the order holds.
     if (!atomic_load(&series->batch->halted) || !series->batch->unfinished ||
-        run_is_interrupted()) {
+        interrupt_is_requested()) {
         tell(point);
         add_to_journal(point, true);
         failover_close_run(series->failover, point->key.text, point->outcome.error.status);

@@ -22,7 +22,7 @@ struct command {
 // The points that are prepared and not yet finished, oldest first.
 struct line {
     struct series series;
-    struct point *points[2 * MAX_LANES];
+    struct point *points[2 * MAX_SWEEP_SLOTS];
     size_t first, count;
     enum status status;
 };
@@ -141,14 +141,14 @@ static enum status run_sweep(struct batch *batch, const struct sweep *sweep) {
 static enum journal_ending ending_of(const struct batch *batch, const struct journal *journal) {
     if (!batch->unfinished)
         return JOURNAL_COMPLETE;
-    bool restarts =
-        atomic_load(&batch->halted) && !run_is_interrupted() && !atomic_load(&journal->unwritable);
+    bool restarts = atomic_load(&batch->halted) && !interrupt_is_requested() &&
+                    !atomic_load(&journal->unwritable);
     return restarts ? JOURNAL_HALTED : JOURNAL_INTERRUPTED;
 }
 
 static enum status run_batch(struct batch *batch) {
     struct command *command = batch->context;
-    runs_recover(batch->options->settings.logs, print_line_of_notice);
+    checkpoint_files_recover_all(batch->options->settings.logs, print_line_of_notice);
     enum status status = batch_for_each(batch, run_sweep);
     enum journal_ending ending = ending_of(batch, &command->journal);
     journal_close(&command->journal, ending);

@@ -18,7 +18,7 @@ static sigset_t awaited;
 static void *await_signals(void *unused) {
     int number = 0;
     sigwait(&awaited, &number);
-    run_interrupt();
+    interrupt_request();
     for (double first = system_seconds(); system_seconds() < first + ECHO_SECONDS;)
         sigwait(&awaited, &number);
     signal(number, SIG_DFL);

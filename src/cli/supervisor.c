@@ -64,7 +64,7 @@ static void become_child(pid_t parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         raise(SIGKILL);
-    locks_set_process(parent);
+    lock_set_process(parent);
 }
 
 enum status supervise(size_t size, void **shared, struct error *error) {

@@ -16,7 +16,7 @@ char *element_address(const struct binding *binding, int buffer, int64_t element
     return buffer_address(binding, buffer) + (size_t)(element - first_held(binding, buffer)) * size;
 }
 
-int64_t access_shift(const struct binding *binding, const struct instruction *instruction) {
+int64_t access_shift(const struct binding *binding, const struct fused_instruction *instruction) {
     return instruction->access.offset - first_held(binding, instruction->buffer);
 }
 

@@ -17,7 +17,7 @@ char *buffer_address(const struct binding *binding, int buffer);
 // Of the buffer's flat element `element`, which it must hold.
 char *element_address(const struct binding *binding, int buffer, int64_t element);
 // What to add to an access's strided index to index its buffer.
-int64_t access_shift(const struct binding *binding, const struct instruction *instruction);
+int64_t access_shift(const struct binding *binding, const struct fused_instruction *instruction);
 // Where a launch's first element goes, or its state.
 char *destination_address(const struct binding *binding, const struct launch *launch,
                           const struct destination *destination);

@@ -34,8 +34,8 @@ static void copy_strided(char *to, const char *from, int64_t stride, int64_t cou
 }
 
 // Copies runs along the last axis, and steps through the other axes like an odometer.
-static void gather(const struct interpreter *interpreter, const struct instruction *instruction,
-                   char *to) {
+static void gather(const struct interpreter *interpreter,
+                   const struct fused_instruction *instruction, char *to) {
     const struct access *access = &instruction->access;
     const char *from = buffer_address(interpreter->binding, instruction->buffer);
     size_t size = dtypes[instruction->dtype].size;
@@ -68,7 +68,7 @@ static void gather(const struct interpreter *interpreter, const struct instructi
 
 // Consecutive elements are used where they lie.
 static char *values_of(const struct interpreter *interpreter, int index) {
-    const struct instruction *instruction = &interpreter->launch->instructions[index];
+    const struct fused_instruction *instruction = &interpreter->launch->instructions[index];
     if (instruction->kind == INSTRUCTION_LOAD)
         return element_address(interpreter->binding, instruction->buffer,
                                interpreter->block.first + instruction->access.offset);
@@ -76,7 +76,7 @@ static char *values_of(const struct interpreter *interpreter, int index) {
 }
 
 static void execute(const struct interpreter *interpreter, int index) {
-    const struct instruction *instruction = &interpreter->launch->instructions[index];
+    const struct fused_instruction *instruction = &interpreter->launch->instructions[index];
     const void *operands[3] = {NULL};
     enum dtype operand = instruction->dtype;
     for (int i = 0; i < instruction->operand_count; i++) {

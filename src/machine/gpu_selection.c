@@ -5,22 +5,22 @@
 
 #include "run/checkpoint/fingerprints.h"
 
-bool is_dropped(const struct gpu *gpu, const struct exclusions *exclusions) {
+bool gpu_selection_is_dropped(const struct gpu *gpu, const struct exclusions *exclusions) {
     for (int i = 0; exclusions && i < exclusions->count; i++)
         if (strcmp(exclusions->dropped[i].uuid, gpu->uuid) == 0)
             return true;
     return false;
 }
 
-const struct gpu *find_remaining(const struct gpu_survey *survey,
-                                 const struct exclusions *exclusions, int ordinal) {
+const struct gpu *gpu_selection_find(const struct gpu_survey *survey,
+                                     const struct exclusions *exclusions, int ordinal) {
     for (int i = 0; i < survey->count && ordinal < exclusions->first_count; i++)
         if (strcmp(survey->gpus[i].uuid, exclusions->first_uuids[ordinal]) == 0)
-            return is_dropped(&survey->gpus[i], exclusions) ? NULL : &survey->gpus[i];
+            return gpu_selection_is_dropped(&survey->gpus[i], exclusions) ? NULL : &survey->gpus[i];
     return NULL;
 }
 
-struct neighbours find_neighbours(const struct gpu_survey *survey) {
+struct neighbours gpu_selection_find_neighbours(const struct gpu_survey *survey) {
     struct fingerprint gpus = {0}, cores = {0};
     for (int i = 0; i < survey->count; i++)
         fingerprint_add_text(&gpus, survey->gpus[i].uuid);
@@ -34,7 +34,7 @@ struct neighbours find_neighbours(const struct gpu_survey *survey) {
     return neighbours;
 }
 
-bool takes_gpu(struct peers peers, int gpu, int gpu_count) {
+bool gpu_selection_takes(struct peers peers, int gpu, int gpu_count) {
     return peers.count <= gpu_count ? gpu % peers.count == peers.place
                                     : gpu == peers.place % gpu_count;
 }

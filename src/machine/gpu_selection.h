@@ -8,9 +8,9 @@
 
 // The GPU that the command's first process knew by `ordinal`, whose number changes if one before it
 // has vanished. NULL if it is dropped or gone.
-const struct gpu *find_remaining(const struct gpu_survey *survey,
-                                 const struct exclusions *exclusions, int ordinal);
-bool is_dropped(const struct gpu *gpu, const struct exclusions *exclusions);
+const struct gpu *gpu_selection_find(const struct gpu_survey *survey,
+                                     const struct exclusions *exclusions, int ordinal);
+bool gpu_selection_is_dropped(const struct gpu *gpu, const struct exclusions *exclusions);
 
 // The ranks on this node that see the same GPUs, that may run on the same cores, and all of them.
 struct neighbours {
@@ -18,8 +18,8 @@ struct neighbours {
 };
 
 // A collective.
-struct neighbours find_neighbours(const struct gpu_survey *survey);
+struct neighbours gpu_selection_find_neighbours(const struct gpu_survey *survey);
 // Ranks take GPUs by turns; where there are more ranks than GPUs, several take the same.
-bool takes_gpu(struct peers peers, int gpu, int gpu_count);
+bool gpu_selection_takes(struct peers peers, int gpu, int gpu_count);
 
 #endif

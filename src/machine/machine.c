@@ -36,8 +36,8 @@ static enum status find_listed(const struct gpu_survey *survey, const struct set
         return refuse_ordinal(survey, settings, ordinal, error);
     if (survey->problem[0])
         return refuse_unusable(survey, error);
-    *gpu =
-        renumbered ? find_remaining(survey, settings->exclusions, ordinal) : &survey->gpus[ordinal];
+    *gpu = renumbered ? gpu_selection_find(survey, settings->exclusions, ordinal)
+                      : &survey->gpus[ordinal];
     return STATUS_OK;
 }
 
@@ -72,8 +72,8 @@ static enum status take_all(struct machine *machine, const struct settings *sett
         return machine->fell_back ? STATUS_OK : refuse_unusable(survey, error);
     }
     for (int i = 0; i < survey->count; i++)
-        if (takes_gpu(peers, i, survey->count) &&
-            !is_dropped(&survey->gpus[i], settings->exclusions))
+        if (gpu_selection_takes(peers, i, survey->count) &&
+            !gpu_selection_is_dropped(&survey->gpus[i], settings->exclusions))
             machine->entries[machine->entry_count++].gpu = &survey->gpus[i];
     return STATUS_OK;
 }
@@ -133,7 +133,7 @@ enum status machine_resolve(struct machine *machine, const struct settings *sett
                             struct error *error) {
     memset(machine, 0, sizeof *machine);
     enum status surveyed = survey_if_needed(machine, settings, error);
-    struct neighbours neighbours = find_neighbours(&machine->survey);
+    struct neighbours neighbours = gpu_selection_find_neighbours(&machine->survey);
     TRY(surveyed);
     machine->threads = settings->threads
                            ? settings->threads
@@ -149,7 +149,7 @@ enum status machine_resolve(struct machine *machine, const struct settings *sett
     return STATUS_OK;
 }
 
-struct label entry_name(const struct machine_entry *entry) {
+struct label machine_entry_name(const struct machine_entry *entry) {
     return entry->gpu ? label_format("%d", entry->gpu->ordinal) : label_format("cpu");
 }
 

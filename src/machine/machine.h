@@ -29,7 +29,7 @@ bool settings_name_gpus(const struct settings *settings);
 enum status machine_resolve(struct machine *machine, const struct settings *settings,
                             struct error *error);
 
-struct label entry_name(const struct machine_entry *entry); // "0" or "cpu"
+struct label machine_entry_name(const struct machine_entry *entry); // "0" or "cpu"
 
 // Plans a job for this machine. Call plan_free either way.
 enum status machine_plan(const struct machine *machine, const struct job *job,

@@ -6,7 +6,7 @@
 #include "job/language/user_kernels.h"
 
 // A small run mostly waits for its GPU's answers, so several fill each other's gaps.
-#define LANES_PER_GPU 8
+#define SLOTS_PER_GPU 8
 // Four default chunks: an array below this cannot keep several GPUs busy.
 #define SMALL_ARRAY_BYTES ((size_t)64 << 20)
 
@@ -17,49 +17,49 @@ static int threads_in_all(const struct machine *machine) {
 }
 
 // A run on a GPU takes two threads: its worker, and one to read, check and write.
-static int count_lanes(const struct machine *machine, size_t runs) {
-    int64_t gpus = machine->limits.concurrency.gpus, lanes = threads_in_all(machine);
+static int count_slots(const struct machine *machine, size_t runs) {
+    int64_t gpus = machine->limits.concurrency.gpus, slots = threads_in_all(machine);
     if (gpus > 0)
-        lanes = min_int64(lanes / 2, gpus * LANES_PER_GPU);
-    return (int)min_int64(min_int64(lanes, MAX_LANES), (int64_t)runs);
+        slots = min_int64(slots / 2, gpus * SLOTS_PER_GPU);
+    return (int)min_int64(min_int64(slots, MAX_SWEEP_SLOTS), (int64_t)runs);
 }
 
-static void narrow_to(struct machine *narrow, const struct machine *whole, const struct gpu *gpu,
-                      int lanes) {
-    int threads = threads_in_all(whole) / lanes;
-    *narrow = *whole;
-    narrow->entry_count = 1;
-    narrow->entries[0] = (struct machine_entry){.gpu = gpu, .threads = gpu ? 1 : threads};
-    narrow->threads = threads;
-    narrow->pool_threads = gpu ? threads - 1 : 0;
-    struct plan_limits *limits = &narrow->limits;
-    limits->host_memory /= lanes;
+static void make_part(struct machine *part, const struct machine *whole, const struct gpu *gpu,
+                      int slots) {
+    int threads = threads_in_all(whole) / slots;
+    *part = *whole;
+    part->entry_count = 1;
+    part->entries[0] = (struct machine_entry){.gpu = gpu, .threads = gpu ? 1 : threads};
+    part->threads = threads;
+    part->pool_threads = gpu ? threads - 1 : 0;
+    struct plan_limits *limits = &part->limits;
+    limits->host_memory /= slots;
     if (gpu)
-        limits->workers_per_gpu *= (int)divide_up(lanes, limits->concurrency.gpus);
+        limits->workers_per_gpu *= (int)divide_up(slots, limits->concurrency.gpus);
     limits->concurrency.gpus = gpu ? 1 : 0;
     limits->concurrency.cpu_workers = gpu ? 0 : threads;
 }
 
-enum status machine_narrow(const struct machine *machine, size_t runs, struct narrowing *narrowing,
-                           struct error *error) {
-    *narrowing = (struct narrowing){0};
-    int gpus = machine->limits.concurrency.gpus, lanes = count_lanes(machine, runs);
-    if (lanes < 2)
+enum status partition_create(const struct machine *machine, size_t runs,
+                             struct partition *partition, struct error *error) {
+    *partition = (struct partition){0};
+    int gpus = machine->limits.concurrency.gpus, slots = count_slots(machine, runs);
+    if (slots < 2)
         return STATUS_OK;
-    narrowing->machines = calloc((size_t)max_int64(gpus, 1), sizeof *narrowing->machines);
-    if (!narrowing->machines)
+    partition->machines = calloc((size_t)max_int64(gpus, 1), sizeof *partition->machines);
+    if (!partition->machines)
         return fail_memory(error);
-    narrowing->lanes = lanes;
+    partition->slots = slots;
     for (int i = 0; i < machine->entry_count; i++)
         if (gpus > 0 ? machine->entries[i].gpu != NULL : i == 0)
-            narrow_to(&narrowing->machines[narrowing->machine_count++], machine,
-                      machine->entries[i].gpu, lanes);
+            make_part(&partition->machines[partition->machine_count++], machine,
+                      machine->entries[i].gpu, slots);
     return STATUS_OK;
 }
 
-void narrowing_free(struct narrowing *narrowing) {
-    free(narrowing->machines);
-    *narrowing = (struct narrowing){0};
+void partition_free(struct partition *partition) {
+    free(partition->machines);
+    *partition = (struct partition){0};
 }
 
 // At most: its inputs, its twins, a record, and for an output the file, its folder and its lock.
@@ -70,7 +70,7 @@ static size_t descriptors_of(const struct job *job) {
     return count;
 }
 
-bool job_is_small(const struct job *job, int open_jobs) {
+bool partition_suits_job(const struct job *job, int open_jobs) {
     for (int id = 0; id < job->graph.node_count; id++)
         if (node_bytes(job->graph.nodes[id]) > SMALL_ARRAY_BYTES)
             return false;

@@ -5,22 +5,22 @@
 
 #include "machine/machine.h"
 
-#define MAX_LANES 32
+#define MAX_SWEEP_SLOTS 32
 
-struct narrowing {
-    int lanes; // runs at once; below 2 there are no machines
+struct partition {
+    int slots; // runs at once; below 2 there are no machines
     // One for each GPU entry or, if there is none, one for the CPU. A plan for one suits all. Each
-    // has room for lanes / machine_count runs, rounded up. They borrow the whole machine's GPUs.
+    // has room for slots / machine_count runs, rounded up. They borrow the whole machine's GPUs.
     struct machine *machines;
     int machine_count;
 };
 
-// For `runs` runs in all. Call narrowing_free either way.
-enum status machine_narrow(const struct machine *machine, size_t runs, struct narrowing *narrowing,
-                           struct error *error);
-void narrowing_free(struct narrowing *narrowing);
+// For `runs` runs in all. Call partition_free either way.
+enum status partition_create(const struct machine *machine, size_t runs,
+                             struct partition *partition, struct error *error);
+void partition_free(struct partition *partition);
 
 // Whether a job is better run on one entry, with `open_jobs` like it open at once.
-bool job_is_small(const struct job *job, int open_jobs);
+bool partition_suits_job(const struct job *job, int open_jobs);
 
 #endif

@@ -17,7 +17,7 @@ void ranks_stop(void);
 // For a rank that cannot keep to the protocol. It prints the error and ends all ranks.
 _Noreturn void ranks_abort(const struct error *error);
 // Ends all ranks if `pointer` is NULL.
-void *require_memory(void *pointer);
+void *ranks_require_memory(void *pointer);
 
 // 1 and 0 until ranks_start.
 int ranks_count(void);

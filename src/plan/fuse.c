@@ -1,6 +1,6 @@
 #include "plan/fuse.h"
 
-int find_window(struct planner *planner, struct pass *pass, struct window window) {
+int fusion_find_window(struct planner *planner, struct pass *pass, struct window window) {
     if (planner->failed)
         return 0;
     window = window_simplify(pass->windows, window, pass->rows);
@@ -26,15 +26,16 @@ static int widen_buffer(struct planner *planner, struct pass *pass, const struct
             continue;
         struct window both = pass->windows[buffer->window];
         if (window_absorb(&both, &pass->windows[wanted->window])) {
-            buffer->window = find_window(planner, pass, both);
+            buffer->window = fusion_find_window(planner, pass, both);
             return i;
         }
     }
     return NONE;
 }
 
-int find_buffer(struct planner *planner, struct pass *pass, const struct node *node, int window) {
-    node = node_stored(node);
+int fusion_find_buffer(struct planner *planner, struct pass *pass, const struct node *node,
+                       int window) {
+    node = node_without_reshapes(node);
     struct buffer wanted = {node, node->kind == NODE_SOURCE ? BUFFER_INPUT : BUFFER_TEMPORARY,
                             window, 0};
     if (planner->notes[node->id].done) {
@@ -42,7 +43,7 @@ int find_buffer(struct planner *planner, struct pass *pass, const struct node *n
     } else if (node->kind == NODE_ROUTINE) {
         int64_t row = max_int64(node->routine->row_elements, 1);
         struct window whole_rows = {window, row, row, 0, row, shape_elements(&node->shape)};
-        wanted.window = find_window(planner, pass, whole_rows);
+        wanted.window = fusion_find_window(planner, pass, whole_rows);
     }
     // Other results are written by the pass's last launches, too late to be read.
     for (int i = 0; i < pass->buffer_count; i++)
@@ -65,10 +66,10 @@ static int take_words(struct fusion *fusion, int count) {
     return count ? fusion->launch.word_count - count : NONE;
 }
 
-static int emit(struct fusion *fusion, struct instruction instruction, int words) {
+static int emit(struct fusion *fusion, struct fused_instruction instruction, int words) {
     struct launch *launch = &fusion->launch;
-    struct instruction *added = planner_append(fusion->planner, &launch->instructions,
-                                               &launch->instruction_count, sizeof instruction);
+    struct fused_instruction *added = planner_append(
+        fusion->planner, &launch->instructions, &launch->instruction_count, sizeof instruction);
     if (!added)
         return 0;
     instruction.word = take_words(fusion, words);
@@ -89,11 +90,11 @@ static int settle_nan(struct fusion *fusion, int value) {
     if (fusion->planner->failed || !fusion->launch.instructions[value].any_nan)
         return value;
     return emit(fusion,
-                (struct instruction){.kind = INSTRUCTION_SCALAR,
-                                     .dtype = fusion->launch.instructions[value].dtype,
-                                     .operand_count = 1,
-                                     .operands = {value},
-                                     .scalar = SCALAR_CANONICAL},
+                (struct fused_instruction){.kind = INSTRUCTION_SCALAR,
+                                           .dtype = fusion->launch.instructions[value].dtype,
+                                           .operand_count = 1,
+                                           .operands = {value},
+                                           .scalar = SCALAR_CANONICAL},
                 0);
 }
 
@@ -102,22 +103,23 @@ static int emit_cast(struct fusion *fusion, int value, enum dtype from, enum dty
         return value;
     bool from_float = dtypes[dtype_real_part(from)].kind == KIND_FLOAT;
     return emit(fusion,
-                (struct instruction){.kind = INSTRUCTION_CAST,
-                                     .dtype = to,
-                                     .operand_count = 1,
-                                     .operands = {value},
-                                     .any_nan = from_float && holds_nan(to)},
+                (struct fused_instruction){.kind = INSTRUCTION_CAST,
+                                           .dtype = to,
+                                           .operand_count = 1,
+                                           .operands = {value},
+                                           .any_nan = from_float && holds_nan(to)},
                 0);
 }
 
 static int emit_load(struct fusion *fusion, const struct node *node, int window,
                      struct access access) {
     bool consecutive = access.rank == 1 && access.strides[0] == 1;
-    struct instruction load = {.kind = consecutive ? INSTRUCTION_LOAD : INSTRUCTION_GATHER,
-                               .dtype = node->dtype,
-                               .uniform = access.rank == 0,
-                               .buffer = find_buffer(fusion->planner, fusion->pass, node, window),
-                               .access = access};
+    struct fused_instruction load = {
+        .kind = consecutive ? INSTRUCTION_LOAD : INSTRUCTION_GATHER,
+        .dtype = node->dtype,
+        .uniform = access.rank == 0,
+        .buffer = fusion_find_buffer(fusion->planner, fusion->pass, node, window),
+        .access = access};
     return emit(fusion, load, 2);
 }
 
@@ -129,9 +131,9 @@ static int load_node(struct fusion *fusion, const struct node *node) {
 
 static int load_view(struct fusion *fusion, const struct node *view) {
     int window = NONE;
-    if (!fusion->planner->notes[node_stored(view->inputs[0])->id].done)
-        window =
-            find_window(fusion->planner, fusion->pass, window_of_view(view, fusion->launch.window));
+    if (!fusion->planner->notes[node_without_reshapes(view->inputs[0])->id].done)
+        window = fusion_find_window(fusion->planner, fusion->pass,
+                                    placement_window_of_view(view, fusion->launch.window));
     return emit_load(fusion, view->inputs[0], window, view_access(view));
 }
 
@@ -141,11 +143,11 @@ static int compute_scalar(struct fusion *fusion, const struct node *node) {
     enum scalar_op op = node->scalar;
     bool copies = op == SCALAR_WHERE || op == SCALAR_REAL || op == SCALAR_IMAG ||
                   op == SCALAR_COMPLEX || op == SCALAR_BYTESWAP;
-    struct instruction instruction = {.kind = INSTRUCTION_SCALAR,
-                                      .dtype = node->dtype,
-                                      .operand_count = node->input_count,
-                                      .any_nan = !copies && holds_nan(node->dtype),
-                                      .scalar = op};
+    struct fused_instruction instruction = {.kind = INSTRUCTION_SCALAR,
+                                            .dtype = node->dtype,
+                                            .operand_count = node->input_count,
+                                            .any_nan = !copies && holds_nan(node->dtype),
+                                            .scalar = op};
     for (int i = 0; i < node->input_count; i++) {
         int operand = value_of(fusion, node->inputs[i]);
         instruction.operands[i] = copies ? settle_nan(fusion, operand) : operand;
@@ -154,7 +156,7 @@ static int compute_scalar(struct fusion *fusion, const struct node *node) {
 }
 
 static int compute(struct fusion *fusion, const struct node *node) {
-    struct instruction leaf = {.dtype = node->dtype};
+    struct fused_instruction leaf = {.dtype = node->dtype};
     switch (node->kind) {
     case NODE_CONSTANT:
         leaf.kind = INSTRUCTION_CONSTANT;

@@ -12,9 +12,10 @@ struct fusion {
 
 // After a failed allocation these return 0, which is never used as an index.
 
-int find_window(struct planner *planner, struct pass *pass, struct window window);
+int fusion_find_window(struct planner *planner, struct pass *pass, struct window window);
 // The buffer that holds at least `window` of a node. lower_pass adds what fills it.
-int find_buffer(struct planner *planner, struct pass *pass, const struct node *node, int window);
+int fusion_find_buffer(struct planner *planner, struct pass *pass, const struct node *node,
+                       int window);
 
 void fusion_begin(struct fusion *fusion, int window, int64_t cells);
 // Whether one more expression is sure to fit the launch.

@@ -42,7 +42,7 @@ static size_t measure_launch(struct sizing *sizing, const struct launch *launch)
         return routine->type->scratch_bytes ? routine->type->scratch_bytes(routine, rows) : 0;
     }
     for (int i = 0; i < launch->instruction_count; i++) {
-        const struct instruction *instruction = &launch->instructions[i];
+        const struct fused_instruction *instruction = &launch->instructions[i];
         if (!instruction->uniform && instruction->kind != INSTRUCTION_CAST)
             sizing->work_bytes = fmax(sizing->work_bytes,
                                       (double)elements * (double)dtypes[instruction->dtype].size);
@@ -60,7 +60,7 @@ static size_t measure_launch(struct sizing *sizing, const struct launch *launch)
 }
 
 // CUDA hands out large blocks in pages of 2 MiB.
-double in_device_pages(size_t bytes) {
+double plan_in_device_pages(size_t bytes) {
     return (double)bytes < MIB ? (double)bytes : ceil((double)bytes / (2 * MIB)) * 2 * MIB;
 }
 
@@ -75,8 +75,8 @@ static void count_memory(struct sizing *sizing, double part_bytes) {
     pass->host_bytes = sizing->whole_bytes + states +
                        at_once->gpus * at_once->streams * (double)layout->temporaries +
                        at_once->cpu_workers * on_cpu + at_once->checks * per_check;
-    double per_worker =
-        in_device_pages(pass->resident_bytes) + at_once->streams * in_device_pages(layout->end);
+    double per_worker = plan_in_device_pages(pass->resident_bytes) +
+                        at_once->streams * plan_in_device_pages(layout->end);
     pass->device_bytes = at_once->gpus ? sizing->limits->workers_per_gpu * per_worker : 0;
 }
 
@@ -113,11 +113,11 @@ static int64_t rows_of_part(const struct sizing *sizing, int64_t rows) {
     return min_int64(rows, max_int64(divide_up(rows, threads), sizing->least_part_rows));
 }
 
-void lay_out_residents(struct sizing *sizing) {
+void layout_place_residents(struct sizing *sizing) {
     place_buffers(sizing, BUFFER_RESIDENT, &sizing->pass->resident_bytes);
 }
 
-void lay_out(struct sizing *sizing, int64_t rows) {
+void layout_try(struct sizing *sizing, int64_t rows) {
     const struct pass *pass = sizing->pass;
     arrange(sizing, rows_of_part(sizing, rows));
     double part_bytes = (double)pass->layout.end + (double)pass->cpu_bytes;
@@ -125,18 +125,18 @@ void lay_out(struct sizing *sizing, int64_t rows) {
     count_memory(sizing, part_bytes);
 }
 
-double allowance(int64_t budget) {
+double layout_allowance(int64_t budget) {
     return (double)budget - fmin((double)budget / 4, RESERVED_BYTES);
 }
 
-double budget_for(double bytes) {
+double layout_budget_for(double bytes) {
     return bytes + fmin(bytes / 3, RESERVED_BYTES);
 }
 
-bool fits_budgets(const struct sizing *sizing) {
+bool layout_fits_budgets(const struct sizing *sizing) {
     return sizing->carries_fit &&
-           sizing->pass->host_bytes <= allowance(sizing->limits->host_memory) &&
-           sizing->pass->device_bytes <= allowance(sizing->limits->device_memory);
+           sizing->pass->host_bytes <= layout_allowance(sizing->limits->host_memory) &&
+           sizing->pass->device_bytes <= layout_allowance(sizing->limits->device_memory);
 }
 
 static void count_traffic(struct sizing *sizing) {
@@ -171,7 +171,7 @@ static const struct pass *copy_pass(struct arena *arena, const struct pass *pass
     return copy;
 }
 
-bool settle_layout(struct sizing *sizing, int64_t rows, struct arena *arena) {
+bool layout_settle(struct sizing *sizing, int64_t rows, struct arena *arena) {
     struct pass *pass = sizing->pass;
     if (pass->concurrency.checks > 0) {
         arrange(sizing, rows_of_part(sizing, rows));
@@ -179,7 +179,7 @@ bool settle_layout(struct sizing *sizing, int64_t rows, struct arena *arena) {
         if (!pass->in_parts)
             return false;
     }
-    lay_out(sizing, rows);
+    layout_try(sizing, rows);
     count_traffic(sizing);
     return true;
 }

@@ -9,7 +9,7 @@
 
 static int window_of_rows(struct planner *planner, struct pass *pass, int64_t elements) {
     int64_t row = pass->rows ? elements / pass->rows : 0;
-    return find_window(planner, pass, (struct window){CHUNK_ROWS, 1, row, 0, row, elements});
+    return fusion_find_window(planner, pass, (struct window){CHUNK_ROWS, 1, row, 0, row, elements});
 }
 
 static int find_state(struct planner *planner, struct pass *pass, const struct node *user,
@@ -34,7 +34,7 @@ static int find_reduction_state(struct planner *planner, struct pass *pass, cons
 }
 
 static int find_result(struct planner *planner, struct pass *pass, const struct node *node) {
-    struct buffer wanted = {node_stored(node), BUFFER_RESULT,
+    struct buffer wanted = {node_without_reshapes(node), BUFFER_RESULT,
                             window_of_rows(planner, pass, shape_elements(&node->shape)), 0};
     for (int i = 0; i < pass->buffer_count; i++)
         if (pass->buffers[i].node == wanted.node)
@@ -81,9 +81,10 @@ static void lower_routine(struct planner *planner, struct pass *pass, const stru
         const struct routine_input *input = &routine->inputs[i];
         int64_t elements = shape_elements(&node->inputs[i]->shape);
         struct window needed = {window, unit, input->step, input->low, input->high, elements};
-        bool resident = planner->notes[node_stored(node->inputs[i])->id].done;
-        launch.inputs[i] = find_buffer(planner, pass, node->inputs[i],
-                                       resident ? NONE : find_window(planner, pass, needed));
+        bool resident = planner->notes[node_without_reshapes(node->inputs[i])->id].done;
+        launch.inputs[i] =
+            fusion_find_buffer(planner, pass, node->inputs[i],
+                               resident ? NONE : fusion_find_window(planner, pass, needed));
     }
     struct destination *added =
         planner_append(planner, &launch.destinations, &launch.destination_count, sizeof *added);
@@ -242,7 +243,7 @@ static void split_rows(struct pass *pass) {
         parts = common_divisor(parts, pass->windows[launch->window].step / unit);
         // A view may read its elements in another order within a row.
         for (int j = 0; j < launch->instruction_count; j++) {
-            const struct instruction *read = &launch->instructions[j];
+            const struct fused_instruction *read = &launch->instructions[j];
             if (read->kind == INSTRUCTION_GATHER && read->access.rank != 1 &&
                 pass->buffers[read->buffer].role != BUFFER_RESIDENT)
                 return;

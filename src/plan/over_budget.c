@@ -63,29 +63,29 @@ static double rounded_up(double bytes) {
     return ceil((bytes + 1) / step) * step;
 }
 
-void note_refusal(struct planner *planner, const struct sizing *sizing) {
+void over_budget_note(struct planner *planner, const struct sizing *sizing) {
     const struct pass *pass = sizing->pass;
     const struct plan_limits *limits = sizing->limits;
-    bool on_host = pass->host_bytes > allowance(limits->host_memory);
+    bool on_host = pass->host_bytes > layout_allowance(limits->host_memory);
     double bytes = on_host ? pass->host_bytes : pass->device_bytes;
-    if (planner->refusal.status != STATUS_OK && bytes <= planner->refused_bytes)
+    if (planner->over_budget.status != STATUS_OK && bytes <= planner->over_budget_bytes)
         return;
-    planner->refusal = (struct error){0};
-    planner->refused_bytes = bytes;
+    planner->over_budget = (struct error){0};
+    planner->over_budget_bytes = bytes;
     struct culprit culprit = find_culprit(planner, sizing);
     const struct node *node = culprit.node;
     const char *side = on_host ? "host" : "device";
     if (!sizing->carries_fit)
-        fail_at(&planner->refusal, node->place,
+        fail_at(&planner->over_budget, node->place,
                 "'%s' reduces rows of more than 2^29 elements, which these steps cannot "
                 "split; reshape the data to shorter rows",
                 node->step);
     else
-        fail_at(&planner->refusal, node->place,
+        fail_at(&planner->over_budget, node->place,
                 "'%s' does not fit: with %s and the smallest chunks, the job needs %s "
                 "of %s memory, and the budget is %s (--%s-memory)",
                 node->step, describe_culprit(culprit).text,
-                label_format_bytes(rounded_up(budget_for(bytes))).text, side,
+                label_format_bytes(rounded_up(layout_budget_for(bytes))).text, side,
                 label_format_bytes((double)(on_host ? limits->host_memory : limits->device_memory))
                     .text,
                 side);

@@ -5,7 +5,7 @@
 
 #define MAX_SHARED_STRIDE 16
 
-const struct node *node_stored(const struct node *node) {
+const struct node *node_without_reshapes(const struct node *node) {
     while (node->kind == NODE_RESHAPE)
         node = node->inputs[0];
     return node;
@@ -31,7 +31,7 @@ static int64_t round_down(int64_t value, int64_t multiple) {
     return value - (value % multiple + multiple) % multiple;
 }
 
-struct window window_of_view(const struct node *view, int parent) {
+struct window placement_window_of_view(const struct node *view, int parent) {
     const struct shape *input = &view->inputs[0]->shape;
     struct window window = {.parent = parent,
                             .unit = 1,
@@ -71,7 +71,7 @@ struct window window_of_view(const struct node *view, int parent) {
 
 // A broadcast along axis 0 or a transposition: every chunk would need most of the input again.
 static bool view_needs_whole(const struct node *view) {
-    struct window window = window_of_view(view, CHUNK_ROWS);
+    struct window window = placement_window_of_view(view, CHUNK_ROWS);
     int64_t extent = window.high - window.low;
     return shape_elements(&view->shape) > window.unit && extent > llabs(window.step) &&
            extent > window.limit / 2;
@@ -100,7 +100,7 @@ static void mark_cuts(struct planner *planner) {
 }
 
 static void require_whole(struct planner *planner, const struct node *node) {
-    planner->plan->whole[node_stored(node)->id] = true;
+    planner->plan->whole[node_without_reshapes(node)->id] = true;
 }
 
 static void mark_node(struct planner *planner, const struct node *node) {
@@ -124,7 +124,7 @@ static void mark_node(struct planner *planner, const struct node *node) {
     }
 }
 
-void mark_residency(struct planner *planner) {
+void placement_decide(struct planner *planner) {
     const struct job *job = planner->plan->job;
     mark_cuts(planner);
     for (size_t i = 0; i < job->output_count; i++)

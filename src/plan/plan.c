@@ -65,7 +65,7 @@ static void list_sinks(struct planner *planner, struct sink_list *list) {
     }
     for (size_t i = 0; i < plan->job->output_count; i++) {
         const struct node *node = plan->job->outputs[i].node;
-        if (!plan->whole[node_stored(node)->id])
+        if (!plan->whole[node_without_reshapes(node)->id])
             add_sink(planner, list, SINK_OUTPUT, node, i);
     }
 }
@@ -155,7 +155,7 @@ static enum status plan_passes(struct planner *planner, const struct plan_limits
         plan->whole_bytes =
             fmax(plan->whole_bytes, (double)plan->job->inputs[i].source->cache_bytes);
     planner->revised = false;
-    planner->refusal.status = STATUS_OK;
+    planner->over_budget.status = STATUS_OK;
     struct sink_list list = {0};
     list_sinks(planner, &list);
     while (list.count > 0 && !planner->failed) {
@@ -183,12 +183,12 @@ enum status plan_make(struct plan *plan, const struct job *job, const struct pla
     planner.notes = arena_allocate(&plan->arena, nodes, sizeof *planner.notes);
     if (!plan->whole || !planner.notes)
         return fail_memory(error);
-    mark_residency(&planner);
+    placement_decide(&planner);
     planner.spare_bytes = (double)min_int64(limits->host_memory, limits->device_memory) / 2;
     do
         TRY(plan_passes(&planner, limits));
     while (planner.revised);
-    *error = planner.refusal;
+    *error = planner.over_budget;
     return error->status == STATUS_OK ? plan_reuse(plan, limits, error) : error->status;
 }
 
@@ -200,7 +200,7 @@ void pass_spans(const struct pass *pass, struct span rows, struct span spans[]) 
     windows_apply(pass->windows, pass->window_count, rows, spans);
 }
 
-uint64_t *state_in(const struct pass *pass, char *states, int state) {
+uint64_t *pass_state_in(const struct pass *pass, char *states, int state) {
     return (void *)(states + (pass->states[state].offset - pass->layout.states));
 }
 

@@ -54,7 +54,7 @@ enum instruction_kind {
 };
 
 // Computes one value per element. Operands are earlier instructions of the launch.
-struct instruction {
+struct fused_instruction {
     enum instruction_kind kind;
     enum dtype dtype;
     int operand_count, operands[3];
@@ -83,7 +83,7 @@ struct launch {
     const struct node *produces; // what later launches take from it, or NULL
     const struct routine *routine;
     int inputs[MAX_NODE_INPUTS]; // a routine's buffers
-    struct instruction *instructions;
+    struct fused_instruction *instructions;
     struct destination *destinations; // a routine has one
     int instruction_count, destination_count, word_count, register_count;
     int64_t cells; // of its states, which all have as many; or 0
@@ -169,13 +169,13 @@ enum status plan_make(struct plan *plan, const struct job *job, const struct pla
 void plan_free(struct plan *plan);
 
 // The node that has the elements of a reshaped one.
-const struct node *node_stored(const struct node *node);
+const struct node *node_without_reshapes(const struct node *node);
 size_t node_bytes(const struct node *node);
 // What a block of a GPU's memory really takes.
-double in_device_pages(size_t bytes);
+double plan_in_device_pages(size_t bytes);
 
 // One of the states in a block that starts as a chunk's states do.
-uint64_t *state_in(const struct pass *pass, char *states, int state);
+uint64_t *pass_state_in(const struct pass *pass, char *states, int state);
 // Fills a span per window, for a chunk of any rows up to `chunk_rows` in number.
 void pass_spans(const struct pass *pass, struct span rows, struct span spans[]);
 struct span buffer_span(const struct buffer *buffer, const struct span spans[]);

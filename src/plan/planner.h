@@ -29,26 +29,26 @@ struct planner {
     const struct graph *graph;
     struct node_notes *notes; // by node id
     int visit;
-    struct error refusal; // of the pass that is furthest from fitting, which needs
-    double refused_bytes;
+    struct error over_budget; // of the pass that is furthest from fitting, which needs
+    double over_budget_bytes;
     double spare_bytes; // up to which arrays that could stream may be made whole
     bool revised;       // one was, so the passes must be planned again
     bool failed;        // memory ran out; stages go on harmlessly, and plan_make reports it
 };
 
 // Decides which nodes are used, whole and cut.
-void mark_residency(struct planner *planner);
+void placement_decide(struct planner *planner);
 // Whether a node's value comes straight from its inputs' values at the same element.
 bool node_fuses(const struct node *node);
 // Whether a node's elements are known only when a pass has ended.
 bool node_folds(const struct node *node);
 // What a streamed view needs of its input, with the view's own window as parent.
-struct window window_of_view(const struct node *view, int parent);
+struct window placement_window_of_view(const struct node *view, int parent);
 
 // Builds the windows, buffers, states and launches for the sinks of a pass.
 void lower_pass(struct planner *planner, struct pass *pass);
 
-// Chooses a pass's chunks and concurrency, and lays out its memory; or notes a refusal.
+// Chooses a pass's chunks and concurrency, and lays out its memory; or notes a over_budget.
 enum status size_pass(struct planner *planner, struct pass *pass, const struct plan_limits *limits);
 // Decides what may outlive a pass on the GPUs, once all passes are sized.
 enum status plan_reuse(struct plan *plan, const struct plan_limits *limits, struct error *error);

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum status assign_registers(struct launch *launch, struct error *error) {
+enum status registers_assign(struct launch *launch, struct error *error) {
     int count = launch->instruction_count;
     int *last_use = calloc(2 * (size_t)count + 1, sizeof *last_use);
     if (!last_use)

@@ -12,6 +12,6 @@ enum {
 };
 
 // Fills each instruction's `cpu_register` and the launch's `register_count`.
-enum status assign_registers(struct launch *launch, struct error *error);
+enum status registers_assign(struct launch *launch, struct error *error);
 
 #endif

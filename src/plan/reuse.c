@@ -15,8 +15,9 @@ static void share_spare_memory(struct plan *plan, const struct plan_limits *limi
         peak.host = fmax(peak.host, plan->passes[i].host_bytes);
         peak.device = fmax(peak.device, plan->passes[i].device_bytes);
     }
-    double host = fmin(allowance(limits->host_memory), plan->whole_bytes + MODEST_HOST_BYTES);
-    double device = fmax(allowance(limits->device_memory) - peak.device, 0);
+    double host =
+        fmin(layout_allowance(limits->host_memory), plan->whole_bytes + MODEST_HOST_BYTES);
+    double device = fmax(layout_allowance(limits->device_memory) - peak.device, 0);
     plan->keep.host = fmax(host - peak.host, 0);
     plan->keep.device = fmin(device / 4, KEPT_DEVICE_BYTES);
     plan->hold_bytes = device - plan->keep.device;

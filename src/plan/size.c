@@ -16,7 +16,7 @@
 #define WANTED_CHUNKS 256
 
 static bool is_modest(const struct sizing *sizing) {
-    return fits_budgets(sizing) &&
+    return layout_fits_budgets(sizing) &&
            sizing->pass->host_bytes - sizing->whole_bytes <= MODEST_HOST_BYTES;
 }
 
@@ -31,7 +31,7 @@ static int64_t most_rows(struct sizing *sizing, int64_t most,
     int64_t good = 1;
     while (good < most) {
         int64_t middle = most - (most - good) / 2;
-        lay_out(sizing, middle);
+        layout_try(sizing, middle);
         if (accepts(sizing))
             good = middle;
         else
@@ -78,7 +78,7 @@ static void choose_concurrency(struct sizing *sizing) {
     struct pass *pass = sizing->pass;
     struct concurrency *at_once = &pass->concurrency;
     *at_once = sizing->limits->concurrency;
-    lay_out(sizing, 1);
+    layout_try(sizing, 1);
     sizing->least_link = (double)pass->layout.temporaries;
     sizing->least_work = sizing->work_bytes;
     // Each chunk clears, moves and merges its states, so it should have more data than states.
@@ -86,16 +86,16 @@ static void choose_concurrency(struct sizing *sizing) {
     sizing->worthwhile_rows = sizing->limits->chunk_size ? 1 : rows_for(sizing, states, states);
     sizing->least_part_rows = rows_for(sizing, fmax(states, CPU_BYTES), fmax(states, CPU_BYTES));
     do
-        lay_out(sizing, sizing->worthwhile_rows);
+        layout_try(sizing, sizing->worthwhile_rows);
     while (!is_modest(sizing) && lower_concurrency(at_once));
-    lay_out(sizing, 1);
+    layout_try(sizing, 1);
 }
 
 static int64_t choose_rows(struct sizing *sizing) {
     double wanted = (double)sizing->limits->chunk_size;
     int64_t rows = wanted > 0 ? rows_for(sizing, wanted, wanted)
                               : most_rows(sizing, default_rows(sizing), is_modest);
-    return most_rows(sizing, max_int64(rows, sizing->worthwhile_rows), fits_budgets);
+    return most_rows(sizing, max_int64(rows, sizing->worthwhile_rows), layout_fits_budgets);
 }
 
 enum status size_pass(struct planner *planner, struct pass *pass,
@@ -107,16 +107,16 @@ enum status size_pass(struct planner *planner, struct pass *pass,
     if (!sizing.counts)
         return fail_memory(planner->error);
     for (int i = 0; i < pass->launch_count; i++)
-        TRY(assign_registers(&pass->launches[i], planner->error));
-    lay_out_residents(&sizing);
+        TRY(registers_assign(&pass->launches[i], planner->error));
+    layout_place_residents(&sizing);
     choose_concurrency(&sizing);
-    if (!fits_budgets(&sizing)) {
-        note_refusal(planner, &sizing);
+    if (!layout_fits_budgets(&sizing)) {
+        over_budget_note(planner, &sizing);
         return STATUS_OK;
     }
     int64_t rows = choose_rows(&sizing);
     // Chunks that start on a multiple of four elements take the kernels' fast path.
     rows = rows < pass->rows && rows > 64 ? rows / 16 * 16 : rows;
-    return settle_layout(&sizing, rows, &planner->plan->arena) ? STATUS_OK
+    return layout_settle(&sizing, rows, &planner->plan->arena) ? STATUS_OK
                                                                : fail_memory(planner->error);
 }

@@ -21,21 +21,21 @@ struct sizing {
     int64_t least_part_rows; // the same for a part of a check
 };
 
-void lay_out_residents(struct sizing *sizing);
+void layout_place_residents(struct sizing *sizing);
 // Places the buffers for chunks of `rows` rows, and counts the memory of all that are in flight.
-void lay_out(struct sizing *sizing, int64_t rows);
+void layout_try(struct sizing *sizing, int64_t rows);
 // The same for good, with the layout of a check's parts and the bytes to move. Returns false if
 // memory runs out.
-bool settle_layout(struct sizing *sizing, int64_t rows, struct arena *arena);
+bool layout_settle(struct sizing *sizing, int64_t rows, struct arena *arena);
 
 // What a budget leaves for arrays; the rest is for the program's code, stacks and small
 // allocations. And the inverse.
-double allowance(int64_t budget);
-double budget_for(double bytes);
-bool fits_budgets(const struct sizing *sizing);
+double layout_allowance(int64_t budget);
+double layout_budget_for(double bytes);
+bool layout_fits_budgets(const struct sizing *sizing);
 
-// For a pass that does not fit. The planner keeps the refusal of the pass that needs the most, so
-// that a budget of the size that it names is enough for the whole job.
-void note_refusal(struct planner *planner, const struct sizing *sizing);
+// For a pass that does not fit. The planner keeps the over_budget of the pass that needs the most,
+// so that a budget of the size that it names is enough for the whole job.
+void over_budget_note(struct planner *planner, const struct sizing *sizing);
 
 #endif

@@ -64,7 +64,7 @@ static double share_written_alone(const struct plan *plan) {
         bool converted = output->path && job->files[output->file].writer->convert_block;
         double bytes = (double)node_bytes(output->node);
         all += bytes;
-        alone += converted || plan->whole[node_stored(output->node)->id] ? bytes : 0;
+        alone += converted || plan->whole[node_without_reshapes(output->node)->id] ? bytes : 0;
     }
     return alone > 0 ? alone / all : 0;
 }

@@ -75,8 +75,9 @@ void write_plan(const struct plan *plan, struct text *text) {
         if (node)
             text_format(text, "  %-*s  %-10s  %s%s\n", width, job->steps[i].name,
                         dtypes[node->dtype].name, lengths.text,
-                        node->shape.rank && plan->whole[node_stored(node)->id] ? ", held whole"
-                                                                               : "");
+                        node->shape.rank && plan->whole[node_without_reshapes(node)->id]
+                            ? ", held whole"
+                            : "");
     }
     for (int i = 0; i < plan->pass_count; i++)
         write_pass(plan, i, text);

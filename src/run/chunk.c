@@ -8,16 +8,16 @@
 // Of a state: enough to be worth waking a thread for.
 #define MERGED_PIECE_BYTES (256 << 10)
 
-struct span chunk_claim(struct execution *execution, int claimant, bool *retired) {
+struct span chunk_claim(struct execution *execution, int worker, bool *retired) {
     pthread_mutex_lock(&execution->lock);
-    if (system_seconds() >= execution->round_deadline)
+    if (system_seconds() >= execution->epoch_deadline)
         execution->queue.closed = true;
-    int64_t chunk = queue_claim(&execution->queue, claimant);
-    *retired = execution->queue.claimants[claimant].retired;
+    int64_t chunk = queue_claim(&execution->queue, worker);
+    *retired = execution->queue.workers[worker].retired;
     pthread_mutex_unlock(&execution->lock);
     if (chunk == NO_CHUNK)
         return (struct span){0, 0};
-    return row_set_chunk(&execution->round_rows, execution->pass->chunk_rows, chunk);
+    return row_set_chunk(&execution->epoch_rows, execution->pass->chunk_rows, chunk);
 }
 
 // How a buffer's span is cut: at `origin` and every `step` elements after it.
@@ -99,13 +99,13 @@ static void merge_state(struct execution *execution, int index, const char *memo
     pool_wait(pool, &task);
 }
 
-enum status chunk_commit(struct execution *execution, int claimant, int entry, struct span rows,
+enum status chunk_commit(struct execution *execution, int worker, int entry, struct span rows,
                          const char *memory, struct error *error) {
     const struct pass *pass = execution->pass;
     pthread_mutex_lock(&execution->lock);
-    bool added = row_set_add(&execution->round_done, rows);
+    bool added = row_set_add(&execution->epoch_done, rows);
     if (added) {
-        queue_finish(&execution->queue, claimant);
+        queue_finish(&execution->queue, worker);
         execution->outcome->entries[entry].chunks++;
     }
     pthread_mutex_unlock(&execution->lock);

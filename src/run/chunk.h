@@ -5,8 +5,8 @@
 
 #include "run/execution.h"
 
-// The rows of the claimant's next chunk, or none. Once `retired`, it must not ask again.
-struct span chunk_claim(struct execution *execution, int claimant, bool *retired);
+// The rows of the worker's next chunk, or none. Once `retired`, it must not ask again.
+struct span chunk_claim(struct execution *execution, int worker, bool *retired);
 
 // A chunk's inputs are read in pieces, which several threads can share.
 struct input_piece {
@@ -21,7 +21,7 @@ enum status read_input_piece(struct input_piece piece, char *memory, struct erro
 
 // The one place where a chunk counts as done. If the pass has results, chunk_store must follow
 // before the worker ends, even in a cancelled run: a checkpoint may come next.
-enum status chunk_commit(struct execution *execution, int claimant, int entry, struct span rows,
+enum status chunk_commit(struct execution *execution, int worker, int entry, struct span rows,
                          const char *memory, struct error *error);
 // Takes a committed chunk's results to the outputs and whole arrays. A failure is reported.
 void chunk_store(struct execution *execution, const struct span spans[], const char *memory);

@@ -36,33 +36,34 @@ static enum status run_team(struct execution *execution, int64_t chunks, struct 
     const struct pass *pass = execution->pass;
     size_t most = (size_t)pass->concurrency.gpus + (size_t)pass->concurrency.cpu_workers;
     int *entries = arena_allocate(arena, most, sizeof *entries);
-    struct claimant *claimants = arena_allocate(arena, most, sizeof *claimants);
-    if (!entries || !claimants)
+    struct queue_worker *workers = arena_allocate(arena, most, sizeof *workers);
+    if (!entries || !workers)
         return fail_memory(error);
-    int size = choose_team(execution, chunks, entries), lot_count = 0;
+    int size = choose_team(execution, chunks, entries), range_count = 0;
     for (int i = 0; i < size; i++) {
         const struct gpu *gpu = execution->machine->entries[entries[i]].gpu;
-        claimants[i] = (struct claimant){.home = gpu ? gpu->ordinal : NO_HOME};
+        workers[i] = (struct queue_worker){.preferred_gpu = gpu ? gpu->ordinal : ANY_GPU};
     }
-    struct lot *lots = affinity_lots(execution, claimants, size, chunks, arena, &lot_count);
-    execution->checkers = lots ? checkers_create(execution) : NULL;
+    struct chunk_range *ranges =
+        affinity_ranges(execution, workers, size, chunks, arena, &range_count);
+    execution->checkers = ranges ? checkers_create(execution) : NULL;
     if (!execution->checkers)
         return fail_memory(error);
-    queue_start(&execution->queue, claimants, size, lots, lot_count, system_random_word());
+    queue_start(&execution->queue, workers, size, ranges, range_count, system_random_word());
     parallel_for(size, size, run_member, &(struct team){execution, entries});
     checkers_destroy(execution->checkers);
     if (!execution_is_cancelled(execution) && !execution->queue.closed &&
         execution->queue.finished != chunks)
-        return fail(error, STATUS_FAILED, "internal error: a round ended with chunks left");
+        return fail(error, STATUS_FAILED, "internal error: an epoch ended with chunks left");
     return STATUS_OK;
 }
 
-void run_round(struct execution *execution) {
+void run_epoch(struct execution *execution) {
     struct error error = {0};
     struct arena arena = {0};
-    execution->round_done.count = 0;
-    if (execution->round_rows.count > 0)
-        run_team(execution, row_set_chunks(&execution->round_rows, execution->pass->chunk_rows),
+    execution->epoch_done.count = 0;
+    if (execution->epoch_rows.count > 0)
+        run_team(execution, row_set_chunks(&execution->epoch_rows, execution->pass->chunk_rows),
                  &arena, &error);
     execution_report(execution, &error);
     arena_free(&arena);

@@ -1,4 +1,4 @@
-// A round: the machine's workers run some of a pass's rows, until those are done or a time is up.
+// An epoch: the machine's workers run some of a pass's rows, until those are done or a time is up.
 // Afterwards nothing is in flight and the required checks have ended, so a checkpoint can be
 // stored.
 #ifndef GPUBATCH_RUN_EPOCH_H
@@ -6,8 +6,8 @@
 
 #include "run/execution.h"
 
-// Runs `round_rows` until `round_deadline`, and leaves those that it did in `round_done`. Each
+// Runs `epoch_rows` until `epoch_deadline`, and leaves those that it did in `epoch_done`. Each
 // worker does a chunk at least. A failure is reported.
-void run_round(struct execution *execution);
+void run_epoch(struct execution *execution);
 
 #endif

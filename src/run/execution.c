@@ -8,16 +8,16 @@
 
 static atomic_bool interrupted;
 
-void run_interrupt(void) {
+void interrupt_request(void) {
     atomic_store(&interrupted, true);
 }
 
-bool run_is_interrupted(void) {
+bool interrupt_is_requested(void) {
     return atomic_load(&interrupted);
 }
 
-enum status run_check_interrupt(struct error *error) {
-    if (!run_is_interrupted())
+enum status interrupt_check(struct error *error) {
+    if (!interrupt_is_requested())
         return STATUS_OK;
     return fail(error, STATUS_INTERRUPTED,
                 "interrupted by a signal; no output was changed, and the same command resumes");
@@ -58,9 +58,9 @@ void execution_report_fault(struct execution *execution, int entry, struct error
 }
 
 bool execution_is_cancelled(struct execution *execution) {
-    if (run_is_interrupted()) {
+    if (interrupt_is_requested()) {
         struct error error = {0};
-        run_check_interrupt(&error);
+        interrupt_check(&error);
         execution_report(execution, &error);
     }
     return atomic_load(&execution->cancelled);
@@ -74,7 +74,7 @@ void execution_time(struct execution *execution, enum stage stage, double start)
 }
 
 uint64_t *execution_total(const struct execution *execution, int state) {
-    return state_in(execution->pass, execution->totals, state);
+    return pass_state_in(execution->pass, execution->totals, state);
 }
 
 enum status execution_enter_pass(struct execution *execution, int index, struct error *error) {

@@ -25,24 +25,24 @@ struct execution {
     atomic_bool spoiled;
     struct watchdog *watchdog; // may be NULL
 
-    struct keeper *keeper;
+    struct checkpointer *checkpointer;
     struct leader *leader; // NULL unless other ranks follow this one
     bool has_gpus;         // or may have, on another rank
 
     // The current pass; NULL after the last.
     int pass_index;
     const struct pass *pass;
-    struct row_set done; // before this round
+    struct row_set done; // before this epoch
     struct checkers *checkers;
 
-    // A pass runs in rounds, and between two of them nothing is in flight.
-    struct row_set round_rows;
+    // A pass runs in epochs, and between two of them nothing is in flight.
+    struct row_set epoch_rows;
 
     pthread_mutex_t lock; // guards these four
     struct outcome *outcome;
     struct queue queue;
-    struct row_set round_done;
-    double round_deadline; // from when no more chunks are claimed
+    struct row_set epoch_done;
+    double epoch_deadline; // from when no more chunks are claimed
 
     pthread_mutex_t totals_lock; // large states take long to merge
     char *totals;                // the merged states, laid out as in a chunk

@@ -6,7 +6,7 @@
 static enum status check_expectation(const struct execution *execution,
                                      const struct job_expectation *expectation,
                                      struct error *error) {
-    const char *verdict = execution->wholes[node_stored(expectation->node)->id];
+    const char *verdict = execution->wholes[node_without_reshapes(expectation->node)->id];
     struct label where = {""};
     if (expectation->node->dtype == DTYPE_INT64) {
         int64_t first = element_at(DTYPE_INT64, verdict, 0).i64;

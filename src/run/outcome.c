@@ -28,7 +28,7 @@ struct worker_outcome describe_worker(const struct machine *machine, const struc
     const struct machine_entry *entry = &machine->entries[index];
     return (struct worker_outcome){.rank = ranks_own(),
                                    .host = host_name(),
-                                   .device = entry_name(entry),
+                                   .device = machine_entry_name(entry),
                                    .name =
                                        label_format("%.191s", entry->gpu ? entry->gpu->name : ""),
                                    .uuid = label_format("%s", entry->gpu ? entry->gpu->uuid : ""),
@@ -36,9 +36,9 @@ struct worker_outcome describe_worker(const struct machine *machine, const struc
                                    .done = outcome->entries[index]};
 }
 
-struct tally outcome_sum(const struct outcome *outcome, const struct machine *machine) {
-    struct tally all = {outcome->resumed_chunks, outcome->resumed_checked,
-                        outcome->resumed_from_gpu};
+struct work_totals outcome_sum(const struct outcome *outcome, const struct machine *machine) {
+    struct work_totals all = {outcome->resumed_chunks, outcome->resumed_checked,
+                              outcome->resumed_from_gpu};
     for (int i = 0, count = count_workers(machine, outcome); i < count; i++) {
         struct worker_outcome worker = describe_worker(machine, outcome, i);
         all.chunks += worker.done.chunks;

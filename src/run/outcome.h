@@ -87,12 +87,12 @@ struct worker_outcome describe_worker(const struct machine *machine, const struc
                                       int index);
 
 // Over all workers, and the runs that this one resumed.
-struct tally {
+struct work_totals {
     int64_t chunks, checked;
     bool on_gpu; // some of it ran on one
 };
 
-struct tally outcome_sum(const struct outcome *outcome, const struct machine *machine);
+struct work_totals outcome_sum(const struct outcome *outcome, const struct machine *machine);
 double outcome_stage_seconds(const struct outcome *outcome, enum stage stage); // of all ranks
 
 void outcome_free(struct outcome *outcome);

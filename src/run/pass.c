@@ -1,4 +1,4 @@
-// One pass: its rounds, and the results that exist when they have all ended.
+// One pass: its epochs, and the results that exist when they have all ended.
 #include <string.h>
 
 #include "base/system.h"
@@ -48,20 +48,20 @@ static enum status finish_reduction(const struct execution *execution, const str
                    at_element(node, overflowing).text);
 }
 
-static enum status run_rounds(struct execution *execution, struct error *error) {
+static enum status run_epochs(struct execution *execution, struct error *error) {
     const struct pass *pass = execution->pass;
     struct row_set *done = &execution->done;
     while (row_set_size(done) < pass->rows && !execution_is_cancelled(execution)) {
-        if (system_seconds() >= keeper_deadline(execution->keeper))
-            TRY(keeper_store(execution->keeper, error));
-        if (!row_set_complement(done, pass->rows, &execution->round_rows))
+        if (system_seconds() >= checkpointer_deadline(execution->checkpointer))
+            TRY(checkpointer_store(execution->checkpointer, error));
+        if (!row_set_complement(done, pass->rows, &execution->epoch_rows))
             return fail_memory(error);
-        execution->round_deadline = keeper_deadline(execution->keeper);
+        execution->epoch_deadline = checkpointer_deadline(execution->checkpointer);
         if (execution->leader)
-            lead_round(execution);
+            leader_run_epoch(execution);
         else
-            run_round(execution);
-        if (!row_set_include(done, &execution->round_done))
+            run_epoch(execution);
+        if (!row_set_include(done, &execution->epoch_done))
             return fail_memory(error);
     }
     return STATUS_OK;
@@ -80,7 +80,7 @@ static enum status finish_sinks(const struct execution *execution, struct error 
 
 enum status run_pass(struct execution *execution) {
     struct error error = {0};
-    if (run_rounds(execution, &error) == STATUS_OK && !execution_is_cancelled(execution))
+    if (run_epochs(execution, &error) == STATUS_OK && !execution_is_cancelled(execution))
         finish_sinks(execution, &error);
     execution_report(execution, &error);
     return atomic_load(&execution->cancelled) ? execution->outcome->error.status : STATUS_OK;

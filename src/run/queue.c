@@ -2,145 +2,149 @@
 
 #include "base/shape.h"
 
-static int64_t size_of(const struct lot *lot) {
-    return lot->end - lot->first;
+static int64_t size_of(const struct chunk_range *range) {
+    return range->end - range->first;
 }
 
-static bool is_a_first_chunk(const struct queue *queue, int claimants, int64_t chunk) {
-    for (int i = 0; i < claimants; i++)
-        if (queue->claimants[i].first_chunk == chunk)
+static bool is_a_first_chunk(const struct queue *queue, int workers, int64_t chunk) {
+    for (int i = 0; i < workers; i++)
+        if (queue->workers[i].first_chunk == chunk)
             return true;
     return false;
 }
 
-static int64_t likely_chunks(const struct lot *lot, int home) {
-    return lot->home == home || lot->home == NO_HOME ? size_of(lot) : 0;
+static int64_t likely_chunks(const struct chunk_range *range, int preferred_gpu) {
+    return range->preferred_gpu == preferred_gpu || range->preferred_gpu == ANY_GPU ? size_of(range)
+                                                                                    : 0;
 }
 
-// From the chunks that the claimant is likely to run, so that its check covers what its GPU holds.
+// From the chunks that the worker is likely to run, so that its check covers what its GPU holds.
 static int64_t draw_chunk(const struct queue *queue, int index, uint64_t random) {
-    int home = queue->claimants[index].home;
+    int preferred_gpu = queue->workers[index].preferred_gpu;
     int64_t likely = 0;
-    for (int i = 0; i < queue->lot_count; i++)
-        likely += likely_chunks(&queue->lots[i], home);
+    for (int i = 0; i < queue->range_count; i++)
+        likely += likely_chunks(&queue->ranges[i], preferred_gpu);
     int64_t choices = likely > 0 ? likely : queue->chunks;
     int64_t drawn =
-        ((int64_t)(random % (uint64_t)choices) + index * (choices / queue->claimant_count)) %
-        choices;
+        ((int64_t)(random % (uint64_t)choices) + index * (choices / queue->worker_count)) % choices;
     if (likely == 0)
         return drawn;
-    const struct lot *lot = queue->lots;
-    for (; drawn >= likely_chunks(lot, home); lot++)
-        drawn -= likely_chunks(lot, home);
-    return lot->first + drawn;
+    const struct chunk_range *range = queue->ranges;
+    for (; drawn >= likely_chunks(range, preferred_gpu); range++)
+        drawn -= likely_chunks(range, preferred_gpu);
+    return range->first + drawn;
 }
 
-void queue_start(struct queue *queue, struct claimant claimants[], int claimant_count,
-                 struct lot lots[], int lot_count, uint64_t random) {
-    *queue = (struct queue){.claimants = claimants,
-                            .claimant_count = claimant_count,
-                            .lots = lots,
-                            .lot_count = lot_count,
-                            .chunks = lots[lot_count - 1].end};
-    for (int i = 0; i < claimant_count; i++) {
+void queue_start(struct queue *queue, struct queue_worker workers[], int worker_count,
+                 struct chunk_range ranges[], int range_count, uint64_t random) {
+    *queue = (struct queue){.workers = workers,
+                            .worker_count = worker_count,
+                            .ranges = ranges,
+                            .range_count = range_count,
+                            .chunks = ranges[range_count - 1].end};
+    for (int i = 0; i < worker_count; i++) {
         int64_t chunk = draw_chunk(queue, i, random);
         while (is_a_first_chunk(queue, i, chunk))
             chunk = (chunk + 1) % queue->chunks;
-        claimants[i].first_chunk = chunk;
-        claimants[i].home_is_dry = claimants[i].home == NO_HOME;
+        workers[i].first_chunk = chunk;
+        workers[i].own_are_taken = workers[i].preferred_gpu == ANY_GPU;
     }
 }
 
-// The back half of the largest lot of a home, or with NO_HOME of any. Halves keep each worker's
-// rows in a few long runs, and they keep their home, so that its workers can take them back.
-static struct lot split_largest(struct queue *queue, int home) {
-    struct lot none = {0}, *largest = &none;
-    for (int i = 0; i < queue->claimant_count + queue->lot_count; i++) {
-        struct lot *lot = i < queue->claimant_count ? &queue->claimants[i].lot
-                                                    : &queue->lots[i - queue->claimant_count];
-        if ((home == NO_HOME || lot->home == home) && size_of(lot) >= size_of(largest))
-            largest = lot;
+// The back half of the largest range of a preferred_gpu, or with ANY_GPU of any. Halves keep each
+// worker's rows in a few long runs, and they keep their preferred_gpu, so that its workers can take
+// them back.
+static struct chunk_range split_largest(struct queue *queue, int preferred_gpu) {
+    struct chunk_range none = {0}, *largest = &none;
+    for (int i = 0; i < queue->worker_count + queue->range_count; i++) {
+        struct chunk_range *range = i < queue->worker_count
+                                        ? &queue->workers[i].range
+                                        : &queue->ranges[i - queue->worker_count];
+        if ((preferred_gpu == ANY_GPU || range->preferred_gpu == preferred_gpu) &&
+            size_of(range) >= size_of(largest))
+            largest = range;
     }
-    struct lot half = {largest->first + size_of(largest) / 2, largest->end, largest->home};
+    struct chunk_range half = {largest->first + size_of(largest) / 2, largest->end,
+                               largest->preferred_gpu};
     largest->end = half.first;
     return half;
 }
 
-static struct lot take_from_home(struct queue *queue, int home) {
-    for (int i = 0; i < queue->lot_count; i++) {
-        struct lot lot = queue->lots[i];
-        if (lot.home == home && size_of(&lot) > 0) {
-            queue->lots[i].first = lot.end;
-            return lot;
+static struct chunk_range take_preferred(struct queue *queue, int preferred_gpu) {
+    for (int i = 0; i < queue->range_count; i++) {
+        struct chunk_range range = queue->ranges[i];
+        if (range.preferred_gpu == preferred_gpu && size_of(&range) > 0) {
+            queue->ranges[i].first = range.end;
+            return range;
         }
     }
-    return split_largest(queue, home);
+    return split_largest(queue, preferred_gpu);
 }
 
-// Where the claimant's next chunk comes from. It is empty if none is left.
-static struct lot *choose_lot(struct queue *queue, struct claimant *claimant) {
-    if (size_of(&claimant->lot) == 0 && !claimant->home_is_dry) {
-        claimant->lot = take_from_home(queue, claimant->home);
-        claimant->home_is_dry = size_of(&claimant->lot) == 0;
+// Where the worker's next chunk comes from. It is empty if none is left.
+static struct chunk_range *choose_range(struct queue *queue, struct queue_worker *worker) {
+    if (size_of(&worker->range) == 0 && !worker->own_are_taken) {
+        worker->range = take_preferred(queue, worker->preferred_gpu);
+        worker->own_are_taken = size_of(&worker->range) == 0;
     }
-    if (size_of(&claimant->lot) > 0)
-        return &claimant->lot;
-    for (; queue->next_homeless < queue->lot_count; queue->next_homeless++) {
-        struct lot *lot = &queue->lots[queue->next_homeless];
-        if (lot->home == NO_HOME && size_of(lot) > 0)
-            return lot;
+    if (size_of(&worker->range) > 0)
+        return &worker->range;
+    for (; queue->next_for_any < queue->range_count; queue->next_for_any++) {
+        struct chunk_range *range = &queue->ranges[queue->next_for_any];
+        if (range->preferred_gpu == ANY_GPU && size_of(range) > 0)
+            return range;
     }
-    claimant->lot = split_largest(queue, NO_HOME);
-    return &claimant->lot;
+    worker->range = split_largest(queue, ANY_GPU);
+    return &worker->range;
 }
 
-static int64_t take_chunk(struct queue *queue, struct claimant *claimant) {
+static int64_t take_chunk(struct queue *queue, struct queue_worker *worker) {
     for (;;) {
-        struct lot *lot = choose_lot(queue, claimant);
-        if (size_of(lot) == 0)
+        struct chunk_range *range = choose_range(queue, worker);
+        if (size_of(range) == 0)
             return NO_CHUNK;
-        int64_t chunk = lot->first++;
-        if (!is_a_first_chunk(queue, queue->claimant_count, chunk))
+        int64_t chunk = range->first++;
+        if (!is_a_first_chunk(queue, queue->worker_count, chunk))
             return chunk;
     }
 }
 
 // A pass ends when its slowest worker does, so none may hold more than it finishes by the time the
 // others run dry. Counts of finished chunks stand for speeds, which needs no clock.
-static bool should_take_another(const struct queue *queue, const struct claimant *claimant) {
-    int64_t by_all = 0, by_fastest = 0, held = claimant->claimed - claimant->finished;
+static bool should_take_another(const struct queue *queue, const struct queue_worker *worker) {
+    int64_t by_all = 0, by_fastest = 0, held = worker->claimed - worker->finished;
     int active = 0;
-    for (int i = 0; i < queue->claimant_count; i++) {
-        if (queue->claimants[i].retired)
+    for (int i = 0; i < queue->worker_count; i++) {
+        if (queue->workers[i].retired)
             continue;
-        by_all += queue->claimants[i].finished;
-        by_fastest = max_int64(by_fastest, queue->claimants[i].finished);
+        by_all += queue->workers[i].finished;
+        by_fastest = max_int64(by_fastest, queue->workers[i].finished);
         active++;
     }
     if (active == 1)
         return true;
     // Its speed is not known well enough yet to take more.
-    if (held >= claimant->finished)
+    if (held >= worker->finished)
         return false;
     double fair =
-        (double)claimant->finished / (double)by_all * (double)(queue->chunks - queue->finished);
+        (double)worker->finished / (double)by_all * (double)(queue->chunks - queue->finished);
     // Or it ends no later than the fastest would end two chunks, so the fastest always goes on.
-    return (double)(held + 1) <= fair || (held + 1) * by_fastest <= 2 * claimant->finished;
+    return (double)(held + 1) <= fair || (held + 1) * by_fastest <= 2 * worker->finished;
 }
 
 int64_t queue_claim(struct queue *queue, int index) {
-    struct claimant *claimant = &queue->claimants[index];
+    struct queue_worker *worker = &queue->workers[index];
     int64_t chunk = NO_CHUNK;
-    if (claimant->claimed == 0)
-        chunk = claimant->first_chunk;
-    else if (!queue->closed && should_take_another(queue, claimant))
-        chunk = take_chunk(queue, claimant);
-    claimant->claimed += chunk != NO_CHUNK;
-    claimant->retired = claimant->claimed == claimant->finished;
+    if (worker->claimed == 0)
+        chunk = worker->first_chunk;
+    else if (!queue->closed && should_take_another(queue, worker))
+        chunk = take_chunk(queue, worker);
+    worker->claimed += chunk != NO_CHUNK;
+    worker->retired = worker->claimed == worker->finished;
     return chunk;
 }
 
 void queue_finish(struct queue *queue, int index) {
-    queue->claimants[index].finished++;
+    queue->workers[index].finished++;
     queue->finished++;
 }

@@ -82,7 +82,7 @@ static enum status collect_outputs(struct execution *execution, struct error *er
     double start = system_seconds();
     for (size_t i = 0; i < job->output_count; i++) {
         const struct node *node = job->outputs[i].node;
-        const char *whole = execution->wholes[node_stored(node)->id];
+        const char *whole = execution->wholes[node_without_reshapes(node)->id];
         if (whole)
             TRY(output_write(&execution->outputs.arrays[i], 0, shape_elements(&node->shape), whole,
                              error));
@@ -103,7 +103,7 @@ static enum status collect_outputs(struct execution *execution, struct error *er
 static enum status run_passes(struct execution *execution, struct error *error) {
     struct outcome *outcome = execution->outcome;
     const struct plan *plan = execution->plan;
-    struct row_set *left = &execution->round_rows;
+    struct row_set *left = &execution->epoch_rows;
     if (execution->pass && !row_set_complement(&execution->done, execution->pass->rows, left))
         return fail_memory(error);
     outcome->chunks_total = outcome->resumed_chunks;
@@ -122,26 +122,27 @@ static enum status run_passes(struct execution *execution, struct error *error) 
         // Ranks cut their rows each in their own way.
         outcome->chunks_total = outcome_sum(outcome, execution->machine).chunks;
         left->count = 0;
-        lead_round(execution);
+        leader_run_epoch(execution);
     }
     return execution_is_cancelled(execution) ? outcome->error.status : STATUS_OK;
 }
 
 static enum status finish(struct execution *execution, struct error *error) {
-    struct keeper *keeper = execution->keeper;
+    struct checkpointer *checkpointer = execution->checkpointer;
     if (check_inputs(execution->plan->job, error) != STATUS_OK) {
-        keeper_void(keeper);
+        checkpointer_void(checkpointer);
         return error->status;
     }
     double now = system_seconds();
-    if (now >= keeper_deadline(keeper) || (outputs_finish_slowly(&execution->outputs) &&
-                                           now >= keeper->stored_at + WORTH_STORING_SECONDS))
-        TRY(keeper_store(keeper, error));
+    if (now >= checkpointer_deadline(checkpointer) ||
+        (outputs_finish_slowly(&execution->outputs) &&
+         now >= checkpointer->stored_at + WORTH_STORING_SECONDS))
+        TRY(checkpointer_store(checkpointer, error));
     TRY(collect_outputs(execution, error));
     TRY(check_expectations(execution, error));
     double start = system_seconds();
     trace_begin(stage_name(STAGE_PUBLISH));
-    keeper_publish(keeper, error);
+    checkpointer_publish(checkpointer, error);
     trace_end();
     execution_time(execution, STAGE_PUBLISH, start);
     return error->status;
@@ -152,7 +153,7 @@ static enum status execute(struct execution *execution, struct error *error) {
     struct outcome *outcome = execution->outcome;
     TRY(allocate_wholes(execution, error));
     TRY(set_up(execution, error));
-    TRY(keeper_open(execution->keeper, error));
+    TRY(checkpointer_open(execution->checkpointer, error));
     if (outcome->outputs) {
         outcome->chunks_total = outcome->resumed_chunks;
         return STATUS_OK;
@@ -160,18 +161,18 @@ static enum status execute(struct execution *execution, struct error *error) {
     if (run_passes(execution, error) == STATUS_OK)
         return finish(execution, error);
     if (error->status == STATUS_OK && !atomic_load(&execution->spoiled))
-        keeper_store(execution->keeper, error);
+        checkpointer_store(execution->checkpointer, error);
     return error->status;
 }
 
-// Its failures go to the leader with the first round.
+// Its failures go to the leader with the first epoch.
 static void follow(struct execution *execution) {
     struct error error = {0};
     if (allocate_wholes(execution, &error) != STATUS_OK)
         ranks_abort(&error);
     set_up(execution, &error);
     execution_report(execution, &error);
-    follow_rounds(execution);
+    follower_serve(execution);
 }
 
 static void lead(struct execution *execution) {
@@ -188,13 +189,13 @@ static void lead(struct execution *execution) {
 static void judge_checkpoint(struct execution *execution) {
     enum status status = execution->outcome->error.status;
     if (status != STATUS_INTERRUPTED && status != STATUS_FAILED)
-        keeper_void(execution->keeper);
+        checkpointer_void(execution->checkpointer);
 }
 
 void execution_abandon(struct execution *execution) {
     pthread_mutex_lock(&execution->lock);
     judge_checkpoint(execution);
-    keeper_abandon(execution->keeper);
+    checkpointer_abandon(execution->checkpointer);
     execution->request->abandon(execution->request->context, execution->outcome);
 }
 
@@ -206,13 +207,13 @@ static void clean_up(struct execution *execution) {
         device_plan_describe(execution->kernels, &execution->outcome->kernel_report);
     device_plan_destroy(execution->kernels);
     judge_checkpoint(execution);
-    keeper_close(execution->keeper);
+    checkpointer_close(execution->checkpointer);
     for (int id = 0; execution->wholes && id < execution->plan->job->graph.node_count; id++)
         free(execution->wholes[id]);
     free(execution->totals);
     row_set_free(&execution->done);
-    row_set_free(&execution->round_rows);
-    row_set_free(&execution->round_done);
+    row_set_free(&execution->epoch_rows);
+    row_set_free(&execution->epoch_done);
     pthread_mutex_destroy(&execution->lock);
     pthread_mutex_destroy(&execution->totals_lock);
 }
@@ -226,8 +227,8 @@ enum status run_plan(const struct run_request *request, struct outcome *outcome)
                                   .has_gpus = request->machine->limits.concurrency.gpus > 0 ||
                                               request->has_ranks,
                                   .outcome = outcome};
-    struct keeper keeper = {.execution = &execution};
-    execution.keeper = &keeper;
+    struct checkpointer checkpointer = {.execution = &execution};
+    execution.checkpointer = &checkpointer;
     pthread_mutex_init(&execution.lock, NULL);
     pthread_mutex_init(&execution.totals_lock, NULL);
     for (int i = 0; i < plan->pass_count; i++)

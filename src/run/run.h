@@ -32,12 +32,12 @@ void run_conclude(const struct outcome *outcome);
 
 // For the start of a command: finishes the renames of the runs that were killed among theirs, and
 // removes checkpoints and journals that are a month old.
-void runs_recover(const char *logs, void (*notify)(const char *notice));
+void checkpoint_files_recover_all(const char *logs, void (*notify)(const char *notice));
 
 // Makes the current run, and any later one, end as interrupted. Safe in a signal handler.
-void run_interrupt(void);
-bool run_is_interrupted(void);
+void interrupt_request(void);
+bool interrupt_is_requested(void);
 // STATUS_INTERRUPTED if it is.
-enum status run_check_interrupt(struct error *error);
+enum status interrupt_check(struct error *error);
 
 #endif

@@ -35,7 +35,7 @@ static bool rest(struct watchdog *watchdog, double seconds) {
 static void give_up(struct execution *execution, int entry, double seconds) {
     struct error error = {0};
     fail(&error, STATUS_FAILED, "device %s: hung: no answer for %g s (--gpu-timeout)",
-         entry_name(&execution->machine->entries[entry]).text, seconds);
+         machine_entry_name(&execution->machine->entries[entry]).text, seconds);
     execution_report_fault(execution, entry, &error);
     execution_abandon(execution);
 }

@@ -7,7 +7,7 @@
 #include "run/chunk.h"
 #include "run/watchdog.h"
 
-struct slot {
+struct chunk_slot {
     struct execution *execution;
     const struct device *device;
     char *memory; // the device's; NULL until the slot's first chunk
@@ -19,13 +19,13 @@ struct slot {
 
 struct worker {
     struct execution *execution;
-    int claimant;
+    int index;
     struct device *device;
     const struct numa_node *node;
     struct pool *pool;
     struct sampling sampling;
     struct device_times times;
-    struct slot *slots;
+    struct chunk_slot *slots;
     int slot_count;
     // How many chunks have passed each point. Chunk n has slot n % slot_count.
     int64_t claimed, submitted, committed, released;
@@ -33,12 +33,12 @@ struct worker {
     bool checks_cost_downloads; // of users' kernels' outputs
 };
 
-static bool is_held(const struct slot *slot, struct input_piece piece) {
+static bool is_held(const struct chunk_slot *slot, struct input_piece piece) {
     return slot->device->type->holds(slot->device, piece.node, piece.elements);
 }
 
 // None if the GPU holds them all, which spares the chunk a turn in the pool.
-static int pieces_to_read(const struct slot *slot) {
+static int pieces_to_read(const struct chunk_slot *slot) {
     const struct pass *pass = slot->execution->pass;
     int pieces = count_input_pieces(pass, slot->spans);
     for (int i = 0; i < pieces; i++)
@@ -48,7 +48,7 @@ static int pieces_to_read(const struct slot *slot) {
 }
 
 static void read_piece(void *context, int index) {
-    struct slot *slot = context;
+    struct chunk_slot *slot = context;
     struct input_piece piece = input_piece(slot->execution->pass, slot->spans, index);
     if (atomic_load(&slot->execution->cancelled) || is_held(slot, piece))
         return;
@@ -63,7 +63,7 @@ static void read_piece(void *context, int index) {
 
 static void write_results(void *context, int piece) {
     (void)piece;
-    struct slot *slot = context;
+    struct chunk_slot *slot = context;
     chunk_store(slot->execution, slot->spans, slot->memory);
 }
 
@@ -71,7 +71,7 @@ static int index_of(const struct worker *worker, int64_t count) {
     return (int)(count % worker->slot_count);
 }
 
-static struct slot *slot_of(const struct worker *worker, int64_t count) {
+static struct chunk_slot *slot_of(const struct worker *worker, int64_t count) {
     return &worker->slots[index_of(worker, count)];
 }
 
@@ -82,8 +82,8 @@ static enum status claim_chunks(struct worker *worker, struct error *error) {
            pool_is_done(worker->pool, &slot_of(worker, worker->released)->writing))
         worker->released++;
     while (!worker->retired && worker->claimed - worker->released < worker->slot_count) {
-        struct slot *slot = slot_of(worker, worker->claimed);
-        slot->rows = chunk_claim(execution, worker->claimant, &worker->retired);
+        struct chunk_slot *slot = slot_of(worker, worker->claimed);
+        slot->rows = chunk_claim(execution, worker->index, &worker->retired);
         if (slot->rows.count == 0)
             break;
         if (!slot->memory)
@@ -110,7 +110,7 @@ static enum check_need choose_check(struct worker *worker) {
 
 static enum status submit_chunks(struct worker *worker, struct error *error) {
     for (; worker->submitted < worker->claimed; worker->submitted++) {
-        struct slot *slot = slot_of(worker, worker->submitted);
+        struct chunk_slot *slot = slot_of(worker, worker->submitted);
         if (!pool_is_done(worker->pool, &slot->reading) ||
             execution_is_cancelled(worker->execution))
             break;
@@ -124,13 +124,13 @@ static enum status submit_chunks(struct worker *worker, struct error *error) {
 static enum status finish_chunk(struct worker *worker, struct error *error) {
     struct execution *execution = worker->execution;
     const struct chunk_layout *layout = &execution->pass->layout;
-    struct slot *slot = slot_of(worker, worker->committed);
+    struct chunk_slot *slot = slot_of(worker, worker->committed);
     TRY(worker->device->type->wait(worker->device, index_of(worker, worker->committed),
                                    &worker->times, error));
     // The CPU path leaves a chunk unfinished when the run is cancelled.
     if (execution_is_cancelled(execution))
         return STATUS_OK;
-    TRY(chunk_commit(execution, worker->claimant, worker->sampling.entry, slot->rows, slot->memory,
+    TRY(chunk_commit(execution, worker->index, worker->sampling.entry, slot->rows, slot->memory,
                      error));
     pool_submit(worker->pool, &slot->writing, layout->temporaries > layout->results);
     worker->committed++;
@@ -163,13 +163,13 @@ static enum status make_slots(struct worker *worker, struct arena *arena, struct
             arena_allocate(arena, (size_t)execution->pass->window_count, sizeof *spans);
         if (!worker->slots || !spans)
             return fail_memory(error);
-        struct slot *slot = &worker->slots[i];
-        *slot =
-            (struct slot){.execution = execution,
-                          .device = worker->device,
-                          .spans = spans,
-                          .reading = {.run = read_piece, .context = slot, .node = worker->node},
-                          .writing = {.run = write_results, .context = slot, .node = worker->node}};
+        struct chunk_slot *slot = &worker->slots[i];
+        *slot = (struct chunk_slot){
+            .execution = execution,
+            .device = worker->device,
+            .spans = spans,
+            .reading = {.run = read_piece, .context = slot, .node = worker->node},
+            .writing = {.run = write_results, .context = slot, .node = worker->node}};
     }
     return STATUS_OK;
 }
@@ -244,7 +244,7 @@ static bool move_near(const struct gpu *gpu, cpu_set_t *before) {
            sched_setaffinity(0, sizeof near, &near) == 0;
 }
 
-void run_worker(struct execution *execution, int claimant, int entry) {
+void run_worker(struct execution *execution, int index, int entry) {
     const struct gpu *gpu = execution->machine->entries[entry].gpu;
     cpu_set_t cores;
     bool moved = move_near(gpu, &cores);
@@ -252,7 +252,7 @@ void run_worker(struct execution *execution, int claimant, int entry) {
         .gpu = gpu, .plan = execution->kernels, .abandon = &execution->cancelled});
     struct worker worker = {
         .execution = execution,
-        .claimant = claimant,
+        .index = index,
         .device = gpu ? watched_device(execution, entry, device) : device,
         .node = gpu ? &gpu->node : NULL,
         .checks_cost_downloads = has_buffers_only_for_checks(execution->pass),

@@ -6,7 +6,7 @@
 
 #include "run/execution.h"
 
-// `claimant` is its index in the queue, `entry` in the machine. Failures go to execution_report.
-void run_worker(struct execution *execution, int claimant, int entry);
+// `index` is its index in the queue, `entry` in the machine. Failures go to execution_report.
+void run_worker(struct execution *execution, int index, int entry);
 
 #endif

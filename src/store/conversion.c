@@ -50,7 +50,7 @@ static enum status write_blocks(struct conversion *conversion, struct text *byte
                                 struct error *error) {
     const struct written_file *file = conversion->file;
     for (int64_t block = take_block(conversion); block >= 0; block = take_block(conversion)) {
-        TRY(run_check_interrupt(error));
+        TRY(interrupt_check(error));
         bytes->length = 0;
         TRY(conversion->writer->convert_block(file, conversion->elements, block, bytes, error));
         if (bytes->failed)
@@ -83,8 +83,8 @@ static void convert_on_thread(void *context, int piece) {
     text_free(&bytes);
 }
 
-enum status convert_file(const struct writer *writer, const struct written_file *file, int elements,
-                         int threads, struct error *error) {
+enum status conversion_run(const struct writer *writer, const struct written_file *file,
+                           int elements, int threads, struct error *error) {
     struct conversion conversion = {
         .writer = writer, .file = file, .elements = elements, .error = error};
     TRY(writer->count_blocks(file, &conversion.block_count, error));

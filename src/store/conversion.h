@@ -5,7 +5,7 @@
 #include "format/writer.h"
 
 // Writes all of `file` from the scratch file `elements`. Each thread holds one block at a time.
-enum status convert_file(const struct writer *writer, const struct written_file *file, int elements,
-                         int threads, struct error *error);
+enum status conversion_run(const struct writer *writer, const struct written_file *file,
+                           int elements, int threads, struct error *error);
 
 #endif

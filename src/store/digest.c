@@ -108,7 +108,7 @@ static enum status refill_pieces(const struct refill *refill, int64_t first, cha
     for (int64_t i = first; i < pieces; i += refill->threads) {
         struct span piece = row_set_chunk(refill->bytes, REREAD_BYTES, i);
         char *read = kept->copy ? kept->copy + piece.first : buffer;
-        TRY(run_check_interrupt(error));
+        TRY(interrupt_check(error));
         if (!kept->memory)
             TRY(file_read_at(kept->descriptor, kept->path, read, (size_t)piece.count,
                              kept->start + piece.first, error));
@@ -132,16 +132,16 @@ static void refill_share(const void *context, int64_t thread) {
     free(buffer);
 }
 
-void digest_transfer(struct digest *digest, struct tape *tape, struct kept_bytes kept,
-                     int threads) {
+void digest_serialize(struct digest *digest, struct serializer *serializer, struct kept_bytes kept,
+                      int threads) {
     struct row_set bytes = {0};
-    tape_rows(tape, tape->reading ? &bytes : &digest->added);
+    serialize_rows(serializer, serializer->reading ? &bytes : &digest->added);
     threads = (int)min_int64(min_int64(threads, 16), row_set_chunks(&bytes, REREAD_BYTES));
-    if (threads > 0 && tape->error.status == STATUS_OK)
+    if (threads > 0 && serializer->error.status == STATUS_OK)
         parallel_for(threads, threads, refill_share,
-                     &(struct refill){digest, kept, &bytes, threads, &tape->error});
+                     &(struct refill){digest, kept, &bytes, threads, &serializer->error});
     row_set_free(&bytes);
-    tape_match(tape, mark_so_far(digest), "the data that it kept have changed");
+    serialize_match(serializer, mark_so_far(digest), "the data that it kept have changed");
 }
 
 void digest_free(struct digest *digest) {

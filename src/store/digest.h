@@ -33,9 +33,10 @@ struct kept_bytes {
     char *copy; // takes them as they are read from the file; may be NULL
 };
 
-// Moves a digest in the making to or from a tape. An empty digest is refilled from `kept`, which
-// also proves that those bytes are intact.
-void digest_transfer(struct digest *digest, struct tape *tape, struct kept_bytes kept, int threads);
+// Moves a digest in the making to or from a serializer. An empty digest is refilled from `kept`,
+// which also proves that those bytes are intact.
+void digest_serialize(struct digest *digest, struct serializer *serializer, struct kept_bytes kept,
+                      int threads);
 void digest_free(struct digest *digest);
 
 #endif

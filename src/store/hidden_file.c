@@ -18,7 +18,7 @@ enum {
     TOKEN_DIGITS = 16,
 };
 
-struct label hidden_stem(const char *target) {
+struct label hidden_file_stem(const char *target) {
     const char *name = path_name(target);
     if (strlen(name) <= LONGEST_PLAIN_STEM)
         return label_format(".%s", name);
@@ -26,9 +26,10 @@ struct label hidden_stem(const char *target) {
                         XXH3_64bits(name, strlen(name)));
 }
 
-const char *hidden_name(struct arena *arena, const char *target, uint64_t token, size_t number) {
+const char *hidden_file_name(struct arena *arena, const char *target, uint64_t token,
+                             size_t number) {
     return arena_format(arena, "%.*s%s.%016" PRIx64 ".%zu.tmp", (int)(path_name(target) - target),
-                        target, hidden_stem(target).text, token, number);
+                        target, hidden_file_stem(target).text, token, number);
 }
 
 static int open_folder_of(const char *path, int flags, mode_t mode) {
@@ -114,7 +115,7 @@ static int remove_files(const char *target, uint64_t token, bool with_it) {
         return 0;
     }
     int left = 0;
-    struct label stem = hidden_stem(target);
+    struct label stem = hidden_file_stem(target);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         uint64_t found = token_in(entry->d_name, stem.text);
         if (found != NO_TOKEN && (found == token) == with_it)
@@ -134,7 +135,7 @@ void hidden_files_remove_others(const char *target, uint64_t token) {
     remove_files(target, token, false);
 }
 
-enum status sync_folder_of(const char *path, struct error *error) {
+enum status hidden_file_sync_folder(const char *path, struct error *error) {
     int descriptor = open_folder_of(path, O_RDONLY | O_DIRECTORY, 0);
     enum status status = STATUS_OK;
     // A folder that may be written but not read, or whose file system cannot sync one.

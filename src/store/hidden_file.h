@@ -21,9 +21,10 @@ struct hidden_file {
 };
 
 // ".OUTPUT", shortened if need be.
-struct label hidden_stem(const char *target);
+struct label hidden_file_stem(const char *target);
 // NULL if memory runs out.
-const char *hidden_name(struct arena *arena, const char *target, uint64_t token, size_t number);
+const char *hidden_file_name(struct arena *arena, const char *target, uint64_t token,
+                             size_t number);
 
 // With `name` and `path` set. The first replaces a file that has the name.
 enum status hidden_file_create(struct hidden_file *file, mode_t mode, struct error *error);
@@ -41,6 +42,6 @@ void hidden_file_close(struct hidden_file *file, bool remove);
 int hidden_files_remove(const char *target, uint64_t token);
 void hidden_files_remove_others(const char *target, uint64_t token);
 
-enum status sync_folder_of(const char *path, struct error *error);
+enum status hidden_file_sync_folder(const char *path, struct error *error);
 
 #endif

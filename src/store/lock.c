@@ -24,7 +24,7 @@
 
 static pid_t known_process;
 
-void locks_set_process(pid_t process) {
+void lock_set_process(pid_t process) {
     known_process = process;
 }
 
@@ -99,7 +99,7 @@ static enum status take(struct lock *lock, const char *path, const char *what, c
         if (late || !waits)
             return fail(error, STATUS_FAILED, "%s is in use by %s", what,
                         note[0] ? note : "another run");
-        TRY(busy ? run_check_interrupt(error) : STATUS_OK);
+        TRY(busy ? interrupt_check(error) : STATUS_OK);
         usleep(RETRY_MICROSECONDS);
     }
 }
@@ -112,7 +112,7 @@ enum status lock_take(struct lock *lock, const char *path, const char *what, con
 enum status lock_output(struct lock *lock, const char *target, const char *path, const char *holder,
                         struct arena *arena, struct error *error) {
     const char *name = arena_format(arena, "%.*s%s.lock", (int)(path_name(target) - target), target,
-                                    hidden_stem(target).text);
+                                    hidden_file_stem(target).text);
     return name ? take(lock, name, path, holder, false, error) : fail_memory(error);
 }
 

@@ -31,6 +31,6 @@ void lock_release(struct lock *lock, bool leave_file);
 void lock_abandon(const struct lock *lock);
 
 // The process that users know the command by, where that is not the one that takes the locks.
-void locks_set_process(pid_t process);
+void lock_set_process(pid_t process);
 
 #endif

@@ -16,26 +16,27 @@ enum replacement {
 };
 
 struct move {
-    const struct listed_output *output;
+    const struct manifest_entry *output;
     const char *hidden;
     enum replacement done;
 };
 
-void roster_transfer(struct roster *roster, struct tape *tape, struct arena *arena) {
-    tape_move(tape, &roster->token, sizeof roster->token);
-    size_t count = roster->count;
-    tape_count(tape, &count, sizeof(struct file_identity));
-    if (tape->reading) {
-        roster->outputs = arena_allocate(arena, count, sizeof *roster->outputs);
-        if (!roster->outputs)
-            fail_memory(&tape->error);
-        roster->count = count = roster->outputs ? count : 0;
+void output_manifest_serialize(struct output_manifest *manifest, struct serializer *serializer,
+                               struct arena *arena) {
+    serialize_bytes(serializer, &manifest->token, sizeof manifest->token);
+    size_t count = manifest->count;
+    serialize_count(serializer, &count, sizeof(struct file_identity));
+    if (serializer->reading) {
+        manifest->outputs = arena_allocate(arena, count, sizeof *manifest->outputs);
+        if (!manifest->outputs)
+            fail_memory(&serializer->error);
+        manifest->count = count = manifest->outputs ? count : 0;
     }
     for (size_t i = 0; i < count; i++) {
-        struct listed_output *output = &roster->outputs[i];
-        tape_text(tape, &output->target, arena);
-        tape_move(tape, &output->identity, sizeof output->identity);
-        output->path = tape->reading ? output->target : output->path;
+        struct manifest_entry *output = &manifest->outputs[i];
+        serialize_text(serializer, &output->target, arena);
+        serialize_bytes(serializer, &output->identity, sizeof output->identity);
+        output->path = serializer->reading ? output->target : output->path;
     }
 }
 
@@ -48,37 +49,39 @@ static bool identify(const char *path, struct file_identity *identity) {
     return true;
 }
 
-static bool is_result(const char *path, const struct listed_output *output) {
+static bool is_result(const char *path, const struct manifest_entry *output) {
     struct file_identity found;
     return identify(path, &found) && memcmp(&found, &output->identity, sizeof found) == 0;
 }
 
 // NULL if memory runs out.
-static struct move *list_moves(const struct roster *roster, struct arena *arena) {
-    struct move *moves = arena_allocate(arena, roster->count, sizeof *moves);
-    for (size_t i = 0; moves && i < roster->count; i++) {
-        moves[i].output = &roster->outputs[i];
-        moves[i].hidden = hidden_name(arena, moves[i].output->target, roster->token, HIDDEN_RESULT);
+static struct move *list_moves(const struct output_manifest *manifest, struct arena *arena) {
+    struct move *moves = arena_allocate(arena, manifest->count, sizeof *moves);
+    for (size_t i = 0; moves && i < manifest->count; i++) {
+        moves[i].output = &manifest->outputs[i];
+        moves[i].hidden =
+            hidden_file_name(arena, moves[i].output->target, manifest->token, HIDDEN_RESULT);
         if (!moves[i].hidden)
             return NULL;
     }
     return moves;
 }
 
-static enum status sync_folders(const struct roster *roster, struct error *error) {
-    for (size_t i = 0; i < roster->count; i++)
-        TRY(sync_folder_of(roster->outputs[i].target, error));
+static enum status sync_folders(const struct output_manifest *manifest, struct error *error) {
+    for (size_t i = 0; i < manifest->count; i++)
+        TRY(hidden_file_sync_folder(manifest->outputs[i].target, error));
     return STATUS_OK;
 }
 
-enum status roster_identify(struct roster *roster, struct arena *arena, struct error *error) {
-    const struct move *moves = list_moves(roster, arena);
+enum status output_manifest_identify(struct output_manifest *manifest, struct arena *arena,
+                                     struct error *error) {
+    const struct move *moves = list_moves(manifest, arena);
     if (!moves)
         return fail_memory(error);
-    for (size_t i = 0; i < roster->count; i++)
-        if (!identify(moves[i].hidden, &roster->outputs[i].identity))
-            return fail_system(error, STATUS_FAILED, "cannot write %s", roster->outputs[i].path);
-    return sync_folders(roster, error);
+    for (size_t i = 0; i < manifest->count; i++)
+        if (!identify(moves[i].hidden, &manifest->outputs[i].identity))
+            return fail_system(error, STATUS_FAILED, "cannot write %s", manifest->outputs[i].path);
+    return sync_folders(manifest, error);
 }
 
 static bool exchange(const struct move *move) {
@@ -104,11 +107,11 @@ static enum status replace(struct move *move, struct error *error) {
     return STATUS_OK;
 }
 
-static enum status replace_all(const struct roster *roster, struct move moves[],
+static enum status replace_all(const struct output_manifest *manifest, struct move moves[],
                                struct error *error) {
-    for (size_t i = 0; i < roster->count; i++)
+    for (size_t i = 0; i < manifest->count; i++)
         TRY(replace(&moves[i], error));
-    return sync_folders(roster, error);
+    return sync_folders(manifest, error);
 }
 
 static bool take_back(const struct move *move) {
@@ -119,15 +122,15 @@ static bool take_back(const struct move *move) {
     return move->done == UNPUBLISHED;
 }
 
-enum status roster_publish(const struct roster *roster, struct arena *arena, bool *undone,
-                           struct error *error) {
+enum status output_manifest_publish(const struct output_manifest *manifest, struct arena *arena,
+                                    bool *undone, struct error *error) {
     *undone = true;
-    struct move *moves = list_moves(roster, arena);
+    struct move *moves = list_moves(manifest, arena);
     if (!moves)
         return fail_memory(error);
-    if (replace_all(roster, moves, error) == STATUS_OK)
+    if (replace_all(manifest, moves, error) == STATUS_OK)
         return STATUS_OK;
-    for (size_t i = 0; i < roster->count; i++) {
+    for (size_t i = 0; i < manifest->count; i++) {
         if (take_back(&moves[i]))
             continue;
         size_t used = strlen(error->message);
@@ -138,23 +141,23 @@ enum status roster_publish(const struct roster *roster, struct arena *arena, boo
     return error->status;
 }
 
-enum status roster_finish(const struct roster *roster, struct arena *arena, int *renamed,
-                          struct error *error) {
-    struct move *moves = list_moves(roster, arena);
+enum status output_manifest_finish(const struct output_manifest *manifest, struct arena *arena,
+                                   int *renamed, struct error *error) {
+    struct move *moves = list_moves(manifest, arena);
     if (!moves)
         return fail_memory(error);
-    for (size_t i = 0; i < roster->count; i++) {
+    for (size_t i = 0; i < manifest->count; i++) {
         if (!is_result(moves[i].hidden, moves[i].output))
             continue;
         TRY(replace(&moves[i], error));
         ++*renamed;
     }
-    return sync_folders(roster, error);
+    return sync_folders(manifest, error);
 }
 
-bool roster_is_published(const struct roster *roster) {
-    for (size_t i = 0; i < roster->count; i++)
-        if (!is_result(roster->outputs[i].target, &roster->outputs[i]))
+bool output_manifest_is_published(const struct output_manifest *manifest) {
+    for (size_t i = 0; i < manifest->count; i++)
+        if (!is_result(manifest->outputs[i].target, &manifest->outputs[i]))
             return false;
     return true;
 }

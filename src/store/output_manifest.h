@@ -9,7 +9,7 @@ enum {
     HIDDEN_RESULT
 };
 
-struct listed_output {
+struct manifest_entry {
     const char *target, *path; // resolved, and as its user wrote it
     // Of the finished file, which a rename does not change; zeros before that.
     struct file_identity {
@@ -18,26 +18,28 @@ struct listed_output {
 };
 
 // A run's output files, as far as another run must know them to finish or clear its work.
-struct roster {
+struct output_manifest {
     uint64_t token; // in the names of the hidden files
-    struct listed_output *outputs;
+    struct manifest_entry *outputs;
     size_t count;
 };
 
-void roster_transfer(struct roster *roster, struct tape *tape, struct arena *arena);
+void output_manifest_serialize(struct output_manifest *manifest, struct serializer *serializer,
+                               struct arena *arena);
 
 // The caller of these holds the outputs' locks.
 // Notes the identities of the hidden results, whose names it puts on disk.
-enum status roster_identify(struct roster *roster, struct arena *arena, struct error *error);
+enum status output_manifest_identify(struct output_manifest *manifest, struct arena *arena,
+                                     struct error *error);
 // If it fails the old files are put back; `undone` tells whether all were. A replaced file may be
 // left under the result's hidden name.
-enum status roster_publish(const struct roster *roster, struct arena *arena, bool *undone,
-                           struct error *error);
+enum status output_manifest_publish(const struct output_manifest *manifest, struct arena *arena,
+                                    bool *undone, struct error *error);
 // Does the renames that a killed run left, and counts them.
-enum status roster_finish(const struct roster *roster, struct arena *arena, int *renamed,
-                          struct error *error);
+enum status output_manifest_finish(const struct output_manifest *manifest, struct arena *arena,
+                                   int *renamed, struct error *error);
 
 // Whether each output is still the file that the run made.
-bool roster_is_published(const struct roster *roster);
+bool output_manifest_is_published(const struct output_manifest *manifest);
 
 #endif

@@ -6,10 +6,10 @@
 
 #include "kernels/selection/pack.h"
 
-// A chunk's kept elements go to the spill in writes of about this size.
+// A chunk's kept elements go to the reorder in writes of about this size.
 #define GATHER_BYTES ((size_t)1 << 18)
 
-// For a spill that has no output's folder to lie in.
+// For a reorder that has no output's folder to lie in.
 static enum status open_temporary(struct hidden_file *file, struct error *error) {
     const char *folder = getenv("TMPDIR");
     file->path = folder && *folder ? folder : "/var/tmp";
@@ -22,14 +22,14 @@ static enum status open_temporary(struct hidden_file *file, struct error *error)
 static enum status open_selection(struct output *output, const struct staging *staging,
                                   struct arena *arena, struct error *error) {
     if (!output->wanted->print && !staging)
-        return open_temporary(&output->spill.file, error);
+        return open_temporary(&output->reorder.file, error);
     if (!output->wanted->print)
-        return staged_file_open_spill(output->file, output->wanted->array, *staging,
-                                      &output->spill.file, arena, error);
+        return staged_file_open_reordering(output->file, output->wanted->array, *staging,
+                                           &output->reorder.file, arena, error);
     size_t size = dtypes[output->wanted->node->dtype].size;
     output->values = arena_allocate(arena, MAX_PRINTED_ELEMENTS, size);
-    output->spill.memory = arena_allocate(arena, MAX_PRINTED_ELEMENTS, size);
-    return output->values && output->spill.memory ? STATUS_OK : fail_memory(error);
+    output->reorder.memory = arena_allocate(arena, MAX_PRINTED_ELEMENTS, size);
+    return output->values && output->reorder.memory ? STATUS_OK : fail_memory(error);
 }
 
 static enum status open_output(struct output *output, const struct job_output *wanted,
@@ -40,7 +40,7 @@ static enum status open_output(struct output *output, const struct job_output *w
                               .file = wanted->path && staging ? &files[wanted->file] : NULL};
     int64_t bytes = shape_elements(&wanted->shape) * (int64_t)dtypes[wanted->node->dtype].size;
     digest_start(&output->digest, bytes);
-    spill_start(&output->spill, wanted->path);
+    reorder_buffer_start(&output->reorder, wanted->path);
     if (wanted->is_selection)
         return open_selection(output, staging, arena, error);
     if (wanted->print && !(output->values = arena_allocate(arena, (size_t)bytes, 1)))
@@ -103,8 +103,8 @@ static const char *block_of(const struct packed *packed, int64_t block) {
 }
 
 // A sparse mask leaves a few bytes in each block, too few for a system call of their own.
-static enum status gather_blocks(struct spill *spill, const struct packed *packed, int64_t offset,
-                                 char *buffer, struct error *error) {
+static enum status gather_blocks(struct reorder_buffer *reorder, const struct packed *packed,
+                                 int64_t offset, char *buffer, struct error *error) {
     size_t held = 0;
     for (int64_t i = 0; i < packed->block_count; i++) {
         const char *block = block_of(packed, i);
@@ -114,12 +114,12 @@ static enum status gather_blocks(struct spill *spill, const struct packed *packe
             held += bytes;
             continue;
         }
-        TRY(spill_write(spill, offset, buffer, held, error));
-        TRY(spill_write(spill, offset + (int64_t)held, block, bytes, error));
+        TRY(reorder_buffer_write(reorder, offset, buffer, held, error));
+        TRY(reorder_buffer_write(reorder, offset + (int64_t)held, block, bytes, error));
         offset += (int64_t)(held + bytes);
         held = 0;
     }
-    return spill_write(spill, offset, buffer, held, error);
+    return reorder_buffer_write(reorder, offset, buffer, held, error);
 }
 
 static enum status count_kept(struct output *output, const struct packed *packed, int64_t *rows,
@@ -136,8 +136,8 @@ static enum status count_kept(struct output *output, const struct packed *packed
     return STATUS_OK;
 }
 
-static enum status spill_blocks(struct output *output, int64_t first, int64_t count,
-                                const void *elements, struct error *error) {
+static enum status hold_blocks(struct output *output, int64_t first, int64_t count,
+                               const void *elements, struct error *error) {
     const struct node *node = output->wanted->node;
     size_t size = dtypes[node->dtype].size;
     int64_t block_elements = node->shape.lengths[1], rows = 0, offset = 0;
@@ -148,11 +148,11 @@ static enum status spill_blocks(struct output *output, int64_t first, int64_t co
     int64_t bytes = rows * (int64_t)packed.row_bytes;
     if (bytes == 0)
         return STATUS_OK;
-    TRY(spill_reserve(&output->spill, first, bytes, &offset, error));
+    TRY(reorder_buffer_reserve(&output->reorder, first, bytes, &offset, error));
     char *buffer = malloc((size_t)min_int64(bytes, GATHER_BYTES));
     if (!buffer)
         return fail_memory(error);
-    enum status status = gather_blocks(&output->spill, &packed, offset, buffer, error);
+    enum status status = gather_blocks(&output->reorder, &packed, offset, buffer, error);
     free(buffer);
     return status;
 }
@@ -164,7 +164,7 @@ enum status output_write(struct output *output, int64_t first, int64_t count, co
         return STATUS_OK;
     }
     if (output->wanted->is_selection)
-        return spill_blocks(output, first, count, elements, error);
+        return hold_blocks(output, first, count, elements, error);
     size_t size = dtypes[output->wanted->node->dtype].size;
     return write_bytes(output, first * (int64_t)size, elements, (size_t)count * size, error);
 }
@@ -172,7 +172,7 @@ enum status output_write(struct output *output, int64_t first, int64_t count, co
 static void measure_selection(struct output *output) {
     output->shape.lengths[0] = atomic_load(&output->kept_rows);
     digest_free(&output->digest);
-    digest_start(&output->digest, output->spill.bytes);
+    digest_start(&output->digest, output->reorder.bytes);
     if (output->file)
         staged_file_set_rows(output->file, output->wanted->array, output->shape.lengths[0]);
 }
@@ -186,7 +186,7 @@ enum status outputs_finish(struct outputs *outputs, int threads, struct error *e
         TRY(staged_file_settle(&outputs->files[i], error));
     for (size_t i = 0; i < outputs->array_count; i++)
         if (arrays[i].wanted->is_selection)
-            TRY(spill_read_back(&arrays[i].spill, write_bytes, &arrays[i], error));
+            TRY(reorder_buffer_read_back(&arrays[i].reorder, write_bytes, &arrays[i], error));
     for (size_t i = 0; i < outputs->file_count; i++)
         TRY(staged_file_finish(&outputs->files[i], threads, error));
     return STATUS_OK;
@@ -201,38 +201,38 @@ bool outputs_finish_slowly(const struct outputs *outputs) {
 
 enum status outputs_keep(struct outputs *outputs, struct error *error) {
     for (size_t i = 0; i < outputs->array_count; i++)
-        TRY(hidden_file_keep(&outputs->arrays[i].spill.file, error));
+        TRY(hidden_file_keep(&outputs->arrays[i].reorder.file, error));
     for (size_t i = 0; i < outputs->file_count; i++) {
         TRY(staged_file_keep(&outputs->files[i], error));
-        TRY(sync_folder_of(outputs->files[i].wanted->resolved, error));
+        TRY(hidden_file_sync_folder(outputs->files[i].wanted->resolved, error));
     }
     return STATUS_OK;
 }
 
-static void transfer_output(struct output *output, struct tape *tape, int threads) {
+static void serialize_output(struct output *output, struct serializer *serializer, int threads) {
     if (output->wanted->is_selection) {
         int64_t rows = atomic_load(&output->kept_rows);
-        tape_move(tape, &rows, sizeof rows);
+        serialize_bytes(serializer, &rows, sizeof rows);
         atomic_store(&output->kept_rows, rows);
-        spill_transfer(&output->spill, tape, threads);
+        reorder_buffer_serialize(&output->reorder, serializer, threads);
         return;
     }
     if (output->values)
-        tape_move(tape, output->values, (size_t)output->digest.bytes);
-    digest_transfer(&output->digest, tape,
-                    output->file ? staged_file_elements(output->file, output->wanted->array)
-                                 : (struct kept_bytes){.memory = output->values},
-                    threads);
+        serialize_bytes(serializer, output->values, (size_t)output->digest.bytes);
+    digest_serialize(&output->digest, serializer,
+                     output->file ? staged_file_elements(output->file, output->wanted->array)
+                                  : (struct kept_bytes){.memory = output->values},
+                     threads);
 }
 
-void outputs_transfer(struct outputs *outputs, struct tape *tape, int threads) {
+void outputs_serialize(struct outputs *outputs, struct serializer *serializer, int threads) {
     for (size_t i = 0; i < outputs->array_count; i++)
-        transfer_output(&outputs->arrays[i], tape, threads);
+        serialize_output(&outputs->arrays[i], serializer, threads);
 }
 
 void outputs_close(struct outputs *outputs, bool remove_hidden_files) {
     for (size_t i = 0; i < outputs->array_count; i++) {
-        spill_free(&outputs->arrays[i].spill, remove_hidden_files);
+        reorder_buffer_free(&outputs->arrays[i].reorder, remove_hidden_files);
         digest_free(&outputs->arrays[i].digest);
     }
     for (size_t i = 0; i < outputs->file_count; i++)

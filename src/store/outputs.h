@@ -23,7 +23,7 @@ struct output {
     output_forwarder *forward; // if set, elements go only there
     size_t index;
     // Of a selection.
-    struct spill spill;
+    struct reorder_buffer reorder;
     _Atomic int64_t kept_rows;
 };
 
@@ -53,7 +53,7 @@ bool outputs_finish_slowly(const struct outputs *outputs);
 // For a checkpoint, before outputs_finish and with no write in flight. The first puts on disk what
 // the second describes.
 enum status outputs_keep(struct outputs *outputs, struct error *error);
-void outputs_transfer(struct outputs *outputs, struct tape *tape, int threads);
+void outputs_serialize(struct outputs *outputs, struct serializer *serializer, int threads);
 
 // Leaves `outputs` zeroed.
 void outputs_close(struct outputs *outputs, bool remove_hidden_files);

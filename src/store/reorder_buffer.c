@@ -13,36 +13,37 @@ struct piece {
     int64_t key, offset, bytes;
 };
 
-void spill_start(struct spill *spill, const char *path) {
-    *spill = (struct spill){.file = {.descriptor = -1, .path = path}};
-    digest_start(&spill->written, INT64_MAX);
-    pthread_mutex_init(&spill->lock, NULL);
+void reorder_buffer_start(struct reorder_buffer *reorder, const char *path) {
+    *reorder = (struct reorder_buffer){.file = {.descriptor = -1, .path = path}};
+    digest_start(&reorder->written, INT64_MAX);
+    pthread_mutex_init(&reorder->lock, NULL);
 }
 
 // With the lock held.
-static bool grow_pieces(struct spill *spill) {
-    return ARRAY_RESERVE(NULL, spill->pieces, spill->piece_capacity, spill->piece_count + 1);
+static bool grow_pieces(struct reorder_buffer *reorder) {
+    return ARRAY_RESERVE(NULL, reorder->pieces, reorder->piece_capacity, reorder->piece_count + 1);
 }
 
-enum status spill_reserve(struct spill *spill, int64_t key, int64_t bytes, int64_t *offset,
-                          struct error *error) {
-    pthread_mutex_lock(&spill->lock);
-    bool grown = grow_pieces(spill);
+enum status reorder_buffer_reserve(struct reorder_buffer *reorder, int64_t key, int64_t bytes,
+                                   int64_t *offset, struct error *error) {
+    pthread_mutex_lock(&reorder->lock);
+    bool grown = grow_pieces(reorder);
     if (grown) {
-        *offset = spill->bytes;
-        spill->pieces[spill->piece_count++] = (struct piece){key, spill->bytes, bytes};
-        spill->bytes += bytes;
+        *offset = reorder->bytes;
+        reorder->pieces[reorder->piece_count++] = (struct piece){key, reorder->bytes, bytes};
+        reorder->bytes += bytes;
     }
-    pthread_mutex_unlock(&spill->lock);
+    pthread_mutex_unlock(&reorder->lock);
     return grown ? STATUS_OK : fail_memory(error);
 }
 
-enum status spill_write(struct spill *spill, int64_t offset, const void *data, size_t size,
-                        struct error *error) {
-    TRY(digest_add(&spill->written, offset, data, size, error));
-    if (!spill->memory)
-        return file_write_at(spill->file.descriptor, spill->file.path, data, size, offset, error);
-    memcpy(spill->memory + offset, data, size);
+enum status reorder_buffer_write(struct reorder_buffer *reorder, int64_t offset, const void *data,
+                                 size_t size, struct error *error) {
+    TRY(digest_add(&reorder->written, offset, data, size, error));
+    if (!reorder->memory)
+        return file_write_at(reorder->file.descriptor, reorder->file.path, data, size, offset,
+                             error);
+    memcpy(reorder->memory + offset, data, size);
     return STATUS_OK;
 }
 
@@ -52,21 +53,21 @@ static int compare_pieces(const void *a, const void *b) {
 }
 
 // Small pieces share a buffer, so the reader gets few calls.
-static enum status read_pieces(const struct spill *spill, char *buffer, spill_reader *reader,
-                               void *context, struct error *error) {
+static enum status read_pieces(const struct reorder_buffer *reorder, char *buffer,
+                               reorder_buffer_reader *reader, void *context, struct error *error) {
     int64_t handed = 0, held = 0;
-    for (size_t i = 0; i < spill->piece_count; i++) {
-        const struct piece *piece = &spill->pieces[i];
+    for (size_t i = 0; i < reorder->piece_count; i++) {
+        const struct piece *piece = &reorder->pieces[i];
         for (int64_t at = piece->offset, end = at + piece->bytes; at < end;) {
             int64_t length = min_int64(end - at, READ_BYTES - held);
-            if (spill->memory)
-                memcpy(buffer + held, spill->memory + at, (size_t)length);
+            if (reorder->memory)
+                memcpy(buffer + held, reorder->memory + at, (size_t)length);
             else
-                TRY(file_read_at(spill->file.descriptor, spill->file.path, buffer + held,
+                TRY(file_read_at(reorder->file.descriptor, reorder->file.path, buffer + held,
                                  (size_t)length, at, error));
             at += length;
             held += length;
-            if (held < READ_BYTES && handed + held < spill->bytes)
+            if (held < READ_BYTES && handed + held < reorder->bytes)
                 continue;
             TRY(reader(context, handed, buffer, (size_t)held, error));
             handed += held;
@@ -76,42 +77,44 @@ static enum status read_pieces(const struct spill *spill, char *buffer, spill_re
     return STATUS_OK;
 }
 
-enum status spill_read_back(struct spill *spill, spill_reader *reader, void *context,
-                            struct error *error) {
-    if (spill->bytes == 0)
+enum status reorder_buffer_read_back(struct reorder_buffer *reorder, reorder_buffer_reader *reader,
+                                     void *context, struct error *error) {
+    if (reorder->bytes == 0)
         return STATUS_OK;
-    qsort(spill->pieces, spill->piece_count, sizeof *spill->pieces, compare_pieces);
-    char *buffer = malloc((size_t)min_int64(spill->bytes, READ_BYTES));
+    qsort(reorder->pieces, reorder->piece_count, sizeof *reorder->pieces, compare_pieces);
+    char *buffer = malloc((size_t)min_int64(reorder->bytes, READ_BYTES));
     if (!buffer)
         return fail_memory(error);
-    enum status status = read_pieces(spill, buffer, reader, context, error);
+    enum status status = read_pieces(reorder, buffer, reader, context, error);
     free(buffer);
     // The disk may need the room for the next output.
-    hidden_file_release(&spill->file);
+    hidden_file_release(&reorder->file);
     return status;
 }
 
-void spill_transfer(struct spill *spill, struct tape *tape, int threads) {
-    size_t count = spill->piece_count;
-    tape_count(tape, &count, sizeof(struct piece));
-    for (size_t i = 0; i < count && tape->error.status == STATUS_OK; i++) {
-        struct piece piece = tape->reading ? (struct piece){0} : spill->pieces[i];
-        tape_move(tape, &piece, sizeof piece);
+void reorder_buffer_serialize(struct reorder_buffer *reorder, struct serializer *serializer,
+                              int threads) {
+    size_t count = reorder->piece_count;
+    serialize_count(serializer, &count, sizeof(struct piece));
+    for (size_t i = 0; i < count && serializer->error.status == STATUS_OK; i++) {
+        struct piece piece = serializer->reading ? (struct piece){0} : reorder->pieces[i];
+        serialize_bytes(serializer, &piece, sizeof piece);
         // In the order of their first reservation, they get the same offsets again.
-        if (tape->reading)
-            spill_reserve(spill, piece.key, piece.bytes, &piece.offset, &tape->error);
+        if (serializer->reading)
+            reorder_buffer_reserve(reorder, piece.key, piece.bytes, &piece.offset,
+                                   &serializer->error);
     }
-    if (spill->memory)
-        tape_move(tape, spill->memory, (size_t)spill->bytes);
-    digest_transfer(
-        &spill->written, tape,
-        (struct kept_bytes){spill->memory, spill->file.name, spill->file.descriptor, 0, NULL},
+    if (reorder->memory)
+        serialize_bytes(serializer, reorder->memory, (size_t)reorder->bytes);
+    digest_serialize(
+        &reorder->written, serializer,
+        (struct kept_bytes){reorder->memory, reorder->file.name, reorder->file.descriptor, 0, NULL},
         threads);
 }
 
-void spill_free(struct spill *spill, bool remove) {
-    hidden_file_close(&spill->file, remove);
-    digest_free(&spill->written);
-    free(spill->pieces);
-    pthread_mutex_destroy(&spill->lock);
+void reorder_buffer_free(struct reorder_buffer *reorder, bool remove) {
+    hidden_file_close(&reorder->file, remove);
+    digest_free(&reorder->written);
+    free(reorder->pieces);
+    pthread_mutex_destroy(&reorder->lock);
 }

@@ -11,7 +11,7 @@
 #include "store/digest.h"
 #include "store/hidden_file.h"
 
-struct spill {
+struct reorder_buffer {
     // Where the bytes wait: memory that has room for all, or else a file.
     char *memory;
     struct hidden_file file;
@@ -24,22 +24,23 @@ struct spill {
 };
 
 // The caller then sets `memory`, or opens `file`.
-void spill_start(struct spill *spill, const char *path);
+void reorder_buffer_start(struct reorder_buffer *reorder, const char *path);
 // Makes room for a piece, at `*offset`. Pieces come back by ascending `key`. Threads may share a
-// spill, for this and for spill_write.
-enum status spill_reserve(struct spill *spill, int64_t key, int64_t bytes, int64_t *offset,
-                          struct error *error);
-enum status spill_write(struct spill *spill, int64_t offset, const void *data, size_t size,
-                        struct error *error);
+// reorder, for this and for reorder_buffer_write.
+enum status reorder_buffer_reserve(struct reorder_buffer *reorder, int64_t key, int64_t bytes,
+                                   int64_t *offset, struct error *error);
+enum status reorder_buffer_write(struct reorder_buffer *reorder, int64_t offset, const void *data,
+                                 size_t size, struct error *error);
 
 // Takes the next bytes of the whole, which start at `offset`.
-typedef enum status spill_reader(void *context, int64_t offset, const void *data, size_t size,
-                                 struct error *error);
+typedef enum status reorder_buffer_reader(void *context, int64_t offset, const void *data,
+                                          size_t size, struct error *error);
 // Hands all bytes to `reader`, in order, once.
-enum status spill_read_back(struct spill *spill, spill_reader *reader, void *context,
-                            struct error *error);
+enum status reorder_buffer_read_back(struct reorder_buffer *reorder, reorder_buffer_reader *reader,
+                                     void *context, struct error *error);
 // To or from a checkpoint.
-void spill_transfer(struct spill *spill, struct tape *tape, int threads);
-void spill_free(struct spill *spill, bool remove);
+void reorder_buffer_serialize(struct reorder_buffer *reorder, struct serializer *serializer,
+                              int threads);
+void reorder_buffer_free(struct reorder_buffer *reorder, bool remove);
 
 #endif

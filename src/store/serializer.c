@@ -11,133 +11,137 @@
 #include "base/shape.h"
 #include "store/hidden_file.h"
 
-static void fail_torn(struct tape *tape) {
-    fail(&tape->error, STATUS_FAILED, "%s is damaged", tape->path);
+static void fail_torn(struct serializer *serializer) {
+    fail(&serializer->error, STATUS_FAILED, "%s is damaged", serializer->path);
 }
 
-static uint64_t checksum(struct tape *tape) {
+static uint64_t checksum(struct serializer *serializer) {
     char piece[1 << 16];
     uint64_t sum = 0;
-    for (int64_t at = 0; at < tape->end && tape->error.status == STATUS_OK;
+    for (int64_t at = 0; at < serializer->end && serializer->error.status == STATUS_OK;
          at += (int64_t)sizeof piece) {
-        size_t size = (size_t)min_int64(tape->end - at, sizeof piece);
-        if (file_read_at(tape->descriptor, tape->path, piece, size, at, &tape->error) == STATUS_OK)
+        size_t size = (size_t)min_int64(serializer->end - at, sizeof piece);
+        if (file_read_at(serializer->descriptor, serializer->path, piece, size, at,
+                         &serializer->error) == STATUS_OK)
             sum = XXH3_64bits_withSeed(piece, size, sum);
     }
     return sum;
 }
 
-enum status tape_open(struct tape *tape, const char *path) {
-    *tape = (struct tape){.reading = true, .path = path};
-    tape->descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+enum status serializer_open(struct serializer *serializer, const char *path) {
+    *serializer = (struct serializer){.reading = true, .path = path};
+    serializer->descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     struct stat about;
     uint64_t stored = 0;
-    if (tape->descriptor < 0 || fstat(tape->descriptor, &about) != 0)
-        return fail_system(&tape->error, STATUS_FAILED, "cannot read %s", path);
-    tape->end = about.st_size - (int64_t)sizeof stored;
-    if (tape->end > 0)
-        TRY(file_read_at(tape->descriptor, path, &stored, sizeof stored, tape->end, &tape->error));
-    if (tape->end <= 0 || checksum(tape) != stored)
-        fail_torn(tape);
-    return tape->error.status;
+    if (serializer->descriptor < 0 || fstat(serializer->descriptor, &about) != 0)
+        return fail_system(&serializer->error, STATUS_FAILED, "cannot read %s", path);
+    serializer->end = about.st_size - (int64_t)sizeof stored;
+    if (serializer->end > 0)
+        TRY(file_read_at(serializer->descriptor, path, &stored, sizeof stored, serializer->end,
+                         &serializer->error));
+    if (serializer->end <= 0 || checksum(serializer) != stored)
+        fail_torn(serializer);
+    return serializer->error.status;
 }
 
-enum status tape_create(struct tape *tape, const char *path) {
-    *tape = (struct tape){.path = path};
-    tape->descriptor = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (tape->descriptor < 0)
-        return fail_system(&tape->error, STATUS_FAILED, "cannot create %s", path);
+enum status serializer_create(struct serializer *serializer, const char *path) {
+    *serializer = (struct serializer){.path = path};
+    serializer->descriptor = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (serializer->descriptor < 0)
+        return fail_system(&serializer->error, STATUS_FAILED, "cannot create %s", path);
     return STATUS_OK;
 }
 
-static void put(struct tape *tape, const void *data, size_t size) {
-    if (tape->error.status == STATUS_OK)
-        file_write_at(tape->descriptor, tape->path, data, size, tape->end, &tape->error);
-    tape->end += (int64_t)size;
+static void put(struct serializer *serializer, const void *data, size_t size) {
+    if (serializer->error.status == STATUS_OK)
+        file_write_at(serializer->descriptor, serializer->path, data, size, serializer->end,
+                      &serializer->error);
+    serializer->end += (int64_t)size;
 }
 
-static void flush(struct tape *tape) {
-    put(tape, tape->buffer, tape->held);
-    tape->held = 0;
+static void flush(struct serializer *serializer) {
+    put(serializer, serializer->buffer, serializer->held);
+    serializer->held = 0;
 }
 
-enum status tape_seal(struct tape *tape, const char *name) {
-    flush(tape);
-    uint64_t sum = checksum(tape);
-    put(tape, &sum, sizeof sum);
-    TRY(tape->error.status);
-    if (fsync(tape->descriptor) != 0 || rename(tape->path, name) != 0)
-        return fail_system(&tape->error, STATUS_FAILED, "cannot write %s", name);
-    return sync_folder_of(name, &tape->error);
+enum status serializer_commit(struct serializer *serializer, const char *name) {
+    flush(serializer);
+    uint64_t sum = checksum(serializer);
+    put(serializer, &sum, sizeof sum);
+    TRY(serializer->error.status);
+    if (fsync(serializer->descriptor) != 0 || rename(serializer->path, name) != 0)
+        return fail_system(&serializer->error, STATUS_FAILED, "cannot write %s", name);
+    return hidden_file_sync_folder(name, &serializer->error);
 }
 
-void tape_close(struct tape *tape) {
-    if (tape->descriptor < 0)
+void serializer_close(struct serializer *serializer) {
+    if (serializer->descriptor < 0)
         return;
-    close(tape->descriptor);
-    if (!tape->reading && tape->error.status != STATUS_OK)
-        unlink(tape->path);
+    close(serializer->descriptor);
+    if (!serializer->reading && serializer->error.status != STATUS_OK)
+        unlink(serializer->path);
 }
 
-static void write_bytes(struct tape *tape, const void *data, size_t size) {
-    if (tape->held + size > sizeof tape->buffer)
-        flush(tape);
-    if (size > sizeof tape->buffer) {
-        put(tape, data, size);
+static void write_bytes(struct serializer *serializer, const void *data, size_t size) {
+    if (serializer->held + size > sizeof serializer->buffer)
+        flush(serializer);
+    if (size > sizeof serializer->buffer) {
+        put(serializer, data, size);
         return;
     }
-    memcpy(tape->buffer + tape->held, data, size);
-    tape->held += size;
+    memcpy(serializer->buffer + serializer->held, data, size);
+    serializer->held += size;
 }
 
-void tape_move(struct tape *tape, void *data, size_t size) {
-    if (tape->error.status != STATUS_OK || size == 0)
+void serialize_bytes(struct serializer *serializer, void *data, size_t size) {
+    if (serializer->error.status != STATUS_OK || size == 0)
         return;
-    if (!tape->reading)
-        write_bytes(tape, data, size);
-    else if (size > (size_t)(tape->end - tape->offset))
-        fail_torn(tape);
+    if (!serializer->reading)
+        write_bytes(serializer, data, size);
+    else if (size > (size_t)(serializer->end - serializer->offset))
+        fail_torn(serializer);
     else
-        file_read_at(tape->descriptor, tape->path, data, size, tape->offset, &tape->error);
-    tape->offset += (int64_t)size;
+        file_read_at(serializer->descriptor, serializer->path, data, size, serializer->offset,
+                     &serializer->error);
+    serializer->offset += (int64_t)size;
 }
 
-void tape_count(struct tape *tape, size_t *count, size_t size) {
-    tape_move(tape, count, sizeof *count);
-    if (tape->reading && *count > (size_t)(tape->end - tape->offset) / size)
-        fail_torn(tape);
-    if (tape->error.status != STATUS_OK)
+void serialize_count(struct serializer *serializer, size_t *count, size_t size) {
+    serialize_bytes(serializer, count, sizeof *count);
+    if (serializer->reading && *count > (size_t)(serializer->end - serializer->offset) / size)
+        fail_torn(serializer);
+    if (serializer->error.status != STATUS_OK)
         *count = 0;
 }
 
-void tape_text(struct tape *tape, const char **text, struct arena *arena) {
-    size_t length = tape->reading ? 0 : strlen(*text);
-    tape_count(tape, &length, 1);
-    if (!tape->reading) {
-        write_bytes(tape, *text, length);
+void serialize_text(struct serializer *serializer, const char **text, struct arena *arena) {
+    size_t length = serializer->reading ? 0 : strlen(*text);
+    serialize_count(serializer, &length, 1);
+    if (!serializer->reading) {
+        write_bytes(serializer, *text, length);
         return;
     }
     char *read = arena_allocate(arena, length + 1, 1);
     if (!read)
-        fail_memory(&tape->error);
-    tape_move(tape, read, length);
+        fail_memory(&serializer->error);
+    serialize_bytes(serializer, read, length);
     *text = read ? read : "";
 }
 
-void tape_rows(struct tape *tape, struct row_set *rows) {
+void serialize_rows(struct serializer *serializer, struct row_set *rows) {
     size_t count = rows->count;
-    tape_count(tape, &count, sizeof(struct span));
+    serialize_count(serializer, &count, sizeof(struct span));
     for (size_t i = 0; i < count; i++) {
-        struct span span = tape->reading ? (struct span){0, 0} : rows->spans[i];
-        tape_move(tape, &span, sizeof span);
-        if (tape->reading && !row_set_add(rows, span))
-            fail_memory(&tape->error);
+        struct span span = serializer->reading ? (struct span){0, 0} : rows->spans[i];
+        serialize_bytes(serializer, &span, sizeof span);
+        if (serializer->reading && !row_set_add(rows, span))
+            fail_memory(&serializer->error);
     }
 }
 
-void tape_match(struct tape *tape, struct label label, const char *cause) {
+void serialize_match(struct serializer *serializer, struct label label, const char *cause) {
     uint64_t wanted = XXH3_64bits(label.text, strlen(label.text)), found = wanted;
-    tape_move(tape, &found, sizeof found);
+    serialize_bytes(serializer, &found, sizeof found);
     if (found != wanted)
-        fail(&tape->error, STATUS_FAILED, "%s", cause);
+        fail(&serializer->error, STATUS_FAILED, "%s", cause);
 }

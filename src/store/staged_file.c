@@ -24,7 +24,7 @@ static enum status open_hidden(const struct staged_file *file, struct staging st
                                size_t number, struct hidden_file *hidden, struct arena *arena,
                                struct error *error) {
     hidden->path = file->wanted->path;
-    hidden->name = hidden_name(arena, file->wanted->resolved, staging.token, number);
+    hidden->name = hidden_file_name(arena, file->wanted->resolved, staging.token, number);
     if (!hidden->name)
         return fail_memory(error);
     if (staging.resumes)
@@ -32,10 +32,10 @@ static enum status open_hidden(const struct staged_file *file, struct staging st
     return hidden_file_create(hidden, number == HIDDEN_RESULT ? 0666 : 0600, error);
 }
 
-enum status staged_file_open_spill(const struct staged_file *file, size_t array,
-                                   struct staging staging, struct hidden_file *spill,
-                                   struct arena *arena, struct error *error) {
-    return open_hidden(file, staging, HIDDEN_SPILLS + array, spill, arena, error);
+enum status staged_file_open_reordering(const struct staged_file *file, size_t array,
+                                        struct staging staging, struct hidden_file *reorder,
+                                        struct arena *arena, struct error *error) {
+    return open_hidden(file, staging, HIDDEN_REORDERING + array, reorder, arena, error);
 }
 
 static enum status write_to(struct staged_file *file, const struct hidden_file *hidden,
@@ -197,7 +197,7 @@ static enum status copy_from_scratch(const struct staged_file *file, char *buffe
         int64_t bytes = written->arrays[i].is_selection ? 0 : written_bytes(&written->arrays[i]);
         for (int64_t at = 0; at < bytes; at += COPY_BYTES) {
             size_t size = (size_t)min_int64(bytes - at, COPY_BYTES);
-            TRY(run_check_interrupt(error));
+            TRY(interrupt_check(error));
             TRY(file_read_at(file->scratch.descriptor, written->path, buffer, size,
                              file->scratch_offsets[i] + at, error));
             TRY(write_in_place(written, i, at, buffer, size, error));
@@ -227,7 +227,7 @@ enum status staged_file_finish(struct staged_file *file, int threads, struct err
     if (wanted->writer->lay_out)
         return STATUS_OK;
     enum status status =
-        convert_file(wanted->writer, &file->written, file->scratch.descriptor, threads, error);
+        conversion_run(wanted->writer, &file->written, file->scratch.descriptor, threads, error);
     hidden_file_release(&file->scratch);
     return status == STATUS_INVALID ? error_locate(error, wanted->place) : status;
 }

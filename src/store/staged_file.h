@@ -16,7 +16,7 @@
 enum {
     HIDDEN_SCRATCH = HIDDEN_RESULT + 1,
     HIDDEN_MODEL,
-    HIDDEN_SPILLS, // and on, by array
+    HIDDEN_REORDERING, // and on, by array
 };
 
 // Which run's hidden files to use.
@@ -37,11 +37,11 @@ struct staged_file {
 // Call staged_file_close whether or not this fails.
 enum status staged_file_open(struct staged_file *file, const struct job_file *wanted,
                              struct staging staging, struct arena *arena, struct error *error);
-// A file for an array's spill, for the caller to close. It lies on the disk that was chosen to hold
-// the output.
-enum status staged_file_open_spill(const struct staged_file *file, size_t array,
-                                   struct staging staging, struct hidden_file *spill,
-                                   struct arena *arena, struct error *error);
+// A file for an array's reorder, for the caller to close. It lies on the disk that was chosen to
+// hold the output.
+enum status staged_file_open_reordering(const struct staged_file *file, size_t array,
+                                        struct staging staging, struct hidden_file *reorder,
+                                        struct arena *arena, struct error *error);
 
 // Writes bytes of an array, from `offset` within it. Threads may share a file.
 enum status staged_file_write(const struct staged_file *file, size_t array, int64_t offset,

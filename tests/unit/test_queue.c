@@ -18,32 +18,33 @@ enum {
 
 struct drained {
     int64_t ticks;    // until the last chunk ended
-    int64_t strayed;  // chunks that ran away from their home
+    int64_t strayed;  // chunks that ran away from their preferred_gpu
     size_t most_gaps; // in the chunks that had gone out
 };
 
-static int home_of(const struct lot lots[], int count, int64_t chunk) {
+static int home_of(const struct chunk_range ranges[], int count, int64_t chunk) {
     int at = 0;
-    while (at < count - 1 && lots[at].end <= chunk)
+    while (at < count - 1 && ranges[at].end <= chunk)
         at++;
-    return lots[at].home;
+    return ranges[at].preferred_gpu;
 }
 
-// Worker i has the home i. Checks that every chunk goes out once.
-static struct drained drain_lots(const struct lot given[], int lot_count,
+// Worker i has the preferred_gpu i. Checks that every chunk goes out once.
+static struct drained drain_lots(const struct chunk_range given[], int range_count,
                                  const int64_t ticks_per_chunk[WORKERS], uint64_t random) {
     struct queue queue;
-    struct claimant claimants[WORKERS] = {{.home = 0}, {.home = 1}, {.home = 2}, {.home = 3}};
-    struct lot lots[MOST_CHUNKS];
+    struct queue_worker workers[WORKERS] = {
+        {.preferred_gpu = 0}, {.preferred_gpu = 1}, {.preferred_gpu = 2}, {.preferred_gpu = 3}};
+    struct chunk_range ranges[MOST_CHUNKS];
     struct row_set out = {0};
     struct drained drained = {0};
-    int64_t progress[WORKERS] = {0}, chunks = given[lot_count - 1].end;
-    memcpy(lots, given, (size_t)lot_count * sizeof *lots);
-    queue_start(&queue, claimants, WORKERS, lots, lot_count, random);
+    int64_t progress[WORKERS] = {0}, chunks = given[range_count - 1].end;
+    memcpy(ranges, given, (size_t)range_count * sizeof *ranges);
+    queue_start(&queue, workers, WORKERS, ranges, range_count, random);
     for (; queue.finished < chunks; drained.ticks++) {
         assert_true(drained.ticks < 1000 * chunks);
         for (int i = 0; i < WORKERS; i++) {
-            struct claimant *worker = &claimants[i];
+            struct queue_worker *worker = &workers[i];
             // A worker asks at its start, and then whenever a chunk of its own has ended.
             while (progress[i] == 0 && !worker->retired &&
                    worker->claimed - worker->finished < SLOTS) {
@@ -52,8 +53,8 @@ static struct drained drain_lots(const struct lot given[], int lot_count,
                     break;
                 assert_in_range(chunk, 0, chunks - 1);
                 assert_true(row_set_add(&out, (struct span){chunk, 1}));
-                int home = home_of(given, lot_count, chunk);
-                drained.strayed += home != i && home != NO_HOME;
+                int preferred_gpu = home_of(given, range_count, chunk);
+                drained.strayed += preferred_gpu != i && preferred_gpu != ANY_GPU;
                 drained.most_gaps = out.count > drained.most_gaps ? out.count : drained.most_gaps;
             }
             if (worker->claimed > worker->finished && ++progress[i] == ticks_per_chunk[i]) {
@@ -70,14 +71,14 @@ static struct drained drain_lots(const struct lot given[], int lot_count,
 }
 
 static int64_t drain(int64_t chunks, const int64_t ticks_per_chunk[WORKERS], uint64_t random) {
-    return drain_lots(&(struct lot){0, chunks, NO_HOME}, 1, ticks_per_chunk, random).ticks;
+    return drain_lots(&(struct chunk_range){0, chunks, ANY_GPU}, 1, ticks_per_chunk, random).ticks;
 }
 
 static struct drained drain_quarters(int64_t chunks, const int64_t ticks_per_chunk[WORKERS]) {
-    struct lot lots[WORKERS];
+    struct chunk_range ranges[WORKERS];
     for (int i = 0; i < WORKERS; i++)
-        lots[i] = (struct lot){chunks * i / WORKERS, chunks * (i + 1) / WORKERS, i};
-    return drain_lots(lots, WORKERS, ticks_per_chunk, (uint64_t)(chunks * chunks / 3));
+        ranges[i] = (struct chunk_range){chunks * i / WORKERS, chunks * (i + 1) / WORKERS, i};
+    return drain_lots(ranges, WORKERS, ticks_per_chunk, (uint64_t)(chunks * chunks / 3));
 }
 
 static void equal_workers_end_together(void **state) {
@@ -103,8 +104,8 @@ static void any_chunk_can_be_the_first(void **state) {
     int drawn[7] = {0};
     for (uint64_t random = 100; random < 107; random++) {
         struct queue queue;
-        struct claimant claimants[2] = {{.home = 0}, {.home = 1}};
-        queue_start(&queue, claimants, 2, &(struct lot){0, 7, NO_HOME}, 1, random);
+        struct queue_worker workers[2] = {{.preferred_gpu = 0}, {.preferred_gpu = 1}};
+        queue_start(&queue, workers, 2, &(struct chunk_range){0, 7, ANY_GPU}, 1, random);
         drawn[queue_claim(&queue, 1)]++;
     }
     for (int chunk = 0; chunk < 7; chunk++)
@@ -120,7 +121,7 @@ static void equal_workers_stay_at_home(void **state) {
 
 static void only_a_slow_workers_surplus_strays_and_in_long_runs(void **state) {
     (void)state;
-    // Of a million chunks, the slow worker runs a seventh and is the home of a quarter.
+    // Of a million chunks, the slow worker runs a seventh and is the preferred_gpu of a quarter.
     struct drained drained = drain_quarters(1000000, (const int64_t[]){1, 2, 1, 1});
     assert_in_range(drained.strayed, 107000, 107200);
     assert_in_range(drained.most_gaps, 1, 4 * WORKERS);
@@ -130,15 +131,15 @@ static void scattered_lots_go_out_once(void **state) {
     (void)state;
     uint64_t random = 1;
     for (int count = WORKERS; count <= MOST_CHUNKS; count++) {
-        struct lot lots[MOST_CHUNKS];
+        struct chunk_range ranges[MOST_CHUNKS];
         for (int i = 0; i < count; i++) {
             random = random * 6364136223846793005U + 1442695040888963407U;
-            int64_t first = i > 0 ? lots[i - 1].end : 0;
-            // Some have no home, and some one that no worker has.
-            lots[i] = (struct lot){first, first + 1 + (int64_t)(random >> 62),
-                                   (int)((random >> 32) % (WORKERS + 2)) - 1};
+            int64_t first = i > 0 ? ranges[i - 1].end : 0;
+            // Some have no preferred_gpu, and some one that no worker has.
+            ranges[i] = (struct chunk_range){first, first + 1 + (int64_t)(random >> 62),
+                                             (int)((random >> 32) % (WORKERS + 2)) - 1};
         }
-        drain_lots(lots, count, (const int64_t[]){3, 20, 1, 2}, random >> 8);
+        drain_lots(ranges, count, (const int64_t[]){3, 20, 1, 2}, random >> 8);
     }
 }
 
@@ -147,9 +148,9 @@ static void a_closed_queue_gives_first_chunks_from_home_and_no_more(void **state
     int drawn[12] = {0};
     for (uint64_t random = 100; random < 105; random++) {
         struct queue queue;
-        struct claimant claimants[2] = {{.home = 0}, {.home = 1}};
-        struct lot lots[] = {{0, 2, 1}, {2, 9, 0}, {9, 12, 1}};
-        queue_start(&queue, claimants, 2, lots, 3, random);
+        struct queue_worker workers[2] = {{.preferred_gpu = 0}, {.preferred_gpu = 1}};
+        struct chunk_range ranges[] = {{0, 2, 1}, {2, 9, 0}, {9, 12, 1}};
+        queue_start(&queue, workers, 2, ranges, 3, random);
         queue.closed = true;
         drawn[queue_claim(&queue, 1)]++;
         queue_finish(&queue, 1);

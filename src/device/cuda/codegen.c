@@ -27,8 +27,8 @@ static const char *type_of(const struct writer *writer, int value) {
 
 // A function with a rare slow path takes all lanes at once, between two loops over them.
 static bool is_split(const struct writer *writer, int value) {
-    const struct instruction *instructions = writer->launch->instructions;
-    const struct instruction *instruction = &instructions[value];
+    const struct fused_instruction *instructions = writer->launch->instructions;
+    const struct fused_instruction *instruction = &instructions[value];
     return writer->lanes > 1 && instruction->kind == INSTRUCTION_SCALAR &&
            (instruction->scalar == SCALAR_EXP || instruction->scalar == SCALAR_SIN ||
             instruction->scalar == SCALAR_COS) &&
@@ -68,7 +68,7 @@ static void write_includes(const struct writer *writer) {
             text_format(writer->source, "#include \"kernels/%s\"\n", headers[i]);
 }
 
-static void write_gather(const struct writer *writer, const struct instruction *instruction) {
+static void write_gather(const struct writer *writer, const struct fused_instruction *instruction) {
     const struct access *access = &instruction->access;
     text_format(writer->source, "((const %s *)a.words[%d])[(int64_t)a.words[%d]",
                 dtypes[instruction->dtype].c_type, instruction->word, instruction->word + 1);
@@ -84,7 +84,8 @@ static void write_gather(const struct writer *writer, const struct instruction *
     text_format(writer->source, "]");
 }
 
-static void write_constant(const struct writer *writer, const struct instruction *instruction) {
+static void write_constant(const struct writer *writer,
+                           const struct fused_instruction *instruction) {
     const uint64_t *words = instruction->constant.value.words;
     text_format(writer->source, "constant_from<%s>(", dtypes[instruction->dtype].c_type);
     if (instruction->constant.from_param)
@@ -96,7 +97,7 @@ static void write_constant(const struct writer *writer, const struct instruction
 }
 
 static void write_value(const struct writer *writer, int value, const char *lead) {
-    const struct instruction *instruction = &writer->launch->instructions[value];
+    const struct fused_instruction *instruction = &writer->launch->instructions[value];
     struct text *source = writer->source;
     enum dtype operand = instruction->dtype;
     struct label operands = {""};
@@ -132,7 +133,7 @@ static void write_value(const struct writer *writer, int value, const char *lead
 
 // Loads and generators give all lanes at once.
 static void write_lanes_in(const struct writer *writer, int value) {
-    const struct instruction *instruction = &writer->launch->instructions[value];
+    const struct fused_instruction *instruction = &writer->launch->instructions[value];
     const char *type = type_of(writer, value);
     if (instruction->kind == INSTRUCTION_LOAD)
         text_format(writer->source,
@@ -252,7 +253,7 @@ static void write_lane_loop(const struct writer *writer, int first, int end) {
 }
 
 static void write_split(const struct writer *writer, int value) {
-    const struct instruction *instruction = &writer->launch->instructions[value];
+    const struct fused_instruction *instruction = &writer->launch->instructions[value];
     const char *name = scalar_op_name(instruction->scalar);
     const char *suffix = dtypes[instruction->dtype].suffix;
     text_format(writer->source,

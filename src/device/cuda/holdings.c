@@ -128,7 +128,7 @@ static enum status add_slab(struct holdings *holdings, struct array *array, size
     const struct plan *plan = holdings->plan;
     double room = fmin(plan->hold_bytes - holdings->bytes,
                        (double)free_bytes - SHARE_LEFT_FREE * (double)total - plan->device_bytes);
-    if (in_device_pages(wanted) > room)
+    if (plan_in_device_pages(wanted) > room)
         wanted = (size_t)(floor(fmax(room, 0) / PAGE_BYTES) * PAGE_BYTES);
     struct slab *slab = wanted > 0 ? malloc(sizeof *slab) : NULL;
     if (slab)
@@ -142,7 +142,7 @@ static enum status add_slab(struct holdings *holdings, struct array *array, size
     }
     array->slabs = slab;
     array->bytes += wanted;
-    holdings->bytes += in_device_pages(wanted);
+    holdings->bytes += plan_in_device_pages(wanted);
     return STATUS_OK;
 }
 
@@ -229,7 +229,7 @@ enum status holdings_add(struct holdings *holdings, const struct pass *pass,
 static void release(struct holdings *holdings, struct array *array, struct error *error) {
     for (struct slab *slab = array->slabs, *next = NULL; slab; slab = next) {
         next = slab->next;
-        holdings->bytes -= in_device_pages(slab->memory.bytes);
+        holdings->bytes -= plan_in_device_pages(slab->memory.bytes);
         holdings->full = false;
         gpu_buffer_free(&slab->memory, error);
         free(slab);

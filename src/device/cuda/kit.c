@@ -197,10 +197,10 @@ static bool kits_fit(const struct kit *kit, struct memory_sizes keep) {
     double host = 0, devices[MAX_GPUS] = {0};
     for (; kit; kit = kit->next) {
         double *device = &devices[kit->ordinal];
-        *device += in_device_pages(kit->residents.bytes);
+        *device += plan_in_device_pages(kit->residents.bytes);
         for (int i = 0; i < kit->slot_count; i++) {
             host += (double)kit->slots[i].host.bytes;
-            *device += in_device_pages(kit->slots[i].memory.bytes);
+            *device += plan_in_device_pages(kit->slots[i].memory.bytes);
         }
         if (host > keep.host || *device > keep.device)
             return false;

@@ -30,8 +30,9 @@ enum status launch_prepare(struct loaded_launch *loaded, struct error *error) {
     return STATUS_OK;
 }
 
-static void bind_instruction(const struct binding *binding, const struct instruction *instruction,
-                             int64_t first, uint64_t words[2]) {
+static void bind_instruction(const struct binding *binding,
+                             const struct fused_instruction *instruction, int64_t first,
+                             uint64_t words[2]) {
     if (instruction->kind == INSTRUCTION_CONSTANT) {
         words[0] = instruction->constant.value.words[0];
         words[1] = instruction->constant.value.words[1];

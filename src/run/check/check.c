@@ -27,7 +27,7 @@ struct check {
     int entry;
     struct label device;
     struct span rows;
-    struct handed_back theirs;
+    struct chunk_results theirs;
     _Atomic int64_t next_row; // counted from the chunk's first
     pthread_mutex_t lock;     // guards the rest
     char *states;             // those of the parts, merged
@@ -57,7 +57,7 @@ static enum status equip(struct check *check, struct checking_thread *thread, st
 
 static enum status check_part(struct check *check, struct checking_thread *thread, struct span rows,
                               struct error *error) {
-    const struct handed_back *ours = &thread->comparison.ours;
+    const struct chunk_results *ours = &thread->comparison.ours;
     const struct pass *parts = ours->pass;
     if (!thread->memory)
         TRY(equip(check, thread, error));
@@ -73,8 +73,8 @@ static enum status check_part(struct check *check, struct checking_thread *threa
     pthread_mutex_lock(&check->lock);
     check->compute_seconds += times.compute;
     for (int i = 0; i < parts->state_count; i++)
-        accumulator_merge(&parts->states[i].accumulator, state_in(parts, check->states, i),
-                          state_in(parts, ours->memory, i));
+        accumulator_merge(&parts->states[i].accumulator, pass_state_in(parts, check->states, i),
+                          pass_state_in(parts, ours->memory, i));
     pthread_mutex_unlock(&check->lock);
     return compare_arrays(&thread->comparison, error);
 }
@@ -132,7 +132,7 @@ static bool allocate_memory(struct check *check) {
     struct span *spans = arena_allocate(&check->arena, (threads + 1) * windows, sizeof *spans);
     check->threads = arena_allocate(&check->arena, threads, sizeof *check->threads);
     check->states = arena_allocate(&check->arena, pass->layout.results - pass->layout.states, 1);
-    check->theirs = (struct handed_back){
+    check->theirs = (struct chunk_results){
         pass, spans, system_allocate_pages(pass->layout.temporaries - pass->layout.states)};
     if (!spans || !check->threads || !check->states || !check->theirs.memory)
         return false;
@@ -165,7 +165,7 @@ void check_start(struct check *check, int entry, struct span rows, const char *m
     // The last one has ended, but its threads may not have returned yet.
     check_wait(check);
     check->entry = entry;
-    check->device = entry_name(&check->execution->machine->entries[entry]);
+    check->device = machine_entry_name(&check->execution->machine->entries[entry]);
     check->rows = rows;
     pass_spans(pass, rows, check->theirs.spans);
     memcpy(check->theirs.memory, memory + layout->states, layout->temporaries - layout->states);

@@ -33,7 +33,7 @@ static enum status mismatch(const struct node *node, const char *device, const c
 }
 
 // Of a result's flat element.
-static char *address_in(const struct handed_back *side, int index, int64_t element) {
+static char *address_in(const struct chunk_results *side, int index, int64_t element) {
     const struct buffer *buffer = &side->pass->buffers[index];
     size_t skipped = (size_t)(element - side->spans[buffer->window].first);
     return side->memory + (buffer->offset - side->pass->layout.states) +
@@ -143,7 +143,7 @@ enum status compare_user_output(const struct comparison *comparison, const struc
                     describe_element(node->dtype, ours, index), error);
 }
 
-// The word too, because states that differ far down round to the same value.
+// The word too, because states that differ far down epoch to the same value.
 static struct label describe_state(const struct accumulator *accumulator, const uint64_t *states,
                                    int64_t word) {
     int words = accumulator_layout(accumulator).words;
@@ -171,12 +171,12 @@ static enum status compare_state(const struct state *state, struct span span, vo
 }
 
 enum status compare_states(const struct comparison *comparison, struct error *error) {
-    const struct handed_back *theirs = &comparison->theirs, *ours = &comparison->ours;
+    const struct chunk_results *theirs = &comparison->theirs, *ours = &comparison->ours;
     for (int i = 0; i < theirs->pass->state_count; i++) {
         const struct state *state = &theirs->pass->states[i];
         TRY(compare_state(state, theirs->spans[state->window],
-                          state_in(theirs->pass, theirs->memory, i),
-                          state_in(ours->pass, ours->memory, i), comparison->device, error));
+                          pass_state_in(theirs->pass, theirs->memory, i),
+                          pass_state_in(ours->pass, ours->memory, i), comparison->device, error));
     }
     return STATUS_OK;
 }

@@ -6,7 +6,7 @@
 #include "plan/plan.h"
 
 // What one side handed back for a chunk or a part of it: its memory from the states on.
-struct handed_back {
+struct chunk_results {
     const struct pass *pass;
     struct span *spans;
     char *memory;
@@ -15,7 +15,7 @@ struct handed_back {
 // `ours` is the CPU path's, and for arrays may be a part of `theirs`.
 struct comparison {
     const char *device;
-    struct handed_back theirs, ours;
+    struct chunk_results theirs, ours;
 };
 
 enum status compare_arrays(const struct comparison *comparison, struct error *error);

@@ -14,114 +14,121 @@
 // A checkpoint that nobody has come back for gives up its room after this long.
 #define KEPT_SECONDS (30 * 24 * 3600.0)
 
-enum status shelf_locate(struct shelf *shelf, const char *logs, struct label key,
-                         struct arena *arena, struct error *error) {
-    *shelf = (struct shelf){.key = key, .folder = path_join(arena, logs, FOLDER)};
+enum status checkpoint_files_locate(struct checkpoint_files *files, const char *logs,
+                                    struct label key, struct arena *arena, struct error *error) {
+    *files = (struct checkpoint_files){.key = key, .folder = path_join(arena, logs, FOLDER)};
     const struct {
         const char **path, *suffix;
-    } files[] = {{&shelf->progress, "progress"}, {&shelf->arrays, "arrays"},
-                 {&shelf->ending, "ending"},     {&shelf->journal, "batch"},
-                 {&shelf->temporary, "tmp"},     {&shelf->lock_path, "lock"}};
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        if (!shelf->folder || !(*files[i].path = arena_format(arena, "%s/%s.%s", shelf->folder,
-                                                              key.text, files[i].suffix)))
+    } names[] = {{&files->progress, "progress"},    {&files->arrays, "arrays"},
+                 {&files->commit_record, "ending"}, {&files->journal, "batch"},
+                 {&files->temporary, "tmp"},        {&files->lock_path, "lock"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!files->folder || !(*names[i].path = arena_format(arena, "%s/%s.%s", files->folder,
+                                                              key.text, names[i].suffix)))
             return fail_memory(error);
     return STATUS_OK;
 }
 
-// Nothing is put on the shelf without the lock, whose file stays if its holder is killed.
-bool shelf_is_used(const struct shelf *shelf) {
-    return access(shelf->progress, F_OK) == 0 || access(shelf->ending, F_OK) == 0 ||
-           access(shelf->lock_path, F_OK) == 0;
+// Nothing is put on the files without the lock, whose file stays if its holder is killed.
+bool checkpoint_files_exist(const struct checkpoint_files *files) {
+    return access(files->progress, F_OK) == 0 || access(files->commit_record, F_OK) == 0 ||
+           access(files->lock_path, F_OK) == 0;
 }
 
-enum status shelf_take(struct shelf *shelf, const char *holder, struct error *error) {
-    if (shelf->lock.path)
+enum status checkpoint_files_lock(struct checkpoint_files *files, const char *holder,
+                                  struct error *error) {
+    if (files->lock.path)
         return STATUS_OK;
-    return lock_take(&shelf->lock, shelf->lock_path, shelf->progress, holder, error);
+    return lock_take(&files->lock, files->lock_path, files->progress, holder, error);
 }
 
-void shelf_release(struct shelf *shelf) {
-    if (!shelf->lock.path)
+void checkpoint_files_unlock(struct checkpoint_files *files) {
+    if (!files->lock.path)
         return;
-    unlink(shelf->temporary);
-    lock_release(&shelf->lock, false);
-    rmdir(shelf->folder);
+    unlink(files->temporary);
+    lock_release(&files->lock, false);
+    rmdir(files->folder);
 }
 
-static enum status start_tape(const struct shelf *shelf, struct tape *tape, struct roster *roster,
-                              struct arena *arena) {
-    tape_match(tape, label_format("gpubatch checkpoint 1"), "another version wrote it");
-    tape_match(tape, shelf->key, "it belongs to another run");
-    roster_transfer(roster, tape, arena);
-    return tape->error.status;
+static enum status serialize_header(const struct checkpoint_files *files,
+                                    struct serializer *serializer, struct output_manifest *manifest,
+                                    struct arena *arena) {
+    serialize_match(serializer, label_format("gpubatch checkpoint 1"), "another version wrote it");
+    serialize_match(serializer, files->key, "it belongs to another run");
+    output_manifest_serialize(manifest, serializer, arena);
+    return serializer->error.status;
 }
 
-enum status shelf_read(const struct shelf *shelf, const char *path, struct tape *tape,
-                       struct roster *roster, struct arena *arena) {
-    *roster = (struct roster){0};
-    TRY(tape_open(tape, path));
-    return start_tape(shelf, tape, roster, arena);
+enum status checkpoint_files_read(const struct checkpoint_files *files, const char *path,
+                                  struct serializer *serializer, struct output_manifest *manifest,
+                                  struct arena *arena) {
+    *manifest = (struct output_manifest){0};
+    TRY(serializer_open(serializer, path));
+    return serialize_header(files, serializer, manifest, arena);
 }
 
-enum status shelf_write(const struct shelf *shelf, struct tape *tape, struct roster *roster) {
-    TRY(tape_create(tape, shelf->temporary));
-    return start_tape(shelf, tape, roster, NULL);
+enum status checkpoint_files_write(const struct checkpoint_files *files,
+                                   struct serializer *serializer,
+                                   struct output_manifest *manifest) {
+    TRY(serializer_create(serializer, files->temporary));
+    return serialize_header(files, serializer, manifest, NULL);
 }
 
-void shelf_drop_progress(const struct shelf *shelf) {
-    unlink(shelf->progress);
-    unlink(shelf->arrays);
+void checkpoint_files_drop_progress(const struct checkpoint_files *files) {
+    unlink(files->progress);
+    unlink(files->arrays);
 }
 
-static bool load_roster(const struct shelf *shelf, const char *path, struct roster *roster,
-                        struct arena *arena) {
-    struct tape tape;
-    enum status status = shelf_read(shelf, path, &tape, roster, arena);
-    tape_close(&tape);
+static bool load_manifest(const struct checkpoint_files *files, const char *path,
+                          struct output_manifest *manifest, struct arena *arena) {
+    struct serializer serializer;
+    enum status status = checkpoint_files_read(files, path, &serializer, manifest, arena);
+    serializer_close(&serializer);
     return status == STATUS_OK;
 }
 
 // An output that another run has is left to that run, which clears up as it takes the lock. So is
 // one whose folder is gone.
-static enum status clear_outputs(const struct roster *roster, struct arena *arena, int *renamed,
-                                 struct error *error) {
-    for (size_t i = 0; i < roster->count; i++) {
-        struct listed_output *output = &roster->outputs[i];
+static enum status clear_outputs(const struct output_manifest *manifest, struct arena *arena,
+                                 int *renamed, struct error *error) {
+    for (size_t i = 0; i < manifest->count; i++) {
+        struct manifest_entry *output = &manifest->outputs[i];
         struct lock lock = {0};
         struct error taken = {0};
         if (lock_output(&lock, output->target, output->path, CLEANER, arena, &taken) != STATUS_OK)
             continue;
         if (renamed)
-            roster_finish(&(struct roster){roster->token, output, 1}, arena, renamed, error);
+            output_manifest_finish(&(struct output_manifest){manifest->token, output, 1}, arena,
+                                   renamed, error);
         bool others_left =
-            error->status != STATUS_OK || hidden_files_remove(output->target, roster->token) > 0;
+            error->status != STATUS_OK || hidden_files_remove(output->target, manifest->token) > 0;
         lock_release(&lock, others_left);
         TRY(error->status);
     }
     return STATUS_OK;
 }
 
-void shelf_discard(const struct shelf *shelf) {
+void checkpoint_files_discard(const struct checkpoint_files *files) {
     struct arena arena = {0};
-    struct roster roster;
+    struct output_manifest manifest;
     struct error cannot_fail = {0};
-    bool listed = load_roster(shelf, shelf->progress, &roster, &arena);
-    shelf_drop_progress(shelf);
+    bool listed = load_manifest(files, files->progress, &manifest, &arena);
+    checkpoint_files_drop_progress(files);
     if (listed)
-        clear_outputs(&roster, &arena, NULL, &cannot_fail);
+        clear_outputs(&manifest, &arena, NULL, &cannot_fail);
     arena_free(&arena);
 }
 
-enum status shelf_recover(const struct shelf *shelf, int *renamed, struct error *error) {
-    if (access(shelf->ending, F_OK) != 0)
+enum status checkpoint_files_recover(const struct checkpoint_files *files, int *renamed,
+                                     struct error *error) {
+    if (access(files->commit_record, F_OK) != 0)
         return STATUS_OK;
     // By now a hidden name may be that of an old output, which the checkpoint would write into.
-    shelf_drop_progress(shelf);
+    checkpoint_files_drop_progress(files);
     struct arena arena = {0};
-    struct roster roster;
-    if (load_roster(shelf, shelf->ending, &roster, &arena))
-        clear_outputs(&roster, &arena, renamed, error);
+    struct output_manifest manifest;
+    if (load_manifest(files, files->commit_record, &manifest, &arena))
+        clear_outputs(&manifest, &arena, renamed, error);
     arena_free(&arena);
     return error->status;
 }
@@ -131,52 +138,53 @@ static bool has_expired(const char *path) {
     return stat(path, &about) == 0 && difftime(time(NULL), about.st_mtime) > KEPT_SECONDS;
 }
 
-// The file that tells what a shelf holds, and how old that is.
-static const char *main_file(const struct shelf *shelf) {
-    const char *const files[] = {shelf->ending, shelf->progress, shelf->journal};
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        if (access(files[i], F_OK) == 0)
-            return files[i];
-    return shelf->lock_path;
+// The file that tells what a files holds, and how old that is.
+static const char *main_file(const struct checkpoint_files *files) {
+    const char *const names[] = {files->commit_record, files->progress, files->journal};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (access(names[i], F_OK) == 0)
+            return names[i];
+    return files->lock_path;
 }
 
-// Does nothing unless `name` is that of its main file, so each shelf has one turn.
-static void tidy(struct shelf *shelf, const char *name, void (*notify)(const char *notice)) {
+// Does nothing unless `name` is that of its main file, so each files has one turn.
+static void tidy(struct checkpoint_files *files, const char *name,
+                 void (*notify)(const char *notice)) {
     struct error error = {0};
-    const char *path = main_file(shelf);
+    const char *path = main_file(files);
     bool expired = has_expired(path);
-    if (strcmp(path_name(path), name) != 0 || (!expired && path != shelf->ending) ||
-        shelf_take(shelf, CLEANER, &error) != STATUS_OK)
+    if (strcmp(path_name(path), name) != 0 || (!expired && path != files->commit_record) ||
+        checkpoint_files_lock(files, CLEANER, &error) != STATUS_OK)
         return;
     int renamed = 0;
-    if (shelf_recover(shelf, &renamed, &error) != STATUS_OK)
+    if (checkpoint_files_recover(files, &renamed, &error) != STATUS_OK)
         notify(error.message);
     if (renamed > 0)
-        notify(describe_recovery(renamed).text);
+        notify(checkpoint_files_describe_recovery(renamed).text);
     if (expired) {
-        shelf_discard(shelf);
-        unlink(shelf->ending);
-        unlink(shelf->journal);
+        checkpoint_files_discard(files);
+        unlink(files->commit_record);
+        unlink(files->journal);
     }
-    shelf_release(shelf);
+    checkpoint_files_unlock(files);
 }
 
-struct label describe_recovery(int renamed) {
+struct label checkpoint_files_describe_recovery(int renamed) {
     return label_format("published the last %d output%s of a run that was killed among its renames",
                         renamed, renamed == 1 ? "" : "s");
 }
 
-void runs_recover(const char *logs, void (*notify)(const char *notice)) {
+void checkpoint_files_recover_all(const char *logs, void (*notify)(const char *notice)) {
     struct arena arena = {0};
     const char *path = path_join(&arena, logs, FOLDER);
     DIR *folder = path ? opendir(path) : NULL;
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         const char *suffix = path_extension(entry->d_name);
         struct label key = label_format("%.*s", (int)(suffix - entry->d_name), entry->d_name);
-        struct shelf shelf;
+        struct checkpoint_files files;
         struct error ignored = {0};
-        if (shelf_locate(&shelf, logs, key, &arena, &ignored) == STATUS_OK)
-            tidy(&shelf, entry->d_name, notify);
+        if (checkpoint_files_locate(&files, logs, key, &arena, &ignored) == STATUS_OK)
+            tidy(&files, entry->d_name, notify);
     }
     if (folder)
         closedir(folder);

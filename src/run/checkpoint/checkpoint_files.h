@@ -6,8 +6,8 @@
 //                 the other two
 //   KEY.lock      held by whoever reads or writes those
 //
-// The first and third are tapes that start with a roster. A command of several runs has a shelf
-// too, with only KEY.batch (cli/journal.h) and the lock.
+// The first and third are serialized files that start with a manifest. A command of several runs
+// has a files too, with only KEY.batch (cli/journal.h) and the lock.
 #ifndef GPUBATCH_RUN_CHECKPOINT_CHECKPOINT_FILES_H
 #define GPUBATCH_RUN_CHECKPOINT_CHECKPOINT_FILES_H
 
@@ -15,33 +15,37 @@
 #include "store/lock.h"
 #include "store/output_manifest.h"
 
-struct shelf {
+struct checkpoint_files {
     struct label key;
-    const char *folder, *progress, *arrays, *ending, *journal, *temporary,
+    const char *folder, *progress, *arrays, *commit_record, *journal, *temporary,
         *lock_path; // in an arena
     struct lock lock;
 };
 
 // Only names the files.
-enum status shelf_locate(struct shelf *shelf, const char *logs, struct label key,
-                         struct arena *arena, struct error *error);
-bool shelf_is_used(const struct shelf *shelf);
+enum status checkpoint_files_locate(struct checkpoint_files *files, const char *logs,
+                                    struct label key, struct arena *arena, struct error *error);
+bool checkpoint_files_exist(const struct checkpoint_files *files);
 // Does nothing if it is held already.
-enum status shelf_take(struct shelf *shelf, const char *holder, struct error *error);
-void shelf_release(struct shelf *shelf);
+enum status checkpoint_files_lock(struct checkpoint_files *files, const char *holder,
+                                  struct error *error);
+void checkpoint_files_unlock(struct checkpoint_files *files);
 
-// The caller of the rest holds the shelf.
-// Both start a tape with its roster. Call tape_close whether or not they fail.
-enum status shelf_read(const struct shelf *shelf, const char *path, struct tape *tape,
-                       struct roster *roster, struct arena *arena);
-enum status shelf_write(const struct shelf *shelf, struct tape *tape, struct roster *roster);
-// Removes the checkpoint, but neither the ending nor the files beside the outputs.
-void shelf_drop_progress(const struct shelf *shelf);
+// The caller of the rest holds the files.
+// Both start a serializer with its manifest. Call serializer_close whether or not they fail.
+enum status checkpoint_files_read(const struct checkpoint_files *files, const char *path,
+                                  struct serializer *serializer, struct output_manifest *manifest,
+                                  struct arena *arena);
+enum status checkpoint_files_write(const struct checkpoint_files *files,
+                                   struct serializer *serializer, struct output_manifest *manifest);
+// Removes the checkpoint, but neither the commit_record nor the files beside the outputs.
+void checkpoint_files_drop_progress(const struct checkpoint_files *files);
 // Removes the checkpoint with those files. The caller holds no lock of an output.
-void shelf_discard(const struct shelf *shelf);
-// If there is an ending: finishes its renames, counts them, and removes all but the ending itself.
-// The caller holds no lock of an output.
-enum status shelf_recover(const struct shelf *shelf, int *renamed, struct error *error);
-struct label describe_recovery(int renamed);
+void checkpoint_files_discard(const struct checkpoint_files *files);
+// If there is an commit_record: finishes its renames, counts them, and removes all but the
+// commit_record itself. The caller holds no lock of an output.
+enum status checkpoint_files_recover(const struct checkpoint_files *files, int *renamed,
+                                     struct error *error);
+struct label checkpoint_files_describe_recovery(int renamed);
 
 #endif

@@ -5,104 +5,113 @@
 
 #include "base/system.h"
 
-double keeper_deadline(const struct keeper *keeper) {
-    return keeper->can_store ? keeper->stored_at + keeper->execution->request->checkpoint_seconds
-                             : INFINITY;
+double checkpointer_deadline(const struct checkpointer *checkpointer) {
+    return checkpointer->can_store
+               ? checkpointer->stored_at + checkpointer->execution->request->checkpoint_seconds
+               : INFINITY;
 }
 
-static void stop_storing(struct keeper *keeper, const struct error *cause) {
-    keeper->can_store = false;
-    execution_notify(keeper->execution, "going on without further checkpoints: %s", cause->message);
+static void stop_storing(struct checkpointer *checkpointer, const struct error *cause) {
+    checkpointer->can_store = false;
+    execution_notify(checkpointer->execution, "going on without further checkpoints: %s",
+                     cause->message);
 }
 
-static bool take_shelf(struct keeper *keeper) {
+static bool lock_files(struct checkpointer *checkpointer) {
     struct error error = {0};
-    if (keeper->can_store && shelf_take(&keeper->shelf, keeper->holder, &error) != STATUS_OK)
-        stop_storing(keeper, &error);
-    return keeper->can_store;
+    if (checkpointer->can_store &&
+        checkpoint_files_lock(&checkpointer->files, checkpointer->holder, &error) != STATUS_OK)
+        stop_storing(checkpointer, &error);
+    return checkpointer->can_store;
 }
 
-static enum status store_progress(struct keeper *keeper, struct error *error) {
-    struct execution *execution = keeper->execution;
-    TRY(saved_wholes_open(&keeper->wholes, execution->plan, keeper->shelf.arrays, false, error));
-    TRY(saved_wholes_update(&keeper->wholes, execution, error));
-    struct tape tape;
-    shelf_write(&keeper->shelf, &tape, &keeper->roster);
-    transfer_conditions(execution, &tape, &keeper->checked_share);
-    transfer_progress(execution, &tape, &keeper->wholes);
-    tape_seal(&tape, keeper->shelf.progress);
-    tape_close(&tape);
-    *error = tape.error;
+static enum status store_progress(struct checkpointer *checkpointer, struct error *error) {
+    struct execution *execution = checkpointer->execution;
+    TRY(saved_wholes_open(&checkpointer->wholes, execution->plan, checkpointer->files.arrays, false,
+                          error));
+    TRY(saved_wholes_update(&checkpointer->wholes, execution, error));
+    struct serializer serializer;
+    checkpoint_files_write(&checkpointer->files, &serializer, &checkpointer->manifest);
+    snapshot_serialize_conditions(execution, &serializer, &checkpointer->checked_share);
+    snapshot_serialize_progress(execution, &serializer, &checkpointer->wholes);
+    serializer_commit(&serializer, checkpointer->files.progress);
+    serializer_close(&serializer);
+    *error = serializer.error;
     return error->status;
 }
 
-enum status keeper_store(struct keeper *keeper, struct error *error) {
-    struct execution *execution = keeper->execution;
+enum status checkpointer_store(struct checkpointer *checkpointer, struct error *error) {
+    struct execution *execution = checkpointer->execution;
     struct outcome *outcome = execution->outcome;
     int64_t chunks = outcome_sum(outcome, execution->machine).chunks;
-    if (chunks == keeper->stored_chunks || !take_shelf(keeper))
+    if (chunks == checkpointer->stored_chunks || !lock_files(checkpointer))
         return STATUS_OK;
     double start = system_seconds();
     // A failed sync ends the run. The last checkpoint stays good: the next run writes all the rest
     // again, so it relies on no page that the cache has and the disk lacks.
     TRY(outputs_keep(&execution->outputs, error));
     struct error storing = {0};
-    if (store_progress(keeper, &storing) == STATUS_OK) {
-        keeper->has_checkpoint = true;
-        keeper->stored_chunks = chunks;
+    if (store_progress(checkpointer, &storing) == STATUS_OK) {
+        checkpointer->has_checkpoint = true;
+        checkpointer->stored_chunks = chunks;
         outcome->checkpoints++;
         if (execution->request->after_checkpoint)
             execution->request->after_checkpoint(execution->request->context);
     } else {
-        stop_storing(keeper, &storing);
+        stop_storing(checkpointer, &storing);
     }
-    keeper->stored_at = system_seconds();
-    outcome->checkpoint_seconds += keeper->stored_at - start;
+    checkpointer->stored_at = system_seconds();
+    outcome->checkpoint_seconds += checkpointer->stored_at - start;
     return STATUS_OK;
 }
 
-void keeper_void(struct keeper *keeper) {
-    keeper->has_checkpoint = false;
-    if (keeper->shelf.lock.path)
-        shelf_drop_progress(&keeper->shelf);
+void checkpointer_void(struct checkpointer *checkpointer) {
+    checkpointer->has_checkpoint = false;
+    if (checkpointer->files.lock.path)
+        checkpoint_files_drop_progress(&checkpointer->files);
 }
 
-static void store_ending(struct keeper *keeper) {
-    struct tape tape;
-    shelf_write(&keeper->shelf, &tape, &keeper->roster);
-    transfer_conditions(keeper->execution, &tape, &keeper->checked_share);
-    transfer_ending(keeper->execution, &tape);
-    if (tape_seal(&tape, keeper->shelf.ending) == STATUS_OK) {
-        keeper->execution->outcome->last_checkpoint = keeper->shelf.ending;
+static void store_commit_record(struct checkpointer *checkpointer) {
+    struct serializer serializer;
+    checkpoint_files_write(&checkpointer->files, &serializer, &checkpointer->manifest);
+    snapshot_serialize_conditions(checkpointer->execution, &serializer,
+                                  &checkpointer->checked_share);
+    snapshot_serialize_result(checkpointer->execution, &serializer);
+    if (serializer_commit(&serializer, checkpointer->files.commit_record) == STATUS_OK) {
+        checkpointer->execution->outcome->last_checkpoint = checkpointer->files.commit_record;
     } else {
-        unlink(keeper->shelf.ending);
-        stop_storing(keeper, &tape.error);
+        unlink(checkpointer->files.commit_record);
+        stop_storing(checkpointer, &serializer.error);
     }
-    tape_close(&tape);
+    serializer_close(&serializer);
 }
 
-static enum status make_durable(struct keeper *keeper, bool with_ending, struct error *error) {
-    struct execution *execution = keeper->execution;
+static enum status make_durable(struct checkpointer *checkpointer, bool with_commit_record,
+                                struct error *error) {
+    struct execution *execution = checkpointer->execution;
     for (size_t i = 0; i < execution->outputs.file_count; i++)
         TRY(staged_file_make_durable(&execution->outputs.files[i], error));
-    if (!with_ending)
+    if (!with_commit_record)
         return STATUS_OK;
-    TRY(roster_identify(&keeper->roster, &execution->outcome->arena, error));
-    store_ending(keeper);
+    TRY(output_manifest_identify(&checkpointer->manifest, &execution->outcome->arena, error));
+    store_commit_record(checkpointer);
     return STATUS_OK;
 }
 
-enum status keeper_publish(struct keeper *keeper, struct error *error) {
-    struct outcome *outcome = keeper->execution->outcome;
+enum status checkpointer_publish(struct checkpointer *checkpointer, struct error *error) {
+    struct outcome *outcome = checkpointer->execution->outcome;
     // One rename, after less than a checkpoint's worth of work, needs no note.
-    bool with_ending = (keeper->has_checkpoint || keeper->roster.count > 1) && take_shelf(keeper);
-    TRY(make_durable(keeper, with_ending, error));
-    // Without an ending, nothing would tell the next run that the hidden files have moved.
+    bool with_commit_record = (checkpointer->has_checkpoint || checkpointer->manifest.count > 1) &&
+                              lock_files(checkpointer);
+    TRY(make_durable(checkpointer, with_commit_record, error));
+    // Without an commit_record, nothing would tell the next run that the hidden files have moved.
     if (!outcome->last_checkpoint)
-        keeper_void(keeper);
+        checkpointer_void(checkpointer);
     bool undone = false;
-    if (roster_publish(&keeper->roster, &outcome->arena, &undone, error) == STATUS_OK || !undone)
-        keeper_void(keeper);
+    if (output_manifest_publish(&checkpointer->manifest, &outcome->arena, &undone, error) ==
+            STATUS_OK ||
+        !undone)
+        checkpointer_void(checkpointer);
     if (error->status != STATUS_OK) {
         run_conclude(outcome);
         outcome->last_checkpoint = NULL;
@@ -110,25 +119,26 @@ enum status keeper_publish(struct keeper *keeper, struct error *error) {
     return error->status;
 }
 
-void keeper_close(struct keeper *keeper) {
-    struct execution *execution = keeper->execution;
-    execution->outcome->can_resume = keeper->has_checkpoint;
-    saved_wholes_close(&keeper->wholes, execution->plan);
-    if (!keeper->has_checkpoint)
-        keeper_void(keeper);
-    outputs_close(&execution->outputs, !keeper->has_checkpoint);
-    // So whoever gets the outputs also finds the shelf free.
-    shelf_release(&keeper->shelf);
-    keeper_unlock_outputs(keeper);
+void checkpointer_close(struct checkpointer *checkpointer) {
+    struct execution *execution = checkpointer->execution;
+    execution->outcome->can_resume = checkpointer->has_checkpoint;
+    saved_wholes_close(&checkpointer->wholes, execution->plan);
+    if (!checkpointer->has_checkpoint)
+        checkpointer_void(checkpointer);
+    outputs_close(&execution->outputs, !checkpointer->has_checkpoint);
+    // So whoever gets the outputs also finds the files free.
+    checkpoint_files_unlock(&checkpointer->files);
+    checkpointer_unlock_outputs(checkpointer);
 }
 
-void keeper_unlock_outputs(struct keeper *keeper) {
-    for (size_t i = 0; i < keeper->roster.count; i++)
-        lock_release(&keeper->locks[i], keeper->has_checkpoint || keeper->locks[i].was_left);
+void checkpointer_unlock_outputs(struct checkpointer *checkpointer) {
+    for (size_t i = 0; i < checkpointer->manifest.count; i++)
+        lock_release(&checkpointer->locks[i],
+                     checkpointer->has_checkpoint || checkpointer->locks[i].was_left);
 }
 
-void keeper_abandon(struct keeper *keeper) {
-    lock_abandon(&keeper->shelf.lock);
-    for (size_t i = 0; i < keeper->roster.count; i++)
-        lock_abandon(&keeper->locks[i]);
+void checkpointer_abandon(struct checkpointer *checkpointer) {
+    lock_abandon(&checkpointer->files.lock);
+    for (size_t i = 0; i < checkpointer->manifest.count; i++)
+        lock_abandon(&checkpointer->locks[i]);
 }

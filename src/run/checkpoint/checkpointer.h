@@ -7,39 +7,39 @@
 #include "run/checkpoint/snapshot.h"
 
 // Starts zeroed but for `execution`.
-struct keeper {
+struct checkpointer {
     struct execution *execution;
     const char *holder; // names this run in locks
-    struct shelf shelf;
-    struct roster roster;
+    struct checkpoint_files files;
+    struct output_manifest manifest;
     struct lock *locks; // by file
     struct saved_wholes wholes;
-    double checked_share;  // as in transfer_conditions
+    double checked_share;  // as in snapshot_serialize_conditions
     double stored_at;      // when the last checkpoint was stored, or the work began
     int64_t stored_chunks; // that it has
     bool can_store;
-    bool has_checkpoint; // on the shelf, which this run's hidden files belong to
+    bool has_checkpoint; // on the files, which this run's hidden files belong to
 };
 
 // Opens the outputs and enters the pass to go on with. If an earlier run got to its end, this fills
-// the outcome's outputs instead. Call keeper_close whether or not it fails.
-enum status keeper_open(struct keeper *keeper, struct error *error);
+// the outcome's outputs instead. Call checkpointer_close whether or not it fails.
+enum status checkpointer_open(struct checkpointer *checkpointer, struct error *error);
 
 // When the next checkpoint is due, by system_seconds.
-double keeper_deadline(const struct keeper *keeper);
-// Fails only if the outputs cannot be put on disk. A run whose shelf cannot be written goes on.
-enum status keeper_store(struct keeper *keeper, struct error *error);
+double checkpointer_deadline(const struct checkpointer *checkpointer);
+// Fails only if the outputs cannot be put on disk. A run whose files cannot be written goes on.
+enum status checkpointer_store(struct checkpointer *checkpointer, struct error *error);
 // The work so far cannot be trusted, or leads to no result.
-void keeper_void(struct keeper *keeper);
+void checkpointer_void(struct checkpointer *checkpointer);
 
 // After outputs_finish.
-enum status keeper_publish(struct keeper *keeper, struct error *error);
+enum status checkpointer_publish(struct checkpointer *checkpointer, struct error *error);
 
 // Closes the outputs, and removes all that no checkpoint needs.
-void keeper_close(struct keeper *keeper);
+void checkpointer_close(struct checkpointer *checkpointer);
 // A lock's file stays wherever hidden files may lie.
-void keeper_unlock_outputs(struct keeper *keeper);
-// Lets go of the locks alone, for a process that may never finish ending.
-void keeper_abandon(struct keeper *keeper);
+void checkpointer_unlock_outputs(struct checkpointer *checkpointer);
+// Lets go of the locks alone, for a process that may never finish commit_record.
+void checkpointer_abandon(struct checkpointer *checkpointer);
 
 #endif

@@ -39,7 +39,7 @@ static void add_params(struct fingerprint *fingerprint, const struct job *job) {
     }
 }
 
-struct label job_key(const struct job *job) {
+struct label fingerprint_job_key(const struct job *job) {
     struct fingerprint fingerprint = {0};
     fingerprint_add_path(&fingerprint, job->path);
     add_params(&fingerprint, job);
@@ -67,7 +67,7 @@ static void add_input(struct fingerprint *fingerprint, const struct job_input *i
     }
 }
 
-struct label job_fingerprint(const struct job *job) {
+struct label fingerprint_job(const struct job *job) {
     struct fingerprint fingerprint = {0};
     fingerprint_add_text(&fingerprint, GPUBATCH_VERSION);
     fingerprint_add_text(&fingerprint, job->text);
@@ -88,7 +88,7 @@ double assured_share(struct validation validation, bool on_gpus) {
                                               : -1;
 }
 
-struct label plan_outline(const struct plan *plan) {
+struct label fingerprint_plan(const struct plan *plan) {
     struct fingerprint outline = {0};
     fingerprint_add(&outline, plan->whole, (size_t)plan->job->graph.node_count * sizeof(bool));
     for (int index = 0; index < plan->pass_count; index++) {

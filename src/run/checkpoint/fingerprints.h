@@ -6,12 +6,12 @@
 #include "plan/plan.h"
 
 // Of the job file's real path and the params: the same from night to night.
-struct label job_key(const struct job *job);
+struct label fingerprint_job_key(const struct job *job);
 // Of all that the results depend on: the job's text, params, users' kernels, the program's version,
 // the outputs' paths and each input's inode, size, mtime and ctime. The job must be valid.
-struct label job_fingerprint(const struct job *job);
+struct label fingerprint_job(const struct job *job);
 // A hash of what the passes compute, which their chunks and devices do not change.
-struct label plan_outline(const struct plan *plan);
+struct label fingerprint_plan(const struct plan *plan);
 
 // A running hash, which starts zeroed. Where each piece ends counts too.
 struct fingerprint {

@@ -1,4 +1,4 @@
-// keeper_open: what becomes of the things that an earlier run left.
+// checkpointer_open: what becomes of the things that an earlier run left.
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -11,45 +11,51 @@
 #include "run/checkpoint/checkpointer.h"
 #include "run/checkpoint/fingerprints.h"
 
-static enum status list_outputs(struct keeper *keeper, struct arena *arena, struct error *error) {
-    const struct run_request *request = keeper->execution->request;
+static enum status list_outputs(struct checkpointer *checkpointer, struct arena *arena,
+                                struct error *error) {
+    const struct run_request *request = checkpointer->execution->request;
     const struct job *job = request->plan->job;
     size_t count = request->digests_only ? 0 : job->file_count;
-    keeper->holder = arena_format(arena, "run %s of %s", request->id ? request->id : "", job->path);
-    keeper->locks = arena_allocate(arena, count, sizeof *keeper->locks);
-    keeper->roster.outputs = arena_allocate(arena, count, sizeof *keeper->roster.outputs);
-    if (!keeper->holder || !keeper->locks || !keeper->roster.outputs)
+    checkpointer->holder =
+        arena_format(arena, "run %s of %s", request->id ? request->id : "", job->path);
+    checkpointer->locks = arena_allocate(arena, count, sizeof *checkpointer->locks);
+    checkpointer->manifest.outputs =
+        arena_allocate(arena, count, sizeof *checkpointer->manifest.outputs);
+    if (!checkpointer->holder || !checkpointer->locks || !checkpointer->manifest.outputs)
         return fail_memory(error);
-    keeper->roster.count = count;
+    checkpointer->manifest.count = count;
     for (size_t i = 0; i < count; i++)
-        keeper->roster.outputs[i] =
-            (struct listed_output){.target = job->files[i].resolved, .path = job->files[i].path};
+        checkpointer->manifest.outputs[i] =
+            (struct manifest_entry){.target = job->files[i].resolved, .path = job->files[i].path};
     return STATUS_OK;
 }
 
-static enum status lock_outputs(struct keeper *keeper, struct arena *arena, struct error *error) {
-    for (size_t i = 0; i < keeper->roster.count; i++) {
-        const struct listed_output *output = &keeper->roster.outputs[i];
-        if (keeper->locks[i].path)
+static enum status lock_outputs(struct checkpointer *checkpointer, struct arena *arena,
+                                struct error *error) {
+    for (size_t i = 0; i < checkpointer->manifest.count; i++) {
+        const struct manifest_entry *output = &checkpointer->manifest.outputs[i];
+        if (checkpointer->locks[i].path)
             continue;
         // Those of the path as written: where a link leads nowhere, a disk may not be mounted.
         const char *folder = path_folder(arena, output->path);
         TRY(folder ? file_make_folders(folder, error) : fail_memory(error));
         if (access(output->target, F_OK) != 0 && errno == ENAMETOOLONG)
             return fail_system(error, STATUS_FAILED, "cannot create %s", output->path);
-        TRY(lock_output(&keeper->locks[i], output->target, output->path, keeper->holder, arena,
-                        error));
+        TRY(lock_output(&checkpointer->locks[i], output->target, output->path, checkpointer->holder,
+                        arena, error));
     }
     return STATUS_OK;
 }
 
 // Only a run that has all its outputs may cost another its checkpoint.
-static enum status claim_outputs(struct keeper *keeper, struct arena *arena, struct error *error) {
-    TRY(lock_outputs(keeper, arena, error));
-    for (size_t i = 0; i < keeper->roster.count; i++) {
-        if (keeper->locks[i].was_left)
-            hidden_files_remove_others(keeper->roster.outputs[i].target, keeper->roster.token);
-        keeper->locks[i].was_left = false;
+static enum status claim_outputs(struct checkpointer *checkpointer, struct arena *arena,
+                                 struct error *error) {
+    TRY(lock_outputs(checkpointer, arena, error));
+    for (size_t i = 0; i < checkpointer->manifest.count; i++) {
+        if (checkpointer->locks[i].was_left)
+            hidden_files_remove_others(checkpointer->manifest.outputs[i].target,
+                                       checkpointer->manifest.token);
+        checkpointer->locks[i].was_left = false;
     }
     return STATUS_OK;
 }
@@ -60,54 +66,55 @@ static void forget_counts(struct outcome *outcome) {
 }
 
 // Leaves the outcome's outputs NULL unless that run's results still stand.
-static enum status adopt_ending(struct keeper *keeper, struct error *error) {
-    struct execution *execution = keeper->execution;
+static enum status adopt_commit_record(struct checkpointer *checkpointer, struct error *error) {
+    struct execution *execution = checkpointer->execution;
     struct outcome *outcome = execution->outcome;
     int renamed = 0;
-    TRY(shelf_recover(&keeper->shelf, &renamed, error));
+    TRY(checkpoint_files_recover(&checkpointer->files, &renamed, error));
     if (renamed > 0)
-        execution_notify(execution, "%s", describe_recovery(renamed).text);
-    struct tape tape;
-    struct roster roster;
+        execution_notify(execution, "%s", checkpoint_files_describe_recovery(renamed).text);
+    struct serializer serializer;
+    struct output_manifest manifest;
     double checked_share = 0;
-    shelf_read(&keeper->shelf, keeper->shelf.ending, &tape, &roster, &outcome->arena);
-    transfer_conditions(execution, &tape, &checked_share);
-    if (tape.error.status == STATUS_OK && !roster_is_published(&roster))
-        fail(&tape.error, STATUS_FAILED, "its outputs have changed since");
+    checkpoint_files_read(&checkpointer->files, checkpointer->files.commit_record, &serializer,
+                          &manifest, &outcome->arena);
+    snapshot_serialize_conditions(execution, &serializer, &checked_share);
+    if (serializer.error.status == STATUS_OK && !output_manifest_is_published(&manifest))
+        fail(&serializer.error, STATUS_FAILED, "its outputs have changed since");
     if (!execution->request->fresh)
-        transfer_ending(execution, &tape);
-    tape_close(&tape);
+        snapshot_serialize_result(execution, &serializer);
+    serializer_close(&serializer);
     if (outcome->outputs) {
         execution_notify(execution, "resumed: an earlier run had finished all but its record");
-        outcome->last_checkpoint = keeper->shelf.ending;
+        outcome->last_checkpoint = checkpointer->files.commit_record;
         return STATUS_OK;
     }
     if (!execution->request->fresh)
         execution_notify(execution, "starting over, without the checkpoint: %s",
-                         tape.error.message);
+                         serializer.error.message);
     forget_counts(outcome);
-    unlink(keeper->shelf.ending);
+    unlink(checkpointer->files.commit_record);
     return STATUS_OK;
 }
 
-static void restore(struct keeper *keeper, struct tape *tape) {
-    struct execution *execution = keeper->execution;
-    struct staging staging = {keeper->roster.token, .resumes = true};
+static void restore(struct checkpointer *checkpointer, struct serializer *serializer) {
+    struct execution *execution = checkpointer->execution;
+    struct staging staging = {checkpointer->manifest.token, .resumes = true};
     if (outputs_open(&execution->outputs, execution->plan->job, &staging,
-                     &execution->outcome->arena, &tape->error) == STATUS_OK &&
-        saved_wholes_open(&keeper->wholes, execution->plan, keeper->shelf.arrays, true,
-                          &tape->error) == STATUS_OK)
-        transfer_progress(execution, tape, &keeper->wholes);
+                     &execution->outcome->arena, &serializer->error) == STATUS_OK &&
+        saved_wholes_open(&checkpointer->wholes, execution->plan, checkpointer->files.arrays, true,
+                          &serializer->error) == STATUS_OK)
+        snapshot_serialize_progress(execution, serializer, &checkpointer->wholes);
 }
 
-static void start_over(struct keeper *keeper) {
-    struct execution *execution = keeper->execution;
-    keeper_void(keeper);
+static void start_over(struct checkpointer *checkpointer) {
+    struct execution *execution = checkpointer->execution;
+    checkpointer_void(checkpointer);
     outputs_close(&execution->outputs, true);
-    saved_wholes_close(&keeper->wholes, execution->plan);
+    saved_wholes_close(&checkpointer->wholes, execution->plan);
     forget_counts(execution->outcome);
-    for (size_t i = 0; i < keeper->roster.count; i++)
-        hidden_files_remove(keeper->roster.outputs[i].target, keeper->roster.token);
+    for (size_t i = 0; i < checkpointer->manifest.count; i++)
+        hidden_files_remove(checkpointer->manifest.outputs[i].target, checkpointer->manifest.token);
 }
 
 static bool is_shortage(const struct error *error) {
@@ -123,37 +130,39 @@ static bool is_shortage(const struct error *error) {
 }
 
 // Fails for a cause that is not the checkpoint's, and that the next run may not meet.
-static enum status check_shortage(const struct tape *tape, struct error *error) {
-    if (tape->error.status == STATUS_INTERRUPTED || is_shortage(&tape->error))
-        *error = tape->error;
+static enum status check_shortage(const struct serializer *serializer, struct error *error) {
+    if (serializer->error.status == STATUS_INTERRUPTED || is_shortage(&serializer->error))
+        *error = serializer->error;
     return error->status;
 }
 
 // Sets `has_checkpoint` if the run goes on from it. A failure leaves it for the next run.
-static enum status adopt_progress(struct keeper *keeper, struct tape *tape, struct error *error) {
-    struct execution *execution = keeper->execution;
+static enum status adopt_progress(struct checkpointer *checkpointer, struct serializer *serializer,
+                                  struct error *error) {
+    struct execution *execution = checkpointer->execution;
     struct outcome *outcome = execution->outcome;
-    struct roster roster;
+    struct output_manifest manifest;
     double checked_share = 0;
-    shelf_read(&keeper->shelf, keeper->shelf.progress, tape, &roster, &outcome->arena);
-    transfer_conditions(execution, tape, &checked_share);
-    keeper->has_checkpoint = true;
-    TRY(check_shortage(tape, error));
-    if (tape->error.status != STATUS_OK) {
-        keeper->has_checkpoint = false;
-        shelf_discard(&keeper->shelf);
+    checkpoint_files_read(&checkpointer->files, checkpointer->files.progress, serializer, &manifest,
+                          &outcome->arena);
+    snapshot_serialize_conditions(execution, serializer, &checked_share);
+    checkpointer->has_checkpoint = true;
+    TRY(check_shortage(serializer, error));
+    if (serializer->error.status != STATUS_OK) {
+        checkpointer->has_checkpoint = false;
+        checkpoint_files_discard(&checkpointer->files);
         return STATUS_OK;
     }
-    keeper->roster.token = roster.token;
-    TRY(claim_outputs(keeper, &outcome->arena, error));
-    restore(keeper, tape);
-    TRY(check_shortage(tape, error));
-    if (tape->error.status != STATUS_OK) {
-        start_over(keeper);
+    checkpointer->manifest.token = manifest.token;
+    TRY(claim_outputs(checkpointer, &outcome->arena, error));
+    restore(checkpointer, serializer);
+    TRY(check_shortage(serializer, error));
+    if (serializer->error.status != STATUS_OK) {
+        start_over(checkpointer);
         return STATUS_OK;
     }
-    keeper->checked_share = fmin(keeper->checked_share, checked_share);
-    keeper->stored_chunks = outcome->resumed_chunks;
+    checkpointer->checked_share = fmin(checkpointer->checked_share, checked_share);
+    checkpointer->stored_chunks = outcome->resumed_chunks;
     execution_notify(execution, "resumed from a checkpoint, with %" PRId64 " chunk%s done",
                      outcome->resumed_chunks, outcome->resumed_chunks == 1 ? "" : "s");
     return STATUS_OK;
@@ -161,52 +170,55 @@ static enum status adopt_progress(struct keeper *keeper, struct tape *tape, stru
 
 // The same run may be going on in another process, and then its outputs' locks say so. If they are
 // free it has just ended, and may have left a checkpoint. Without outputs, both can go on.
-static enum status try_shelf(struct keeper *keeper, struct error *error) {
-    if (shelf_take(&keeper->shelf, keeper->holder, &(struct error){0}) == STATUS_OK)
+static enum status try_locking_files(struct checkpointer *checkpointer, struct error *error) {
+    if (checkpoint_files_lock(&checkpointer->files, checkpointer->holder, &(struct error){0}) ==
+        STATUS_OK)
         return STATUS_OK;
-    TRY(lock_outputs(keeper, &keeper->execution->outcome->arena, error));
-    keeper_unlock_outputs(keeper);
-    shelf_take(&keeper->shelf, keeper->holder, &(struct error){0});
-    return keeper->shelf.lock.path ? STATUS_OK : run_check_interrupt(error);
+    TRY(lock_outputs(checkpointer, &checkpointer->execution->outcome->arena, error));
+    checkpointer_unlock_outputs(checkpointer);
+    checkpoint_files_lock(&checkpointer->files, checkpointer->holder, &(struct error){0});
+    return checkpointer->files.lock.path ? STATUS_OK : interrupt_check(error);
 }
 
-static enum status look_on_shelf(struct keeper *keeper, struct error *error) {
-    struct execution *execution = keeper->execution;
-    if (shelf_is_used(&keeper->shelf))
-        TRY(try_shelf(keeper, error));
-    if (!keeper->shelf.lock.path)
+static enum status adopt_earlier_work(struct checkpointer *checkpointer, struct error *error) {
+    struct execution *execution = checkpointer->execution;
+    if (checkpoint_files_exist(&checkpointer->files))
+        TRY(try_locking_files(checkpointer, error));
+    if (!checkpointer->files.lock.path)
         return STATUS_OK;
-    if (access(keeper->shelf.ending, F_OK) == 0)
-        return adopt_ending(keeper, error);
-    if (execution->request->fresh || access(keeper->shelf.progress, F_OK) != 0) {
-        shelf_discard(&keeper->shelf);
+    if (access(checkpointer->files.commit_record, F_OK) == 0)
+        return adopt_commit_record(checkpointer, error);
+    if (execution->request->fresh || access(checkpointer->files.progress, F_OK) != 0) {
+        checkpoint_files_discard(&checkpointer->files);
         return STATUS_OK;
     }
-    struct tape tape;
-    if (adopt_progress(keeper, &tape, error) == STATUS_OK && !keeper->has_checkpoint)
+    struct serializer serializer;
+    if (adopt_progress(checkpointer, &serializer, error) == STATUS_OK &&
+        !checkpointer->has_checkpoint)
         execution_notify(execution, "starting over, without the checkpoint: %s",
-                         tape.error.message);
-    tape_close(&tape);
+                         serializer.error.message);
+    serializer_close(&serializer);
     return error->status;
 }
 
-enum status keeper_open(struct keeper *keeper, struct error *error) {
-    struct execution *execution = keeper->execution;
+enum status checkpointer_open(struct checkpointer *checkpointer, struct error *error) {
+    struct execution *execution = checkpointer->execution;
     const struct run_request *request = execution->request;
     struct arena *arena = &execution->outcome->arena;
-    keeper->checked_share = assured_share(execution->validation, execution->has_gpus);
-    TRY(list_outputs(keeper, arena, error));
+    checkpointer->checked_share = assured_share(execution->validation, execution->has_gpus);
+    TRY(list_outputs(checkpointer, arena, error));
     if (request->logs && !request->digests_only) {
-        TRY(shelf_locate(&keeper->shelf, request->logs, job_key(request->plan->job), arena, error));
-        keeper->can_store = true;
-        TRY(look_on_shelf(keeper, error));
+        TRY(checkpoint_files_locate(&checkpointer->files, request->logs,
+                                    fingerprint_job_key(request->plan->job), arena, error));
+        checkpointer->can_store = true;
+        TRY(adopt_earlier_work(checkpointer, error));
     }
-    keeper->stored_at = system_seconds();
-    if (keeper->has_checkpoint || execution->outcome->outputs)
+    checkpointer->stored_at = system_seconds();
+    if (checkpointer->has_checkpoint || execution->outcome->outputs)
         return STATUS_OK;
-    keeper->roster.token = system_random_word() | 1;
-    TRY(claim_outputs(keeper, arena, error));
-    struct staging staging = {.token = keeper->roster.token};
+    checkpointer->manifest.token = system_random_word() | 1;
+    TRY(claim_outputs(checkpointer, arena, error));
+    struct staging staging = {.token = checkpointer->manifest.token};
     TRY(outputs_open(&execution->outputs, request->plan->job,
                      request->digests_only ? NULL : &staging, arena, error));
     return execution_enter_pass(execution, 0, error);

@@ -96,75 +96,78 @@ void saved_wholes_close(struct saved_wholes *saved, const struct plan *plan) {
     *saved = (struct saved_wholes){0};
 }
 
-void transfer_conditions(const struct execution *execution, struct tape *tape,
-                         double *checked_share) {
-    tape_match(tape, job_fingerprint(execution->plan->job),
-               "the job, an input, a kernel or the program has changed since");
-    tape_move(tape, checked_share, sizeof *checked_share);
-    if (tape->reading && assured_share(execution->validation, true) > *checked_share)
-        fail(&tape->error, STATUS_FAILED, "less of its work was validated than is asked for now");
+void snapshot_serialize_conditions(const struct execution *execution, struct serializer *serializer,
+                                   double *checked_share) {
+    serialize_match(serializer, fingerprint_job(execution->plan->job),
+                    "the job, an input, a kernel or the program has changed since");
+    serialize_bytes(serializer, checked_share, sizeof *checked_share);
+    if (serializer->reading && assured_share(execution->validation, true) > *checked_share)
+        fail(&serializer->error, STATUS_FAILED,
+             "less of its work was validated than is asked for now");
 }
 
-static void transfer_counts(struct execution *execution, struct tape *tape) {
+static void serialize_counts(struct execution *execution, struct serializer *serializer) {
     struct outcome *outcome = execution->outcome;
-    struct tally all = outcome_sum(outcome, execution->machine);
-    tape_move(tape, &all.chunks, sizeof all.chunks);
-    tape_move(tape, &all.checked, sizeof all.checked);
-    tape_move(tape, &all.on_gpu, sizeof all.on_gpu);
-    if (tape->reading) {
+    struct work_totals all = outcome_sum(outcome, execution->machine);
+    serialize_bytes(serializer, &all.chunks, sizeof all.chunks);
+    serialize_bytes(serializer, &all.checked, sizeof all.checked);
+    serialize_bytes(serializer, &all.on_gpu, sizeof all.on_gpu);
+    if (serializer->reading) {
         outcome->resumed_from_gpu = all.on_gpu;
         outcome->resumed_chunks = all.chunks;
         outcome->resumed_checked = all.checked;
     }
 }
 
-void transfer_progress(struct execution *execution, struct tape *tape, struct saved_wholes *saved) {
+void snapshot_serialize_progress(struct execution *execution, struct serializer *serializer,
+                                 struct saved_wholes *saved) {
     const struct plan *plan = execution->plan;
     int index = execution->pass_index, threads = execution->machine->threads;
-    tape_match(tape, plan_outline(plan), "these memory budgets call for other passes");
-    transfer_counts(execution, tape);
-    tape_move(tape, &index, sizeof index);
-    if (tape->reading && tape->error.status == STATUS_OK)
-        execution_enter_pass(execution, index, &tape->error);
-    if (tape->error.status != STATUS_OK)
+    serialize_match(serializer, fingerprint_plan(plan),
+                    "these memory budgets call for other passes");
+    serialize_counts(execution, serializer);
+    serialize_bytes(serializer, &index, sizeof index);
+    if (serializer->reading && serializer->error.status == STATUS_OK)
+        execution_enter_pass(execution, index, &serializer->error);
+    if (serializer->error.status != STATUS_OK)
         return;
-    tape_rows(tape, &execution->done);
+    serialize_rows(serializer, &execution->done);
     if (execution->pass)
-        tape_move(tape, execution->totals, pass_state_bytes(execution->pass));
+        serialize_bytes(serializer, execution->totals, pass_state_bytes(execution->pass));
     for (int id = 0; id < plan->job->graph.node_count; id++)
         if (plan->whole[id])
-            digest_transfer(&saved->of[id].digest, tape,
-                            (struct kept_bytes){.path = saved->path,
-                                                .descriptor = saved->descriptor,
-                                                .start = saved->of[id].offset,
-                                                .copy = execution->wholes[id]},
-                            threads);
-    outputs_transfer(&execution->outputs, tape, threads);
+            digest_serialize(&saved->of[id].digest, serializer,
+                             (struct kept_bytes){.path = saved->path,
+                                                 .descriptor = saved->descriptor,
+                                                 .start = saved->of[id].offset,
+                                                 .copy = execution->wholes[id]},
+                             threads);
+    outputs_serialize(&execution->outputs, serializer, threads);
 }
 
-static void transfer_result(struct output_outcome *result, const struct job_output *wanted,
-                            struct tape *tape, struct arena *arena) {
-    tape_move(tape, &result->shape, sizeof result->shape);
-    tape_move(tape, &result->digest, sizeof result->digest);
-    if (!wanted->print || tape->error.status != STATUS_OK)
+static void serialize_output_result(struct output_outcome *result, const struct job_output *wanted,
+                                    struct serializer *serializer, struct arena *arena) {
+    serialize_bytes(serializer, &result->shape, sizeof result->shape);
+    serialize_bytes(serializer, &result->digest, sizeof result->digest);
+    if (!wanted->print || serializer->error.status != STATUS_OK)
         return;
     size_t bytes = (size_t)shape_elements(&result->shape) * dtypes[wanted->node->dtype].size;
-    if (tape->reading && !(result->values = arena_allocate(arena, bytes, 1)))
-        fail_memory(&tape->error);
-    tape_move(tape, result->values, bytes);
+    if (serializer->reading && !(result->values = arena_allocate(arena, bytes, 1)))
+        fail_memory(&serializer->error);
+    serialize_bytes(serializer, result->values, bytes);
 }
 
-void transfer_ending(struct execution *execution, struct tape *tape) {
+void snapshot_serialize_result(struct execution *execution, struct serializer *serializer) {
     const struct job *job = execution->plan->job;
     struct outcome *outcome = execution->outcome;
-    transfer_counts(execution, tape);
+    serialize_counts(execution, serializer);
     struct output_outcome *results =
-        tape->reading ? arena_allocate(&outcome->arena, job->output_count, sizeof *results)
-                      : outcome->outputs;
+        serializer->reading ? arena_allocate(&outcome->arena, job->output_count, sizeof *results)
+                            : outcome->outputs;
     if (!results)
-        fail_memory(&tape->error);
+        fail_memory(&serializer->error);
     for (size_t i = 0; results && i < job->output_count; i++)
-        transfer_result(&results[i], &job->outputs[i], tape, &outcome->arena);
-    if (tape->reading && tape->error.status == STATUS_OK)
+        serialize_output_result(&results[i], &job->outputs[i], serializer, &outcome->arena);
+    if (serializer->reading && serializer->error.status == STATUS_OK)
         outcome->outputs = results;
 }

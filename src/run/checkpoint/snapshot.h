@@ -1,4 +1,4 @@
-// What checkpoints and endings hold after their roster, in both directions (store/serializer.h).
+// What checkpoints and endings hold after their manifest, in both directions (store/serializer.h).
 #ifndef GPUBATCH_RUN_CHECKPOINT_SNAPSHOT_H
 #define GPUBATCH_RUN_CHECKPOINT_SNAPSHOT_H
 
@@ -23,11 +23,12 @@ void saved_wholes_close(struct saved_wholes *saved, const struct plan *plan);
 
 // What must hold for the work to be taken over: the job, its inputs, and enough validation.
 // `checked_share` is the least assured_share of any part of that work.
-void transfer_conditions(const struct execution *execution, struct tape *tape,
-                         double *checked_share);
-// Between two rounds. To read it, the outputs are reopened and the pass is not yet entered.
-void transfer_progress(struct execution *execution, struct tape *tape, struct saved_wholes *saved);
+void snapshot_serialize_conditions(const struct execution *execution, struct serializer *serializer,
+                                   double *checked_share);
+// Between two epochs. To read it, the outputs are reopened and the pass is not yet entered.
+void snapshot_serialize_progress(struct execution *execution, struct serializer *serializer,
+                                 struct saved_wholes *saved);
 // When all outputs are known.
-void transfer_ending(struct execution *execution, struct tape *tape);
+void snapshot_serialize_result(struct execution *execution, struct serializer *serializer);
 
 #endif

@@ -14,10 +14,10 @@
 // A heading and its bytes must not be parted by another thread's.
 static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
 
-static void send_parcel(struct parcel parcel, const void *bytes) {
+static void send_message(struct message message, const void *bytes) {
     pthread_mutex_lock(&sending);
-    ranks_send(LEADER, &parcel, sizeof parcel);
-    ranks_send(LEADER, bytes, parcel.bytes);
+    ranks_send(LEADER, &message, sizeof message);
+    ranks_send(LEADER, bytes, message.bytes);
     pthread_mutex_unlock(&sending);
 }
 
@@ -25,44 +25,45 @@ static void forward_output(const struct job_output *wanted, size_t index, struct
                            const char *elements) {
     int64_t size = (int64_t)dtypes[wanted->node->dtype].size;
     int64_t unit = wanted->is_selection ? wanted->node->shape.lengths[1] : 1;
-    int64_t step = max_int64(PARCEL_BYTES / size / max_int64(unit, 1), 1) * unit;
+    int64_t step = max_int64(MESSAGE_BYTES / size / max_int64(unit, 1), 1) * unit;
     for (int64_t done = 0; done < span.count; done += step) {
         struct span piece = {span.first + done, min_int64(step, span.count - done)};
-        send_parcel((struct parcel){PARCEL_OUTPUT, (int)index, piece, (size_t)(piece.count * size)},
-                    elements + done * size);
+        send_message(
+            (struct message){MESSAGE_OUTPUT, (int)index, piece, (size_t)(piece.count * size)},
+            elements + done * size);
     }
 }
 
-struct courier {
+struct messenger {
     struct execution *execution;
     int64_t told_rows; // guarded by `sending`
-    bool ended;        // likewise; nothing may follow the last parcel
+    bool ended;        // likewise; nothing may follow the last message
 };
 
-static void send_progress(struct courier *courier, bool last) {
+static void send_progress(struct messenger *messenger, bool last) {
     pthread_mutex_lock(&sending);
-    int64_t rows = atomic_load(&courier->execution->outcome->progress.rows);
-    struct parcel parcel = {PARCEL_PROGRESS, .span.count = rows - courier->told_rows};
-    if (!courier->ended && parcel.span.count > 0)
-        ranks_send(LEADER, &parcel, sizeof parcel);
-    courier->told_rows = rows;
-    courier->ended |= last;
+    int64_t rows = atomic_load(&messenger->execution->outcome->progress.rows);
+    struct message message = {MESSAGE_PROGRESS, .span.count = rows - messenger->told_rows};
+    if (!messenger->ended && message.span.count > 0)
+        ranks_send(LEADER, &message, sizeof message);
+    messenger->told_rows = rows;
+    messenger->ended |= last;
     pthread_mutex_unlock(&sending);
 }
 
 static void *await_stop(void *context) {
-    struct courier *courier = context;
+    struct messenger *messenger = context;
     for (int64_t polls = 1; ranks_poll() < 0; polls++) {
         usleep(POLL_MICROSECONDS);
         if (polls % POLLS_PER_PROGRESS == 0)
-            send_progress(courier, false);
+            send_progress(messenger, false);
     }
     bool cancels = false;
     ranks_receive(LEADER, &cancels, sizeof cancels);
-    close_round(courier->execution);
+    close_epoch(messenger->execution);
     // The leader has the cause. Its own error outranks this one, or came first.
     if (cancels)
-        execution_report(courier->execution,
+        execution_report(messenger->execution,
                          &(struct error){STATUS_INTERRUPTED, .message = "stopped by rank 0"});
     return NULL;
 }
@@ -75,55 +76,57 @@ static void send_rows(const struct execution *execution, struct span rows, struc
         if (sink->kind != SINK_WHOLE)
             continue;
         struct span bytes = sink_bytes(pass, sink, spans);
-        send_parcel((struct parcel){PARCEL_WHOLE, sink->node->id, bytes, (size_t)bytes.count},
-                    execution->wholes[sink->node->id] + bytes.first);
+        send_message((struct message){MESSAGE_ARRAY, sink->node->id, bytes, (size_t)bytes.count},
+                     execution->wholes[sink->node->id] + bytes.first);
     }
-    send_parcel((struct parcel){PARCEL_ROWS, .span = rows}, NULL);
+    send_message((struct message){MESSAGE_ROWS, .span = rows}, NULL);
 }
 
-static void send_ending(struct execution *execution, double seconds) {
+static void send_report(struct execution *execution, double seconds) {
     const struct machine *machine = execution->machine;
     struct outcome *outcome = execution->outcome;
-    struct rank_ending ending = {.signalled = run_is_interrupted(),
+    struct rank_report report = {.signalled = interrupt_is_requested(),
                                  .seconds = seconds,
                                  .worker_count = machine->entry_count};
     struct worker_outcome workers[MAX_DEVICE_ENTRIES];
-    // In every round: this rank may read copies, of which a checkpoint knows nothing. A change
+    // In every epoch: this rank may read copies, of which a checkpoint knows nothing. A change
     // explains any other failure.
-    check_inputs(execution->plan->job, &ending.error);
+    check_inputs(execution->plan->job, &report.error);
     pthread_mutex_lock(&execution->lock);
-    if (ending.error.status == STATUS_OK)
-        ending.error = outcome->error;
-    memcpy(ending.stage_seconds, outcome->stage_seconds, sizeof ending.stage_seconds);
+    if (report.error.status == STATUS_OK)
+        report.error = outcome->error;
+    memcpy(report.stage_seconds, outcome->stage_seconds, sizeof report.stage_seconds);
     for (int i = 0; i < machine->entry_count; i++)
         workers[i] = describe_worker(machine, outcome, i);
     pthread_mutex_unlock(&execution->lock);
-    send_parcel((struct parcel){PARCEL_ENDING, .bytes = sizeof ending}, &ending);
+    send_message((struct message){MESSAGE_REPORT, .bytes = sizeof report}, &report);
     ranks_send(LEADER, workers, (size_t)machine->entry_count * sizeof *workers);
 }
 
-static void serve_round(struct execution *execution) {
+static void serve_epoch(struct execution *execution) {
     const struct pass *pass = execution->pass;
-    struct courier courier = {execution, atomic_load(&execution->outcome->progress.rows), false};
+    struct messenger messenger = {execution, atomic_load(&execution->outcome->progress.rows),
+                                  false};
     double start = system_seconds();
-    execution->round_deadline = INFINITY;
-    pthread_t thread = start_courier(await_stop, &courier);
-    run_round(execution);
+    execution->epoch_deadline = INFINITY;
+    pthread_t thread = protocol_start_thread(await_stop, &messenger);
+    run_epoch(execution);
     double seconds = system_seconds() - start;
-    send_progress(&courier, true);
+    send_progress(&messenger, true);
     if (pass) {
-        struct span *spans = require_memory(calloc((size_t)pass->window_count + 1, sizeof *spans));
-        for (size_t i = 0; i < execution->round_done.count; i++)
-            send_rows(execution, execution->round_done.spans[i], spans);
+        struct span *spans =
+            ranks_require_memory(calloc((size_t)pass->window_count + 1, sizeof *spans));
+        for (size_t i = 0; i < execution->epoch_done.count; i++)
+            send_rows(execution, execution->epoch_done.spans[i], spans);
         free(spans);
     }
-    send_ending(execution, seconds);
+    send_report(execution, seconds);
     pthread_join(thread, NULL);
-    meeting_merge(execution);
+    protocol_merge(execution);
 }
 
-void follow_rounds(struct execution *execution) {
-    struct meeting meeting = {0};
+void follower_serve(struct execution *execution) {
+    struct shared_state shared = {0};
     struct error error = {0};
     if (outputs_open_forwarding(&execution->outputs, execution->plan->job, forward_output,
                                 &execution->outcome->arena, &error) != STATUS_OK)
@@ -133,11 +136,11 @@ void follow_rounds(struct execution *execution) {
         ranks_broadcast(&order, sizeof order);
         if (order.dismisses)
             break;
-        // Each round's states start from nothing: the leader has those of the last.
+        // Each epoch's states start from nothing: the leader has those of the last.
         if (execution_enter_pass(execution, order.pass_index, &error) != STATUS_OK)
             ranks_abort(&error);
-        meeting_share(&meeting, execution, order);
-        serve_round(execution);
+        protocol_share(&shared, execution, order);
+        serve_epoch(execution);
     }
-    meeting_free(&meeting);
+    protocol_free(&shared);
 }

@@ -3,21 +3,21 @@
 #include <errno.h>
 #include <stdlib.h>
 
-void abort_for_memory(void) {
+void ranks_abort_for_memory(void) {
     struct error error = {0};
     fail_memory(&error);
     ranks_abort(&error);
 }
 
-void *require_memory(void *pointer) {
+void *ranks_require_memory(void *pointer) {
     if (!pointer)
-        abort_for_memory();
+        ranks_abort_for_memory();
     return pointer;
 }
 
-static void share_wholes(struct meeting *meeting, const struct execution *execution) {
-    for (; meeting->shared_passes < execution->pass_index; meeting->shared_passes++) {
-        const struct pass *pass = &execution->plan->passes[meeting->shared_passes];
+static void share_wholes(struct shared_state *shared, const struct execution *execution) {
+    for (; shared->shared_passes < execution->pass_index; shared->shared_passes++) {
+        const struct pass *pass = &execution->plan->passes[shared->shared_passes];
         for (int i = 0; i < pass->sink_count; i++)
             if (sink_fills_whole(&pass->sinks[i]))
                 ranks_broadcast(execution->wholes[pass->sinks[i].node->id],
@@ -25,36 +25,37 @@ static void share_wholes(struct meeting *meeting, const struct execution *execut
     }
 }
 
-void meeting_share(struct meeting *meeting, struct execution *execution, struct order order) {
-    struct row_set *left = &meeting->left;
-    execution->round_rows.count = 0;
+void protocol_share(struct shared_state *shared, struct execution *execution, struct order order) {
+    struct row_set *left = &shared->left;
+    execution->epoch_rows.count = 0;
     if (!execution->pass)
         return;
-    share_wholes(meeting, execution);
+    share_wholes(shared, execution);
     if (ranks_own() != LEADER) {
         free(left->spans);
-        free(meeting->shares);
-        *left = (struct row_set){require_memory(calloc(order.span_count, sizeof(struct span))),
-                                 order.span_count, order.span_count};
-        meeting->shares = require_memory(calloc((size_t)ranks_count(), sizeof(struct span)));
+        free(shared->shares);
+        *left =
+            (struct row_set){ranks_require_memory(calloc(order.span_count, sizeof(struct span))),
+                             order.span_count, order.span_count};
+        shared->shares = ranks_require_memory(calloc((size_t)ranks_count(), sizeof(struct span)));
     }
     ranks_broadcast(left->spans, left->count * sizeof(struct span));
-    ranks_broadcast(meeting->shares, (size_t)ranks_count() * sizeof(struct span));
-    if (!row_set_part(left, meeting->shares[ranks_own()], &execution->round_rows))
-        abort_for_memory();
+    ranks_broadcast(shared->shares, (size_t)ranks_count() * sizeof(struct span));
+    if (!row_set_part(left, shared->shares[ranks_own()], &execution->epoch_rows))
+        ranks_abort_for_memory();
 }
 
-void meeting_merge(struct execution *execution) {
+void protocol_merge(struct execution *execution) {
     for (int i = 0; execution->pass && i < execution->pass->state_count; i++)
         ranks_merge(&execution->pass->states[i].accumulator, execution_total(execution, i));
 }
 
-void meeting_free(struct meeting *meeting) {
-    row_set_free(&meeting->left);
-    free(meeting->shares);
+void protocol_free(struct shared_state *shared) {
+    row_set_free(&shared->left);
+    free(shared->shares);
 }
 
-pthread_t start_courier(void *(*attend)(void *context), void *context) {
+pthread_t protocol_start_thread(void *(*attend)(void *context), void *context) {
     pthread_t thread;
     errno = pthread_create(&thread, NULL, attend, context);
     if (errno != 0) {
@@ -65,8 +66,8 @@ pthread_t start_courier(void *(*attend)(void *context), void *context) {
     return thread;
 }
 
-void close_round(struct execution *execution) {
+void close_epoch(struct execution *execution) {
     pthread_mutex_lock(&execution->lock);
-    execution->round_deadline = 0;
+    execution->epoch_deadline = 0;
     pthread_mutex_unlock(&execution->lock);
 }

@@ -1,9 +1,9 @@
-// How ranks share a round (run/epoch.h). Only this folder includes it.
+// How ranks share an epoch (run/epoch.h). Only this folder includes it.
 //
 // 1. The leader broadcasts an order, the whole arrays that the others lack, the rows that are left,
 //    and each rank's share of those.
-// 2. Every rank runs its share. Followers send their results to the leader in parcels, and a last
-//    parcel when they have ended.
+// 2. Every rank runs its share. Followers send their results to the leader in messages, and a last
+//    message when they have ended.
 // 3. The leader sends each follower one stop: when a checkpoint is due, when the run fails, or when
 //    a rank has run out of rows, so that the rest can be shared out again by speed.
 // 4. The states merge into the leader's, by a reduction.
@@ -13,7 +13,7 @@
 #include "machine/ranks.h"
 #include "run/execution.h"
 
-#define PARCEL_BYTES (4 << 20) // unless one block of a selection is larger
+#define MESSAGE_BYTES (4 << 20) // unless one block of a selection is larger
 
 struct order {
     bool dismisses; // the run is over
@@ -22,23 +22,23 @@ struct order {
     size_t span_count;
 };
 
-enum parcel_kind {
-    PARCEL_OUTPUT,   // `span` of the elements of output `index`
-    PARCEL_WHOLE,    // `span` of the bytes of whole array `index`
-    PARCEL_PROGRESS, // `span.count` more rows are done
-    PARCEL_ROWS,     // `span` of the pass's rows is done
-    PARCEL_ENDING,   // a rank_ending, and then its workers
+enum message_kind {
+    MESSAGE_OUTPUT,   // `span` of the elements of output `index`
+    MESSAGE_ARRAY,    // `span` of the bytes of whole array `index`
+    MESSAGE_PROGRESS, // `span.count` more rows are done
+    MESSAGE_ROWS,     // `span` of the pass's rows is done
+    MESSAGE_REPORT,   // a rank_report, and then its workers
 };
 
-// The heading of a parcel. Its `bytes` follow as a message of their own.
-struct parcel {
-    enum parcel_kind kind;
+// The heading of a message. Its `bytes` follow as a message of their own.
+struct message {
+    enum message_kind kind;
     int index;
     struct span span;
     size_t bytes;
 };
 
-struct rank_ending {
+struct rank_report {
     struct error error;
     bool signalled;
     double seconds;
@@ -47,21 +47,21 @@ struct rank_ending {
 };
 
 // What all ranks keep. Starts zeroed.
-struct meeting {
+struct shared_state {
     int shared_passes; // whose whole arrays all ranks have
     struct row_set left;
     struct span *shares; // by rank, as row_set_part counts
 };
 
-_Noreturn void abort_for_memory(void);
+_Noreturn void ranks_abort_for_memory(void);
 
-// Step 1 after the order, and step 4. The first leaves this rank's rows in `round_rows`.
-void meeting_share(struct meeting *meeting, struct execution *execution, struct order order);
-void meeting_merge(struct execution *execution);
-void meeting_free(struct meeting *meeting);
+// Step 1 after the order, and step 4. The first leaves this rank's rows in `epoch_rows`.
+void protocol_share(struct shared_state *shared, struct execution *execution, struct order order);
+void protocol_merge(struct execution *execution);
+void protocol_free(struct shared_state *shared);
 
-// Starts the thread that attends to messages during a round.
-pthread_t start_courier(void *(*attend)(void *context), void *context);
-void close_round(struct execution *execution);
+// Starts the thread that attends to messages during an epoch.
+pthread_t protocol_start_thread(void *(*attend)(void *context), void *context);
+void close_epoch(struct execution *execution);
 
 #endif
