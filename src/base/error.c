@@ -21,6 +21,8 @@ static bool record(struct error *error, enum status status, const char *format, 
     if (error->status != STATUS_OK)
         return false;
     error->status = status;
+    error->cause = CAUSE_OTHER;
+    error->system_errno = 0;
     error->located = false;
     vsnprintf(error->message, sizeof error->message, format, arguments);
     bool passes_one_on = strcmp(format, "%s") == 0;
@@ -44,6 +46,15 @@ enum status fail(struct error *error, enum status status, const char *format, ..
     return error->status;
 }
 
+enum status fail_because(struct error *error, enum cause cause, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (record(error, STATUS_FAILED, format, arguments))
+        error->cause = cause;
+    va_end(arguments);
+    return error->status;
+}
+
 enum status fail_at(struct error *error, struct place place, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -54,35 +65,47 @@ enum status fail_at(struct error *error, struct place place, const char *format,
 }
 
 enum status fail_system(struct error *error, enum status status, const char *format, ...) {
-    int cause = errno;
+    int number = errno;
     va_list arguments;
     va_start(arguments, format);
-    if (record(error, cause == ENOMEM ? STATUS_FAILED : status, format, arguments)) {
+    if (record(error, number == ENOMEM ? STATUS_FAILED : status, format, arguments)) {
         char buffer[128];
+        error->cause = CAUSE_SYSTEM_CALL;
+        error->system_errno = number;
         append(error, ": ");
-        append(error, strerror_r(cause, buffer, sizeof buffer));
+        append(error, strerror_r(number, buffer, sizeof buffer));
     }
     va_end(arguments);
     return error->status;
 }
 
 enum status fail_memory(struct error *error) {
-    return fail(error, STATUS_FAILED, "out of host memory");
+    return fail_because(error, CAUSE_HOST_MEMORY, "out of host memory");
 }
 
 enum status error_locate(struct error *error, struct place place) {
     if (error->status == STATUS_OK || error->located || !place.file)
         return error->status;
-    struct error cause = *error;
+    struct error bare = *error;
     if (place.line > 0)
         snprintf(error->message, sizeof error->message, "%s:%d:%d: ", place.file, place.line,
                  place.column);
     else
         snprintf(error->message, sizeof error->message, "%s: ", place.file);
     escape_line_feeds(error);
-    append(error, cause.message);
+    append(error, bare.message);
     error->located = true;
     return error->status;
+}
+
+bool error_is_of_gpu(const struct error *error) {
+    return error->cause == CAUSE_GPU_FAULT || error->cause == CAUSE_GPU_HANG;
+}
+
+bool error_is_shortage(const struct error *error) {
+    int number = error->system_errno;
+    return error->cause == CAUSE_HOST_MEMORY || number == ENOMEM || number == ENOSPC ||
+           number == EDQUOT || number == EMFILE || number == ENFILE;
 }
 
 const char *status_name(enum status status) {

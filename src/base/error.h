@@ -1,4 +1,5 @@
-// Statuses and error messages. A function that can fail returns a status and fills an error.
+// This header says how failures are passed on: a function that can fail returns a status and fills
+// an error. The error's message is for people; code decides by its status, cause and errno.
 #ifndef GPUBATCH_BASE_ERROR_H
 #define GPUBATCH_BASE_ERROR_H
 
@@ -7,7 +8,7 @@
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-// The values are the program's exit statuses.
+// The values of a status are the program's exit statuses.
 enum status {
     STATUS_OK = 0,
     STATUS_EXPECTATION_FAILED = 1,
@@ -23,11 +24,21 @@ struct place {
     int line, column;
 };
 
-// Starts zeroed. The first failure stays: later ones, from clean-up say, do not replace it.
+// The class of a failure, set where it happens, for the callers that treat some classes apart.
+enum cause {
+    CAUSE_OTHER,
+    CAUSE_SYSTEM_CALL, // `system_errno` says more
+    CAUSE_HOST_MEMORY, // an allocation on the host failed
+    CAUSE_GPU_FAULT,   // a call to one GPU failed
+    CAUSE_GPU_HANG,    // a call to one GPU did not return in time
+};
+
+// An error starts zeroed. It keeps its first failure: a later one, from clean-up say, is ignored.
 struct error {
     enum status status;
-    bool located; // the message starts with its place
-    bool of_gpu;  // a GPU failed or hung, so the work may go on without it
+    enum cause cause;
+    int system_errno; // errno of a failed system call, or 0
+    bool located;     // the message starts with its place
     char message[2048];
 };
 
@@ -42,10 +53,13 @@ struct error {
 // Each of these records a failure and returns the error's status.
 enum status fail(struct error *error, enum status status, const char *format, ...)
     PRINTF_LIKE(3, 4);
-// Bad input: STATUS_INVALID, as "file:line:column: cause".
+// This one is for STATUS_FAILED with a known cause.
+enum status fail_because(struct error *error, enum cause cause, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+// This one is for bad input: STATUS_INVALID, with the message "file:line:column: what".
 enum status fail_at(struct error *error, struct place place, const char *format, ...)
     PRINTF_LIKE(3, 4);
-// Appends ": " and the text of errno.
+// This one keeps errno, and appends ": " and its text to the message.
 enum status fail_system(struct error *error, enum status status, const char *format, ...)
     PRINTF_LIKE(3, 4);
 enum status fail_memory(struct error *error);
@@ -53,7 +67,12 @@ enum status fail_memory(struct error *error);
 // Puts `place` before a message that has none yet. Returns the error's status.
 enum status error_locate(struct error *error, struct place place);
 
-// The name that run records give a status.
+// Returns whether a GPU failed or hung, so that the work may go on without it.
+bool error_is_of_gpu(const struct error *error);
+// Returns whether memory, disk space or descriptors ran out, which may not happen next time.
+bool error_is_shortage(const struct error *error);
+
+// Returns the name that run records give a status.
 const char *status_name(enum status status);
 
 #endif

@@ -24,7 +24,7 @@ bool point_is_handed_over(struct point *point) {
     if (!point->outcome.gpu_failed || !can_restart(point->series) || interrupt_is_requested())
         return false;
     // If something graver ended the run, CUDA is still of no use to the next.
-    bool goes_on = point->outcome.error.of_gpu && blame(point);
+    bool goes_on = error_is_of_gpu(&point->outcome.error) && blame(point);
     atomic_store(&point->series->batch->halted, true);
     return goes_on;
 }
@@ -36,7 +36,7 @@ void point_abandon(void *context, const struct outcome *outcome) {
         ranks_abort(&outcome->error);
     if (!can_restart(series) || interrupt_is_requested())
         failover_exit(series->failover, print_failure(&outcome->error));
-    if (!outcome->error.of_gpu || !blame(point))
+    if (!error_is_of_gpu(&outcome->error) || !blame(point))
         failover_lose(series->failover, point->key, &outcome->error);
     lock_abandon(&series->journal->checkpoint_files.lock);
     supervisor_request_restart();

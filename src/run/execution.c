@@ -28,7 +28,7 @@ enum status interrupt_check(struct error *error) {
 static int gravity(const struct error *error) {
     if (error->status == STATUS_OK)
         return 0;
-    if (error->status == STATUS_INTERRUPTED || error->of_gpu)
+    if (error->status == STATUS_INTERRUPTED || error_is_of_gpu(error))
         return 1;
     return error->status == STATUS_MISMATCH ? 3 : 2;
 }
@@ -40,7 +40,7 @@ static void report(struct execution *execution, int entry, const struct error *e
         outcome->error = *error;
         outcome->faulty_entry = entry;
     }
-    outcome->gpu_failed |= error->of_gpu;
+    outcome->gpu_failed |= error_is_of_gpu(error);
     if (gravity(error) > 1)
         atomic_store(&execution->spoiled, true);
     atomic_store(&execution->cancelled, true);
@@ -53,7 +53,6 @@ void execution_report(struct execution *execution, const struct error *error) {
 }
 
 void execution_report_fault(struct execution *execution, int entry, struct error *error) {
-    error->of_gpu = true;
     report(execution, entry, error);
 }
 

@@ -34,8 +34,8 @@ static bool rest(struct watchdog *watchdog, double seconds) {
 
 static void give_up(struct execution *execution, int entry, double seconds) {
     struct error error = {0};
-    fail(&error, STATUS_FAILED, "device %s: hung: no answer for %g s (--gpu-timeout)",
-         machine_entry_name(&execution->machine->entries[entry]).text, seconds);
+    fail_because(&error, CAUSE_GPU_HANG, "device %s: hung: no answer for %g s (--gpu-timeout)",
+                 machine_entry_name(&execution->machine->entries[entry]).text, seconds);
     execution_report_fault(execution, entry, &error);
     execution_abandon(execution);
 }

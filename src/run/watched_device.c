@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "run/watchdog.h"
 
@@ -16,11 +15,10 @@ static struct device *enter(struct device *device) {
     return watched->gpu;
 }
 
-// A failure of CUDA names its device. One of the host, such as its memory's, does not.
 static enum status leave(struct device *device, enum status status, struct error *error) {
     const struct watched *watched = (struct watched *)device;
     watchdog_note_call(watched->execution->watchdog, watched->entry);
-    if (status == STATUS_FAILED && strncmp(error->message, "device ", strlen("device ")) == 0)
+    if (status != STATUS_OK && error_is_of_gpu(error))
         execution_report_fault(watched->execution, watched->entry, error);
     return status;
 }

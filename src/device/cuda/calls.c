@@ -12,7 +12,8 @@ static enum status fail_call(const char *call, int ordinal, const char *name, co
                              struct error *error) {
     struct label device =
         ordinal == NO_ORDINAL ? label_format("CUDA") : label_format("device %d", ordinal);
-    return fail(error, STATUS_FAILED, "%s: %s failed: %s (%s)", device.text, call, meaning, name);
+    return fail_because(error, ordinal == NO_ORDINAL ? CAUSE_OTHER : CAUSE_GPU_FAULT,
+                        "%s: %s failed: %s (%s)", device.text, call, meaning, name);
 }
 
 enum status check_runtime(cudaError_t result, const char *call, int ordinal, struct error *error) {

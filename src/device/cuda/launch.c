@@ -62,9 +62,9 @@ static enum status enqueue(const struct loaded_launch *loaded, CUfunction functi
                            int threads, void *arguments[], cudaStream_t stream,
                            struct error *error) {
     if (blocks > loaded->gpu->grid_limits[0])
-        return fail(error, STATUS_FAILED,
-                    "device %d: a chunk is too large for one grid; lower --chunk-size",
-                    loaded->gpu->ordinal);
+        return fail_because(error, CAUSE_GPU_FAULT,
+                            "device %d: a chunk is too large for one grid; lower --chunk-size",
+                            loaded->gpu->ordinal);
     return DRIVER(loaded->gpu->ordinal, error, cuLaunchKernel, function, (unsigned)blocks, 1, 1,
                   (unsigned)threads, 1, 1, 0, stream, arguments, NULL);
 }

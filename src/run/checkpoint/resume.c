@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -117,21 +116,9 @@ static void start_over(struct checkpointer *checkpointer) {
         hidden_files_remove(checkpointer->manifest.outputs[i].target, checkpointer->manifest.token);
 }
 
-static bool is_shortage(const struct error *error) {
-    static const int causes[] = {ENOSPC, EDQUOT, ENOMEM, EMFILE, ENFILE};
-    const char *cause = strrchr(error->message, ':');
-    char buffer[128];
-    for (size_t i = 0; cause && cause[1] && i < COUNT_OF(causes); i++)
-        if (strcmp(cause + 2, strerror_r(causes[i], buffer, sizeof buffer)) == 0)
-            return true;
-    struct error memory = {0};
-    fail_memory(&memory);
-    return strcmp(error->message, memory.message) == 0;
-}
-
 // Fails for a cause that is not the checkpoint's, and that the next run may not meet.
 static enum status check_shortage(const struct serializer *serializer, struct error *error) {
-    if (serializer->error.status == STATUS_INTERRUPTED || is_shortage(&serializer->error))
+    if (serializer->error.status == STATUS_INTERRUPTED || error_is_shortage(&serializer->error))
         *error = serializer->error;
     return error->status;
 }

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -82,11 +83,11 @@ static void take_output(struct leader *leader, int rank, const struct message *m
 
 static void report_failure(struct execution *execution, int rank, const char *host,
                            const struct error *theirs) {
-    struct error error = {.of_gpu = theirs->of_gpu};
-    if (theirs->status == STATUS_INTERRUPTED)
-        error = *theirs;
-    else if (theirs->status != STATUS_OK)
-        fail(&error, theirs->status, "rank %d on %s: %.1800s", rank, host, theirs->message);
+    struct error error = *theirs;
+    if (theirs->status != STATUS_INTERRUPTED)
+        snprintf(error.message, sizeof error.message, "rank %d on %.191s: %.1800s", rank, host,
+                 theirs->message);
+    error.located = false;
     execution_report(execution, &error);
 }
 
