@@ -74,5 +74,5 @@ int main(int count, char *arguments[]) {
     }
     if (fflush(stdout) != 0 || ferror(stdout))
         fail_system(&error, STATUS_FAILED, "cannot write the list");
-    return (int)print_failure(&error);
+    return (int)terminal_print_failure(&error);
 }

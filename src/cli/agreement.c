@@ -11,30 +11,30 @@
 #define SAMPLE_ELEMENTS 512
 
 // What a rank says of itself. Every version must keep this layout.
-struct statement {
-    char host[192], fact[192];
+struct rank_value {
+    char host[192], value[192];
 };
 
 static bool same(struct label a, struct label b) {
     return strcmp(a.text, b.text) == 0;
 }
 
-static enum status share_verdict(struct error *error) {
+static enum status broadcast_status(struct error *error) {
     ranks_broadcast(&error->status, sizeof error->status);
     return error->status;
 }
 
 // Fails on the leader if a rank's fact is not its own. The message shows both if `are_readable`.
-static enum status compare(struct label fact, const char *subject, bool are_readable,
+static enum status compare(struct label value, const char *subject, bool are_readable,
                            struct error *error) {
-    struct statement own = {0};
-    struct statement *all = ranks_require_memory(calloc((size_t)ranks_count(), sizeof own));
+    struct rank_value own = {0};
+    struct rank_value *all = ranks_require_memory(calloc((size_t)ranks_count(), sizeof own));
     memcpy(own.host, host_name().text, sizeof own.host);
-    memcpy(own.fact, fact.text, sizeof own.fact);
+    memcpy(own.value, value.text, sizeof own.value);
     ranks_gather(&own, all, sizeof own);
     int first = 0, others = 0;
     for (int rank = 1; ranks_own() == LEADER && rank < ranks_count(); rank++) {
-        if (same(label_format("%.191s", all[rank].fact), fact))
+        if (same(label_format("%.191s", all[rank].value), value))
             continue;
         others += first > 0;
         first = first ? first : rank;
@@ -43,28 +43,28 @@ static enum status compare(struct label fact, const char *subject, bool are_read
         fail(error, STATUS_INVALID, "rank %d on %.191s%s and rank 0 on %s differ in %s%s", first,
              all[first].host, others ? label_format(" (like %d more)", others).text : "", own.host,
              subject,
-             are_readable ? label_format(": %.80s against %.80s", all[first].fact, fact.text).text
+             are_readable ? label_format(": %.80s against %.80s", all[first].value, value.text).text
                           : "");
     free(all);
-    return share_verdict(error);
+    return broadcast_status(error);
 }
 
-static enum status hear_failures(const struct error *own, struct error *error) {
+static enum status gather_failures(const struct error *own, struct error *error) {
     struct failure {
         struct label host;
         struct error error;
-    } told = {host_name(), *own};
-    struct failure *all = ranks_require_memory(calloc((size_t)ranks_count(), sizeof told));
-    ranks_gather(&told, all, sizeof told);
+    } sent = {host_name(), *own};
+    struct failure *all = ranks_require_memory(calloc((size_t)ranks_count(), sizeof sent));
+    ranks_gather(&sent, all, sizeof sent);
     for (int rank = 0; ranks_own() == LEADER && rank < ranks_count(); rank++)
         if (all[rank].error.status != STATUS_OK)
             fail(error, all[rank].error.status, "rank %d on %s: %.1800s", rank, all[rank].host.text,
                  all[rank].error.message);
     free(all);
-    return share_verdict(error);
+    return broadcast_status(error);
 }
 
-enum status agree_on_version(struct error *error) {
+enum status agreement_check_version(struct error *error) {
     return compare(label_format(GPUBATCH_VERSION), "their version of gpubatch", true, error);
 }
 
@@ -75,13 +75,13 @@ static struct label hash_texts(const char *const texts[], size_t count) {
     return fingerprint_text(hash);
 }
 
-enum status agree_on_command(const struct options *options, const struct error *own,
-                             struct error *error) {
+enum status agreement_check_command(const struct options *options, const struct error *own,
+                                    struct error *error) {
     TRY(compare(hash_texts(options->operands, options->operand_count),
                 "the jobs that they were given", false, error));
     TRY(compare(hash_texts(options->overrides, options->override_count), "their --set options",
                 false, error));
-    return hear_failures(own, error);
+    return gather_failures(own, error);
 }
 
 static void add_sample(struct fingerprint *hash, const struct source *source, int64_t first,
@@ -109,12 +109,12 @@ static struct label describe_input(const struct source *source) {
     return fingerprint_text(hash);
 }
 
-enum status agree_on_run(const char *text, const struct prepared_job *prepared,
-                         const struct error *own, struct error *error) {
+enum status agreement_check_run(const char *text, const struct prepared_job *prepared,
+                                const struct error *own, struct error *error) {
     const struct job *job = &prepared->job;
-    TRY(hear_failures(text ? &(struct error){0} : own, error));
+    TRY(gather_failures(text ? &(struct error){0} : own, error));
     TRY(compare(hash_texts(&text, 1), "the text of the job", false, error));
-    TRY(hear_failures(own, error));
+    TRY(gather_failures(own, error));
     // With one text, all have the same datasets.
     for (size_t i = 0; i < job->input_count; i++)
         TRY(compare(

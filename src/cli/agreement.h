@@ -6,12 +6,12 @@
 #include "cli/batch.h"
 
 // It comes first, since other versions may not speak alike.
-enum status agree_on_version(struct error *error);
+enum status agreement_check_version(struct error *error);
 // `own` is what has gone wrong on this rank, if anything.
-enum status agree_on_command(const struct options *options, const struct error *own,
-                             struct error *error);
+enum status agreement_check_command(const struct options *options, const struct error *own,
+                                    struct error *error);
 // `text` is the job file's, or NULL if it could not be read.
-enum status agree_on_run(const char *text, const struct prepared_job *prepared,
-                         const struct error *own, struct error *error);
+enum status agreement_check_run(const char *text, const struct prepared_job *prepared,
+                                const struct error *own, struct error *error);
 
 #endif

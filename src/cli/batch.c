@@ -28,7 +28,7 @@ enum status batch_find_devices(struct batch *batch, struct prepared_job *prepare
         machine_resolve(&batch->machine, &batch->options->settings, &batch->machine_error);
         prepared->machine_seconds = batch->machine.survey_seconds;
         if (batch->machine.fell_back && ranks_own() == LEADER)
-            print_notice("using the CPU: %s", batch->machine.survey.problem);
+            terminal_format_notice("using the CPU: %s", batch->machine.survey.problem);
     }
     *error = batch->machine_error;
     return error->status;
@@ -67,24 +67,24 @@ void prepared_job_free(struct prepared_job *prepared) {
     job_close(&prepared->job);
 }
 
-void print_new_warnings(const struct job *job, struct hash_table *told, struct arena *arena) {
+void print_new_warnings(const struct job *job, struct hash_table *reported, struct arena *arena) {
     for (size_t i = 0, position = 0; i < job->warning_count; i++) {
         const char *warning = job->warnings[i];
-        if (hash_table_get(told, warning, strlen(warning), &position))
+        if (hash_table_get(reported, warning, strlen(warning), &position))
             continue;
-        print_warning(warning);
+        terminal_print_warning(warning);
         // Without memory it is told again, which does no harm.
         const char *copy = job->swept_count ? arena_format(arena, "%s", warning) : NULL;
         if (copy)
-            hash_table_put(told, arena, copy, 0);
+            hash_table_put(reported, arena, copy, 0);
     }
 }
 
 enum status print_point_failure(const struct job *job, const struct error *error) {
-    return print_failure_at(error, sweep_point_label(job).text);
+    return terminal_print_failure_at(error, sweep_point_label(job).text);
 }
 
-enum status graver_status(enum status a, enum status b) {
+enum status batch_graver_status(enum status a, enum status b) {
     static const enum status order[] = {STATUS_MISMATCH, STATUS_FAILED, STATUS_INVALID,
                                         STATUS_EXPECTATION_FAILED, STATUS_INTERRUPTED};
     for (size_t i = 0; i < COUNT_OF(order); i++)
@@ -133,13 +133,13 @@ static enum status handle_folder(struct batch *batch, const char *folder, sweep_
     struct arena arena = {0};
     for (int i = 0; i < count; i++) {
         const char *path = path_join(&arena, folder, entries[i]->d_name);
-        status =
-            graver_status(status, path ? handle_job(batch, path, handle) : fail_memory(&error));
+        status = batch_graver_status(status,
+                                     path ? handle_job(batch, path, handle) : fail_memory(&error));
         free(entries[i]);
     }
     free(entries);
     arena_free(&arena);
-    return graver_status(status, print_failure(&error));
+    return batch_graver_status(status, terminal_print_failure(&error));
 }
 
 bool batch_is_stopping(const struct batch *batch) {
@@ -158,8 +158,8 @@ enum status batch_for_each(struct batch *batch, sweep_handler *handle) {
     enum status status = STATUS_OK;
     for (size_t i = 0; i < options->operand_count; i++) {
         const char *path = options->operands[i];
-        status = graver_status(status, is_folder(path) ? handle_folder(batch, path, handle)
-                                                       : handle_job(batch, path, handle));
+        status = batch_graver_status(status, is_folder(path) ? handle_folder(batch, path, handle)
+                                                             : handle_job(batch, path, handle));
     }
     arena_free(&batch->stale.arena);
     return status;

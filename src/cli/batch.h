@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "cli/options.h"
-#include "cli/stale.h"
+#include "cli/stale_files.h"
 #include "machine/machine.h"
 
 // Set `options` and `context`, and zero the rest.
@@ -44,12 +44,12 @@ enum status compile_user_kernels(const struct machine *machine, struct job *job,
 void prepared_job_free(struct prepared_job *prepared);
 
 // Prints the job's warnings that are not yet in `told`, which lives in `arena`.
-void print_new_warnings(const struct job *job, struct hash_table *told, struct arena *arena);
-// As print_failure, but names a sweep's point too.
+void print_new_warnings(const struct job *job, struct hash_table *reported, struct arena *arena);
+// As terminal_print_failure, but names a sweep's point too.
 enum status print_point_failure(const struct job *job, const struct error *error);
 
 // The one that a command with both exits with.
-enum status graver_status(enum status a, enum status b);
+enum status batch_graver_status(enum status a, enum status b);
 bool batch_is_stopping(const struct batch *batch); // it is interrupted or halted
 bool is_folder(const char *path);
 

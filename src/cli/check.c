@@ -4,7 +4,7 @@
 #include "cli/terminal.h"
 #include "report/report.h"
 
-#define MAX_TOLD_POINTS 5 // of a sweep's invalid ones
+#define MAX_REPORTED_POINTS 5 // of a sweep's invalid ones
 
 struct checked_point {
     struct prepared_job prepared;
@@ -13,7 +13,7 @@ struct checked_point {
 };
 
 // What `check` says of a job file. It shows one point: the first, or the first with an error.
-struct verdict {
+struct check_result {
     struct checked_point points[2], *shown, *spare; // a plan points into its job, so neither moves
     size_t failed, unchecked;
     enum status status;
@@ -77,31 +77,32 @@ static void point_free(struct checked_point *point) {
     *point = (struct checked_point){0};
 }
 
-static void check_points(struct batch *batch, const struct sweep *sweep, struct verdict *verdict) {
+static void check_points(struct batch *batch, const struct sweep *sweep,
+                         struct check_result *result) {
     for (size_t i = 0; i < sweep_run_count(sweep); i++) {
-        struct checked_point *point = i == 0 ? verdict->shown : verdict->spare;
+        struct checked_point *point = i == 0 ? result->shown : result->spare;
         check_point(batch, sweep, i, point);
-        print_new_warnings(&point->prepared.job, &verdict->warnings, &verdict->arena);
-        verdict->unchecked += point->unchecked.length > 0;
-        verdict->status = graver_status(verdict->status, point->error.status);
-        if (point->error.status != STATUS_OK && verdict->failed++ < MAX_TOLD_POINTS)
+        print_new_warnings(&point->prepared.job, &result->warnings, &result->arena);
+        result->unchecked += point->unchecked.length > 0;
+        result->status = batch_graver_status(result->status, point->error.status);
+        if (point->error.status != STATUS_OK && result->failed++ < MAX_REPORTED_POINTS)
             print_point_failure(&point->prepared.job, &point->error);
-        bool first_failed = point->error.status != STATUS_OK && verdict->failed == 1;
-        bool first_unchecked = point->unchecked.length && verdict->unchecked == 1;
-        if (i > 0 && (first_failed || (first_unchecked && verdict->failed == 0))) {
-            verdict->spare = verdict->shown;
-            verdict->shown = point;
+        bool first_failed = point->error.status != STATUS_OK && result->failed == 1;
+        bool first_unchecked = point->unchecked.length && result->unchecked == 1;
+        if (i > 0 && (first_failed || (first_unchecked && result->failed == 0))) {
+            result->spare = result->shown;
+            result->shown = point;
         }
-        point_free(verdict->spare);
+        point_free(result->spare);
     }
-    if (verdict->failed > MAX_TOLD_POINTS)
-        print_notice("%s: %zu more of its %zu points have errors", sweep->path,
-                     verdict->failed - MAX_TOLD_POINTS, sweep->point_count);
+    if (result->failed > MAX_REPORTED_POINTS)
+        terminal_format_notice("%s: %zu more of its %zu points have errors", sweep->path,
+                               result->failed - MAX_REPORTED_POINTS, sweep->point_count);
 }
 
-static void print_as_json(const struct sweep *sweep, const struct verdict *verdict,
+static void print_as_json(const struct sweep *sweep, const struct check_result *result,
                           const struct text *kernels, struct error *error) {
-    const struct checked_point *point = verdict->shown;
+    const struct checked_point *point = result->shown;
     const struct job *job = &point->prepared.job;
     const struct error *cause = point->error.status ? &point->error : error;
     bool failed = false;
@@ -117,28 +118,28 @@ static void print_as_json(const struct sweep *sweep, const struct verdict *verdi
     if (job->swept_count > 0) {
         struct json counts = json_add_object(root, "sweep");
         json_add_integer(counts, "points", (int64_t)sweep->point_count);
-        json_add_integer(counts, "with_errors", (int64_t)verdict->failed);
-        json_add_integer(counts, "unchecked", (int64_t)verdict->unchecked);
+        json_add_integer(counts, "with_errors", (int64_t)result->failed);
+        json_add_integer(counts, "unchecked", (int64_t)result->unchecked);
         json_add_text(counts, "shown", sweep_point_label(job).text);
     }
     if (point->prepared.planned)
         add_plan(root, &point->prepared.plan);
     if (kernels->data)
         json_add_text(root, "kernels", kernels->data);
-    print_json(root, error);
+    terminal_print_json(root, error);
 }
 
-static void print_as_text(const struct sweep *sweep, const struct verdict *verdict,
+static void print_as_text(const struct sweep *sweep, const struct check_result *result,
                           const struct text *kernels, struct error *error) {
-    const struct checked_point *point = verdict->shown;
+    const struct checked_point *point = result->shown;
     const struct job *job = &point->prepared.job;
     struct text text = {0};
-    text_format(&text, "%s: ok%s\n", sweep->path, verdict->unchecked ? " as far as checked" : "");
+    text_format(&text, "%s: ok%s\n", sweep->path, result->unchecked ? " as far as checked" : "");
     if (job->swept_count > 0) {
         text_format(&text, "a sweep of %zu point%s", sweep->point_count,
                     sweep->point_count == 1 ? "" : "s");
-        if (verdict->unchecked > 0)
-            text_format(&text, ", %zu of them not fully checked", verdict->unchecked);
+        if (result->unchecked > 0)
+            text_format(&text, ", %zu of them not fully checked", result->unchecked);
         text_format(&text, "; at %s:\n", sweep_point_label(job).text);
     }
     if (point->prepared.planned)
@@ -146,25 +147,25 @@ static void print_as_text(const struct sweep *sweep, const struct verdict *verdi
     else
         text_format(&text, "not checked: %s\n", text_string(&point->unchecked));
     text_format(&text, "%s", text_string(kernels));
-    print_text(&text, error);
+    terminal_print_text(&text, error);
 }
 
 static enum status check_sweep(struct batch *batch, const struct sweep *sweep) {
-    struct verdict verdict = {.shown = &verdict.points[0], .spare = &verdict.points[1]};
+    struct check_result result = {.shown = &result.points[0], .spare = &result.points[1]};
     struct error error = {0};
     struct text kernels = {0};
-    check_points(batch, sweep, &verdict);
-    if (verdict.shown->prepared.planned && batch->options->settings.keep_kernels)
-        keep_kernels(batch, &verdict.shown->prepared.plan, &kernels, &error);
+    check_points(batch, sweep, &result);
+    if (result.shown->prepared.planned && batch->options->settings.keep_kernels)
+        keep_kernels(batch, &result.shown->prepared.plan, &kernels, &error);
     if (batch->options->json)
-        print_as_json(sweep, &verdict, &kernels, &error);
-    else if (verdict.status == STATUS_OK && error.status == STATUS_OK)
-        print_as_text(sweep, &verdict, &kernels, &error);
+        print_as_json(sweep, &result, &kernels, &error);
+    else if (result.status == STATUS_OK && error.status == STATUS_OK)
+        print_as_text(sweep, &result, &kernels, &error);
     text_free(&kernels);
-    point_free(verdict.shown);
-    arena_free(&verdict.arena);
-    print_failure(&error);
-    return verdict.status ? verdict.status : error.status;
+    point_free(result.shown);
+    arena_free(&result.arena);
+    terminal_print_failure(&error);
+    return result.status ? result.status : error.status;
 }
 
 enum status command_check(const struct options *options) {

@@ -62,7 +62,7 @@ static enum status list_gpu(struct listing *listing, const struct gpu *gpu, stru
                 passed ? "passed: the same bits as the CPU" : "FAILED");
     json_add_text(object, "check", passed ? "passed" : "failed");
     json_add_text(object, "error", passed ? NULL : fault.message);
-    if (print_failure(&fault) != STATUS_OK && listing->tests != STATUS_MISMATCH)
+    if (terminal_print_failure(&fault) != STATUS_OK && listing->tests != STATUS_MISMATCH)
         listing->tests = fault.status;
     return STATUS_OK;
 }
@@ -100,9 +100,9 @@ enum status command_devices(const struct options *options) {
     list_machine(&listing, root, &error);
     struct text json = {0};
     json_finish(root, false, &json, &error);
-    print_text(options->json ? &json : &listing.text, &error);
+    terminal_print_text(options->json ? &json : &listing.text, &error);
     text_free(&json);
     text_free(&listing.text);
-    print_failure(&error);
+    terminal_print_failure(&error);
     return listing.tests != STATUS_OK ? listing.tests : error.status;
 }

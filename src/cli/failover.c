@@ -13,12 +13,12 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 enum status failover_start(struct failover *failover, struct error *error) {
-    void *shared = NULL;
-    TRY(supervise(sizeof *failover->next, &shared, error));
-    struct handover *next = failover->next = shared;
-    if (next->token)
-        failover->before = *next;
-    next->token = failover->before.token;
+    void *memory = NULL;
+    TRY(supervisor_start(sizeof *failover->shared, &memory, error));
+    struct failover_state *shared = failover->shared = memory;
+    if (shared->token)
+        failover->previous = *shared;
+    shared->token = failover->previous.token;
     return STATUS_OK;
 }
 
@@ -37,115 +37,115 @@ static bool has_other_workers(const struct fault *fault) {
     return false;
 }
 
-static void drop(struct handover *next, const struct fault *fault) {
-    struct exclusions *exclusions = &next->exclusions;
+static void drop(struct failover_state *shared, const struct fault *fault) {
+    struct exclusions *exclusions = &shared->exclusions;
     const struct gpu_survey *survey = &fault->machine->survey;
     if (exclusions->first_count == 0)
         for (; exclusions->first_count < survey->count; exclusions->first_count++)
             memcpy(exclusions->first_uuids[exclusions->first_count],
                    survey->gpus[exclusions->first_count].uuid, sizeof fault->gpu->uuid);
-    next->charged_to[exclusions->count] = file_key(fault->job->path);
+    shared->charged_to[exclusions->count] = file_key(fault->job->path);
     struct dropped_gpu *dropped = &exclusions->dropped[exclusions->count++];
     dropped->ordinal = fault->gpu->ordinal;
     memcpy(dropped->uuid, fault->gpu->uuid, sizeof dropped->uuid);
     snprintf(dropped->cause, sizeof dropped->cause, "%.*s", (int)sizeof dropped->cause - 1,
              fault->cause);
-    print_notice("%s; dropping it, and going on with the other devices", dropped->cause);
+    terminal_format_notice("%s; dropping it, and going on with the other devices", dropped->cause);
 }
 
-static void give_back(struct handover *next, const char *job_file) {
-    struct exclusions *exclusions = &next->exclusions;
+static void give_back(struct failover_state *shared, const char *job_file) {
+    struct exclusions *exclusions = &shared->exclusions;
     struct label key = file_key(job_file);
     int kept = 0;
     for (int i = 0; i < exclusions->count; i++) {
-        if (strcmp(next->charged_to[i].text, key.text) == 0)
+        if (strcmp(shared->charged_to[i].text, key.text) == 0)
             continue;
-        next->charged_to[kept] = next->charged_to[i];
+        shared->charged_to[kept] = shared->charged_to[i];
         exclusions->dropped[kept++] = exclusions->dropped[i];
     }
     exclusions->count = kept;
 }
 
-static bool blame(struct handover *next, const struct fault *fault) {
-    if (has_other_workers(fault) && next->exclusions.count < MAX_GPUS) {
-        drop(next, fault);
+static bool blame(struct failover_state *shared, const struct fault *fault) {
+    if (has_other_workers(fault) && shared->exclusions.count < MAX_GPUS) {
+        drop(shared, fault);
         return true;
     }
-    give_back(next, fault->job->path);
+    give_back(shared, fault->job->path);
     if (fault->beside_others) {
-        next->serial_file = file_key(fault->job->path);
-        print_notice("%s; going on with one point at a time, to find the one at fault",
-                     fault->cause);
+        shared->serial_file = file_key(fault->job->path);
+        terminal_format_notice("%s; going on with one point at a time, to find the one at fault",
+                               fault->cause);
     }
     return fault->beside_others;
 }
 
 bool failover_blame(struct failover *failover, struct fault fault) {
-    if (!failover->next)
+    if (!failover->shared)
         return false;
     pthread_mutex_lock(&lock);
-    bool goes_on = failover->blamed || blame(failover->next, &fault);
+    bool goes_on = failover->blamed || blame(failover->shared, &fault);
     failover->blamed = true;
     pthread_mutex_unlock(&lock);
     return goes_on;
 }
 
 // The count of open runs if there is none.
-static size_t find_open(const struct handover *handover, const char *key) {
+static size_t find_open(const struct failover_state *state, const char *key) {
     size_t at = 0;
-    while (at < handover->open_count && strcmp(handover->open[at].key.text, key) != 0)
+    while (at < state->open_count && strcmp(state->open[at].key.text, key) != 0)
         at++;
     return at;
 }
 
 void failover_open_run(struct failover *failover, struct open_run run) {
-    struct handover *next = failover->next;
-    if (!next)
+    struct failover_state *shared = failover->shared;
+    if (!shared)
         return;
     pthread_mutex_lock(&lock);
-    if (find_open(next, run.key.text) == next->open_count &&
-        next->open_count < COUNT_OF(next->open))
-        next->open[next->open_count++] = run;
+    if (find_open(shared, run.key.text) == shared->open_count &&
+        shared->open_count < COUNT_OF(shared->open))
+        shared->open[shared->open_count++] = run;
     pthread_mutex_unlock(&lock);
 }
 
 void failover_close_run(struct failover *failover, const char *key, enum status status) {
-    struct handover *next = failover->next;
-    if (!next)
+    struct failover_state *shared = failover->shared;
+    if (!shared)
         return;
     pthread_mutex_lock(&lock);
-    size_t at = find_open(next, key);
-    if (at < next->open_count)
-        next->open[at] = next->open[--next->open_count];
-    next->status = graver_status(next->status, status);
+    size_t at = find_open(shared, key);
+    if (at < shared->open_count)
+        shared->open[at] = shared->open[--shared->open_count];
+    shared->status = batch_graver_status(shared->status, status);
     pthread_mutex_unlock(&lock);
 }
 
-const struct open_run *failover_find_left(const struct failover *failover, const char *key) {
-    size_t at = find_open(&failover->before, key);
-    return at < failover->before.open_count ? &failover->before.open[at] : NULL;
+const struct open_run *failover_find_open_run(const struct failover *failover, const char *key) {
+    size_t at = find_open(&failover->previous, key);
+    return at < failover->previous.open_count ? &failover->previous.open[at] : NULL;
 }
 
-void failover_lose(struct failover *failover, struct label key, const struct error *error) {
+void failover_set_lost_run(struct failover *failover, struct label key, const struct error *error) {
     pthread_mutex_lock(&lock);
-    failover->next->lost_key = key;
-    failover->next->lost_error = *error;
+    failover->shared->lost_key = key;
+    failover->shared->lost_error = *error;
     pthread_mutex_unlock(&lock);
 }
 
-enum status failover_check_lost(const struct failover *failover, const char *key,
-                                struct error *error) {
-    if (strcmp(failover->before.lost_key.text, key) == 0)
-        *error = failover->before.lost_error;
+enum status failover_check_lost_run(const struct failover *failover, const char *key,
+                                    struct error *error) {
+    if (strcmp(failover->previous.lost_key.text, key) == 0)
+        *error = failover->previous.lost_error;
     return error->status;
 }
 
 void failover_exit(struct failover *failover, enum status status) {
     pthread_mutex_lock(&lock);
-    _exit((int)graver_status(failover->next->status, status));
+    _exit((int)batch_graver_status(failover->shared->status, status));
 }
 
-bool failover_allows_lanes(const struct failover *failover, const char *job_file) {
-    const char *serial = failover->before.serial_file.text;
+bool failover_allows_slots(const struct failover *failover, const char *job_file) {
+    const char *serial = failover->previous.serial_file.text;
     return !serial[0] || strcmp(serial, file_key(job_file).text) != 0;
 }

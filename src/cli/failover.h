@@ -19,7 +19,7 @@ struct open_run {
     double begun; // by system_seconds
 };
 
-struct handover {
+struct failover_state {
     uint64_t token; // the command's, for its journal
     struct exclusions exclusions;
     struct label charged_to[MAX_GPUS]; // the job file that was running, by dropped GPU
@@ -34,9 +34,10 @@ struct handover {
 
 // Starts zeroed but for a new token in `before`, which is a command without a supervisor.
 struct failover {
-    struct handover *next;  // shared with the later processes; guarded by a lock of this module
-    struct handover before; // as the last process left it
-    bool blamed;            // the first fault makes the other GPUs fail too, so only that counts
+    struct failover_state
+        *shared; // shared with the later processes; guarded by a lock of this module
+    struct failover_state previous; // as the last process left it
+    bool blamed; // the first fault makes the other GPUs fail too, so only that counts
 };
 
 struct fault {
@@ -51,18 +52,18 @@ struct fault {
 enum status failover_start(struct failover *failover, struct error *error);
 // Returns whether the run can go on in the next process.
 bool failover_blame(struct failover *failover, struct fault fault);
-bool failover_allows_lanes(const struct failover *failover, const char *job_file);
+bool failover_allows_slots(const struct failover *failover, const char *job_file);
 
 // Without a supervisor these two do nothing.
 void failover_open_run(struct failover *failover, struct open_run run);
 void failover_close_run(struct failover *failover, const char *key, enum status status);
 // NULL unless the last process left this run open.
-const struct open_run *failover_find_left(const struct failover *failover, const char *key);
+const struct open_run *failover_find_open_run(const struct failover *failover, const char *key);
 
-void failover_lose(struct failover *failover, struct label key, const struct error *error);
+void failover_set_lost_run(struct failover *failover, struct label key, const struct error *error);
 // Returns the error's status if an earlier process lost this run.
-enum status failover_check_lost(const struct failover *failover, const char *key,
-                                struct error *error);
+enum status failover_check_lost_run(const struct failover *failover, const char *key,
+                                    struct error *error);
 // Ends a process whose other threads still run, between two of their changes to the handover. It
 // exits with `status`, or with that of an earlier run if that is graver.
 _Noreturn void failover_exit(struct failover *failover, enum status status);

@@ -158,7 +158,7 @@ static void print_as_text(struct inspection *inspection, struct inspected_file *
     text_format(&text, ": %s%s\n", file->format->name, file->listing.count ? "" : ", no arrays");
     for (size_t i = 0; i < file->listing.count; i++)
         write_array(inspection, file, &file->listing.arrays[i], &text);
-    print_text(&text, &file->error);
+    terminal_print_text(&text, &file->error);
 }
 
 static void add_array(struct inspection *inspection, const struct inspected_file *file,
@@ -186,7 +186,7 @@ static void print_as_json(struct inspection *inspection, struct inspected_file *
     struct json arrays = json_add_list(root, "arrays");
     for (size_t i = 0; listed && i < file->listing.count; i++)
         add_array(inspection, file, &file->listing.arrays[i], json_add_object(arrays, NULL));
-    print_json(root, &file->error);
+    terminal_print_json(root, &file->error);
 }
 
 static enum status inspect_file(struct inspection *inspection, const char *path) {
@@ -197,7 +197,7 @@ static enum status inspect_file(struct inspection *inspection, const char *path)
     else if (file.error.status == STATUS_OK)
         print_as_text(inspection, &file);
     arena_free(&file.listing.arena);
-    return print_failure(&file.error);
+    return terminal_print_failure(&file.error);
 }
 
 enum status command_inspect(const struct options *options) {
@@ -205,8 +205,8 @@ enum status command_inspect(const struct options *options) {
         struct text heading = {0};
         struct error error = {0};
         text_format(&heading, "datasets:\n");
-        if (print_text(&heading, &error) != STATUS_OK)
-            return print_failure(&error);
+        if (terminal_print_text(&heading, &error) != STATUS_OK)
+            return terminal_print_failure(&error);
     }
     struct inspection inspection = {.json = options->json};
     enum status worst = STATUS_OK;

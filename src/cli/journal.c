@@ -65,9 +65,10 @@ static enum status load(struct journal *journal, bool fresh, struct error *error
         fail_system(error, STATUS_FAILED, "cannot write %s", journal->path);
     text_free(&content);
     if (damaged && !fresh)
-        print_notice("the journal %s is damaged, or another command's; the runs that it does not "
-                     "vouch for are redone",
-                     journal->path);
+        terminal_format_notice(
+            "the journal %s is damaged, or another command's; the runs that it does not "
+            "vouch for are redone",
+            journal->path);
     return error->status;
 }
 
@@ -78,10 +79,10 @@ static enum status open_in(struct journal *journal, const char *logs, struct err
     TRY(checkpoint_files_locate(&own, logs,
                                 label_format("%s-%016" PRIx64, key.text, journal->token),
                                 &journal->arena, error));
-    journal->is_second =
+    journal->is_private =
         access(own.journal, F_OK) == 0 ||
         checkpoint_files_lock(checkpoint_files, HOLDER, &(struct error){0}) != STATUS_OK;
-    if (journal->is_second) {
+    if (journal->is_private) {
         *checkpoint_files = own;
         TRY(checkpoint_files_lock(checkpoint_files, HOLDER, error));
     }
@@ -95,8 +96,8 @@ static enum status open_in(struct journal *journal, const char *logs, struct err
 
 static void give_up(struct journal *journal, const struct error *error) {
     if (!atomic_exchange(&journal->unwritable, true))
-        print_notice("if this command is stopped, it will redo its finished runs: %s",
-                     error->message);
+        terminal_format_notice("if this command is stopped, it will redo its finished runs: %s",
+                               error->message);
 }
 
 void journal_open(struct journal *journal, const struct options *options, uint64_t token) {
@@ -111,7 +112,7 @@ void journal_open(struct journal *journal, const struct options *options, uint64
 
 void journal_close(struct journal *journal, enum journal_ending ending) {
     if (journal->path) {
-        if (ending == JOURNAL_COMPLETE || (ending == JOURNAL_INTERRUPTED && journal->is_second))
+        if (ending == JOURNAL_COMPLETE || (ending == JOURNAL_INTERRUPTED && journal->is_private))
             unlink(journal->path);
         close(journal->descriptor);
     }

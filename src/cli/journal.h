@@ -21,7 +21,7 @@ struct journal_entry {
     uint64_t token; // of the command that ran it
     double assured_share;
     int32_t status;
-    int32_t told; // that command has printed the run's end
+    int32_t reported; // that command has printed the run's end
     struct fingerprint checksum;
 };
 
@@ -33,7 +33,7 @@ struct journal {
     struct checkpoint_files checkpoint_files;
     const char *path; // NULL unless the file is open
     int descriptor;
-    bool is_second; // another command holds the usual file, so this is one of the token's own
+    bool is_private; // another command holds the usual file, so this is one of the token's own
     atomic_bool unwritable;
     bool announced;                // the user has been told that the command resumes
     struct journal_entry *entries; // from before this process

@@ -48,7 +48,7 @@ static enum status run_command(const struct command *command, const struct optio
         struct text help = {0};
         text_format(&help, "usage: gpubatch %s [OPTION]...\n%s\n\n", command->usage, command->help);
         options_describe(command->id, &help);
-        return print_text(&help, error);
+        return terminal_print_text(&help, error);
     }
     if (command->operands == SOME_OPERANDS && options->operand_count == 0)
         return fail(error, STATUS_INVALID, "no %s file is named; usage: gpubatch %s",
@@ -67,7 +67,7 @@ static enum status dispatch(int count, char *arguments[], struct error *error) {
     if (strcmp(name, "--version") == 0)
         text_format(&text, "gpubatch " GPUBATCH_VERSION "\n");
     if (text.data || text.failed)
-        return print_text(&text, error);
+        return terminal_print_text(&text, error);
     struct suggestion nearest = {.wrong = name};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         suggestion_offer(&nearest, commands[i].name);
@@ -105,6 +105,6 @@ int main(int count, char *arguments[]) {
     allow_many_files();
     struct error error = {0};
     enum status status = dispatch(count - 1, arguments + 1, &error);
-    print_failure(&error);
+    terminal_print_failure(&error);
     return (int)status;
 }

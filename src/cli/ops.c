@@ -40,7 +40,7 @@ static enum status print_as_json(const struct options *options, struct error *er
         json_add_text(item, "signature", operation_table[i].signature);
         json_add_text(item, "help", operation_table[i].help);
     }
-    return print_json(root, error);
+    return terminal_print_json(root, error);
 }
 
 static enum status print_as_text(const struct options *options, struct error *error) {
@@ -62,7 +62,7 @@ static enum status print_as_text(const struct options *options, struct error *er
             text_format(&text, "  %s\n  %*s%s\n", operation->signature, COLUMN, "",
                         operation->help);
     }
-    return print_text(&text, error);
+    return terminal_print_text(&text, error);
 }
 
 enum status command_ops(const struct options *options) {
@@ -71,5 +71,5 @@ enum status command_ops(const struct options *options) {
         check_name(options->operands[i], &error);
     if (error.status == STATUS_OK)
         (options->json ? print_as_json : print_as_text)(options, &error);
-    return print_failure(&error);
+    return terminal_print_failure(&error);
 }

@@ -44,7 +44,8 @@ static double unit_bytes(const char *unit) {
     return 0;
 }
 
-enum status parse_size(const char *name, const char *text, int64_t *bytes, struct error *error) {
+enum status option_parse_size(const char *name, const char *text, int64_t *bytes,
+                              struct error *error) {
     double number = 0;
     const char *rest = read_decimal(text, &number);
     double unit = unit_bytes(rest + strspn(rest, " "));
@@ -57,8 +58,8 @@ enum status parse_size(const char *name, const char *text, int64_t *bytes, struc
     return STATUS_OK;
 }
 
-enum status parse_count(const char *name, const char *text, int most, int *count,
-                        struct error *error) {
+enum status option_parse_count(const char *name, const char *text, int most, int *count,
+                               struct error *error) {
     double number = 0;
     if (*read_decimal(text, &number) || number < 1 || number > most || number != (int)number)
         return fail(error, STATUS_INVALID, "%s takes an integer from 1 to %d, not '%s'", name, most,
@@ -67,7 +68,8 @@ enum status parse_count(const char *name, const char *text, int most, int *count
     return STATUS_OK;
 }
 
-enum status parse_number(const char *name, const char *text, double *number, struct error *error) {
+enum status option_parse_number(const char *name, const char *text, double *number,
+                                struct error *error) {
     if (!*text || *read_decimal(text, number) || *number > 1e9)
         return fail(error, STATUS_INVALID,
                     "%s takes a number from 0 to 1e9, such as 30 or 2.5, not '%s'", name, text);
@@ -100,8 +102,8 @@ static enum status check_entry(const char *name, const char *entry, size_t lengt
                 name, wrong.text, suggestion_hint(&suggestion).text);
 }
 
-enum status parse_devices(const char *name, const char *text, struct arena *arena,
-                          const char **devices, struct error *error) {
+enum status option_parse_devices(const char *name, const char *text, struct arena *arena,
+                                 const char **devices, struct error *error) {
     char *list = arena_allocate(arena, strlen(text) + 1, 1);
     if (!list)
         return fail_memory(error);

@@ -8,14 +8,16 @@
 #include "base/error.h"
 
 // "64MiB", "1.5GB", "4096", "1e6": at least one byte. KB to TB are decimal; KiB and K are binary.
-enum status parse_size(const char *name, const char *text, int64_t *bytes, struct error *error);
+enum status option_parse_size(const char *name, const char *text, int64_t *bytes,
+                              struct error *error);
 // From 1 to `most`.
-enum status parse_count(const char *name, const char *text, int most, int *count,
-                        struct error *error);
+enum status option_parse_count(const char *name, const char *text, int most, int *count,
+                               struct error *error);
 // From 0 to 10^9, with decimals or not.
-enum status parse_number(const char *name, const char *text, double *number, struct error *error);
+enum status option_parse_number(const char *name, const char *text, double *number,
+                                struct error *error);
 // Checks the syntax and gives the form that struct settings describes.
-enum status parse_devices(const char *name, const char *text, struct arena *arena,
-                          const char **devices, struct error *error);
+enum status option_parse_devices(const char *name, const char *text, struct arena *arena,
+                                 const char **devices, struct error *error);
 
 #endif

@@ -126,18 +126,18 @@ static enum status set_option(struct options *options, const struct option *opti
         *(const char **)field = text;
         // A folder named ~ appears, which is dangerous to remove.
         if (strncmp(text, "~/", 2) == 0)
-            print_notice("%s: '~' is not expanded, so this is ./%s; write the whole path", name,
-                         text);
+            terminal_format_notice("%s: '~' is not expanded, so this is ./%s; write the whole path",
+                                   name, text);
         return *text ? STATUS_OK : fail(error, STATUS_INVALID, "%s cannot be empty", name);
     case OPTION_SIZE:
-        return parse_size(name, text, field, error);
+        return option_parse_size(name, text, field, error);
     case OPTION_COUNT:
-        return parse_count(name, text, option->most, field, error);
+        return option_parse_count(name, text, option->most, field, error);
     case OPTION_NUMBER:
-        return parse_number(name, text, field, error);
+        return option_parse_number(name, text, field, error);
     case OPTION_DEVICES:
         settings->devices_place = place;
-        return parse_devices(name, text, &options->arena, &settings->devices, error);
+        return option_parse_devices(name, text, &options->arena, &settings->devices, error);
     case OPTION_VALIDATION:
         settings->overrides_validation = true;
         return validation_parse(text, &settings->validation, error);

@@ -29,14 +29,15 @@ static enum status prepare(struct replay *replay, const struct settings *setting
     const struct stored_run *then = &replay->then;
     if (job_open_text(&replay->job, then->job_path, then->job_text, then->params, then->param_count,
                       error) != STATUS_OK) {
-        print_notice("cannot open the job of %s; lines below count in its job_text", then->path);
+        terminal_format_notice("cannot open the job of %s; lines below count in its job_text",
+                               then->path);
         return error->status;
     }
     replay->validation =
         settings->overrides_validation ? settings->validation : replay->job.validation;
     TRY(machine_resolve(&replay->machine, settings, error));
     if (replay->machine.fell_back)
-        print_notice("using the CPU: %s", replay->machine.survey.problem);
+        terminal_format_notice("using the CPU: %s", replay->machine.survey.problem);
     TRY(machine_plan(&replay->machine, &replay->job, replay->validation, &replay->plan, error));
     return compile_user_kernels(&replay->machine, &replay->job, error);
 }
@@ -47,7 +48,7 @@ static enum status run_again(struct replay *replay, struct error *error) {
                                   .machine = &replay->machine,
                                   .validation = replay->validation,
                                   .digests_only = true,
-                                  .notify = print_line_of_notice};
+                                  .notify = terminal_print_notice};
     struct watch watch;
     watch_start(&watch, &request, &replay->outcome);
     enum status status = run_plan(&request, &replay->outcome);
@@ -80,7 +81,7 @@ static enum status replay_record(struct replay *replay, const struct options *op
         return fail(error, STATUS_INVALID, "replay takes one record: a run.json or its folder");
     if (options->settings.host_memory)
         sources_fit_budget(options->settings.host_memory);
-    TRY(catch_signals(error));
+    TRY(signals_catch(error));
     TRY(stored_run_load(&replay->then, options->operands[0], error));
     TRY(prepare(replay, &options->settings, error));
     TRY(run_again(replay, error));
@@ -111,7 +112,7 @@ static void write_difference(const struct difference *difference, struct text *t
     text_format(text, "\n");
 }
 
-static void write_verdict(const struct replay *replay, struct text *text) {
+static void write_result(const struct replay *replay, struct text *text) {
     const struct differences *found = &replay->differences;
     size_t outputs = replay->job.output_count, at = 0;
     text_append_printable(text, replay->then.job);
@@ -159,7 +160,7 @@ static void print_as_json(const struct replay *replay, const struct error *resul
     size_t at = 0;
     for (const char *name = NULL; replay->compared && (name = next_inexact(&replay->job, &at));)
         json_add_text(inexact, NULL, name);
-    print_json(root, error);
+    terminal_print_json(root, error);
 }
 
 enum status command_replay(const struct options *options) {
@@ -170,8 +171,8 @@ enum status command_replay(const struct options *options) {
         print_as_json(&replay, &result, &printing);
     } else if (replay.compared) {
         struct text text = {0};
-        write_verdict(&replay, &text);
-        print_text(&text, &printing);
+        write_result(&replay, &text);
+        terminal_print_text(&text, &printing);
     }
     arena_free(&replay.differences.arena);
     outcome_free(&replay.outcome);
@@ -180,6 +181,6 @@ enum status command_replay(const struct options *options) {
     job_close(&replay.job);
     stored_run_free(&replay.now);
     stored_run_free(&replay.then);
-    print_failure(&printing);
-    return result.status != STATUS_OK ? print_failure(&result) : printing.status;
+    terminal_print_failure(&printing);
+    return result.status != STATUS_OK ? terminal_print_failure(&result) : printing.status;
 }

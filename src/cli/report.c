@@ -44,10 +44,10 @@ static enum status write_forms(const struct history *history, const struct optio
         save(history, options->junit, history_write_junit, &errors[1]);
     struct text text = {0};
     (options->json ? history_write_json : history_write_table)(history, &text);
-    print_text(&text, &errors[2]);
+    terminal_print_text(&text, &errors[2]);
     enum status status = STATUS_OK;
     for (size_t i = 0; i < COUNT_OF(errors); i++)
-        if (print_failure(&errors[i]) != STATUS_OK)
+        if (terminal_print_failure(&errors[i]) != STATUS_OK)
             status = errors[i].status;
     return status;
 }
@@ -60,7 +60,7 @@ enum status command_report(const struct options *options) {
     struct history history;
     struct error error = {0};
     history_load(&history, request, &error);
-    enum status status = print_failure(&error);
+    enum status status = terminal_print_failure(&error);
     if (status == STATUS_OK)
         status = write_forms(&history, options);
     if (status == STATUS_OK && options->strict)

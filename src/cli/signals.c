@@ -27,7 +27,7 @@ static void *await_signals(void *unused) {
     return unused;
 }
 
-void stopping_signals(sigset_t *set) {
+void signals_fill_stopping_set(sigset_t *set) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     sigemptyset(set);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
@@ -38,11 +38,11 @@ void stopping_signals(sigset_t *set) {
     }
 }
 
-enum status catch_signals(struct error *error) {
+enum status signals_catch(struct error *error) {
     // A file size limit and a closed pipe are then errors of the call, with a message.
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
-    stopping_signals(&awaited);
+    signals_fill_stopping_set(&awaited);
     pthread_sigmask(SIG_BLOCK, &awaited, NULL);
     pthread_t thread;
     errno = pthread_create(&thread, NULL, await_signals, NULL);

@@ -8,9 +8,9 @@
 #include "base/error.h"
 
 // Those of the three that the process was not started to ignore.
-void stopping_signals(sigset_t *set);
+void signals_fill_stopping_set(sigset_t *set);
 
 // Call it before any other thread starts.
-enum status catch_signals(struct error *error);
+enum status signals_catch(struct error *error);
 
 #endif

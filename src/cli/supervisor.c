@@ -67,14 +67,14 @@ static void become_child(pid_t parent) {
     lock_set_process(parent);
 }
 
-enum status supervise(size_t size, void **shared, struct error *error) {
+enum status supervisor_start(size_t size, void **shared, struct error *error) {
     mailbox = mmap(NULL, sizeof *mailbox + size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
                    -1, 0);
     if (mailbox == MAP_FAILED)
         return fail_memory(error);
     *shared = mailbox->shared;
     sigset_t awaited;
-    stopping_signals(&awaited);
+    signals_fill_stopping_set(&awaited);
     sigaddset(&awaited, SIGCHLD);
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &awaited, NULL);

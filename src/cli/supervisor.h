@@ -10,7 +10,7 @@
 
 // Returns in each child in turn, and never in the parent, which ends as its last child does.
 // `*shared` is `size` zeroed bytes that all children share. Call it before any thread starts.
-enum status supervise(size_t size, void **shared, struct error *error);
+enum status supervisor_start(size_t size, void **shared, struct error *error);
 
 // For a child that is about to end. If it takes long over that, it is killed.
 void supervisor_request_restart(void);

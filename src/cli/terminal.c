@@ -39,7 +39,7 @@ static void print_line(const char *prefix, const char *line) {
     write_printable(stderr, parts, COUNT_OF(parts));
 }
 
-enum status print_failure_at(const struct error *error, const char *point) {
+enum status terminal_print_failure_at(const struct error *error, const char *point) {
     const struct part parts[] = {{error->located ? "" : "gpubatch: ", false},
                                  {error->message, true},
                                  {*point ? " (at " : "", false},
@@ -50,11 +50,11 @@ enum status print_failure_at(const struct error *error, const char *point) {
     return error->status;
 }
 
-enum status print_failure(const struct error *error) {
-    return print_failure_at(error, "");
+enum status terminal_print_failure(const struct error *error) {
+    return terminal_print_failure_at(error, "");
 }
 
-void print_notice(const char *format, ...) {
+void terminal_format_notice(const char *format, ...) {
     char notice[8192];
     va_list arguments;
     va_start(arguments, format);
@@ -63,15 +63,15 @@ void print_notice(const char *format, ...) {
     print_line("gpubatch: ", notice);
 }
 
-void print_line_of_notice(const char *notice) {
-    print_notice("%s", notice);
+void terminal_print_notice(const char *notice) {
+    terminal_format_notice("%s", notice);
 }
 
-void print_warning(const char *warning) {
+void terminal_print_warning(const char *warning) {
     print_line("", warning);
 }
 
-enum status print_text(struct text *text, struct error *error) {
+enum status terminal_print_text(struct text *text, struct error *error) {
     const struct part whole = {text_string(text), true};
     enum status status = STATUS_OK;
     if (text->failed)
@@ -82,8 +82,8 @@ enum status print_text(struct text *text, struct error *error) {
     return status;
 }
 
-enum status print_json(struct json root, struct error *error) {
+enum status terminal_print_json(struct json root, struct error *error) {
     struct text text = {0};
     text.failed = json_finish(root, false, &text, error) != STATUS_OK;
-    return print_text(&text, error);
+    return terminal_print_text(&text, error);
 }

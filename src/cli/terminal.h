@@ -8,14 +8,15 @@
 #include "report/json.h"
 
 // Prints an error that is set, and returns its status.
-enum status print_failure(const struct error *error);
-enum status print_failure_at(const struct error *error, const char *point); // of a sweep, or ""
-void print_notice(const char *format, ...) PRINTF_LIKE(1, 2);
-void print_line_of_notice(const char *notice);
-void print_warning(const char *warning); // of a job; it starts with its place
+enum status terminal_print_failure(const struct error *error);
+enum status terminal_print_failure_at(const struct error *error,
+                                      const char *point); // of a sweep, or ""
+void terminal_format_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+void terminal_print_notice(const char *notice);
+void terminal_print_warning(const char *warning); // of a job; it starts with its place
 
 // Both free what they are given.
-enum status print_text(struct text *text, struct error *error);
-enum status print_json(struct json root, struct error *error); // on one line
+enum status terminal_print_text(struct text *text, struct error *error);
+enum status terminal_print_json(struct json root, struct error *error); // on one line
 
 #endif

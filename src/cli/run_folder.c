@@ -1,4 +1,4 @@
-#include "cli/logbook.h"
+#include "cli/run_folder.h"
 
 #include <ctype.h>
 #include <json-c/json.h>
@@ -22,24 +22,25 @@ static struct label make_id(time_t started, const char *name) {
 }
 
 // Returns the folder, or NULL if memory runs out.
-static const char *name_files(struct logbook *book, const char *logs, const char *id) {
-    const char *copy = arena_format(&book->arena, "%s", id);
-    const char *folder = copy ? path_join(&book->arena, logs, copy) : NULL;
-    book->record = folder ? path_join(&book->arena, folder, "run.json") : NULL;
-    book->log = book->record ? path_join(&book->arena, folder, "run.log") : NULL;
-    return book->log ? folder : NULL;
+static const char *name_files(struct run_folder *run_folder, const char *logs, const char *id) {
+    const char *copy = arena_format(&run_folder->arena, "%s", id);
+    const char *folder = copy ? path_join(&run_folder->arena, logs, copy) : NULL;
+    run_folder->record = folder ? path_join(&run_folder->arena, folder, "run.json") : NULL;
+    run_folder->log = run_folder->record ? path_join(&run_folder->arena, folder, "run.log") : NULL;
+    return run_folder->log ? folder : NULL;
 }
 
-enum status logbook_create(struct logbook *book, const char *logs, const struct report *report,
-                           struct error *error) {
-    const char *folder = name_files(
-        book, logs, report->id ? report->id : make_id(report->started, report->job->name).text);
+enum status run_folder_create(struct run_folder *run_folder, const char *logs,
+                              const struct report *report, struct error *error) {
+    const char *folder =
+        name_files(run_folder, logs,
+                   report->id ? report->id : make_id(report->started, report->job->name).text);
     if (!folder)
         return fail_memory(error);
     // One call, where the logs exist already.
     if (mkdir(folder, 0777) != 0)
         TRY(file_make_folders(folder, error));
-    book->id = path_name(folder);
+    run_folder->id = path_name(folder);
     return STATUS_OK;
 }
 
@@ -53,24 +54,24 @@ static void append_as_line(struct text *line, const char *record) {
     }
 }
 
-static enum status store_files(const struct logbook *book, const struct report *report,
+static enum status store_files(const struct run_folder *run_folder, const struct report *report,
                                const struct text *record, struct error *error) {
     struct text log = {0};
     write_log(report, &log);
     if (log.failed)
         fail_memory(error);
-    else if (file_store(book->record, record->data, record->length, error) == STATUS_OK)
-        file_store(book->log, log.data, log.length, error);
+    else if (file_store(run_folder->record, record->data, record->length, error) == STATUS_OK)
+        file_store(run_folder->log, log.data, log.length, error);
     text_free(&log);
     return error->status;
 }
 
-enum status logbook_store(const struct logbook *book, const struct report *report,
-                          struct text *line, struct error *error) {
+enum status run_folder_store(const struct run_folder *run_folder, const struct report *report,
+                             struct text *line, struct error *error) {
     struct text record = {0};
     bool written = write_record(report, true, &record, error) == STATUS_OK;
-    if (written && book->id)
-        store_files(book, report, &record, error);
+    if (written && run_folder->id)
+        store_files(run_folder, report, &record, error);
     if (line && written)
         append_as_line(line, record.data);
     else if (line)
@@ -79,33 +80,34 @@ enum status logbook_store(const struct logbook *book, const struct report *repor
     return error->status;
 }
 
-enum status logbook_store_provisional(const struct logbook *book, struct report report,
-                                      struct error *error) {
+enum status run_folder_store_provisional(const struct run_folder *run_folder, struct report report,
+                                         struct error *error) {
     struct outcome unfinished = *report.outcome;
     unfinished.error = (struct error){0};
     fail(&unfinished.error, STATUS_INTERRUPTED, "the run is still going, or was killed");
     report.outcome = &unfinished;
-    return logbook_store(book, &report, NULL, error);
+    return run_folder_store(run_folder, &report, NULL, error);
 }
 
 static bool has_status(const char *record, enum status status) {
     struct json_object *parsed = json_tokener_parse(record);
-    const char *told = json_object_get_string(json_object_object_get(parsed, "status"));
-    bool has = told && strcmp(told, status_name(status)) == 0;
+    const char *stored = json_object_get_string(json_object_object_get(parsed, "status"));
+    bool has = stored && strcmp(stored, status_name(status)) == 0;
     json_object_put(parsed);
     return has;
 }
 
-bool logbook_recall(struct logbook *book, const char *logs, const char *id, enum status status,
-                    struct text *line) {
+bool run_folder_load_record(struct run_folder *run_folder, const char *logs, const char *id,
+                            enum status status, struct text *line) {
     struct error error = {0};
     struct text record = {0};
-    const char *folder = name_files(book, logs, id);
-    bool found = folder && file_load(book->record, LARGEST_RECORD, &record, &error) == STATUS_OK &&
+    const char *folder = name_files(run_folder, logs, id);
+    bool found = folder &&
+                 file_load(run_folder->record, LARGEST_RECORD, &record, &error) == STATUS_OK &&
                  has_status(text_string(&record), status);
     if (found) {
         append_as_line(line, text_string(&record));
-        book->id = path_name(folder);
+        run_folder->id = path_name(folder);
     }
     text_free(&record);
     return found;

@@ -1,4 +1,4 @@
-#include "cli/stale.h"
+#include "cli/stale_files.h"
 
 #include <string.h>
 
@@ -70,7 +70,7 @@ void stale_files_add(struct stale_files *stale, const struct sweep *sweep,
     }
 }
 
-void stale_files_mend(struct stale_files *stale, const struct point_paths *paths) {
+void stale_files_remove(struct stale_files *stale, const struct point_paths *paths) {
     size_t position = 0;
     for (size_t i = 0; i < paths->output_count; i++)
         if (output_paths_find(&stale->files, paths->outputs[i].resolved, &position))

@@ -1,6 +1,6 @@
 // The threads on which a sweep's small points run side by side, and the choice of each one's GPU.
-#ifndef GPUBATCH_CLI_LANES_H
-#define GPUBATCH_CLI_LANES_H
+#ifndef GPUBATCH_CLI_SWEEP_SLOTS_H
+#define GPUBATCH_CLI_SWEEP_SLOTS_H
 
 #include <pthread.h>
 
@@ -8,7 +8,7 @@
 #include "machine/partition.h"
 
 // Starts zeroed, and then must not move.
-struct lanes {
+struct sweep_slots {
     struct pool *pool; // with a thread for each lane; NULL if points run one at a time
     struct partition partition;
     struct settings settings; // with one lane's share of the price
@@ -18,13 +18,13 @@ struct lanes {
 };
 
 // Without the threads or the memory for lanes there are none, which only costs time.
-void lanes_start(struct lanes *lanes, const struct machine *machine,
-                 const struct settings *settings, size_t points);
+void sweep_slots_start(struct sweep_slots *slots, const struct machine *machine,
+                       const struct settings *settings, size_t points);
 // All tasks must be done.
-void lanes_stop(struct lanes *lanes);
+void sweep_slots_stop(struct sweep_slots *slots);
 
 // The machine with the fewest runs; equals take turns.
-const struct machine *lanes_take_machine(struct lanes *lanes);
-void lanes_leave_machine(struct lanes *lanes, const struct machine *machine);
+const struct machine *sweep_slots_take_machine(struct sweep_slots *slots);
+void sweep_slots_release_machine(struct sweep_slots *slots, const struct machine *machine);
 
 #endif

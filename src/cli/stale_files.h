@@ -1,7 +1,7 @@
 // The files that a command's earlier runs were to write, and have not: because they failed, or
 // because the command only checks. A later job must not take an old one for new.
-#ifndef GPUBATCH_CLI_STALE_H
-#define GPUBATCH_CLI_STALE_H
+#ifndef GPUBATCH_CLI_STALE_FILES_H
+#define GPUBATCH_CLI_STALE_FILES_H
 
 #include "job/sweep/point_paths.h"
 
@@ -26,7 +26,7 @@ struct stale_input {
 void stale_files_add(struct stale_files *stale, const struct sweep *sweep,
                      const struct point_paths *paths);
 // Notes those of a run that did.
-void stale_files_mend(struct stale_files *stale, const struct point_paths *paths);
+void stale_files_remove(struct stale_files *stale, const struct point_paths *paths);
 
 // Looks at a run's inputs: by their paths, and by the files that `job` has opened, which may be
 // reached through links.
