@@ -1,5 +1,5 @@
 // gpubatch check
-#include "cli/batch.h"
+#include "batch/batch.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "report/report.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/printable.h"
-#include "cli/batch.h"
+#include "batch/batch.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/system.h"
+#include "batch/points/point.h"
+#include "batch/ranks/rank_group.h"
 #include "cli/commands.h"
-#include "cli/point.h"
-#include "cli/rank_group.h"
 #include "cli/signals.h"
 #include "cli/supervisor.h"
 #include "cli/terminal.h"

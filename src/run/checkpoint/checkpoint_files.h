@@ -7,7 +7,7 @@
 //   KEY.lock      held by whoever reads or writes those
 //
 // The first and third are serialized files that start with a manifest. A command of several runs
-// has a files too, with only KEY.batch (cli/journal.h) and the lock.
+// has a files too, with only KEY.batch (batch/recovery/journal.h) and the lock.
 #ifndef GPUBATCH_RUN_CHECKPOINT_CHECKPOINT_FILES_H
 #define GPUBATCH_RUN_CHECKPOINT_CHECKPOINT_FILES_H
 

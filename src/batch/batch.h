@@ -1,11 +1,11 @@
 // What `run` and `check` share: the job files that the operands name, one after the other.
-#ifndef GPUBATCH_CLI_BATCH_H
-#define GPUBATCH_CLI_BATCH_H
+#ifndef GPUBATCH_BATCH_BATCH_H
+#define GPUBATCH_BATCH_BATCH_H
 
 #include <stdatomic.h>
 
+#include "batch/stale_files.h"
 #include "cli/options.h"
-#include "cli/stale_files.h"
 #include "machine/machine.h"
 
 // Set `options` and `context`, and zero the rest.

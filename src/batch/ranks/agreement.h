@@ -1,9 +1,9 @@
 // Whether all ranks see the same. Each of these is a collective, and returns one status on all
 // ranks. The leader's error names the first rank that differs, and in what.
-#ifndef GPUBATCH_CLI_AGREEMENT_H
-#define GPUBATCH_CLI_AGREEMENT_H
+#ifndef GPUBATCH_BATCH_RANKS_AGREEMENT_H
+#define GPUBATCH_BATCH_RANKS_AGREEMENT_H
 
-#include "cli/batch.h"
+#include "batch/batch.h"
 
 // It comes first, since other versions may not speak alike.
 enum status agreement_check_version(struct error *error);

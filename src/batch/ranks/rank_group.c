@@ -1,9 +1,9 @@
-#include "cli/rank_group.h"
+#include "batch/ranks/rank_group.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/agreement.h"
+#include "batch/ranks/agreement.h"
 #include "machine/ranks.h"
 #include "run/run.h"
 

@@ -1,4 +1,4 @@
-#include "cli/stale_files.h"
+#include "batch/stale_files.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "cli/sweep_slots.h"
+#include "batch/points/sweep_slots.h"
 
 void sweep_slots_start(struct sweep_slots *slots, const struct machine *machine,
                        const struct settings *settings, size_t points) {

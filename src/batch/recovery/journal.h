@@ -3,8 +3,8 @@
 //
 // Losing an entry only means redoing a run. So nothing is synced, and trouble with the file gives a
 // notice, never a failure.
-#ifndef GPUBATCH_CLI_JOURNAL_H
-#define GPUBATCH_CLI_JOURNAL_H
+#ifndef GPUBATCH_BATCH_RECOVERY_JOURNAL_H
+#define GPUBATCH_BATCH_RECOVERY_JOURNAL_H
 
 #include <stdatomic.h>
 

@@ -3,8 +3,8 @@
 //
 // The GPU is dropped, and the run goes on with the others. A run that has lost them all fails; then
 // the job is the likelier culprit, so the GPUs that it cost are given back.
-#ifndef GPUBATCH_CLI_FAILOVER_H
-#define GPUBATCH_CLI_FAILOVER_H
+#ifndef GPUBATCH_BATCH_RECOVERY_FAILOVER_H
+#define GPUBATCH_BATCH_RECOVERY_FAILOVER_H
 
 #include <time.h>
 

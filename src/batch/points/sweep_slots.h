@@ -1,6 +1,6 @@
 // The threads on which a sweep's small points run side by side, and the choice of each one's GPU.
-#ifndef GPUBATCH_CLI_SWEEP_SLOTS_H
-#define GPUBATCH_CLI_SWEEP_SLOTS_H
+#ifndef GPUBATCH_BATCH_POINTS_SWEEP_SLOTS_H
+#define GPUBATCH_BATCH_POINTS_SWEEP_SLOTS_H
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-#include "cli/agreement.h"
+#include "batch/ranks/agreement.h"
 
 #include <stdlib.h>
 #include <string.h>

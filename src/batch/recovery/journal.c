@@ -1,4 +1,4 @@
-#include "cli/journal.h"
+#include "batch/recovery/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,11 @@
-#include "cli/failover.h"
+#include "batch/recovery/failover.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/batch.h"
+#include "batch/batch.h"
 #include "cli/supervisor.h"
 #include "cli/terminal.h"
 #include "run/checkpoint/fingerprints.h"

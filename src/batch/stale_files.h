@@ -1,7 +1,7 @@
 // The files that a command's earlier runs were to write, and have not: because they failed, or
 // because the command only checks. A later job must not take an old one for new.
-#ifndef GPUBATCH_CLI_STALE_FILES_H
-#define GPUBATCH_CLI_STALE_FILES_H
+#ifndef GPUBATCH_BATCH_STALE_FILES_H
+#define GPUBATCH_BATCH_STALE_FILES_H
 
 #include "job/sweep/point_paths.h"
 

@@ -1,12 +1,12 @@
-#include "cli/point.h"
+#include "batch/points/point.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "base/printable.h"
 #include "base/system.h"
-#include "cli/rank_group.h"
-#include "cli/restart.h"
+#include "batch/ranks/rank_group.h"
+#include "batch/recovery/restart.h"
 #include "cli/terminal.h"
 #include "device/trace.h"
 #include "machine/ranks.h"

@@ -1,9 +1,9 @@
 // A point whose GPU has failed or hung: whether the command's next process takes it over
-// (cli/failover.h).
-#ifndef GPUBATCH_CLI_RESTART_H
-#define GPUBATCH_CLI_RESTART_H
+// (batch/recovery/failover.h).
+#ifndef GPUBATCH_BATCH_RECOVERY_RESTART_H
+#define GPUBATCH_BATCH_RECOVERY_RESTART_H
 
-#include "cli/point.h"
+#include "batch/points/point.h"
 
 // After run_plan. Halts the batch if this process has to go.
 bool restart_after_run(struct point *point);

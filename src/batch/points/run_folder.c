@@ -1,4 +1,4 @@
-#include "cli/run_folder.h"
+#include "batch/points/run_folder.h"
 
 #include <ctype.h>
 #include <json-c/json.h>

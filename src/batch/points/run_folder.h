@@ -1,6 +1,6 @@
 // A run's folder under the logs, with run.json and run.log. Threads may keep different ones.
-#ifndef GPUBATCH_CLI_RUN_FOLDER_H
-#define GPUBATCH_CLI_RUN_FOLDER_H
+#ifndef GPUBATCH_BATCH_POINTS_RUN_FOLDER_H
+#define GPUBATCH_BATCH_POINTS_RUN_FOLDER_H
 
 #include "report/report.h"
 

@@ -1,13 +1,13 @@
 // One run of a `run` command, from its job file to its last line. The command's thread prepares and
 // finishes runs, in order; the step between may be left to a lane.
-#ifndef GPUBATCH_CLI_POINT_H
-#define GPUBATCH_CLI_POINT_H
+#ifndef GPUBATCH_BATCH_POINTS_POINT_H
+#define GPUBATCH_BATCH_POINTS_POINT_H
 
-#include "cli/batch.h"
-#include "cli/failover.h"
-#include "cli/journal.h"
-#include "cli/run_folder.h"
-#include "cli/sweep_slots.h"
+#include "batch/batch.h"
+#include "batch/points/run_folder.h"
+#include "batch/points/sweep_slots.h"
+#include "batch/recovery/failover.h"
+#include "batch/recovery/journal.h"
 
 // What the points of one job file share. It outlives them.
 struct sweep_context {

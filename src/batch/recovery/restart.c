@@ -1,4 +1,4 @@
-#include "cli/restart.h"
+#include "batch/recovery/restart.h"
 
 #include "cli/supervisor.h"
 #include "cli/terminal.h"

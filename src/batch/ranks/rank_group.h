@@ -1,10 +1,10 @@
 // A `run` command on several ranks (machine/ranks.h). The leader goes through the command as usual,
 // and calls the others to each run. They read its job and inputs for themselves, and no run starts
 // unless all see the same.
-#ifndef GPUBATCH_CLI_RANK_GROUP_H
-#define GPUBATCH_CLI_RANK_GROUP_H
+#ifndef GPUBATCH_BATCH_RANKS_RANK_GROUP_H
+#define GPUBATCH_BATCH_RANKS_RANK_GROUP_H
 
-#include "cli/batch.h"
+#include "batch/batch.h"
 
 // All ranks call this first. It fails on all if they differ in version or command, or if one lacks
 // its devices; only the leader's error has a message.
