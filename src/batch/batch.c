@@ -4,84 +4,24 @@
 #include <stdlib.h>
 
 #include "base/path.h"
-#include "cli/terminal.h"
-#include "device/twin.h"
-#include "device/user_check.h"
-#include "job/language/user_kernels.h"
 #include "machine/ranks.h"
 #include "run/run.h"
 
-enum status batch_open(const struct batch *batch, const struct sweep *sweep, size_t point,
-                       struct prepared_job *prepared, struct error *error) {
-    const struct settings *settings = &batch->options->settings;
-    *prepared = (struct prepared_job){0};
-    TRY(sweep_open_point(sweep, point, &prepared->job, error));
-    prepared->validation =
-        settings->overrides_validation ? settings->validation : prepared->job.validation;
-    return STATUS_OK;
+void batch_init(struct batch *batch, const struct batch_request *request) {
+    *batch = (struct batch){.request = request};
+    if (request->settings.host_memory)
+        sources_fit_budget(request->settings.host_memory);
 }
 
-enum status batch_find_devices(struct batch *batch, struct prepared_job *prepared,
-                               struct error *error) {
+enum status batch_find_devices(struct batch *batch, struct error *error) {
     if (!batch->resolved) {
         batch->resolved = true;
-        machine_resolve(&batch->machine, &batch->options->settings, &batch->machine_error);
-        prepared->machine_seconds = batch->machine.survey_seconds;
+        machine_resolve(&batch->machine, &batch->request->settings, &batch->machine_error);
         if (batch->machine.fell_back && ranks_own() == LEADER)
-            terminal_format_notice("using the CPU: %s", batch->machine.survey.problem);
+            request_notify(batch->request, "using the CPU: %s", batch->machine.survey.problem);
     }
     *error = batch->machine_error;
     return error->status;
-}
-
-// Both sides, whatever the devices: a job that is valid on a laptop should be valid on the server.
-enum status compile_user_kernels(const struct machine *machine, struct job *job,
-                                 struct error *error) {
-    const struct gpu *gpu = NULL;
-    for (int i = 0; !gpu && i < machine->entry_count; i++)
-        gpu = machine->entries[i].gpu;
-    for (size_t i = 0; job->kernels && i < job->kernels->function_count; i++)
-        TRY(check_user_cuda(job->kernels->functions[i], gpu, error));
-    return twins_load(job, error);
-}
-
-enum status batch_plan(const struct batch *batch, const struct machine **machine,
-                       struct prepared_job *prepared, struct error *error) {
-    struct job *job = &prepared->job;
-    struct error too_small = {0};
-    if (*machine != &batch->machine && machine_plan(*machine, job, prepared->validation,
-                                                    &prepared->plan, &too_small) != STATUS_OK) {
-        plan_free(&prepared->plan);
-        *machine = &batch->machine;
-    }
-    if (*machine == &batch->machine)
-        TRY(machine_plan(*machine, job, prepared->validation, &prepared->plan, error));
-    TRY(compile_user_kernels(&batch->machine, job, error));
-    prepared->planned = true;
-    return STATUS_OK;
-}
-
-void prepared_job_free(struct prepared_job *prepared) {
-    plan_free(&prepared->plan);
-    twins_unload(&prepared->job);
-    job_close(&prepared->job);
-}
-
-void print_new_warnings(const struct job *job, struct hash_table *reported, struct arena *arena) {
-    for (size_t i = 0, position = 0; i < job->warning_count; i++) {
-        const char *warning = job->warnings[i];
-        if (hash_table_get(reported, warning, strlen(warning), &position))
-            continue;
-        terminal_print_warning(warning);
-        // Without memory it is told again, which does no harm.
-        const char *copy = job->swept_count ? arena_format(arena, "%s", warning) : NULL;
-        if (copy)
-            hash_table_put(reported, arena, copy, 0);
-    }
-}
-
-enum status print_point_failure(const struct job *job, const struct error *error) {
-    return terminal_print_failure_at(error, sweep_point_label(job).text);
 }
 
 enum status batch_graver_status(enum status a, enum status b) {
@@ -91,6 +31,19 @@ enum status batch_graver_status(enum status a, enum status b) {
         if (a == order[i] || b == order[i])
             return order[i];
     return STATUS_OK;
+}
+
+bool batch_is_stopping(const struct batch *batch) {
+    return interrupt_is_requested() || atomic_load(&batch->halted);
+}
+
+static bool is_folder(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+bool batch_has_one_file(const struct batch *batch) {
+    return batch->request->path_count == 1 && !is_folder(batch->request->paths[0]);
 }
 
 static int is_job_file(const struct dirent *entry) {
@@ -103,25 +56,28 @@ static int in_natural_order(const struct dirent **a, const struct dirent **b) {
     return text_compare_naturally((*a)->d_name, (*b)->d_name);
 }
 
-static enum status handle_job(struct batch *batch, const char *path, sweep_handler *handle) {
+// A file that cannot be read reaches the handler too, as a sweep whose error is set.
+static enum status handle_job(struct batch *batch, const char *path, batch_handler *handle,
+                              void *context) {
     if (batch_is_stopping(batch)) {
         batch->unfinished = true;
         return STATUS_INTERRUPTED;
     }
-    struct sweep sweep = {.overrides = batch->options->overrides,
-                          .override_count = batch->options->override_count};
-    // Without all the stale files, a glob might miss points.
+    struct sweep sweep = {.overrides = batch->request->overrides,
+                          .override_count = batch->request->override_count};
+    // A sweep's glob has a point for each stale file, so it would miss points if that list is cut.
     if (sweep_read(&sweep, path, NULL) == STATUS_OK && batch->stale.incomplete)
         fail_memory(&sweep.error);
     if (sweep.error.status == STATUS_OK &&
         sweep_find_points(&sweep, &batch->stale.files) == STATUS_OK)
         sweep_compare_points(&sweep);
-    enum status status = handle(batch, &sweep);
+    enum status status = handle(batch, &sweep, context);
     arena_free(&sweep.arena);
     return status;
 }
 
-static enum status handle_folder(struct batch *batch, const char *folder, sweep_handler *handle) {
+static enum status handle_folder(struct batch *batch, const char *folder, batch_handler *handle,
+                                 void *context) {
     struct error error = {0};
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_job_file, in_natural_order);
@@ -133,34 +89,23 @@ static enum status handle_folder(struct batch *batch, const char *folder, sweep_
     struct arena arena = {0};
     for (int i = 0; i < count; i++) {
         const char *path = path_join(&arena, folder, entries[i]->d_name);
-        status = batch_graver_status(status,
-                                     path ? handle_job(batch, path, handle) : fail_memory(&error));
+        status = batch_graver_status(status, path ? handle_job(batch, path, handle, context)
+                                                  : fail_memory(&error));
         free(entries[i]);
     }
     free(entries);
     arena_free(&arena);
-    return batch_graver_status(status, terminal_print_failure(&error));
+    return batch_graver_status(status, request_report_failure(batch->request, &error));
 }
 
-bool batch_is_stopping(const struct batch *batch) {
-    return interrupt_is_requested() || atomic_load(&batch->halted);
-}
-
-bool is_folder(const char *path) {
-    struct stat about;
-    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
-}
-
-enum status batch_for_each(struct batch *batch, sweep_handler *handle) {
-    const struct options *options = batch->options;
-    if (options->settings.host_memory)
-        sources_fit_budget(options->settings.host_memory);
-    enum status status = STATUS_OK;
-    for (size_t i = 0; i < options->operand_count; i++) {
-        const char *path = options->operands[i];
-        status = batch_graver_status(status, is_folder(path) ? handle_folder(batch, path, handle)
-                                                             : handle_job(batch, path, handle));
+enum status batch_for_each(struct batch *batch, batch_handler *handle, void *context) {
+    enum status gravest = STATUS_OK;
+    for (size_t i = 0; i < batch->request->path_count; i++) {
+        const char *path = batch->request->paths[i];
+        enum status status = is_folder(path) ? handle_folder(batch, path, handle, context)
+                                             : handle_job(batch, path, handle, context);
+        gravest = batch_graver_status(gravest, status);
     }
     arena_free(&batch->stale.arena);
-    return status;
+    return gravest;
 }

@@ -1,61 +1,43 @@
-// What `run` and `check` share: the job files that the operands name, one after the other.
+// A batch goes through the job files of a request one after the other, and holds what they share:
+// the machine, and the list of outputs that earlier jobs did not write. It borrows the request.
 #ifndef GPUBATCH_BATCH_BATCH_H
 #define GPUBATCH_BATCH_BATCH_H
 
 #include <stdatomic.h>
 
+#include "batch/request.h"
 #include "batch/stale_files.h"
-#include "cli/options.h"
 #include "machine/machine.h"
 
-// Set `options` and `context`, and zero the rest.
+// A batch must not move once it is in use.
 struct batch {
-    const struct options *options;
-    void *context; // the command's own
-    // Resolved for the first job that is valid, so that a mistake in a job does not wait for CUDA.
+    const struct batch_request *request;
+    // The machine is resolved only for the first valid job, so that the report of a mistake in a
+    // job does not wait for CUDA to start.
     struct machine machine;
-    bool resolved;
-    struct error machine_error;
+    bool resolved;              // batch_find_devices has run
+    struct error machine_error; // why that failed, if it did
     struct stale_files stale;
     bool unfinished;    // a run was interrupted, or never started
-    atomic_bool halted; // no further run starts; any thread may set it
+    atomic_bool halted; // no further run may start in this process; any thread may set this
 };
 
-// A job and its plan, as far as they came.
-struct prepared_job {
-    struct job job;
-    struct validation validation;
-    struct plan plan;
-    bool planned;
-    double machine_seconds; // spent on finding the devices
-};
+// Fills `batch`, and fits the readers' caches to the request's memory budget.
+void batch_init(struct batch *batch, const struct batch_request *request);
 
-// The steps to a plan, in order. Call prepared_job_free however far they came.
-enum status batch_open(const struct batch *batch, const struct sweep *sweep, size_t point,
-                       struct prepared_job *prepared, struct error *error);
-enum status batch_find_devices(struct batch *batch, struct prepared_job *prepared,
-                               struct error *error);
-// Plans for `*machine`. If that is a part of the batch's and too small, it becomes the whole.
-enum status batch_plan(const struct batch *batch, const struct machine **machine,
-                       struct prepared_job *prepared, struct error *error);
-// The last part of batch_plan.
-enum status compile_user_kernels(const struct machine *machine, struct job *job,
-                                 struct error *error);
-void prepared_job_free(struct prepared_job *prepared);
+// Resolves the batch's machine at the first call. Later calls return the same result.
+enum status batch_find_devices(struct batch *batch, struct error *error);
 
-// Prints the job's warnings that are not yet in `told`, which lives in `arena`.
-void print_new_warnings(const struct job *job, struct hash_table *reported, struct arena *arena);
-// As terminal_print_failure, but names a sweep's point too.
-enum status print_point_failure(const struct job *job, const struct error *error);
+// Calls `handle` for every job file, whatever becomes of the others, and returns the gravest
+// status. A folder stands for its .yaml and .yml files, in natural order. Call this once at most.
+typedef enum status batch_handler(struct batch *batch, const struct sweep *sweep, void *context);
+enum status batch_for_each(struct batch *batch, batch_handler *handle, void *context);
 
-// The one that a command with both exits with.
+// Whether the request names a single job file, rather than several or a folder.
+bool batch_has_one_file(const struct batch *batch);
+// Whether a signal has interrupted the batch, or it is halted.
+bool batch_is_stopping(const struct batch *batch);
+// Returns the status that a command exits with if its runs ended with `a` and `b`.
 enum status batch_graver_status(enum status a, enum status b);
-bool batch_is_stopping(const struct batch *batch); // it is interrupted or halted
-bool is_folder(const char *path);
-
-// Handles every job file, whatever becomes of the others, and returns the gravest status. A folder
-// stands for its .yaml and .yml files, in natural order.
-typedef enum status sweep_handler(struct batch *batch, const struct sweep *sweep);
-enum status batch_for_each(struct batch *batch, sweep_handler *handle);
 
 #endif

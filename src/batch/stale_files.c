@@ -5,17 +5,17 @@
 #include "base/array.h"
 
 struct stale_note {
-    const char *path;   // as its writer spells it
-    const char *writer; // NULL once a later run has written it
-    bool existed;
-    ino_t inode;
+    const char *path;   // the path as the job that writes it spells it
+    const char *writer; // that job; NULL once a later run has written the file
+    bool existed;       // an old file was there when the note was made
+    ino_t inode;        // the old file's inode
 };
 
 static struct label inode_name(dev_t device, ino_t inode) {
     return label_format("%ju:%ju", (uintmax_t)device, (uintmax_t)inode);
 }
 
-// These three return false when memory runs out.
+// This function and the next two return false if memory runs out.
 static bool find_or_add(struct stale_files *stale, const char *resolved, size_t *position) {
     struct error error = {0};
     if (output_paths_find(&stale->files, resolved, position))
@@ -77,7 +77,7 @@ void stale_files_remove(struct stale_files *stale, const struct point_paths *pat
             stale->notes[position].writer = NULL;
 }
 
-// Another process may have written the file since, and then it is not stale.
+// Describes the file at `position` if it is still stale. Another process may have written it since.
 static struct stale_input look_at(const struct stale_files *stale, size_t position) {
     const struct stale_note *note = &stale->notes[position];
     struct stat now;

@@ -1,3 +1,4 @@
+// The program starts here: it finds the command that the first argument names, and runs it.
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -85,7 +86,8 @@ static enum status dispatch(int count, char *arguments[], struct error *error) {
                 nearest.best ? suggestion_hint(&nearest).text : "; see gpubatch --help");
 }
 
-// Every input and output of a job is open at once.
+// Raises the limit on open files as far as it goes, since all inputs and outputs of a job are open
+// at once.
 static void allow_many_files(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {

@@ -1,11 +1,11 @@
-// gpubatch ops
+// `gpubatch ops` prints the reference of the operations.
 #include <string.h>
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "job/ops/operations.h"
 
-// An operand names an operation or a group.
+// Whether `name` is that of the operation or of its group.
 static bool is_named(const struct operation *operation, const char *name) {
     return strcmp(operation->name, name) == 0 || strcasecmp(operation->group, name) == 0;
 }

@@ -14,7 +14,8 @@ enum {
     MAX_ORDINAL_DIGITS = 4
 };
 
-// Reads a decimal number, perhaps with underscores, and returns what follows it.
+// Reads a decimal number, which may have underscores. Returns what follows it, or `text` itself if
+// that starts with no number.
 static const char *read_decimal(const char *text, double *number) {
     struct label bare = {""};
     size_t end = strspn(text, DIGITS "._"), length = 0;
@@ -28,7 +29,7 @@ static const char *read_decimal(const char *text, double *number) {
     return length == 0 || *stop ? text : text + end;
 }
 
-// 0 if it is no unit.
+// Returns the bytes in one `unit`, or 0 if there is no such unit.
 static double unit_bytes(const char *unit) {
     static const struct {
         const char *name;
@@ -80,6 +81,7 @@ static bool is_word(const char *entry, size_t length, const char *word) {
     return length == strlen(word) && strncmp(entry, word, length) == 0;
 }
 
+// Checks one entry of a list of devices. `alone` means that the list has no other.
 static enum status check_entry(const char *name, const char *entry, size_t length, bool alone,
                                struct error *error) {
     bool ordinal = length > 0 && length <= MAX_ORDINAL_DIGITS && strspn(entry, DIGITS) >= length;

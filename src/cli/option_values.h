@@ -1,4 +1,5 @@
-// The text of an option's value, read. Errors have no place; `name` is the option, for messages.
+// These functions read the value of an option from its text. `name` is the option, for messages.
+// Their errors have no place: for a value from a config file, the caller adds it.
 #ifndef GPUBATCH_CLI_OPTION_VALUES_H
 #define GPUBATCH_CLI_OPTION_VALUES_H
 
@@ -7,16 +8,17 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-// "64MiB", "1.5GB", "4096", "1e6": at least one byte. KB to TB are decimal; KiB and K are binary.
+// Reads a size of at least one byte, such as "64MiB", "1.5GB", "4096" or "1e6". KB to TB are
+// decimal; KiB to TiB, and K to T, are binary.
 enum status option_parse_size(const char *name, const char *text, int64_t *bytes,
                               struct error *error);
-// From 1 to `most`.
+// Reads an integer from 1 to `most`.
 enum status option_parse_count(const char *name, const char *text, int most, int *count,
                                struct error *error);
-// From 0 to 10^9, with decimals or not.
+// Reads a number from 0 to 10^9, which may have decimals.
 enum status option_parse_number(const char *name, const char *text, double *number,
                                 struct error *error);
-// Checks the syntax and gives the form that struct settings describes.
+// Checks the syntax of a list of devices, and copies it to `arena` without its spaces.
 enum status option_parse_devices(const char *name, const char *text, struct arena *arena,
                                  const char **devices, struct error *error);
 

@@ -1,4 +1,5 @@
-// One row describes an option. Flags, config files, --help and suggestions all derive from it.
+// Each option is one row of the table below. The parsing of flags and config files, --help and the
+// suggestions for a mistyped flag all derive from that row.
 #include "cli/options.h"
 
 #include <string.h>
@@ -21,6 +22,7 @@ enum option_type {
     OPTION_CONFIG,
 };
 
+// These sets of commands have one bit for each command.
 enum {
     FOR_JOBS = 1 << COMMAND_RUN | 1 << COMMAND_CHECK,
     FOR_PLANS = FOR_JOBS | 1 << COMMAND_REPLAY,
@@ -32,12 +34,12 @@ enum {
 #define FIELD(member) offsetof(struct options, member)
 
 static const struct option {
-    const char *flag, *value; // `value` names it in --help
-    const char *key;          // in a config file, or NULL
-    int commands;
+    const char *flag, *value; // `value` is what --help calls the flag's value; NULL for a switch
+    const char *key;          // the option's key in a config file, or NULL if it has none
+    int commands;             // the set of commands that take it
     enum option_type type;
-    size_t field; // for a switch, a text, a size, a count or a number
-    int most;     // of a count
+    size_t field; // where a switch, text, size, count or number goes in struct options
+    int most;     // the largest value of a count
     const char *help;
 } table[] = {
     // clang-format off
@@ -112,7 +114,7 @@ static enum status append(struct options *options, const char ***list, size_t *c
     return STATUS_OK;
 }
 
-// `place` is in a config file, or has no file for a flag.
+// Sets an option from its text. `place` is where a config file has it; for a flag it has no file.
 static enum status set_option(struct options *options, const struct option *option,
                               const char *text, struct place place, struct error *error) {
     const char *name = place.file ? option->key : option->flag;
@@ -124,7 +126,7 @@ static enum status set_option(struct options *options, const struct option *opti
         break;
     case OPTION_TEXT:
         *(const char **)field = text;
-        // A folder named ~ appears, which is dangerous to remove.
+        // This would create a folder named ~, and a careless `rm -r ~` removes the home folder.
         if (strncmp(text, "~/", 2) == 0)
             terminal_format_notice("%s: '~' is not expanded, so this is ./%s; write the whole path",
                                    name, text);
@@ -145,13 +147,13 @@ static enum status set_option(struct options *options, const struct option *opti
         if (text[0] == '=' || !strchr(text, '='))
             return fail(error, STATUS_INVALID, "%s takes name=value, not '%s'", name, text);
         return append(options, &options->overrides, &options->override_count, text, error);
-    case OPTION_CONFIG: // read before any other flag
+    case OPTION_CONFIG: // options_parse has loaded it, ahead of all other flags
         break;
     }
     return STATUS_OK;
 }
 
-// A list of devices, as the flag would spell it.
+// Joins a config's list of devices with commas, as the flag would spell it.
 static enum status join_list(struct arena *arena, const struct item *list, const char **text,
                              struct error *error) {
     for (size_t i = 0; i < list->count; i++)
@@ -176,7 +178,8 @@ static enum status set_from_config(struct options *options, const struct option 
     return error_locate(error, item->place);
 }
 
-// One file serves all commands, so it may hold keys that this one does not use.
+// Sets the options that a config file has. One file serves all commands, so it may hold keys that
+// this command does not use.
 static enum status load_config(struct options *options, const char *path, struct error *error) {
     const char *keys[COUNT_OF(table) + 1] = {NULL};
     for (size_t i = 0, count = 0; i < COUNT_OF(table); i++)
@@ -193,7 +196,7 @@ static enum status load_config(struct options *options, const char *path, struct
     return STATUS_OK;
 }
 
-// Returns NULL after a failure.
+// Returns the option with this flag. Fails, and returns NULL, if the command has no such option.
 static const struct option *find_flag(const char *flag, enum command_id command,
                                       struct error *error) {
     struct suggestion suggestion = {.wrong = flag};
@@ -235,7 +238,7 @@ static enum status read_flag(const char *argument, const char *next, enum comman
     return STATUS_OK;
 }
 
-// Keeps the operands, and puts each flag in `uses` at its argument's position.
+// Adds the operands to `options`, and puts each flag in `uses` at its argument's position.
 static enum status scan(struct options *options, enum command_id command, int count,
                         char *const arguments[], struct use uses[], struct error *error) {
     bool only_operands = false;

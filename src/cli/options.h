@@ -1,4 +1,5 @@
-// The command line after the command's name, and the config files that it names.
+// The options are what the user gave after the command's name, and in the config files named there.
+// Their strings live in their arena, or are borrowed from the program's arguments.
 #ifndef GPUBATCH_CLI_OPTIONS_H
 #define GPUBATCH_CLI_OPTIONS_H
 
@@ -20,19 +21,20 @@ enum command_id {
     COMMAND_REPORT,
 };
 
-// Strings live in the arena or are borrowed from the arguments.
 struct options {
     struct arena arena;
     struct settings settings;
-    const char **operands, **overrides; // overrides: "name=value", from --set
+    const char **operands;  // the arguments that are not flags
+    const char **overrides; // the values of --set, each "name=value"
     size_t operand_count, override_count;
-    const char *html, *junit; // files for a report, or NULL
-    double since;             // hours back that a report's latest runs reach; negative if not given
+    const char *html, *junit; // the files to write the report to, or NULL
+    double since;             // the report covers the last so many hours; negative if not given
     const char *night;        // the date of the night to report on, or NULL
     bool json, check, all, strict, help;
 };
 
-// Fills `options`, which need not be initialised. Call options_free whether or not it fails.
+// Reads a command's arguments into `options`, which need not be initialised. Flags override config
+// files. Call options_free whether or not this fails.
 enum status options_parse(struct options *options, enum command_id command, int count,
                           char *const arguments[], struct error *error);
 // Appends the lines of --help that list the command's options.

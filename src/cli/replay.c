@@ -1,98 +1,11 @@
-// gpubatch replay
-#include <string.h>
-
+// `gpubatch replay` prints how a recorded run and its repetition differ.
+#include "batch/replay.h"
 #include "base/printable.h"
-#include "batch/batch.h"
 #include "cli/commands.h"
-#include "cli/signals.h"
 #include "cli/terminal.h"
-#include "device/twin.h"
 #include "job/language/user_kernels.h"
-#include "report/differences.h"
-#include "report/report.h"
-#include "report/watch.h"
 
-// Starts zeroed.
-struct replay {
-    struct stored_run then, now;
-    struct job job;
-    struct machine machine;
-    struct plan plan;
-    struct validation validation;
-    struct outcome outcome;
-    struct differences differences;
-    bool compared;
-};
-
-static enum status prepare(struct replay *replay, const struct settings *settings,
-                           struct error *error) {
-    const struct stored_run *then = &replay->then;
-    if (job_open_text(&replay->job, then->job_path, then->job_text, then->params, then->param_count,
-                      error) != STATUS_OK) {
-        terminal_format_notice("cannot open the job of %s; lines below count in its job_text",
-                               then->path);
-        return error->status;
-    }
-    replay->validation =
-        settings->overrides_validation ? settings->validation : replay->job.validation;
-    TRY(machine_resolve(&replay->machine, settings, error));
-    if (replay->machine.fell_back)
-        terminal_format_notice("using the CPU: %s", replay->machine.survey.problem);
-    TRY(machine_plan(&replay->machine, &replay->job, replay->validation, &replay->plan, error));
-    return compile_user_kernels(&replay->machine, &replay->job, error);
-}
-
-// An expectation that fails is a result like any other, and may have failed then too.
-static enum status run_again(struct replay *replay, struct error *error) {
-    struct run_request request = {.plan = &replay->plan,
-                                  .machine = &replay->machine,
-                                  .validation = replay->validation,
-                                  .digests_only = true,
-                                  .notify = terminal_print_notice};
-    struct watch watch;
-    watch_start(&watch, &request, &replay->outcome);
-    enum status status = run_plan(&request, &replay->outcome);
-    watch_stop(&watch);
-    if (status != STATUS_OK && status != STATUS_EXPECTATION_FAILED)
-        *error = replay->outcome.error;
-    return error->status;
-}
-
-// Through a record of the new run, so that both sides are described in the same way.
-static enum status compare(struct replay *replay, struct error *error) {
-    struct report report = {.job = &replay->job,
-                            .machine = &replay->machine,
-                            .plan = &replay->plan,
-                            .validation = replay->validation,
-                            .outcome = &replay->outcome};
-    struct text record = {0};
-    if (write_record(&report, false, &record, error) == STATUS_OK)
-        stored_run_parse(&replay->now, "the replay's record", &record, error);
-    text_free(&record);
-    TRY(error->status);
-    TRY(differences_find(&replay->differences, &replay->then, &replay->now, error));
-    replay->compared = true;
-    return STATUS_OK;
-}
-
-static enum status replay_record(struct replay *replay, const struct options *options,
-                                 struct error *error) {
-    if (options->operand_count != 1)
-        return fail(error, STATUS_INVALID, "replay takes one record: a run.json or its folder");
-    if (options->settings.host_memory)
-        sources_fit_budget(options->settings.host_memory);
-    TRY(signals_catch(error));
-    TRY(stored_run_load(&replay->then, options->operands[0], error));
-    TRY(prepare(replay, &options->settings, error));
-    TRY(run_again(replay, error));
-    TRY(compare(replay, error));
-    if (replay->differences.in_results > 0)
-        return fail(error, STATUS_MISMATCH, "the results differ from those in %s",
-                    replay->then.path);
-    return STATUS_OK;
-}
-
-// The name of the job's inexact kernel after `*at`, which starts at 0; NULL after the last.
+// Returns the name of the job's next inexact kernel, or NULL after the last. `*at` starts at 0.
 static const char *next_inexact(const struct job *job, size_t *at) {
     for (; job->kernels && *at < job->kernels->kernel_count; ++*at)
         if (job->kernels->kernels[*at].inexact)
@@ -114,7 +27,7 @@ static void write_difference(const struct difference *difference, struct text *t
 
 static void write_result(const struct replay *replay, struct text *text) {
     const struct differences *found = &replay->differences;
-    size_t outputs = replay->job.output_count, at = 0;
+    size_t outputs = replay->prepared.job.output_count, at = 0;
     text_append_printable(text, replay->then.job);
     if (found->in_results > 0)
         text_format(text, ": the bits differ\n");
@@ -127,7 +40,7 @@ static void write_result(const struct replay *replay, struct text *text) {
         return;
     if (found->in_results == found->count)
         text_format(text, "  no input differs in size or time, and no kernel's source differs\n");
-    for (const char *name = NULL; (name = next_inexact(&replay->job, &at));)
+    for (const char *name = NULL; (name = next_inexact(&replay->prepared.job, &at));)
         text_format(text,
                     "  kernel %s is inexact: what follows from it may differ between devices; the "
                     "record's `workers` lists those that ran\n",
@@ -158,15 +71,20 @@ static void print_as_json(const struct replay *replay, const struct error *resul
     }
     struct json inexact = json_add_list(root, "inexact");
     size_t at = 0;
-    for (const char *name = NULL; replay->compared && (name = next_inexact(&replay->job, &at));)
+    for (const char *name = NULL;
+         replay->compared && (name = next_inexact(&replay->prepared.job, &at));)
         json_add_text(inexact, NULL, name);
     terminal_print_json(root, error);
 }
 
 enum status command_replay(const struct options *options) {
+    const struct batch_request request = command_request(options);
     struct replay replay = {0};
     struct error result = {0}, printing = {0};
-    replay_record(&replay, options, &result);
+    if (options->operand_count == 1)
+        replay_run(&replay, &request, options->operands[0], &result);
+    else
+        fail(&result, STATUS_INVALID, "replay takes one record: a run.json or its folder");
     if (options->json) {
         print_as_json(&replay, &result, &printing);
     } else if (replay.compared) {
@@ -174,13 +92,7 @@ enum status command_replay(const struct options *options) {
         write_result(&replay, &text);
         terminal_print_text(&text, &printing);
     }
-    arena_free(&replay.differences.arena);
-    outcome_free(&replay.outcome);
-    plan_free(&replay.plan);
-    twins_unload(&replay.job);
-    job_close(&replay.job);
-    stored_run_free(&replay.now);
-    stored_run_free(&replay.then);
+    replay_free(&replay);
     terminal_print_failure(&printing);
     return result.status != STATUS_OK ? terminal_print_failure(&result) : printing.status;
 }

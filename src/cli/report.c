@@ -1,4 +1,4 @@
-// gpubatch report
+// `gpubatch report` prints the morning report, and writes it as HTML or JUnit XML if asked.
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -8,8 +8,8 @@
 #include "cli/terminal.h"
 #include "report/history/history.h"
 
-// A page that a web server shows is replaced whole. A link, a pipe or /dev/stdout must stay what
-// it is, so those are written through.
+// Writes a file. A regular file is replaced by a rename, so that a web server never shows half a
+// page. A link, a pipe or /dev/stdout must stay what it is, so those are opened and written to.
 static enum status store(const char *path, const struct text *text, struct error *error) {
     struct stat facts;
     if (lstat(path, &facts) != 0 || S_ISREG(facts.st_mode))
@@ -35,7 +35,7 @@ static void save(const struct history *history, const char *path,
     text_free(&text);
 }
 
-// Each form is tried, whether or not another fails.
+// Writes each form of the report that was asked for, whether or not another fails.
 static enum status write_forms(const struct history *history, const struct options *options) {
     struct error errors[3] = {0};
     if (options->html)

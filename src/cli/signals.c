@@ -9,8 +9,8 @@
 #include "base/system.h"
 #include "run/run.h"
 
-// One request often arrives twice: sent to a process and to its group, or passed on by the
-// supervisor.
+// A signal that follows the first within this time is ignored. One request often arrives twice,
+// since it is sent to a process and to its group, or is passed on by the supervisor.
 #define ECHO_SECONDS 0.5
 
 static sigset_t awaited;
@@ -39,7 +39,7 @@ void signals_fill_stopping_set(sigset_t *set) {
 }
 
 enum status signals_catch(struct error *error) {
-    // A file size limit and a closed pipe are then errors of the call, with a message.
+    // With these ignored, a file size limit or a closed pipe fails the write, and gets a message.
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
     signals_fill_stopping_set(&awaited);

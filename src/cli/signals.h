@@ -1,5 +1,6 @@
-// SIGINT, SIGTERM and SIGHUP interrupt the run. Another, half a second or more later, kills the
-// process, which leaves the old outputs and the last checkpoint.
+// This module turns SIGINT, SIGTERM and SIGHUP into an interruption of the run. A second signal,
+// half a second or more later, kills the process, which leaves the old outputs and the last
+// checkpoint.
 #ifndef GPUBATCH_CLI_SIGNALS_H
 #define GPUBATCH_CLI_SIGNALS_H
 
@@ -7,10 +8,11 @@
 
 #include "base/error.h"
 
-// Those of the three that the process was not started to ignore.
+// Fills `set` with those three signals, less any that the process was started to ignore.
 void signals_fill_stopping_set(sigset_t *set);
 
-// Call it before any other thread starts.
+// Starts the thread that waits for the signals. Call this before any other thread starts, so that
+// all others inherit the blocked signals.
 enum status signals_catch(struct error *error);
 
 #endif

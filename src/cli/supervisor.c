@@ -16,16 +16,18 @@
 // thread that is stuck in the driver of a lost GPU may never end.
 #define GRACE_SECONDS 10
 
+// The memory that the supervisor and its children share.
 static struct mailbox {
-    atomic_bool restart;
-    max_align_t shared[];
+    atomic_bool restart;  // the child has asked for a successor
+    max_align_t shared[]; // the bytes that supervisor_start hands out
 } * mailbox;
 
 void supervisor_request_restart(void) {
     atomic_store(&mailbox->restart, true);
 }
 
-// Passes signals on, and returns the child's wait status. One that never ends counts as killed.
+// Waits for the child, passes signals on to it, and returns its wait status. A child that asked for
+// a restart and never ends counts as killed.
 static int await_child(pid_t child, const sigset_t *awaited, bool *signalled) {
     int status = 0;
     for (int overdue = 0; waitpid(child, &status, WNOHANG) == 0;) {
@@ -43,12 +45,13 @@ static int await_child(pid_t child, const sigset_t *awaited, bool *signalled) {
     return status;
 }
 
+// Ends this process as the child with this wait status ended: by the same exit status or signal.
 static _Noreturn void end_like(int status) {
     if (WIFEXITED(status))
         _exit(WEXITSTATUS(status));
     sigset_t all;
     sigfillset(&all);
-    // The child's core is the one worth keeping.
+    // A core dump of the supervisor might replace the child's, which is the one worth keeping.
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(WTERMSIG(status), SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &all, NULL);
@@ -56,6 +59,7 @@ static _Noreturn void end_like(int status) {
     _exit(STATUS_FAILED);
 }
 
+// Sets a new child up: it dies with the supervisor, and its locks name the supervisor's process id.
 static void become_child(pid_t parent) {
     sigset_t children;
     sigemptyset(&children);

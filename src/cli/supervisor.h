@@ -1,6 +1,7 @@
-// A fault of one GPU spoils CUDA for the whole process, and a hung kernel cannot be cancelled. So
-// a command runs in a child of a process that never touches CUDA. When the child asks, that parent
-// starts another, which resumes from the journal and the checkpoints.
+// The supervisor is a parent process that never touches CUDA, and runs the command in a child. When
+// the child asks, it starts another, which resumes from the journal and the checkpoints. It exists
+// because a fault of one GPU spoils CUDA for the whole process, and a hung kernel cannot be
+// cancelled. It owns the memory that the children share.
 #ifndef GPUBATCH_CLI_SUPERVISOR_H
 #define GPUBATCH_CLI_SUPERVISOR_H
 
@@ -8,11 +9,12 @@
 
 #include "base/error.h"
 
-// Returns in each child in turn, and never in the parent, which ends as its last child does.
-// `*shared` is `size` zeroed bytes that all children share. Call it before any thread starts.
+// Makes this process the supervisor. The call returns in each child in turn, and never in the
+// parent, which ends as its last child does. `*shared` becomes `size` bytes, zeroed at first, that
+// all children share. Call this before any thread starts.
 enum status supervisor_start(size_t size, void **shared, struct error *error);
 
-// For a child that is about to end. If it takes long over that, it is killed.
+// Asks for a new child once the calling one has ended. If that takes long, the caller is killed.
 void supervisor_request_restart(void);
 
 #endif

@@ -9,11 +9,12 @@
 
 struct part {
     const char *text;
-    bool keeps_lines;
+    bool keeps_lines; // its line breaks are printed as they are, not as escapes
 };
 
-// Allocates nothing, since the text may say that memory ran out. Standard error has no buffer, and
-// this one keeps a message whole where several processes share a log.
+// Writes the parts with their control characters escaped, and returns false if that fails. It
+// allocates nothing, since the text may say that memory ran out. Standard error has no buffer of
+// its own; the one here keeps a message whole where several processes share a log.
 static bool write_printable(FILE *stream, const struct part parts[], size_t count) {
     char buffer[4096];
     size_t used = 0;
@@ -64,7 +65,7 @@ void terminal_format_notice(const char *format, ...) {
 }
 
 void terminal_print_notice(const char *notice) {
-    terminal_format_notice("%s", notice);
+    print_line("gpubatch: ", notice);
 }
 
 void terminal_print_warning(const char *warning) {

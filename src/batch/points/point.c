@@ -7,15 +7,11 @@
 #include "base/system.h"
 #include "batch/ranks/rank_group.h"
 #include "batch/recovery/restart.h"
-#include "cli/terminal.h"
 #include "device/trace.h"
 #include "machine/ranks.h"
 #include "report/watch.h"
 
-int max_open_points(const struct sweep_context *context) {
-    return context->slots.pool ? 2 * context->slots.partition.slots : 1;
-}
-
+// Returns the point's key in the journal. Without an paths, its file and position must do.
 static struct label journal_key(const struct point *point, bool has_paths) {
     struct fingerprint key = {0};
     if (has_paths) {
@@ -28,34 +24,36 @@ static struct label journal_key(const struct point *point, bool has_paths) {
     return fingerprint_text(key);
 }
 
+// Starts the output of a sweep's point with its number and its values.
 static void write_heading(struct point *point) {
     if (point->context->sweep->axis_count == 0 || point->prepared.job.swept_count == 0)
         return;
-    text_format(&point->lines, "point %zu of %zu: ", point->index + 1,
+    text_format(&point->output, "point %zu of %zu: ", point->index + 1,
                 point->context->sweep->point_count);
-    text_append_printable(&point->lines, sweep_point_label(&point->prepared.job).text);
-    text_format(&point->lines, "\n");
+    text_append_printable(&point->output, sweep_point_label(&point->prepared.job).text);
+    text_format(&point->output, "\n");
 }
 
-// A mismatch stands too: a command that a scheduler repeats must not make it pass by chance.
+// Takes over the result of the journal's entry, if that still holds, and returns whether it did.
+// A mismatch is reused too: a command that a scheduler repeats must not make it pass by chance.
 static bool reuse_earlier_run(struct point *point, const struct journal_entry *entry) {
-    const struct options *options = point->context->batch->options;
+    const struct batch_request *request = point->context->batch->request;
     const struct job *job = &point->prepared.job;
     enum status status = (enum status)entry->status;
     bool suffices = entry->assured_share >= assured_share(point->prepared.validation, true);
     if (!(status == STATUS_MISMATCH || (status == STATUS_OK && suffices)) || !entry->state[0] ||
         strcmp(journal_state(job, status).text, entry->state) != 0)
         return false;
-    bool found = run_folder_load_record(&point->run_folder, options->settings.logs, entry->id,
-                                        status, &point->lines);
-    if (!found || !options->json)
-        text_free(&point->lines);
+    bool found = run_folder_load_record(&point->run_folder, request->settings.logs, entry->id,
+                                        status, &point->output);
+    if (!found || !request->json)
+        text_free(&point->output);
     if (!found)
         return false;
-    if (!options->json) {
+    if (!request->json) {
         write_heading(point);
-        text_append_printable(&point->lines, job->name);
-        text_format(&point->lines, ": %s earlier, not redone\n  record: %s\n", status_name(status),
+        text_append_printable(&point->output, job->name);
+        text_format(&point->output, ": %s earlier, not redone\n  record: %s\n", status_name(status),
                     point->run_folder.record);
     }
     if (status == STATUS_MISMATCH) {
@@ -66,7 +64,8 @@ static bool reuse_earlier_run(struct point *point, const struct journal_entry *e
     return true;
 }
 
-// Whatever else is wrong with the job may come from that input, so this is the cause that is told.
+// Fails the point if one of its inputs is stale. This replaces any other error of the job, since
+// that may come from the stale input.
 static void skip_if_stale(struct point *point) {
     const struct job *job = &point->prepared.job;
     struct stale_input input = {0};
@@ -84,6 +83,7 @@ static void skip_if_stale(struct point *point) {
         point->outcome.error = error;
 }
 
+// Whether the point may run in a slot. The first point that might starts the slots.
 static bool suits_a_slot(const struct point *point) {
     struct sweep_context *context = point->context;
     const struct sweep *sweep = context->sweep;
@@ -91,23 +91,33 @@ static bool suits_a_slot(const struct point *point) {
         return false;
     if (!context->slots_tried)
         sweep_slots_start(&context->slots, &context->batch->machine,
-                          &context->batch->options->settings, sweep->point_count - point->index);
+                          &context->batch->request->settings, sweep->point_count - point->index);
     context->slots_tried = true;
     return context->slots.pool &&
-           partition_suits_job(&point->prepared.job, max_open_points(context));
+           partition_suits_job(&point->prepared.job, sweep_slots_max_open_points(&context->slots));
 }
 
 static enum status plan_point(struct point *point, struct error *error) {
     struct sweep_context *context = point->context;
-    const struct machine *whole = &context->batch->machine;
-    TRY(batch_find_devices(context->batch, &point->prepared, error));
-    const struct machine *machine = suits_a_slot(point) ? context->slots.partition.machines : whole;
-    TRY(batch_plan(context->batch, &machine, &point->prepared, error));
-    point->in_slot = machine != whole;
+    struct batch *batch = context->batch;
+    // The point that is the first to need the devices has their start in its record.
+    bool is_first = !batch->resolved;
+    batch_find_devices(batch, error);
+    if (is_first)
+        point->outcome.stage_seconds[STAGE_START] = batch->machine.survey_seconds;
+    TRY(error->status);
+    bool fits_slot = false;
+    if (suits_a_slot(point))
+        TRY(prepared_job_plan_for_part(&point->prepared, batch, context->slots.partition.machines,
+                                       &fits_slot, error));
+    else
+        TRY(prepared_job_plan(&point->prepared, batch, error));
+    point->in_slot = fits_slot;
     point->report.plan = &point->prepared.plan;
     return STATUS_OK;
 }
 
+// A failure goes into the point's outcome and leaves it pending, so that it still gets a record.
 static enum point_stage open_point(struct point *point) {
     struct sweep_context *context = point->context;
     struct error *error = &point->outcome.error;
@@ -124,8 +134,8 @@ static enum point_stage open_point(struct point *point) {
         point->report.job = &point->paths.job;
         return POINT_PENDING;
     }
-    batch_open(context->batch, context->sweep, point->index, &point->prepared, error);
-    print_new_warnings(&point->prepared.job, &context->warnings, &context->arena);
+    prepared_job_open(&point->prepared, context->batch, context->sweep, point->index, error);
+    prepared_job_report_warnings(&point->prepared, context->batch, &context->warnings);
     skip_if_stale(point);
     if (error->status == STATUS_OK && entry && reuse_earlier_run(point, entry))
         return POINT_REUSED;
@@ -143,18 +153,18 @@ void point_prepare(struct point *point, struct sweep_context *context, size_t in
                                     .job = &point->prepared.job,
                                     .machine = &context->batch->machine,
                                     .outcome = &point->outcome,
-                                    .settings = &context->batch->options->settings};
+                                    .settings = &context->batch->request->settings};
     trace_begin(stage_name(STAGE_PLAN));
     point->stage = open_point(point);
     trace_end();
     point->report.validation = point->prepared.validation;
     point->report.seconds = system_seconds() - start;
     double *stages = point->outcome.stage_seconds;
-    stages[STAGE_START] = point->prepared.machine_seconds;
     stages[STAGE_PLAN] = point->report.seconds - stages[STAGE_START];
 }
 
-// So that the record of a killed run has its time, its cost and each device's share.
+// Stores the provisional record again after a checkpoint, so that the record of a killed run has
+// its time, its cost and each device's share.
 static void update_record(void *context) {
     const struct point *point = context;
     struct report report = point->report;
@@ -163,11 +173,30 @@ static void update_record(void *context) {
     run_folder_store_provisional(&point->run_folder, report, &ignored);
 }
 
+static struct restart_run describe_for_restart(const struct point *point,
+                                               const struct outcome *outcome) {
+    return (struct restart_run){.batch = point->context->batch,
+                                .journal = point->context->journal,
+                                .failover = point->context->failover,
+                                .job = &point->prepared.job,
+                                .machine = point->report.machine,
+                                .outcome = outcome,
+                                .key = point->key,
+                                .in_slot = point->in_slot};
+}
+
+static void abandon(void *point, const struct outcome *outcome) {
+    restart_abandon_run(describe_for_restart(point, outcome));
+}
+
+// Runs the plan. If an earlier process of this command began the run, --fresh must not discard that
+// process's checkpoint.
 static void execute(struct point *point, bool was_begun) {
     if (ranks_count() > 1 &&
         rank_group_start_run(&point->prepared, &point->outcome.error) != STATUS_OK)
         return;
-    const struct settings *settings = &point->context->batch->options->settings;
+    const struct batch *batch = point->context->batch;
+    const struct settings *settings = &batch->request->settings;
     struct run_request request = {.plan = &point->prepared.plan,
                                   .machine = point->report.machine,
                                   .validation = point->prepared.validation,
@@ -177,12 +206,12 @@ static void execute(struct point *point, bool was_begun) {
                                   .checkpoint_seconds = settings->checkpoint,
                                   .fresh = settings->fresh && !was_begun,
                                   .has_ranks = ranks_count() > 1,
-                                  .abandon = restart_abandon_run,
+                                  .abandon = abandon,
                                   .after_checkpoint = update_record,
                                   .context = point,
                                   .gpu_timeout = settings->gpu_timeout,
-                                  .notify = terminal_print_notice};
-    // Points side by side have no bar, and no GPU's energy is theirs alone.
+                                  .notify = batch->request->callbacks->notice};
+    // A point in a slot is not watched: it has no progress bar, and it shares its GPU's energy use.
     struct watch watch;
     if (!point->in_slot)
         watch_start(&watch, &request, &point->outcome);
@@ -191,18 +220,21 @@ static void execute(struct point *point, bool was_begun) {
         point->report.energy = watch_stop(&watch);
 }
 
-static void put_on_record(struct point *point) {
+// Stores the final record, and writes the point's output.
+static void store_record(struct point *point) {
     const struct report *report = &point->report;
-    bool json = point->context->batch->options->json;
-    run_folder_store(&point->run_folder, report, json ? &point->lines : NULL, &point->storing);
+    bool json = point->context->batch->request->json;
+    run_folder_store(&point->run_folder, report, json ? &point->output : NULL,
+                     &point->record_error);
     if (!json && (report->plan || report->skipped)) {
         write_heading(point);
-        write_summary(report, &point->lines);
+        write_summary(report, &point->output);
         if (point->run_folder.id)
-            text_format(&point->lines, "  record: %s\n", point->run_folder.record);
+            text_format(&point->output, "  record: %s\n", point->run_folder.record);
     }
 }
 
+// An interrupted run has not ended, so it gets no entry.
 static void add_to_journal(const struct point *point, bool reported) {
     enum status status = point->outcome.error.status;
     if (!point->key.text[0] || status == STATUS_INTERRUPTED)
@@ -225,27 +257,29 @@ static enum point_stage run_and_record(struct point *point) {
     struct error *error = &point->outcome.error;
     struct report *report = &point->report;
     struct failover *failover = point->context->failover;
-    const struct open_run *left = failover_find_open_run(failover, point->key.text);
-    point->begun = left ? left->begun : system_seconds() - report->seconds;
-    if (left) {
-        report->id = left->id.text;
-        report->started = left->started;
+    const struct open_run *earlier = failover_find_open_run(failover, point->key.text);
+    point->begun = earlier ? earlier->begun : system_seconds() - report->seconds;
+    if (earlier) {
+        report->id = earlier->id.text;
+        report->started = earlier->started;
     }
-    run_folder_create(&point->run_folder, point->context->batch->options->settings.logs, report,
+    run_folder_create(&point->run_folder, point->context->batch->request->settings.logs, report,
                       error);
     report->id = point->run_folder.id;
     if (report->id)
-        failover_open_run(failover, (struct open_run){point->key, label_format("%s", report->id),
-                                                      report->started, point->begun});
+        failover_open_run(failover, (struct open_run){.key = point->key,
+                                                      .id = label_format("%s", report->id),
+                                                      .started = report->started,
+                                                      .begun = point->begun});
     if (error->status == STATUS_OK &&
         run_folder_store_provisional(&point->run_folder, *report, error) == STATUS_OK) {
-        execute(point, left != NULL);
-        if (restart_after_run(point))
+        execute(point, earlier != NULL);
+        if (restart_after_run(describe_for_restart(point, &point->outcome)))
             return POINT_UNFINISHED;
     }
     report->seconds = system_seconds() - point->begun;
-    put_on_record(point);
-    // It must stand even if this process ends before the point's turn to be told.
+    store_record(point);
+    // A mismatch must not be retried, even if this process ends before it reports the point.
     if (point->in_slot && error->status == STATUS_MISMATCH)
         add_to_journal(point, false);
     return POINT_ENDED;
@@ -266,27 +300,29 @@ void point_run(struct point *point) {
 }
 
 static void report_point(struct point *point) {
+    const struct batch_request *request = point->context->batch->request;
     struct journal *journal = point->context->journal;
     if (point->stage == POINT_REUSED && !journal->announced) {
         journal->announced = true;
-        terminal_format_notice(
-            "resuming a command that was stopped: runs that had ended and whose files are "
-            "unchanged are not redone; --fresh redoes them");
+        request_notify(
+            request, "resuming a command that was stopped: runs that had ended and whose files are "
+                     "unchanged are not redone; --fresh redoes them");
     }
-    if (point->storing.status != STATUS_OK)
-        terminal_format_notice("the run's record is incomplete: %s", point->storing.message);
+    if (point->record_error.status != STATUS_OK)
+        request_notify(request, "the run's record is incomplete: %s", point->record_error.message);
     struct error printing = {0};
-    terminal_print_text(&point->lines, &printing);
-    terminal_print_failure(&printing);
-    print_point_failure(point->report.job, &point->outcome.error);
+    request->callbacks->output(&point->output, &printing);
+    request_report_failure(request, &printing);
+    request->callbacks->failure(&point->outcome.error, sweep_point_label(point->report.job).text);
     if (point->outcome.error.status == STATUS_FAILED && point->outcome.can_resume)
-        terminal_format_notice(
-            "the work up to the last checkpoint is kept, and the same command resumes it");
+        request_notify(
+            request, "the work up to the last checkpoint is kept, and the same command resumes it");
 }
 
 static void report_and_journal(struct point *point) {
     struct sweep_context *context = point->context;
-    // If an earlier run was left to the next process, that takes this one too, so the order holds.
+    // If an earlier run was left to the next process, that process also reports this one. So the
+    // runs are still reported in their order.
     if (!atomic_load(&context->batch->halted) || !context->batch->unfinished ||
         interrupt_is_requested()) {
         report_point(point);
@@ -306,7 +342,7 @@ enum status point_finish(struct point *point) {
         stale_files_remove(&context->batch->stale, &point->paths);
     else
         stale_files_add(&context->batch->stale, context->sweep, &point->paths);
-    text_free(&point->lines);
+    text_free(&point->output);
     arena_free(&point->run_folder.arena);
     outcome_free(&point->outcome);
     prepared_job_free(&point->prepared);

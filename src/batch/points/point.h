@@ -1,61 +1,61 @@
-// One run of a `run` command, from its job file to its last line. The command's thread prepares and
-// finishes runs, in order; the step between may be left to a lane.
+// A point is one run of a `run` command: a job file with one value for each axis of its sweep. It
+// goes through three steps. The command's thread prepares and finishes points, in order; the run
+// between those may be on the thread of a sweep slot. A point owns its job, plan and outcome.
 #ifndef GPUBATCH_BATCH_POINTS_POINT_H
 #define GPUBATCH_BATCH_POINTS_POINT_H
 
-#include "batch/batch.h"
 #include "batch/points/run_folder.h"
 #include "batch/points/sweep_slots.h"
+#include "batch/prepared_job.h"
 #include "batch/recovery/failover.h"
 #include "batch/recovery/journal.h"
 
-// What the points of one job file share. It outlives them.
+// What the points of one job file share. It outlives them. Its owner sets the fields up to
+// `may_use_slots` and zeroes the rest; at the end it stops the slots and frees the warnings.
 struct sweep_context {
     struct batch *batch;
     struct journal *journal;
     struct failover *failover;
     const struct sweep *sweep;
-    size_t repeats; // of this file earlier in the command
-    bool may_use_slots;
-    bool slots_tried;
+    size_t repeats;     // how often the command has named this job file before
+    bool may_use_slots; // small points may run side by side
+    bool slots_tried;   // sweep_slots_start has been called
     struct sweep_slots slots;
-    struct arena arena;
-    struct hash_table warnings; // that were printed
+    struct reported_warnings warnings;
 };
 
 enum point_stage {
-    POINT_PENDING,    // it is to be performed, if only to record why it cannot run
-    POINT_ENDED,      // it was performed, and has its record
-    POINT_REUSED,     // an earlier command ended it, and its record stands
-    POINT_REPORTED,   // an earlier process of this command ended it and said so
-    POINT_UNFINISHED, // the command stopped before it ended
+    POINT_PENDING,    // point_run is to be called, if only to record why the job cannot run
+    POINT_ENDED,      // the point has run, and has its record
+    POINT_REUSED,     // an earlier command ended it, and that record is still valid
+    POINT_REPORTED,   // an earlier process of this command ended it and reported it
+    POINT_UNFINISHED, // this process stopped before the point ended
 };
 
 struct point {
     struct sweep_context *context;
-    size_t index;
+    size_t index; // the point's position in its sweep
     enum point_stage stage;
-    bool in_slot;
-    double begun; // by system_seconds, in the first process that had it
-    struct task task;
+    bool in_slot;     // it is planned for a sweep slot, not for the whole machine
+    double begun;     // when the first process began it, by system_seconds
+    struct task task; // runs it in its slot
     struct point_paths paths;
-    struct label key; // in the journal; empty without one
+    struct label key; // its key in the journal; empty if the command has no journal
     struct prepared_job prepared;
     struct outcome outcome;
     struct report report;
     struct run_folder run_folder;
-    struct text lines;    // for standard output
-    struct error storing; // the record: by then the outputs are published, so it is only told
+    struct text output; // what the `output` callback is to show
+    // A failure to store the record. The outputs are published by then, so it is only a notice.
+    struct error record_error;
 };
 
-// Points that wait for a lane, run, or wait for their turn to be told.
-int max_open_points(const struct sweep_context *context);
-
+// Opens and plans the point, unless the journal shows that it need not run, and sets its stage.
 // `point` starts zeroed, and must not move.
 void point_prepare(struct point *point, struct sweep_context *context, size_t index);
-// For a point that is due. Any thread may call it.
+// Runs a pending point and stores its record. Any thread may call this.
 void point_run(struct point *point);
-// Tells and journals it, frees what it holds, and returns its status.
+// Reports the point, adds it to the journal, frees what it holds, and returns its status.
 enum status point_finish(struct point *point);
 
 #endif

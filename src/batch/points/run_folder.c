@@ -10,7 +10,7 @@
 
 #define LARGEST_RECORD ((size_t)1 << 30)
 
-// Sorts by time, and takes only harmless characters from the job's name.
+// Returns a new run's id. Ids sort by time, and take only harmless characters from the job's name.
 static struct label make_id(time_t started, const char *name) {
     struct tm date;
     struct label stamp, plain = label_format("%.48s", name);
@@ -21,30 +21,30 @@ static struct label make_id(time_t started, const char *name) {
     return label_format("%s-%s-%08x", stamp.text, plain.text, (uint32_t)system_random_word());
 }
 
-// Returns the folder, or NULL if memory runs out.
-static const char *name_files(struct run_folder *run_folder, const char *logs, const char *id) {
-    const char *copy = arena_format(&run_folder->arena, "%s", id);
-    const char *folder = copy ? path_join(&run_folder->arena, logs, copy) : NULL;
-    run_folder->record = folder ? path_join(&run_folder->arena, folder, "run.json") : NULL;
-    run_folder->log = run_folder->record ? path_join(&run_folder->arena, folder, "run.log") : NULL;
-    return run_folder->log ? folder : NULL;
+// Sets the paths of the folder's files. Returns the folder's own path, or NULL if memory runs out.
+static const char *name_files(struct run_folder *folder, const char *logs, const char *id) {
+    const char *copy = arena_format(&folder->arena, "%s", id);
+    const char *path = copy ? path_join(&folder->arena, logs, copy) : NULL;
+    folder->record = path ? path_join(&folder->arena, path, "run.json") : NULL;
+    folder->log = folder->record ? path_join(&folder->arena, path, "run.log") : NULL;
+    return folder->log ? path : NULL;
 }
 
-enum status run_folder_create(struct run_folder *run_folder, const char *logs,
+enum status run_folder_create(struct run_folder *folder, const char *logs,
                               const struct report *report, struct error *error) {
-    const char *folder =
-        name_files(run_folder, logs,
-                   report->id ? report->id : make_id(report->started, report->job->name).text);
-    if (!folder)
+    const char *path = name_files(
+        folder, logs, report->id ? report->id : make_id(report->started, report->job->name).text);
+    if (!path)
         return fail_memory(error);
-    // One call, where the logs exist already.
-    if (mkdir(folder, 0777) != 0)
-        TRY(file_make_folders(folder, error));
-    run_folder->id = path_name(folder);
+    // The logs usually exist already, and then one system call is enough.
+    if (mkdir(path, 0777) != 0)
+        TRY(file_make_folders(path, error));
+    folder->id = path_name(path);
     return STATUS_OK;
 }
 
-// A JSON string holds no bare line break, so each one is layout.
+// Appends a record without its line breaks and indentation. A JSON string cannot hold a bare line
+// break, so this changes no value.
 static void append_as_line(struct text *line, const char *record) {
     while (*record) {
         size_t length = strcspn(record, "\n");
@@ -54,24 +54,24 @@ static void append_as_line(struct text *line, const char *record) {
     }
 }
 
-static enum status store_files(const struct run_folder *run_folder, const struct report *report,
+static enum status store_files(const struct run_folder *folder, const struct report *report,
                                const struct text *record, struct error *error) {
     struct text log = {0};
     write_log(report, &log);
     if (log.failed)
         fail_memory(error);
-    else if (file_store(run_folder->record, record->data, record->length, error) == STATUS_OK)
-        file_store(run_folder->log, log.data, log.length, error);
+    else if (file_store(folder->record, record->data, record->length, error) == STATUS_OK)
+        file_store(folder->log, log.data, log.length, error);
     text_free(&log);
     return error->status;
 }
 
-enum status run_folder_store(const struct run_folder *run_folder, const struct report *report,
+enum status run_folder_store(const struct run_folder *folder, const struct report *report,
                              struct text *line, struct error *error) {
     struct text record = {0};
     bool written = write_record(report, true, &record, error) == STATUS_OK;
-    if (written && run_folder->id)
-        store_files(run_folder, report, &record, error);
+    if (written && folder->id)
+        store_files(folder, report, &record, error);
     if (line && written)
         append_as_line(line, record.data);
     else if (line)
@@ -80,13 +80,13 @@ enum status run_folder_store(const struct run_folder *run_folder, const struct r
     return error->status;
 }
 
-enum status run_folder_store_provisional(const struct run_folder *run_folder, struct report report,
+enum status run_folder_store_provisional(const struct run_folder *folder, struct report report,
                                          struct error *error) {
     struct outcome unfinished = *report.outcome;
     unfinished.error = (struct error){0};
     fail(&unfinished.error, STATUS_INTERRUPTED, "the run is still going, or was killed");
     report.outcome = &unfinished;
-    return run_folder_store(run_folder, &report, NULL, error);
+    return run_folder_store(folder, &report, NULL, error);
 }
 
 static bool has_status(const char *record, enum status status) {
@@ -97,17 +97,16 @@ static bool has_status(const char *record, enum status status) {
     return has;
 }
 
-bool run_folder_load_record(struct run_folder *run_folder, const char *logs, const char *id,
+bool run_folder_load_record(struct run_folder *folder, const char *logs, const char *id,
                             enum status status, struct text *line) {
     struct error error = {0};
     struct text record = {0};
-    const char *folder = name_files(run_folder, logs, id);
-    bool found = folder &&
-                 file_load(run_folder->record, LARGEST_RECORD, &record, &error) == STATUS_OK &&
+    const char *path = name_files(folder, logs, id);
+    bool found = path && file_load(folder->record, LARGEST_RECORD, &record, &error) == STATUS_OK &&
                  has_status(text_string(&record), status);
     if (found) {
         append_as_line(line, text_string(&record));
-        run_folder->id = path_name(folder);
+        folder->id = path_name(path);
     }
     text_free(&record);
     return found;

@@ -23,6 +23,10 @@ void sweep_slots_stop(struct sweep_slots *slots) {
     partition_free(&slots->partition);
 }
 
+int sweep_slots_max_open_points(const struct sweep_slots *slots) {
+    return slots->pool ? OPEN_POINTS_PER_SLOT * slots->partition.slots : 1;
+}
+
 const struct machine *sweep_slots_take_machine(struct sweep_slots *slots) {
     int count = slots->partition.machine_count;
     pthread_mutex_lock(&slots->lock);

@@ -8,9 +8,10 @@
 #include "machine/ranks.h"
 #include "run/checkpoint/fingerprints.h"
 
+// So many elements from each end of an input are compared.
 #define SAMPLE_ELEMENTS 512
 
-// What a rank says of itself. Every version must keep this layout.
+// One rank's part of a comparison. Versions are compared through it, so its layout must not change.
 struct rank_value {
     char host[192], value[192];
 };
@@ -24,7 +25,8 @@ static enum status broadcast_status(struct error *error) {
     return error->status;
 }
 
-// Fails on the leader if a rank's fact is not its own. The message shows both if `are_readable`.
+// Fails on all ranks if any rank's `value` differs from the leader's. `subject` says what was
+// compared. The message shows both values if `are_readable`, which hashes are not.
 static enum status compare(struct label value, const char *subject, bool are_readable,
                            struct error *error) {
     struct rank_value own = {0};
@@ -49,6 +51,7 @@ static enum status compare(struct label value, const char *subject, bool are_rea
     return broadcast_status(error);
 }
 
+// Fails on all ranks if `own` is set on any. The leader's error is that of the first such rank.
 static enum status gather_failures(const struct error *own, struct error *error) {
     struct failure {
         struct label host;
@@ -75,11 +78,11 @@ static struct label hash_texts(const char *const texts[], size_t count) {
     return fingerprint_text(hash);
 }
 
-enum status agreement_check_command(const struct options *options, const struct error *own,
+enum status agreement_check_command(const struct batch_request *request, const struct error *own,
                                     struct error *error) {
-    TRY(compare(hash_texts(options->operands, options->operand_count),
-                "the jobs that they were given", false, error));
-    TRY(compare(hash_texts(options->overrides, options->override_count), "their --set options",
+    TRY(compare(hash_texts(request->paths, request->path_count), "the jobs that they were given",
+                false, error));
+    TRY(compare(hash_texts(request->overrides, request->override_count), "their --set options",
                 false, error));
     return gather_failures(own, error);
 }
@@ -87,13 +90,14 @@ enum status agreement_check_command(const struct options *options, const struct 
 static void add_sample(struct fingerprint *hash, const struct source *source, int64_t first,
                        int64_t count) {
     union element sample[SAMPLE_ELEMENTS];
-    // The run will meet the same failure, and tell it.
+    // If this read fails, the run will meet the same failure and report it.
     struct error ignored = {0};
     if (source_read(source, first, count, sample, &ignored) == STATUS_OK)
         fingerprint_add(hash, sample, (size_t)count * dtypes[source->dtype].size);
 }
 
-// Not the inode or ctime: each node may have a copy of its own.
+// Hashes an input's sizes, mtimes, type, shape and a sample of its elements. Inodes and ctimes are
+// left out, since each node may have its own copy of the files.
 static struct label describe_input(const struct source *source) {
     struct fingerprint hash = {0};
     for (size_t i = 0; i < source->file_count; i++) {
@@ -115,7 +119,7 @@ enum status agreement_check_run(const char *text, const struct prepared_job *pre
     TRY(gather_failures(text ? &(struct error){0} : own, error));
     TRY(compare(hash_texts(&text, 1), "the text of the job", false, error));
     TRY(gather_failures(own, error));
-    // With one text, all have the same datasets.
+    // All ranks have the same text, so they have the same datasets and make the same calls here.
     for (size_t i = 0; i < job->input_count; i++)
         TRY(compare(
             describe_input(job->inputs[i].source),

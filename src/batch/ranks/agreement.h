@@ -1,16 +1,19 @@
-// Whether all ranks see the same. Each of these is a collective, and returns one status on all
-// ranks. The leader's error names the first rank that differs, and in what.
+// These checks make sure that all MPI ranks run the same program on the same job and data. Each is
+// a collective: all ranks call it, and it returns the same status on all. The leader's error names
+// the first rank that differs, and in what.
 #ifndef GPUBATCH_BATCH_RANKS_AGREEMENT_H
 #define GPUBATCH_BATCH_RANKS_AGREEMENT_H
 
-#include "batch/batch.h"
+#include "batch/prepared_job.h"
 
-// It comes first, since other versions may not speak alike.
+// Compares the program's version. Call this first: other versions may send other messages.
 enum status agreement_check_version(struct error *error);
-// `own` is what has gone wrong on this rank, if anything.
-enum status agreement_check_command(const struct options *options, const struct error *own,
+// Compares the job paths and the overrides. `own` is this rank's failure so far, if it has one, and
+// fails all ranks.
+enum status agreement_check_command(const struct batch_request *request, const struct error *own,
                                     struct error *error);
-// `text` is the job file's, or NULL if it could not be read.
+// Compares the job's text, inputs, kernel sources and passes. `text` is the job file's content, or
+// NULL if this rank could not read it. `own` is as above.
 enum status agreement_check_run(const char *text, const struct prepared_job *prepared,
                                 const struct error *own, struct error *error);
 

@@ -7,14 +7,16 @@
 #include "machine/ranks.h"
 #include "run/run.h"
 
+// What the leader broadcasts to start a run, ahead of the job's path and params, or to end the
+// command.
 struct leader_message {
-    bool is_last;
-    enum status status; // to exit with
+    bool is_last;       // no run follows
+    enum status status; // in the last message, the status to exit with
     struct validation validation;
     size_t param_count;
 };
 
-// A follower's copy is in `arena`. NULL stays NULL.
+// Sets `*text` on every rank to a copy, in `arena`, of the leader's. NULL is passed on as NULL.
 static void broadcast_text(const char **text, struct arena *arena) {
     size_t size = ranks_own() == LEADER && *text ? strlen(*text) + 1 : 0;
     ranks_broadcast(&size, sizeof size);
@@ -25,7 +27,7 @@ static void broadcast_text(const char **text, struct arena *arena) {
     *text = copy;
 }
 
-// Returns copies in `arena`, on the leader too. The others pass NULL.
+// Returns, on every rank, a copy in `arena` of the leader's params. Followers pass NULL for them.
 static struct job_param *broadcast_params(const struct job_param *params, size_t count,
                                           struct arena *arena) {
     struct job_param *copies = ranks_require_memory(arena_allocate(arena, count, sizeof *copies));
@@ -42,10 +44,9 @@ static struct job_param *broadcast_params(const struct job_param *params, size_t
 
 enum status rank_group_join(struct batch *batch, struct error *error) {
     TRY(agreement_check_version(error));
-    struct prepared_job none = {0};
     struct error devices = {0};
-    batch_find_devices(batch, &none, &devices);
-    return agreement_check_command(batch->options, &devices, error);
+    batch_find_devices(batch, &devices);
+    return agreement_check_command(batch->request, &devices, error);
 }
 
 enum status rank_group_start_run(const struct prepared_job *prepared, struct error *error) {
@@ -68,6 +69,7 @@ void rank_group_finish(enum status status) {
                     sizeof(struct leader_message));
 }
 
+// No GPU is dropped under MPI, so one that hangs ends all ranks.
 static void abandon(void *context, const struct outcome *outcome) {
     (void)context;
     ranks_abort(&outcome->error);
@@ -80,11 +82,13 @@ static void run_as_follower(const struct batch *batch, const struct prepared_job
                                    .validation = prepared->validation,
                                    .has_ranks = true,
                                    .abandon = abandon,
-                                   .gpu_timeout = batch->options->settings.gpu_timeout},
+                                   .gpu_timeout = batch->request->settings.gpu_timeout},
              &outcome);
     outcome_free(&outcome);
 }
 
+// Receives the rest of the leader's announcement, prepares that job, and runs it if all ranks
+// agree.
 static void follow_run(struct batch *batch, const struct leader_message *message) {
     struct arena arena = {0};
     const char *path = NULL;
@@ -92,12 +96,11 @@ static void follow_run(struct batch *batch, const struct leader_message *message
     const struct job_param *params = broadcast_params(NULL, message->param_count, &arena);
     struct document document = {0};
     struct prepared_job prepared = {.validation = message->validation};
-    const struct machine *machine = &batch->machine;
     struct error own = {0}, agreed = {0};
     if (document_load(&document, &arena, path, &own) == STATUS_OK &&
         job_open_text(&prepared.job, path, document.text, params, message->param_count, &own) ==
             STATUS_OK)
-        batch_plan(batch, &machine, &prepared, &own);
+        prepared_job_plan(&prepared, batch, &own);
     if (agreement_check_run(document.text, &prepared, &own, &agreed) == STATUS_OK)
         run_as_follower(batch, &prepared);
     prepared_job_free(&prepared);
@@ -105,8 +108,6 @@ static void follow_run(struct batch *batch, const struct leader_message *message
 }
 
 enum status rank_group_serve(struct batch *batch) {
-    if (batch->options->settings.host_memory)
-        sources_fit_budget(batch->options->settings.host_memory);
     for (;;) {
         struct leader_message message;
         ranks_broadcast(&message, sizeof message);

@@ -5,17 +5,22 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "batch/batch.h"
-#include "cli/supervisor.h"
-#include "cli/terminal.h"
 #include "run/checkpoint/fingerprints.h"
 
+// Guards the shared state among this process's threads. Only one process uses it at a time.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void failover_init(struct failover *failover, const struct batch_request *request) {
+    *failover = (struct failover){.request = request, .previous.token = system_random_word() | 1};
+}
 
 enum status failover_start(struct failover *failover, struct error *error) {
     void *memory = NULL;
-    TRY(supervisor_start(sizeof *failover->shared, &memory, error));
+    TRY(failover->request->callbacks->supervise(sizeof *failover->shared, &memory, error));
     struct failover_state *shared = failover->shared = memory;
+    // Only the first process finds no token.
     if (shared->token)
         failover->previous = *shared;
     shared->token = failover->previous.token;
@@ -28,7 +33,7 @@ static struct label file_key(const char *path) {
     return fingerprint_text(key);
 }
 
-static bool has_other_workers(const struct fault *fault) {
+static bool has_other_workers(const struct gpu_fault *fault) {
     for (int i = 0; i < fault->machine->entry_count; i++) {
         const struct gpu *gpu = fault->machine->entries[i].gpu;
         if (!gpu || gpu->ordinal != fault->gpu->ordinal)
@@ -37,7 +42,9 @@ static bool has_other_workers(const struct fault *fault) {
     return false;
 }
 
-static void drop(struct failover_state *shared, const struct fault *fault) {
+// Excludes the GPU from the rest of the command, and charges that to the running job.
+static void drop(struct failover *failover, const struct gpu_fault *fault) {
+    struct failover_state *shared = failover->shared;
     struct exclusions *exclusions = &shared->exclusions;
     const struct gpu_survey *survey = &fault->machine->survey;
     if (exclusions->first_count == 0)
@@ -50,9 +57,11 @@ static void drop(struct failover_state *shared, const struct fault *fault) {
     memcpy(dropped->uuid, fault->gpu->uuid, sizeof dropped->uuid);
     snprintf(dropped->cause, sizeof dropped->cause, "%.*s", (int)sizeof dropped->cause - 1,
              fault->cause);
-    terminal_format_notice("%s; dropping it, and going on with the other devices", dropped->cause);
+    request_notify(failover->request, "%s; dropping it, and going on with the other devices",
+                   dropped->cause);
 }
 
+// Lets the command use the GPUs again that were dropped while this job file ran.
 static void give_back(struct failover_state *shared, const char *job_file) {
     struct exclusions *exclusions = &shared->exclusions;
     struct label key = file_key(job_file);
@@ -66,31 +75,33 @@ static void give_back(struct failover_state *shared, const char *job_file) {
     exclusions->count = kept;
 }
 
-static bool blame(struct failover_state *shared, const struct fault *fault) {
+static bool blame(struct failover *failover, const struct gpu_fault *fault) {
+    struct failover_state *shared = failover->shared;
     if (has_other_workers(fault) && shared->exclusions.count < MAX_GPUS) {
-        drop(shared, fault);
+        drop(failover, fault);
         return true;
     }
     give_back(shared, fault->job->path);
     if (fault->beside_others) {
         shared->serial_file = file_key(fault->job->path);
-        terminal_format_notice("%s; going on with one point at a time, to find the one at fault",
-                               fault->cause);
+        request_notify(failover->request,
+                       "%s; going on with one point at a time, to find the one at fault",
+                       fault->cause);
     }
     return fault->beside_others;
 }
 
-bool failover_blame(struct failover *failover, struct fault fault) {
+bool failover_blame(struct failover *failover, struct gpu_fault fault) {
     if (!failover->shared)
         return false;
     pthread_mutex_lock(&lock);
-    bool goes_on = failover->blamed || blame(failover->shared, &fault);
+    bool goes_on = failover->blamed || blame(failover, &fault);
     failover->blamed = true;
     pthread_mutex_unlock(&lock);
     return goes_on;
 }
 
-// The count of open runs if there is none.
+// Returns the position of the open run with this key, or `open_count` if there is none.
 static size_t find_open(const struct failover_state *state, const char *key) {
     size_t at = 0;
     while (at < state->open_count && strcmp(state->open[at].key.text, key) != 0)

@@ -7,22 +7,22 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "cli/terminal.h"
 
 #define LARGEST_JOURNAL ((size_t)1 << 30)
+// What the lock calls its holder, in the messages of others.
 #define HOLDER "a command of several runs"
 
-static struct fingerprint command_key(const struct options *options) {
+static struct fingerprint command_key(const struct batch_request *request) {
     struct fingerprint key = {0};
-    fingerprint_add(&key, &options->operand_count, sizeof options->operand_count);
-    for (size_t i = 0; i < options->operand_count; i++)
-        fingerprint_add_path(&key, options->operands[i]);
-    for (size_t i = 0; i < options->override_count; i++)
-        fingerprint_add_text(&key, options->overrides[i]);
+    fingerprint_add(&key, &request->path_count, sizeof request->path_count);
+    for (size_t i = 0; i < request->path_count; i++)
+        fingerprint_add_path(&key, request->paths[i]);
+    for (size_t i = 0; i < request->override_count; i++)
+        fingerprint_add_text(&key, request->overrides[i]);
     return key;
 }
 
-// It starts from the command's key, so an entry of another command's journal fails too.
+// The checksum starts from the command's key, so an entry of another command's journal fails it.
 static struct fingerprint checksum(const struct journal *journal,
                                    const struct journal_entry *entry) {
     struct fingerprint sum = journal->command;
@@ -30,6 +30,7 @@ static struct fingerprint checksum(const struct journal *journal,
     return sum;
 }
 
+// Keeps the sound entries of `content`; with `only_own`, just those with this command's token.
 static enum status index_entries(struct journal *journal, const struct text *content, bool only_own,
                                  bool *damaged, struct error *error) {
     size_t count = content->length / sizeof(struct journal_entry);
@@ -57,7 +58,8 @@ static enum status load(struct journal *journal, bool fresh, struct error *error
     bool damaged = false;
     if (file_load(journal->path, LARGEST_JOURNAL, &content, error) == STATUS_OK)
         index_entries(journal, &content, fresh, &damaged, error);
-    // New entries must start at a whole one, and those that --fresh ignores must not come back.
+    // A partial entry at the end is cut off, so that new ones line up. A file without a usable
+    // entry is emptied, so that those which --fresh ignores do not come back.
     size_t kept = journal->count ? content.length / sizeof(struct journal_entry) : 0;
     size_t length = kept * sizeof(struct journal_entry);
     if (error->status == STATUS_OK && length < content.length &&
@@ -65,13 +67,15 @@ static enum status load(struct journal *journal, bool fresh, struct error *error
         fail_system(error, STATUS_FAILED, "cannot write %s", journal->path);
     text_free(&content);
     if (damaged && !fresh)
-        terminal_format_notice(
-            "the journal %s is damaged, or another command's; the runs that it does not "
-            "vouch for are redone",
-            journal->path);
+        request_notify(journal->request,
+                       "the journal %s is damaged, or another command's; the runs that it does not "
+                       "vouch for are redone",
+                       journal->path);
     return error->status;
 }
 
+// Locks and opens the command's usual file. If an equal command holds that, this one uses a private
+// file, and its later processes find and use the same.
 static enum status open_in(struct journal *journal, const char *logs, struct error *error) {
     struct checkpoint_files *checkpoint_files = &journal->checkpoint_files, own;
     struct label key = fingerprint_text(journal->command);
@@ -94,17 +98,20 @@ static enum status open_in(struct journal *journal, const char *logs, struct err
     return STATUS_OK;
 }
 
+// Stops adding to the journal, and tells the user once.
 static void give_up(struct journal *journal, const struct error *error) {
     if (!atomic_exchange(&journal->unwritable, true))
-        terminal_format_notice("if this command is stopped, it will redo its finished runs: %s",
-                               error->message);
+        request_notify(journal->request,
+                       "if this command is stopped, it will redo its finished runs: %s",
+                       error->message);
 }
 
-void journal_open(struct journal *journal, const struct options *options, uint64_t token) {
+void journal_open(struct journal *journal, const struct batch_request *request, uint64_t token) {
     struct error error = {0};
-    *journal = (struct journal){.token = token, .command = command_key(options)};
-    if (open_in(journal, options->settings.logs, &error) != STATUS_OK ||
-        load(journal, options->settings.fresh, &error) != STATUS_OK) {
+    *journal =
+        (struct journal){.request = request, .token = token, .command = command_key(request)};
+    if (open_in(journal, request->settings.logs, &error) != STATUS_OK ||
+        load(journal, request->settings.fresh, &error) != STATUS_OK) {
         journal->count = 0;
         give_up(journal, &error);
     }
@@ -147,7 +154,7 @@ void journal_add(struct journal *journal, struct journal_entry entry) {
         return;
     entry.token = journal->token;
     entry.checksum = checksum(journal, &entry);
-    errno = ENOSPC; // the cause of a short write, which sets none
+    errno = ENOSPC; // a short write sets no errno, and this is its cause
     if (write(journal->descriptor, &entry, sizeof entry) != (ssize_t)sizeof entry) {
         struct error error = {0};
         fail_system(&error, STATUS_FAILED, "cannot write %s", journal->path);

@@ -1,5 +1,6 @@
-// The runs of a command that have ended, so that the same command, given again after a kill, does
-// not redo them. It is LOGS/.resume/KEY.batch, where the key is of the operands and --set.
+// The journal lists the runs of a command that have ended, so that the same command, given again
+// after a kill, does not redo them. It is the file LOGS/.resume/KEY.batch, where KEY is a hash of
+// the job paths and the overrides. An open journal holds the lock of that key.
 //
 // Losing an entry only means redoing a run. So nothing is synced, and trouble with the file gives a
 // notice, never a failure.
@@ -9,55 +10,57 @@
 #include <stdatomic.h>
 
 #include "base/hash_table.h"
-#include "cli/options.h"
+#include "batch/request.h"
 #include "run/checkpoint/checkpoint_files.h"
 #include "run/checkpoint/fingerprints.h"
 
-// As it lies in the file.
+// One ended run. The file is a sequence of these, byte for byte.
 struct journal_entry {
-    char key[40];   // of the run
-    char state[40]; // from journal_state
-    char id[88];    // of the run's record
-    uint64_t token; // of the command that ran it
-    double assured_share;
+    char key[40];         // identifies the run within its command
+    char state[40];       // what journal_state gave when the run ended
+    char id[88];          // the id of the run's record
+    uint64_t token;       // identifies the command that ran it, across that command's processes
+    double assured_share; // how well the run was validated, as assured_share gives it
     int32_t status;
-    int32_t reported; // that command has printed the run's end
+    int32_t reported; // that command has shown the run's end to the user
     struct fingerprint checksum;
 };
 
-// Starts zeroed, which is a journal that keeps nothing.
+// Starts zeroed, and keeps nothing until journal_open.
 struct journal {
     struct arena arena;
+    const struct batch_request *request;
     uint64_t token;
-    struct fingerprint command;
+    struct fingerprint command; // the hash that KEY spells
     struct checkpoint_files checkpoint_files;
     const char *path; // NULL unless the file is open
     int descriptor;
-    bool is_private; // another command holds the usual file, so this is one of the token's own
-    atomic_bool unwritable;
+    bool is_private; // an equal command holds the usual file, so this one's name has the token too
+    atomic_bool unwritable;        // an entry may be missing, and the user has been told
     bool announced;                // the user has been told that the command resumes
-    struct journal_entry *entries; // from before this process
+    struct journal_entry *entries; // the entries that the file had when it was opened
     size_t count;
-    struct hash_table latest; // from a key to its entry
+    struct hash_table latest; // from a run's key to the position of its latest entry
 };
 
-void journal_open(struct journal *journal, const struct options *options, uint64_t token);
+// Locks the request's journal, and reads or creates it. Borrows the request.
+void journal_open(struct journal *journal, const struct batch_request *request, uint64_t token);
 
 enum journal_ending {
-    JOURNAL_COMPLETE,    // every run has ended, so the file goes
-    JOURNAL_INTERRUPTED, // it stays for the same command
-    JOURNAL_HALTED,      // it stays for a process with the same token
+    JOURNAL_COMPLETE,    // every run has ended, so the file is removed
+    JOURNAL_INTERRUPTED, // the file stays, for the user to give the same command again
+    JOURNAL_HALTED,      // the file stays, for this command's next process
 };
 
 void journal_close(struct journal *journal, enum journal_ending ending);
 
-// What must be unchanged for a run to count as done: its fingerprint and, if it published them,
-// its outputs' inode, size and mtime. Empty if one of those is missing.
+// Returns a hash of what must be unchanged for a run to count as done: the job's fingerprint and,
+// if the run published its outputs, their inode, size and mtime. It is empty if one is missing.
 struct label journal_state(const struct job *job, enum status status);
 
-// NULL if there is none.
+// Returns the latest entry that an earlier process wrote for this run, or NULL if there is none.
 const struct journal_entry *journal_find(const struct journal *journal, const char *key);
-// Fills in the token and the checksum. Any thread may call it.
+// Appends an entry, and fills in its token and checksum. Any thread may call this.
 void journal_add(struct journal *journal, struct journal_entry entry);
 
 #endif

@@ -1,44 +1,47 @@
 #include "batch/recovery/restart.h"
 
-#include "cli/supervisor.h"
-#include "cli/terminal.h"
 #include "machine/ranks.h"
 
-// Without its journal, the next process of a command with several runs would do them all again.
-static bool can_restart(const struct sweep_context *context) {
-    return context->failover->shared && !atomic_load(&context->journal->unwritable);
+// A restart needs a supervisor. It also needs the journal, if the command has several runs: without
+// that, the next process would do them all again.
+static bool can_restart(const struct restart_run *run) {
+    return run->failover->shared && !atomic_load(&run->journal->unwritable) &&
+           !interrupt_is_requested();
 }
 
-static bool blame(const struct point *point) {
-    const struct outcome *outcome = &point->outcome;
-    return failover_blame(
-        point->context->failover,
-        (struct fault){.job = &point->prepared.job,
-                       .machine = &point->context->batch->machine,
-                       .gpu = point->report.machine->entries[outcome->faulty_entry].gpu,
-                       .cause = outcome->error.message,
-                       .beside_others = point->in_slot});
-}
-
-bool restart_after_run(struct point *point) {
-    if (!point->outcome.gpu_failed || !can_restart(point->context) || interrupt_is_requested())
+// Returns whether the run can go on in the next process. It cannot if its error is not the GPU's.
+static bool blame_gpu(const struct restart_run *run) {
+    const struct outcome *outcome = run->outcome;
+    if (!error_is_of_gpu(&outcome->error))
         return false;
-    // If something graver ended the run, CUDA is still of no use to the next.
-    bool goes_on = error_is_of_gpu(&point->outcome.error) && blame(point);
-    atomic_store(&point->context->batch->halted, true);
+    return failover_blame(
+        run->failover, (struct gpu_fault){.job = run->job,
+                                          .machine = &run->batch->machine,
+                                          .gpu = run->machine->entries[outcome->faulty_entry].gpu,
+                                          .cause = outcome->error.message,
+                                          .beside_others = run->in_slot});
+}
+
+bool restart_after_run(struct restart_run run) {
+    if (!run.outcome->gpu_failed || !can_restart(&run))
+        return false;
+    bool goes_on = blame_gpu(&run);
+    // Even if a graver error has ended this run for good, the later runs need a new process.
+    atomic_store(&run.batch->halted, true);
     return goes_on;
 }
 
-void restart_abandon_run(void *argument, const struct outcome *outcome) {
-    const struct point *point = argument;
-    const struct sweep_context *context = point->context;
+void restart_abandon_run(struct restart_run run) {
+    const struct batch_request *request = run.batch->request;
+    const struct error *error = &run.outcome->error;
     if (ranks_are_launched())
-        ranks_abort(&outcome->error);
-    if (!can_restart(context) || interrupt_is_requested())
-        failover_exit(context->failover, terminal_print_failure(&outcome->error));
-    if (!error_is_of_gpu(&outcome->error) || !blame(point))
-        failover_set_lost_run(context->failover, point->key, &outcome->error);
-    lock_abandon(&context->journal->checkpoint_files.lock);
-    supervisor_request_restart();
-    failover_exit(context->failover, STATUS_INTERRUPTED);
+        ranks_abort(error);
+    if (!can_restart(&run))
+        failover_exit(run.failover, request_report_failure(request, error));
+    if (!blame_gpu(&run))
+        failover_set_lost_run(run.failover, run.key, error);
+    // A thread that is stuck in the driver may keep this process, and so its locks, from ending.
+    lock_abandon(&run.journal->checkpoint_files.lock);
+    request->callbacks->request_restart();
+    failover_exit(run.failover, STATUS_INTERRUPTED);
 }

@@ -1,13 +1,31 @@
-// A point whose GPU has failed or hung: whether the command's next process takes it over
-// (batch/recovery/failover.h).
+// After a GPU has failed or hung, CUDA is of no further use in this process. This module decides
+// whether a new process takes the run over, and ends this one. batch/recovery/failover.h keeps what
+// the new process has to know.
 #ifndef GPUBATCH_BATCH_RECOVERY_RESTART_H
 #define GPUBATCH_BATCH_RECOVERY_RESTART_H
 
-#include "batch/points/point.h"
+#include "batch/batch.h"
+#include "batch/recovery/failover.h"
+#include "batch/recovery/journal.h"
 
-// After run_plan. Halts the batch if this process has to go.
-bool restart_after_run(struct point *point);
-// For `abandon` in a run's request, with the point as its context.
-_Noreturn void restart_abandon_run(void *context, const struct outcome *outcome);
+// The run in question, and its command. All pointers are borrowed.
+struct restart_run {
+    struct batch *batch;
+    const struct journal *journal;
+    struct failover *failover;
+    const struct job *job;
+    const struct machine *machine; // the run's: the batch's machine, or a slot's part of it
+    const struct outcome *outcome;
+    struct label key; // the run's key in the journal
+    bool in_slot;     // other runs may be using the GPUs too
+};
+
+// Call this after run_plan. If a GPU failed and the command can restart, it halts the batch.
+// Returns true if the next process takes this run over; otherwise the outcome is final.
+bool restart_after_run(struct restart_run run);
+
+// Ends the process, because one of the run's GPUs hangs and run_plan may never return. It asks for
+// a restart if the command can go on.
+_Noreturn void restart_abandon_run(struct restart_run run);
 
 #endif

@@ -1,0 +1,72 @@
+#include "batch/replay.h"
+
+#include "report/report.h"
+#include "report/watch.h"
+
+static enum status prepare(struct replay *replay, struct error *error) {
+    const struct stored_run *then = &replay->then;
+    if (prepared_job_open_text(&replay->prepared, &replay->batch, then->job_path, then->job_text,
+                               then->params, then->param_count, error) != STATUS_OK) {
+        request_notify(replay->batch.request,
+                       "cannot open the job of %s; lines below count in its job_text", then->path);
+        return error->status;
+    }
+    return prepared_job_plan(&replay->prepared, &replay->batch, error);
+}
+
+// Runs the plan without writing outputs. A failed expectation is no error here: it is a result to
+// compare, and may have failed in the recorded run too.
+static enum status run_again(struct replay *replay, struct error *error) {
+    struct run_request request = {.plan = &replay->prepared.plan,
+                                  .machine = &replay->batch.machine,
+                                  .validation = replay->prepared.validation,
+                                  .digests_only = true,
+                                  .notify = replay->batch.request->callbacks->notice};
+    struct watch watch;
+    watch_start(&watch, &request, &replay->outcome);
+    enum status status = run_plan(&request, &replay->outcome);
+    watch_stop(&watch);
+    if (status != STATUS_OK && status != STATUS_EXPECTATION_FAILED)
+        *error = replay->outcome.error;
+    return error->status;
+}
+
+// Writes a record of the new run and compares the two records, so that both runs are described in
+// the same way.
+static enum status compare(struct replay *replay, struct error *error) {
+    struct report report = {.job = &replay->prepared.job,
+                            .machine = &replay->batch.machine,
+                            .plan = &replay->prepared.plan,
+                            .validation = replay->prepared.validation,
+                            .outcome = &replay->outcome};
+    struct text record = {0};
+    if (write_record(&report, false, &record, error) == STATUS_OK)
+        stored_run_parse(&replay->now, "the replay's record", &record, error);
+    text_free(&record);
+    TRY(error->status);
+    TRY(differences_find(&replay->differences, &replay->then, &replay->now, error));
+    replay->compared = true;
+    return STATUS_OK;
+}
+
+enum status replay_run(struct replay *replay, const struct batch_request *request,
+                       const char *record, struct error *error) {
+    batch_init(&replay->batch, request);
+    TRY(request->callbacks->catch_signals(error));
+    TRY(stored_run_load(&replay->then, record, error));
+    TRY(prepare(replay, error));
+    TRY(run_again(replay, error));
+    TRY(compare(replay, error));
+    if (replay->differences.in_results > 0)
+        return fail(error, STATUS_MISMATCH, "the results differ from those in %s",
+                    replay->then.path);
+    return STATUS_OK;
+}
+
+void replay_free(struct replay *replay) {
+    arena_free(&replay->differences.arena);
+    outcome_free(&replay->outcome);
+    prepared_job_free(&replay->prepared);
+    stored_run_free(&replay->now);
+    stored_run_free(&replay->then);
+}
