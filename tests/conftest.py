@@ -24,10 +24,13 @@ def pytest_configure(config):
     handle_ignored_signals()
     if not hasattr(config, "workerinput"):  # the workers inherit the environment
         open_test_cache()
+        # The tests share the cores, so a thread that spins while it waits takes another's time.
+        os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def open_test_cache():
-    """Names the folder for tests/sim/nvrtc/cache.h, and removes the entries that have gone unused."""
+    """Names the folder of tests/sim/nvrtc/cache.h, and removes entries that have gone unused."""
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     name = os.environ.get("GPUBATCH_TEST_CACHE", caches / "gpubatch-tests")
     if not name:
