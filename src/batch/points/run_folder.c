@@ -1,14 +1,12 @@
 #include "batch/points/run_folder.h"
 
 #include <ctype.h>
-#include <json-c/json.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
-
-#define LARGEST_RECORD ((size_t)1 << 30)
+#include "report/record_reader.h"
 
 // Returns a new run's id. Ids sort by time, and take only harmless characters from the job's name.
 static struct label make_id(time_t started, const char *name) {
@@ -89,25 +87,18 @@ enum status run_folder_store_provisional(const struct run_folder *folder, struct
     return run_folder_store(folder, &report, NULL, error);
 }
 
-static bool has_status(const char *record, enum status status) {
-    struct json_object *parsed = json_tokener_parse(record);
-    const char *stored = json_object_get_string(json_object_object_get(parsed, "status"));
-    bool has = stored && strcmp(stored, status_name(status)) == 0;
-    json_object_put(parsed);
-    return has;
-}
-
 bool run_folder_load_record(struct run_folder *folder, const char *logs, const char *id,
                             enum status status, struct text *line) {
     struct error error = {0};
-    struct text record = {0};
+    struct record_reader record = {0};
     const char *path = name_files(folder, logs, id);
-    bool found = path && file_load(folder->record, LARGEST_RECORD, &record, &error) == STATUS_OK &&
-                 has_status(text_string(&record), status);
+    bool found = path &&
+                 record_load(&record, folder->record, RECORD_MAX_BYTES, &error) == STATUS_OK &&
+                 record_has_status(&record, status);
     if (found) {
-        append_as_line(line, text_string(&record));
+        append_as_line(line, text_string(&record.source));
         folder->id = path_name(path);
     }
-    text_free(&record);
+    record_close(&record);
     return found;
 }
