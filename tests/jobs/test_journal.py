@@ -4,8 +4,10 @@ import json
 import os
 import shutil
 import signal
+import struct
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
@@ -159,6 +161,48 @@ def test_a_damaged_journal_is_noticed_and_can_be_added_to(cpu, night, damage, ex
     again = [json.loads(line) for line in output.splitlines()]
     assert [new == old for new, old in zip(again, earlier, strict=True)] == expected
     assert kept(run_all(cpu, night), again) == [True, True]
+
+
+STAMP = struct.Struct("=20sI")  # what every entry starts with: a fixed text, and the format
+
+
+def behind_an_entry_of_format(number, entries):
+    """The sound entries follow at their usual places, so only the number keeps them from use."""
+    text, _ = STAMP.unpack_from(entries[0])
+    return b"".join([STAMP.pack(text, number), entries[0][STAMP.size :], *entries])
+
+
+def without_stamps(entries):
+    """Release 0.2.0 wrote none."""
+    return b"".join(entry[STAMP.size :] for entry in entries)
+
+
+@pytest.mark.parametrize(
+    ("convert", "notice"),
+    [
+        (partial(behind_an_entry_of_format, 2), "has format 2, and this program reads format 1"),
+        (partial(behind_an_entry_of_format, 0), "has format 0, and this program reads format 1"),
+        (without_stamps, "an older version's"),
+    ],
+    ids=["newer", "older", "unnumbered"],
+)
+def test_a_journal_of_another_format_is_discarded(cpu, night, convert, notice):
+    earlier = kill_between_runs(cpu, night)
+    (journal,) = journals(cpu)
+    data = journal.read_bytes()
+    assert STAMP.unpack_from(data) == (b"gpubatch journal".ljust(20, b"\0"), 1)
+    journal.write_bytes(convert([data[: len(data) // 2], data[len(data) // 2 :]]))
+    with paused(cpu, night) as (process, _):
+        process.kill()
+        output, messages = process.communicate()
+    (message,) = messages.splitlines()
+    assert notice in message
+    again = [json.loads(line) for line in output.splitlines()]
+    assert [record["status"] for record in again] == ["ok", "ok"]
+    assert not {record["id"] for record in earlier} & {record["id"] for record in again}
+    result = run_all(cpu, night)
+    assert kept(result, again) == [True, True]
+    assert "the journal" not in result.stderr
 
 
 def test_another_commands_journal_is_noticed(cpu, night):

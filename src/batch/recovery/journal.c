@@ -12,6 +12,8 @@
 // What the lock calls its holder, in the messages of others.
 #define HOLDER "a command of several runs"
 
+static const struct journal_stamp own_stamp = {"gpubatch journal", JOURNAL_FORMAT};
+
 static struct fingerprint command_key(const struct batch_request *request) {
     struct fingerprint key = {0};
     fingerprint_add(&key, &request->path_count, sizeof request->path_count);
@@ -53,10 +55,23 @@ static enum status index_entries(struct journal *journal, const struct text *con
     return STATUS_OK;
 }
 
+// Returns the format that the file's first stamp names. A file without a stamp is read as one of
+// this format, and its entries then fail their checksums.
+static uint32_t format_of(const struct text *content) {
+    struct journal_stamp stamp;
+    if (content->length < sizeof stamp)
+        return JOURNAL_FORMAT;
+    memcpy(&stamp, content->data, sizeof stamp);
+    bool is_stamp = memcmp(stamp.magic, own_stamp.magic, sizeof stamp.magic) == 0;
+    return is_stamp ? stamp.format : JOURNAL_FORMAT;
+}
+
 static enum status load(struct journal *journal, bool fresh, struct error *error) {
     struct text content = {0};
     bool damaged = false;
-    if (file_load(journal->path, LARGEST_JOURNAL, &content, error) == STATUS_OK)
+    file_load(journal->path, LARGEST_JOURNAL, &content, error);
+    uint32_t format = format_of(&content);
+    if (error->status == STATUS_OK && format == JOURNAL_FORMAT)
         index_entries(journal, &content, fresh, &damaged, error);
     // A partial entry at the end is cut off, so that new ones line up. A file without a usable
     // entry is emptied, so that those which --fresh ignores do not come back.
@@ -66,10 +81,16 @@ static enum status load(struct journal *journal, bool fresh, struct error *error
         ftruncate(journal->descriptor, (off_t)length) != 0)
         fail_system(error, STATUS_FAILED, "cannot write %s", journal->path);
     text_free(&content);
+    if (format != JOURNAL_FORMAT && !fresh)
+        request_notify(
+            journal->request,
+            "the journal %s has format %" PRIu32
+            ", and this program reads format %d; it is discarded, and its runs are redone",
+            journal->path, format, JOURNAL_FORMAT);
     if (damaged && !fresh)
         request_notify(journal->request,
-                       "the journal %s is damaged, or another command's; the runs that it does not "
-                       "vouch for are redone",
+                       "the journal %s is damaged, or another command's or an older version's; the "
+                       "runs that it does not vouch for are redone",
                        journal->path);
     return error->status;
 }
@@ -77,24 +98,23 @@ static enum status load(struct journal *journal, bool fresh, struct error *error
 // Locks and opens the command's usual file. If an equal command holds that, this one uses a private
 // file, and its later processes find and use the same.
 static enum status open_in(struct journal *journal, const char *logs, struct error *error) {
-    struct checkpoint_files *checkpoint_files = &journal->checkpoint_files, own;
+    struct checkpoint_files *files = &journal->checkpoint_files, own;
     struct label key = fingerprint_text(journal->command);
-    TRY(checkpoint_files_locate(checkpoint_files, logs, key, &journal->arena, error));
+    TRY(checkpoint_files_locate(files, logs, key, &journal->arena, error));
     TRY(checkpoint_files_locate(&own, logs,
                                 label_format("%s-%016" PRIx64, key.text, journal->token),
                                 &journal->arena, error));
-    journal->is_private =
-        access(own.journal, F_OK) == 0 ||
-        checkpoint_files_lock(checkpoint_files, HOLDER, &(struct error){0}) != STATUS_OK;
+    journal->is_private = access(own.journal, F_OK) == 0 ||
+                          checkpoint_files_lock(files, HOLDER, &(struct error){0}) != STATUS_OK;
     if (journal->is_private) {
-        *checkpoint_files = own;
-        TRY(checkpoint_files_lock(checkpoint_files, HOLDER, error));
+        *files = own;
+        TRY(checkpoint_files_lock(files, HOLDER, error));
     }
     journal->descriptor =
-        open(checkpoint_files->journal, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
+        open(files->journal, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
     if (journal->descriptor < 0)
-        return fail_system(error, STATUS_FAILED, "cannot open %s", checkpoint_files->journal);
-    journal->path = checkpoint_files->journal;
+        return fail_system(error, STATUS_FAILED, "cannot open %s", files->journal);
+    journal->path = files->journal;
     return STATUS_OK;
 }
 
@@ -152,6 +172,7 @@ const struct journal_entry *journal_find(const struct journal *journal, const ch
 void journal_add(struct journal *journal, struct journal_entry entry) {
     if (!journal->path || atomic_load(&journal->unwritable))
         return;
+    entry.stamp = own_stamp;
     entry.token = journal->token;
     entry.checksum = checksum(journal, &entry);
     errno = ENOSPC; // a short write sets no errno, and this is its cause

@@ -14,8 +14,18 @@
 #include "run/checkpoint/checkpoint_files.h"
 #include "run/checkpoint/fingerprints.h"
 
+// Raise this whenever the layout or the meaning of an entry changes.
+#define JOURNAL_FORMAT 1
+
+// Every entry starts with a stamp, and so the file does. All formats must keep its layout.
+struct journal_stamp {
+    char magic[20];
+    uint32_t format;
+};
+
 // One ended run. The file is a sequence of these, byte for byte.
 struct journal_entry {
+    struct journal_stamp stamp;
     char key[40];         // identifies the run within its command
     char state[40];       // what journal_state gave when the run ended
     char id[88];          // the id of the run's record
@@ -60,7 +70,7 @@ struct label journal_state(const struct job *job, enum status status);
 
 // Returns the latest entry that an earlier process wrote for this run, or NULL if there is none.
 const struct journal_entry *journal_find(const struct journal *journal, const char *key);
-// Appends an entry, and fills in its token and checksum. Any thread may call this.
+// Appends an entry, and fills in its stamp, token and checksum. Any thread may call this.
 void journal_add(struct journal *journal, struct journal_entry entry);
 
 #endif
