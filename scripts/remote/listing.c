@@ -122,7 +122,7 @@ static void list_dataset(struct listing *listing, struct job_loader *loader,
     for (size_t i = 0; i < (is_list ? paths->count : 1); i++)
         may_link |= list_pattern(listing, loader, is_list ? paths->items[i] : paths);
     loader->builder.step = dataset->name;
-    if (may_link && load_file_dataset(loader, dataset) == STATUS_OK) {
+    if (may_link && schema_load_file_dataset(loader, dataset) == STATUS_OK) {
         const struct source *source = loader->job->inputs[loader->job->input_count - 1].source;
         for (size_t i = 0; i < source->file_count; i++)
             list_input(listing, loader->arena, as_linked(listing, source->files[i].path));
@@ -163,13 +163,13 @@ static const struct item *section_of(const struct job_loader *loader, const char
 static void list_point(struct listing *listing, const struct sweep *sweep, size_t point) {
     struct job job = {0};
     struct error mistake = {0};
-    struct job_loader loader = loader_start(&job, sweep, &mistake);
+    struct job_loader loader = schema_start_loader(&job, sweep, &mistake);
     struct param_choices choices = {.overrides = sweep->overrides,
                                     .override_count = sweep->override_count,
                                     .sweep = sweep,
                                     .point = point};
-    if (load_params(&loader, &choices) == STATUS_OK &&
-        declare_section(&loader, DEFINITION_DATASET) == STATUS_OK) {
+    if (schema_load_params(&loader, &choices) == STATUS_OK &&
+        definition_declare_section(&loader, DEFINITION_DATASET) == STATUS_OK) {
         for (size_t i = 0; i < loader.definition_count; i++)
             if (loader.definitions[i].kind == DEFINITION_DATASET)
                 list_dataset(listing, &loader, &loader.definitions[i]);
@@ -201,14 +201,14 @@ static bool finds_files_here(struct listing *listing, struct job_loader *loader,
 static void stand_in_for_globs(struct listing *listing, struct sweep *sweep) {
     struct job job = {0};
     struct error mistake = {0};
-    struct job_loader loader = loader_start(&job, sweep, &mistake);
+    struct job_loader loader = schema_start_loader(&job, sweep, &mistake);
     const struct item *axes = section_of(&loader, "sweep");
     size_t count = 0, given = sweep->override_count;
     const char **overrides = arena_allocate(&sweep->arena, axes->count + given + 1, sizeof(char *));
     struct param_choices choices = {.overrides = sweep->overrides, .override_count = given};
     if (!overrides) {
         fail_memory(&mistake);
-    } else if (load_params(&loader, &choices) == STATUS_OK) {
+    } else if (schema_load_params(&loader, &choices) == STATUS_OK) {
         for (size_t i = 0; i < axes->count; i++) {
             const struct item *glob = mapping_get(axes->entries[i].value, "glob");
             if (!glob || finds_files_here(listing, &loader, glob))
