@@ -57,7 +57,7 @@ struct user_function {
     struct place place; // of its first call
     int argument_count;
     struct user_parameter parameters[MAX_USER_ARGUMENTS];
-    struct twin *twin; // once it is loaded: see device/twin.h
+    struct twin *twin; // once it is loaded: see device/user/twin_library.h
 };
 
 // The `data` of a user's routine, whose inputs are the call's arrays.

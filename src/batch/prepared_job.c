@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "device/twin.h"
+#include "device/user/twin_library.h"
 #include "device/user_check.h"
 #include "job/language/user_kernels.h"
 

@@ -35,7 +35,7 @@ BUGS = [
     ),
     Bug(
         "a stream of another device",
-        "src/device/cuda/kit.c",
+        "src/device/cuda/resources.c",
         "TRY(kit_open_stream(kit, index, error));",
         """cudaSetDevice(0);
         TRY(kit_open_stream(kit, index, error));

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "device/cuda/backend.h"
-#include "device/cuda/kernels.h"
-#include "device/cuda/kit.h"
+#include "device/cuda/device_plan.h"
 #include "device/cuda/launch.h"
+#include "device/cuda/resources.h"
 #include "device/trace.h"
 
 #define LARGE_SLOT_BYTES ((size_t)2 << 20)

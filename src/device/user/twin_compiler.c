@@ -1,4 +1,4 @@
-#include "device/twin_compiler.h"
+#include "device/user/twin_compiler.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,8 +14,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "device/cache.h"
-#include "device/refusal.h"
+#include "device/kernel_cache.h"
+#include "kernels/user/compile_error.h"
 #include "kernels/user/source.h"
 
 #define LARGEST_FILE ((size_t)256 << 20)

@@ -1,6 +1,6 @@
 // The CPU path of a fused launch: its instructions, run as SIMD loops over cache-sized blocks.
-#ifndef GPUBATCH_DEVICE_INTERPRETER_H
-#define GPUBATCH_DEVICE_INTERPRETER_H
+#ifndef GPUBATCH_DEVICE_CPU_INTERPRETER_H
+#define GPUBATCH_DEVICE_CPU_INTERPRETER_H
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 // The CPU path of users' kernels: their twins, loaded into this process.
-#ifndef GPUBATCH_DEVICE_TWIN_H
-#define GPUBATCH_DEVICE_TWIN_H
+#ifndef GPUBATCH_DEVICE_USER_TWIN_LIBRARY_H
+#define GPUBATCH_DEVICE_USER_TWIN_LIBRARY_H
 
 #include "job/job.h"
 

@@ -1,4 +1,4 @@
-#include "device/twin.h"
+#include "device/user/twin_library.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "device/twin_compiler.h"
+#include "device/user/twin_compiler.h"
 #include "job/language/user_kernels.h"
 #include "kernels/user/source.h"
 

@@ -1,4 +1,4 @@
-#include "device/cuda/kernels.h"
+#include "device/cuda/device_plan.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -7,14 +7,14 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "device/cache.h"
 #include "device/cuda/backend.h"
 #include "device/cuda/codegen.h"
 #include "device/cuda/compiler.h"
-#include "device/cuda/kit.h"
-#include "device/refusal.h"
+#include "device/cuda/resources.h"
+#include "device/kernel_cache.h"
 #include "device/trace.h"
 #include "device/user_check.h"
+#include "kernels/user/compile_error.h"
 #include "kernels/user/source.h"
 
 // One source, for every launch that has it.

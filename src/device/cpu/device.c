@@ -5,9 +5,9 @@
 
 #include "base/system.h"
 #include "device/backend.h"
-#include "device/interpreter.h"
+#include "device/cpu/interpreter.h"
 #include "device/trace.h"
-#include "device/twin.h"
+#include "device/user/twin_library.h"
 #include "kernels/user/user.h"
 
 struct cpu_device {

@@ -1,6 +1,6 @@
 // Compiles the twin of a user's kernel with the machine's C compiler: CC, or else cc.
-#ifndef GPUBATCH_DEVICE_TWIN_COMPILER_H
-#define GPUBATCH_DEVICE_TWIN_COMPILER_H
+#ifndef GPUBATCH_DEVICE_USER_TWIN_COMPILER_H
+#define GPUBATCH_DEVICE_USER_TWIN_COMPILER_H
 
 #include "device/images.h"
 #include "kernels/user/user.h"

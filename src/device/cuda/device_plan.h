@@ -1,8 +1,8 @@
 // What a GPU takes from a device plan.
-#ifndef GPUBATCH_DEVICE_CUDA_KERNELS_H
-#define GPUBATCH_DEVICE_CUDA_KERNELS_H
+#ifndef GPUBATCH_DEVICE_CUDA_DEVICE_PLAN_H
+#define GPUBATCH_DEVICE_CUDA_DEVICE_PLAN_H
 
-#include "device/cuda/holdings.h"
+#include "device/cuda/copies.h"
 #include "device/device_plan.h"
 #include "device/images.h"
 

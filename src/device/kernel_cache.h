@@ -1,7 +1,7 @@
 // Compiled kernels on disk, by a hash of all that went into them. The cache only saves time: an
 // entry that cannot be read or written, or that is damaged, counts as absent.
-#ifndef GPUBATCH_DEVICE_CACHE_H
-#define GPUBATCH_DEVICE_CACHE_H
+#ifndef GPUBATCH_DEVICE_KERNEL_CACHE_H
+#define GPUBATCH_DEVICE_KERNEL_CACHE_H
 
 #include "base/label.h"
 #include "base/text.h"

@@ -2,8 +2,8 @@
 //
 // A mistake such as a missing brace shows only in the checks that follow the user's text. So after
 // a failure the caller compiles that text alone, and the outcome says which of these applies.
-#ifndef GPUBATCH_DEVICE_REFUSAL_H
-#define GPUBATCH_DEVICE_REFUSAL_H
+#ifndef GPUBATCH_KERNELS_USER_COMPILE_ERROR_H
+#define GPUBATCH_KERNELS_USER_COMPILE_ERROR_H
 
 #include "kernels/user/user.h"
 

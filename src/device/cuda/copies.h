@@ -3,8 +3,8 @@
 //
 // What a pass adds is found from the next pass on, when all its streams have ended. So within a
 // pass the answers never change, and no stream waits for another.
-#ifndef GPUBATCH_DEVICE_CUDA_HOLDINGS_H
-#define GPUBATCH_DEVICE_CUDA_HOLDINGS_H
+#ifndef GPUBATCH_DEVICE_CUDA_COPIES_H
+#define GPUBATCH_DEVICE_CUDA_COPIES_H
 
 #include "device/cuda/buffer.h"
 #include "plan/plan.h"

@@ -1,4 +1,4 @@
-#include "device/cuda/holdings.h"
+#include "device/cuda/copies.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "device/interpreter.h"
+#include "device/cpu/interpreter.h"
 
 #include "kernels/loops.h"
 #include "kernels/reduce/columns.h"

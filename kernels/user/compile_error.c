@@ -1,4 +1,4 @@
-#include "device/refusal.h"
+#include "kernels/user/compile_error.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 // What one worker uses of a GPU: slots, a block for residents, and modules. Making these takes
 // milliseconds, so a kit outlives its pass and serves the next worker of the same GPU, in any run.
 // One thread has it at a time. Those that nobody has are released at exit.
-#ifndef GPUBATCH_DEVICE_CUDA_KIT_H
-#define GPUBATCH_DEVICE_CUDA_KIT_H
+#ifndef GPUBATCH_DEVICE_CUDA_RESOURCES_H
+#define GPUBATCH_DEVICE_CUDA_RESOURCES_H
 
 #include "device/cuda/buffer.h"
 #include "device/images.h"

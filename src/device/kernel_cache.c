@@ -1,4 +1,4 @@
-#include "device/cache.h"
+#include "device/kernel_cache.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "device/cuda/kit.h"
+#include "device/cuda/resources.h"
 
 #include <limits.h>
 #include <math.h>
