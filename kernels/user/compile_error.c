@@ -49,8 +49,8 @@ static const char *first_located_error(const char *log) {
     return NULL;
 }
 
-enum status refuse_user_text(const struct user_function *function, enum user_side side,
-                             const char *log, struct error *error) {
+enum status user_report_text_error(const struct user_function *function, enum user_side side,
+                                   const char *log, struct error *error) {
     const struct user_kernel *kernel = function->kernel;
     struct text text = {0};
     for (const char *line = log; *line; line = next_line(line))
@@ -71,8 +71,8 @@ enum status refuse_user_text(const struct user_function *function, enum user_sid
     return error->status;
 }
 
-enum status refuse_user_call(const struct user_function *function, enum user_side side,
-                             const char *log, struct error *error) {
+enum status user_report_call_error(const struct user_function *function, enum user_side side,
+                                   const char *log, struct error *error) {
     const char *name = function->kernel->name;
     const char *path = function->kernel->sources[side].files[0].path;
     bool has_numbers = false;
@@ -95,7 +95,7 @@ enum status refuse_user_call(const struct user_function *function, enum user_sid
         fail_at(error, function->place, "'%s' in %s must be declared as\n  %s", name, path,
                 wanted.data);
     else
-        refuse_user_text(function, side, log, error);
+        user_report_text_error(function, side, log, error);
     text_free(&wanted);
     return error->status;
 }

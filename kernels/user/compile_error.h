@@ -8,10 +8,10 @@
 #include "kernels/user/user.h"
 
 // The text alone does not compile. The message is its log, from the first error on.
-enum status refuse_user_text(const struct user_function *function, enum user_side side,
-                             const char *log, struct error *error);
+enum status user_report_text_error(const struct user_function *function, enum user_side side,
+                                   const char *log, struct error *error);
 // It does, so the call does not suit it. `log` is that of the whole source.
-enum status refuse_user_call(const struct user_function *function, enum user_side side,
-                             const char *log, struct error *error);
+enum status user_report_call_error(const struct user_function *function, enum user_side side,
+                                   const char *log, struct error *error);
 
 #endif

@@ -13,15 +13,17 @@ struct binding {
 };
 
 // Of the first element that the buffer holds.
-char *buffer_address(const struct binding *binding, int buffer);
+char *binding_buffer_address(const struct binding *binding, int buffer);
 // Of the buffer's flat element `element`, which it must hold.
-char *element_address(const struct binding *binding, int buffer, int64_t element);
+char *binding_element_address(const struct binding *binding, int buffer, int64_t element);
 // What to add to an access's strided index to index its buffer.
-int64_t access_shift(const struct binding *binding, const struct fused_instruction *instruction);
+int64_t binding_access_shift(const struct binding *binding,
+                             const struct fused_instruction *instruction);
 // Where a launch's first element goes, or its state.
-char *destination_address(const struct binding *binding, const struct launch *launch,
-                          const struct destination *destination);
+char *binding_destination_address(const struct binding *binding, const struct launch *launch,
+                                  const struct destination *destination);
 
-struct routine_call bind_routine(const struct binding *binding, const struct launch *launch);
+struct routine_call binding_routine_call(const struct binding *binding,
+                                         const struct launch *launch);
 
 #endif

@@ -23,7 +23,7 @@ static bool locate(char path[PATH_MAX], const char *suffix) {
     return false;
 }
 
-struct label cache_key(uint64_t identity, const char *source, const char *target) {
+struct label kernel_cache_key(uint64_t identity, const char *source, const char *target) {
     XXH128_hash_t hash = XXH3_128bits_withSeed(source, strlen(source), identity);
     return label_format("%016" PRIx64 "%016" PRIx64 ".%s", hash.high64, hash.low64, target);
 }
@@ -33,7 +33,7 @@ static uint64_t checksum(const char *key, const char *image, size_t length) {
     return XXH3_64bits_withSeed(image, length, XXH3_64bits(key, strlen(key)));
 }
 
-bool cache_load(const char *key, struct text *image) {
+bool kernel_cache_load(const char *key, struct text *image) {
     char path[PATH_MAX];
     struct error ignored = {0};
     uint64_t stored = 0;
@@ -48,7 +48,7 @@ bool cache_load(const char *key, struct text *image) {
     return false;
 }
 
-void cache_store(const char *key, const struct text *image) {
+void kernel_cache_store(const char *key, const struct text *image) {
     char path[PATH_MAX];
     struct error ignored = {0};
     uint64_t sum = checksum(key, image->data, image->length);

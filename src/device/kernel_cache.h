@@ -7,9 +7,9 @@
 #include "base/text.h"
 
 // `identity` is a hash of the compiler and its options. `target` ends the name: "sm_90", "twin".
-struct label cache_key(uint64_t identity, const char *source, const char *target);
+struct label kernel_cache_key(uint64_t identity, const char *source, const char *target);
 // `image` starts empty, and stays so if this returns false.
-bool cache_load(const char *key, struct text *image);
-void cache_store(const char *key, const struct text *image);
+bool kernel_cache_load(const char *key, struct text *image);
+void kernel_cache_store(const char *key, const struct text *image);
 
 #endif

@@ -36,10 +36,10 @@ BUGS = [
     Bug(
         "a stream of another device",
         "src/device/cuda/resources.c",
-        "TRY(kit_open_stream(kit, index, error));",
+        "TRY(gpu_resources_open_stream(resources, index, error));",
         """cudaSetDevice(0);
-        TRY(kit_open_stream(kit, index, error));
-        cudaSetDevice(kit->ordinal);""",
+        TRY(gpu_resources_open_stream(resources, index, error));
+        cudaSetDevice(resources->ordinal);""",
         "was given a stream of device 0 while device",
     ),
     Bug(
@@ -57,7 +57,7 @@ BUGS = [
         "a result read before its event",
         "src/device/cuda/device.c",
         "TRY(download(slot, buffer->offset, buffer_bytes(buffer, spans), error));",
-        """return mark(cuda, slot, FINISHED, error),
+        """return record_event(cuda, slot, SLOT_FINISHED, error),
             download(slot, buffer->offset, buffer_bytes(buffer, spans), error);""",
         "wrong positions",
     ),

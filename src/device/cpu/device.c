@@ -88,7 +88,7 @@ static bool cpu_holds(const struct device *device, const struct node *node, stru
 
 static enum status run_routine(const struct cpu_device *cpu, const struct launch *launch,
                                struct error *error) {
-    struct routine_call call = bind_routine(&cpu->binding, launch);
+    struct routine_call call = binding_routine_call(&cpu->binding, launch);
     if (!user_call_of(launch->routine)) {
         launch->routine->type->run(launch->routine, &call);
         return STATUS_OK;
@@ -117,7 +117,7 @@ static enum status cpu_submit(struct device *device, int slot, const struct span
         if (launch->routine)
             status = run_routine(cpu, launch, error);
         else
-            interpret_launch(binding, launch, binding->memory + pass->layout.end, cpu->abandon);
+            interpreter_run(binding, launch, binding->memory + pass->layout.end, cpu->abandon);
     }
     trace_end();
     cpu->seconds = system_seconds() - start;

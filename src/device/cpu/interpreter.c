@@ -37,9 +37,10 @@ static void copy_strided(char *to, const char *from, int64_t stride, int64_t cou
 static void gather(const struct interpreter *interpreter,
                    const struct fused_instruction *instruction, char *to) {
     const struct access *access = &instruction->access;
-    const char *from = buffer_address(interpreter->binding, instruction->buffer);
+    const char *from = binding_buffer_address(interpreter->binding, instruction->buffer);
     size_t size = dtypes[instruction->dtype].size;
-    int64_t at = access_shift(interpreter->binding, instruction), left = interpreter->block.count;
+    int64_t at = binding_access_shift(interpreter->binding, instruction),
+            left = interpreter->block.count;
     if (access->rank == 0) {
         copy_strided(to, from + (size_t)at * size, 0, left, size);
         return;
@@ -70,8 +71,8 @@ static void gather(const struct interpreter *interpreter,
 static char *values_of(const struct interpreter *interpreter, int index) {
     const struct fused_instruction *instruction = &interpreter->launch->instructions[index];
     if (instruction->kind == INSTRUCTION_LOAD)
-        return element_address(interpreter->binding, instruction->buffer,
-                               interpreter->block.first + instruction->access.offset);
+        return binding_element_address(interpreter->binding, instruction->buffer,
+                                       interpreter->block.first + instruction->access.offset);
     return interpreter->registers + (size_t)instruction->cpu_register * REGISTER_BYTES;
 }
 
@@ -116,7 +117,7 @@ static void deliver(const struct interpreter *interpreter, int index, struct col
         return;
     }
     size_t size = dtypes[interpreter->launch->instructions[destination->value].dtype].size;
-    memcpy(element_address(interpreter->binding, destination->buffer, block.first), values,
+    memcpy(binding_element_address(interpreter->binding, destination->buffer, block.first), values,
            (size_t)block.count * size);
 }
 
@@ -130,15 +131,15 @@ static void begin_states(const struct interpreter *interpreter, struct span span
             continue;
         const struct accumulator *accumulator =
             &interpreter->binding->pass->states[destination->state].accumulator;
-        void *states = destination_address(interpreter->binding, launch, destination);
+        void *states = binding_destination_address(interpreter->binding, launch, destination);
         columns_begin(&columns[i], accumulator, states, partials, span.first / launch->cells,
                       span.count);
         partials += columns_bytes(accumulator, span.count);
     }
 }
 
-void interpret_launch(const struct binding *binding, const struct launch *launch, char *workspace,
-                      const atomic_bool *abandon) {
+void interpreter_run(const struct binding *binding, const struct launch *launch, char *workspace,
+                     const atomic_bool *abandon) {
     struct interpreter interpreter = {.binding = binding, .launch = launch};
     interpreter.registers = workspace;
     struct span span = binding->spans[launch->window];

@@ -8,7 +8,7 @@
 
 // `workspace` has the pass's `cpu_bytes`. Returns early, with its work unfinished, once `abandon`
 // is set.
-void interpret_launch(const struct binding *binding, const struct launch *launch, char *workspace,
-                      const atomic_bool *abandon);
+void interpreter_run(const struct binding *binding, const struct launch *launch, char *workspace,
+                     const atomic_bool *abandon);
 
 #endif

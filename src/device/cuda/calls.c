@@ -6,7 +6,7 @@
 #include "base/label.h"
 #include "base/text.h"
 
-struct driver driver;
+struct cuda_driver cuda_driver;
 
 static enum status fail_call(const char *call, int ordinal, const char *name, const char *meaning,
                              struct error *error) {
@@ -16,18 +16,19 @@ static enum status fail_call(const char *call, int ordinal, const char *name, co
                         "%s: %s failed: %s (%s)", device.text, call, meaning, name);
 }
 
-enum status check_runtime(cudaError_t result, const char *call, int ordinal, struct error *error) {
+enum status cuda_check_runtime(cudaError_t result, const char *call, int ordinal,
+                               struct error *error) {
     if (result == cudaSuccess)
         return STATUS_OK;
     return fail_call(call, ordinal, cudaGetErrorName(result), cudaGetErrorString(result), error);
 }
 
-enum status check_driver(CUresult result, const char *call, int ordinal, struct error *error) {
+enum status cuda_check_driver(CUresult result, const char *call, int ordinal, struct error *error) {
     if (result == CUDA_SUCCESS)
         return STATUS_OK;
     const char *name = NULL, *meaning = NULL;
-    driver.cuGetErrorName(result, &name);
-    driver.cuGetErrorString(result, &meaning);
+    cuda_driver.cuGetErrorName(result, &name);
+    cuda_driver.cuGetErrorString(result, &meaning);
     return fail_call(call, ordinal, name ? name : "unknown", meaning ? meaning : "error", error);
 }
 
@@ -42,9 +43,9 @@ static enum status find_entry(const char *name, void **function, struct error *e
 }
 
 #define ENTRY(name)                                                                                \
-    { #name, offsetof(struct driver, name) }
+    { #name, offsetof(struct cuda_driver, name) }
 
-enum status driver_load(struct error *error) {
+enum status cuda_driver_load(struct error *error) {
     static const struct {
         const char *name;
         size_t offset;
@@ -62,7 +63,7 @@ enum status driver_load(struct error *error) {
         TRY(find_entry(entries[i].name, &function, error));
         if (!function)
             return fail(error, STATUS_FAILED, "CUDA: the driver has no %s", entries[i].name);
-        memcpy((char *)&driver + entries[i].offset, &function, sizeof function);
+        memcpy((char *)&cuda_driver + entries[i].offset, &function, sizeof function);
     }
     return STATUS_OK;
 }

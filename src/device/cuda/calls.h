@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 
-// Filled by driver_load, which the survey calls.
-extern struct driver {
+// Filled by cuda_driver_load, which the survey calls.
+extern struct cuda_driver {
     __typeof__(cuGetErrorName) *cuGetErrorName;
     __typeof__(cuGetErrorString) *cuGetErrorString;
     __typeof__(cuModuleLoadData) *cuModuleLoadData;
@@ -17,20 +17,21 @@ extern struct driver {
     __typeof__(cuLaunchKernel) *cuLaunchKernel;
     __typeof__(cuOccupancyMaxActiveBlocksPerMultiprocessor)
         *cuOccupancyMaxActiveBlocksPerMultiprocessor;
-} driver;
+} cuda_driver;
 
-enum status driver_load(struct error *error);
+enum status cuda_driver_load(struct error *error);
 
 enum {
     NO_ORDINAL = -1
 };
 
 // A failure is STATUS_FAILED, and names the device and the call.
-#define CUDA(ordinal, error, call, ...) check_runtime(call(__VA_ARGS__), #call, ordinal, error)
+#define CUDA(ordinal, error, call, ...) cuda_check_runtime(call(__VA_ARGS__), #call, ordinal, error)
 #define DRIVER(ordinal, error, call, ...)                                                          \
-    check_driver(driver.call(__VA_ARGS__), #call, ordinal, error)
+    cuda_check_driver(cuda_driver.call(__VA_ARGS__), #call, ordinal, error)
 
-enum status check_runtime(cudaError_t result, const char *call, int ordinal, struct error *error);
-enum status check_driver(CUresult result, const char *call, int ordinal, struct error *error);
+enum status cuda_check_runtime(cudaError_t result, const char *call, int ordinal,
+                               struct error *error);
+enum status cuda_check_driver(CUresult result, const char *call, int ordinal, struct error *error);
 
 #endif

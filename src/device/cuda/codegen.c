@@ -13,7 +13,7 @@ struct writer {
     int lanes;
 };
 
-int fused_lanes(const struct launch *launch) {
+int codegen_lanes(const struct launch *launch) {
     int varying = 0;
     for (int i = 0; i < launch->instruction_count; i++)
         varying += !launch->instructions[i].uniform;
@@ -300,8 +300,9 @@ static void write_element_loop(const struct writer *writer) {
     text_format(writer->source, "    }\n");
 }
 
-void write_fused_source(const struct pass *pass, const struct launch *launch, struct text *source) {
-    struct writer writer = {pass, launch, source, fused_lanes(launch)};
+void codegen_write_source(const struct pass *pass, const struct launch *launch,
+                          struct text *source) {
+    struct writer writer = {pass, launch, source, codegen_lanes(launch)};
     write_includes(&writer);
     text_format(source,
                 "\n#define LANES %d\n#define CELLS %" PRId64 "l\n\n"

@@ -9,7 +9,8 @@
 #define FUSED_THREADS 256
 
 // The consecutive elements that a thread takes at a time.
-int fused_lanes(const struct launch *launch);
-void write_fused_source(const struct pass *pass, const struct launch *launch, struct text *source);
+int codegen_lanes(const struct launch *launch);
+void codegen_write_source(const struct pass *pass, const struct launch *launch,
+                          struct text *source);
 
 #endif

@@ -203,7 +203,7 @@ static enum status fetch(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProg
 }
 
 static enum status compile_program(nvrtcProgram program, int architecture, bool verbose,
-                                   struct compiled *compiled, struct error *error) {
+                                   struct compiler_output *compiled, struct error *error) {
     int target = 0;
     for (int i = 0; i < nvrtc.architecture_count && nvrtc.architectures[i] <= architecture; i++)
         target = nvrtc.architectures[i];
@@ -226,7 +226,7 @@ static enum status compile_program(nvrtcProgram program, int architecture, bool 
     nvrtcResult result = nvrtc.nvrtcCompileProgram(program, count, options);
     TRY(fetch(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, &compiled->log,
               error));
-    compiled->refused = result == NVRTC_ERROR_COMPILATION;
+    compiled->rejected = result == NVRTC_ERROR_COMPILATION;
     if (result != NVRTC_SUCCESS)
         return fail(error, STATUS_FAILED, "NVRTC: nvrtcCompileProgram failed: %s\n%s",
                     nvrtc.nvrtcGetErrorString(result), compiled->log.data);
@@ -236,8 +236,8 @@ static enum status compile_program(nvrtcProgram program, int architecture, bool 
                  native ? nvrtc.nvrtcGetCUBIN : nvrtc.nvrtcGetPTX, &compiled->image, error);
 }
 
-enum status compile(const char *source, int architecture, bool verbose, struct compiled *compiled,
-                    struct error *error) {
+enum status compiler_compile(const char *source, int architecture, bool verbose,
+                             struct compiler_output *compiled, struct error *error) {
     nvrtcProgram program = NULL;
     TRY(create_program(source, &program, error));
     compile_program(program, architecture, verbose, compiled, error);

@@ -32,7 +32,7 @@ struct array {
     size_t bytes;       // of the slabs
 };
 
-struct holdings {
+struct device_copies {
     pthread_mutex_t lock; // guards all but the next two
     const struct plan *plan;
     int ordinal;
@@ -42,20 +42,20 @@ struct holdings {
     struct array arrays[]; // by node id
 };
 
-struct holdings *holdings_create(const struct plan *plan, int ordinal) {
-    struct holdings *holdings =
-        calloc(1, sizeof *holdings + (size_t)plan->job->graph.node_count * sizeof(struct array));
-    if (!holdings)
+struct device_copies *device_copies_create(const struct plan *plan, int ordinal) {
+    struct device_copies *copies =
+        calloc(1, sizeof *copies + (size_t)plan->job->graph.node_count * sizeof(struct array));
+    if (!copies)
         return NULL;
-    pthread_mutex_init(&holdings->lock, NULL);
-    holdings->plan = plan;
-    holdings->ordinal = ordinal;
-    holdings->first_distrusted_pass = INT_MAX;
-    return holdings;
+    pthread_mutex_init(&copies->lock, NULL);
+    copies->plan = plan;
+    copies->ordinal = ordinal;
+    copies->first_distrusted_pass = INT_MAX;
+    return copies;
 }
 
-static int index_of(const struct holdings *holdings, const struct pass *pass) {
-    return (int)(pass - holdings->plan->passes);
+static int index_of(const struct device_copies *copies, const struct pass *pass) {
+    return (int)(pass - copies->plan->passes);
 }
 
 static int64_t end_of(struct span span) {
@@ -76,57 +76,58 @@ static size_t search(const struct array *array, int64_t element) {
 }
 
 // Counts only what the passes before `pass` added.
-static struct stretch first_stretch(const struct array *array, struct span span, size_t size,
-                                    int pass) {
+static struct held_stretch first_stretch(const struct array *array, struct span span, size_t size,
+                                         int pass) {
     size_t at = search(array, span.first);
     if (at == array->count)
-        return (struct stretch){.count = span.count};
+        return (struct held_stretch){.count = span.count};
     const struct extent *extent = &array->extents[at];
     int64_t skipped = span.first - extent->elements.first;
     if (skipped < 0)
-        return (struct stretch){.count = min_int64(-skipped, span.count)};
-    struct stretch stretch = {.count = min_int64(extent->elements.count - skipped, span.count)};
+        return (struct held_stretch){.count = min_int64(-skipped, span.count)};
+    struct held_stretch stretch = {.count =
+                                       min_int64(extent->elements.count - skipped, span.count)};
     if (extent->pass < pass)
         stretch.held =
             gpu_buffer_part(extent->memory, (size_t)skipped * size, (size_t)stretch.count * size);
     return stretch;
 }
 
-struct stretch holdings_find(struct holdings *holdings, const struct pass *pass,
-                             const struct node *node, struct span span) {
-    pthread_mutex_lock(&holdings->lock);
-    struct stretch stretch =
-        first_stretch(&holdings->arrays[node->id], span, dtypes[node->dtype].size,
-                      (int)min_int64(index_of(holdings, pass), holdings->first_distrusted_pass));
-    pthread_mutex_unlock(&holdings->lock);
+struct held_stretch device_copies_find(struct device_copies *copies, const struct pass *pass,
+                                       const struct node *node, struct span span) {
+    pthread_mutex_lock(&copies->lock);
+    struct held_stretch stretch =
+        first_stretch(&copies->arrays[node->id], span, dtypes[node->dtype].size,
+                      (int)min_int64(index_of(copies, pass), copies->first_distrusted_pass));
+    pthread_mutex_unlock(&copies->lock);
     return stretch;
 }
 
-int64_t holdings_count(struct holdings *holdings, const struct pass *pass, const struct node *node,
-                       struct span span) {
+int64_t device_copies_count(struct device_copies *copies, const struct pass *pass,
+                            const struct node *node, struct span span) {
     int64_t held = 0;
     while (span.count > 0) {
-        struct stretch stretch = holdings_find(holdings, pass, node, span);
+        struct held_stretch stretch = device_copies_find(copies, pass, node, span);
         held += stretch.held.start ? stretch.count : 0;
         span = (struct span){span.first + stretch.count, span.count - stretch.count};
     }
     return held;
 }
 
-void holdings_distrust(struct holdings *holdings, const struct pass *pass) {
-    pthread_mutex_lock(&holdings->lock);
-    holdings->first_distrusted_pass =
-        (int)min_int64(holdings->first_distrusted_pass, index_of(holdings, pass));
-    pthread_mutex_unlock(&holdings->lock);
+void device_copies_distrust(struct device_copies *copies, const struct pass *pass) {
+    pthread_mutex_lock(&copies->lock);
+    copies->first_distrusted_pass =
+        (int)min_int64(copies->first_distrusted_pass, index_of(copies, pass));
+    pthread_mutex_unlock(&copies->lock);
 }
 
 // Sets `full` if there is no memory for one, which is no failure.
-static enum status add_slab(struct holdings *holdings, struct array *array, size_t wanted,
+static enum status add_slab(struct device_copies *copies, struct array *array, size_t wanted,
                             struct error *error) {
     size_t free_bytes = 0, total = 0;
-    TRY(CUDA(holdings->ordinal, error, cudaMemGetInfo, &free_bytes, &total));
-    const struct plan *plan = holdings->plan;
-    double room = fmin(plan->hold_bytes - holdings->bytes,
+    TRY(CUDA(copies->ordinal, error, cudaMemGetInfo, &free_bytes, &total));
+    const struct plan *plan = copies->plan;
+    double room = fmin(plan->hold_bytes - copies->bytes,
                        (double)free_bytes - SHARE_LEFT_FREE * (double)total - plan->device_bytes);
     if (plan_in_device_pages(wanted) > room)
         wanted = (size_t)(floor(fmax(room, 0) / PAGE_BYTES) * PAGE_BYTES);
@@ -134,15 +135,15 @@ static enum status add_slab(struct holdings *holdings, struct array *array, size
     if (slab)
         *slab = (struct slab){.next = array->slabs};
     struct error ignored = {0};
-    holdings->full = !slab || gpu_buffer_reserve(&slab->memory, holdings->ordinal, wanted,
-                                                 &ignored) != STATUS_OK;
-    if (holdings->full) {
+    copies->full =
+        !slab || gpu_buffer_reserve(&slab->memory, copies->ordinal, wanted, &ignored) != STATUS_OK;
+    if (copies->full) {
         free(slab);
         return STATUS_OK;
     }
     array->slabs = slab;
     array->bytes += wanted;
-    holdings->bytes += plan_in_device_pages(wanted);
+    copies->bytes += plan_in_device_pages(wanted);
     return STATUS_OK;
 }
 
@@ -178,13 +179,13 @@ static size_t next_slab_bytes(const struct array *array, const struct pass *pass
 }
 
 // Finds a place for the start of a gap. The extent stays without memory if there is none.
-static enum status place(struct holdings *holdings, const struct node *node, struct extent *extent,
-                         struct error *error) {
-    struct array *array = &holdings->arrays[node->id];
+static enum status place(struct device_copies *copies, const struct node *node,
+                         struct extent *extent, struct error *error) {
+    struct array *array = &copies->arrays[node->id];
     size_t size = dtypes[node->dtype].size;
-    if (!has_room(array) && !holdings->full)
-        TRY(add_slab(holdings, array,
-                     next_slab_bytes(array, &holdings->plan->passes[extent->pass], node), error));
+    if (!has_room(array) && !copies->full)
+        TRY(add_slab(copies, array,
+                     next_slab_bytes(array, &copies->plan->passes[extent->pass], node), error));
     if (!has_room(array))
         return STATUS_OK;
     struct slab *slab = array->slabs;
@@ -199,15 +200,15 @@ static enum status place(struct holdings *holdings, const struct node *node, str
     return STATUS_OK;
 }
 
-static enum status fill_gaps(struct holdings *holdings, int pass, const struct node *node,
+static enum status fill_gaps(struct device_copies *copies, int pass, const struct node *node,
                              struct span span, struct gpu_buffer elements, cudaStream_t stream,
                              struct error *error) {
     size_t size = dtypes[node->dtype].size;
     while (span.count > 0) {
-        struct stretch stretch = first_stretch(&holdings->arrays[node->id], span, size, INT_MAX);
+        struct held_stretch stretch = first_stretch(&copies->arrays[node->id], span, size, INT_MAX);
         struct extent extent = {.elements = {span.first, stretch.count}, .pass = pass};
         if (!stretch.held.start)
-            TRY(place(holdings, node, &extent, error));
+            TRY(place(copies, node, &extent, error));
         size_t bytes = (size_t)extent.elements.count * size;
         TRY(gpu_buffer_copy(extent.memory, elements, stream, error));
         span = (struct span){end_of(extent.elements), span.count - extent.elements.count};
@@ -216,21 +217,21 @@ static enum status fill_gaps(struct holdings *holdings, int pass, const struct n
     return STATUS_OK;
 }
 
-enum status holdings_add(struct holdings *holdings, const struct pass *pass,
-                         const struct node *node, struct span span, struct gpu_buffer elements,
-                         cudaStream_t stream, struct error *error) {
-    pthread_mutex_lock(&holdings->lock);
+enum status device_copies_add(struct device_copies *copies, const struct pass *pass,
+                              const struct node *node, struct span span, struct gpu_buffer elements,
+                              cudaStream_t stream, struct error *error) {
+    pthread_mutex_lock(&copies->lock);
     enum status status =
-        fill_gaps(holdings, index_of(holdings, pass), node, span, elements, stream, error);
-    pthread_mutex_unlock(&holdings->lock);
+        fill_gaps(copies, index_of(copies, pass), node, span, elements, stream, error);
+    pthread_mutex_unlock(&copies->lock);
     return status;
 }
 
-static void release(struct holdings *holdings, struct array *array, struct error *error) {
+static void release(struct device_copies *copies, struct array *array, struct error *error) {
     for (struct slab *slab = array->slabs, *next = NULL; slab; slab = next) {
         next = slab->next;
-        holdings->bytes -= plan_in_device_pages(slab->memory.bytes);
-        holdings->full = false;
+        copies->bytes -= plan_in_device_pages(slab->memory.bytes);
+        copies->full = false;
         gpu_buffer_free(&slab->memory, error);
         free(slab);
     }
@@ -238,26 +239,26 @@ static void release(struct holdings *holdings, struct array *array, struct error
     *array = (struct array){0};
 }
 
-enum status holdings_begin_pass(struct holdings *holdings, const struct pass *pass,
-                                struct error *error) {
-    const struct plan *plan = holdings->plan;
-    pthread_mutex_lock(&holdings->lock);
+enum status device_copies_begin_pass(struct device_copies *copies, const struct pass *pass,
+                                     struct error *error) {
+    const struct plan *plan = copies->plan;
+    pthread_mutex_lock(&copies->lock);
     for (int id = 0; id < plan->job->graph.node_count; id++)
-        if (plan->last_reader[id] < index_of(holdings, pass))
-            release(holdings, &holdings->arrays[id], error);
-    pthread_mutex_unlock(&holdings->lock);
+        if (plan->last_reader[id] < index_of(copies, pass))
+            release(copies, &copies->arrays[id], error);
+    pthread_mutex_unlock(&copies->lock);
     return error->status;
 }
 
-void holdings_destroy(struct holdings *holdings) {
-    if (!holdings)
+void device_copies_destroy(struct device_copies *copies) {
+    if (!copies)
         return;
     // The run has ended, so a failure has nobody to tell.
     struct error ignored = {0};
-    if (holdings->bytes > 0)
-        CUDA(holdings->ordinal, &ignored, cudaSetDevice, holdings->ordinal);
-    for (int id = 0; id < holdings->plan->job->graph.node_count; id++)
-        release(holdings, &holdings->arrays[id], &ignored);
-    pthread_mutex_destroy(&holdings->lock);
-    free(holdings);
+    if (copies->bytes > 0)
+        CUDA(copies->ordinal, &ignored, cudaSetDevice, copies->ordinal);
+    for (int id = 0; id < copies->plan->job->graph.node_count; id++)
+        release(copies, &copies->arrays[id], &ignored);
+    pthread_mutex_destroy(&copies->lock);
+    free(copies);
 }

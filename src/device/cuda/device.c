@@ -15,11 +15,11 @@ struct cuda_device {
     struct device device;
     const struct gpu *gpu;
     const struct device_plan *plan;
-    struct holdings *holdings;
+    struct device_copies *copies;
     int ordinal;
     // The rest is the current pass's.
     const struct pass *pass;
-    struct kit *kit;
+    struct gpu_resources *resources;
     struct loaded_launch *launches;
 };
 
@@ -27,15 +27,16 @@ static int cuda_reserve_slots(struct device *device, const struct pass *pass, in
     struct cuda_device *cuda = (struct cuda_device *)device;
     if (pass->layout.temporaries < LARGE_SLOT_BYTES)
         return 0;
-    cuda->kit = kit_take(cuda->ordinal, pass->concurrency.streams);
+    cuda->resources = gpu_resources_take(cuda->ordinal, pass->concurrency.streams);
     int due = 0;
-    for (int i = 0; cuda->kit && i < slots; i++)
-        due = kit_refresh_slot(cuda->kit, i, pass->layout.temporaries) ? i + 1 : due;
+    for (int i = 0; cuda->resources && i < slots; i++)
+        due =
+            gpu_resources_refresh_slot(cuda->resources, i, pass->layout.temporaries) ? i + 1 : due;
     return due;
 }
 
 static void cuda_fault_in(struct device *device, int slot) {
-    struct host_block fresh = ((struct cuda_device *)device)->kit->slots[slot].fresh;
+    struct host_block fresh = ((struct cuda_device *)device)->resources->slots[slot].fresh;
     for (size_t at = 0; at < fresh.bytes; at += SMALLEST_PAGE_BYTES)
         ((volatile char *)fresh.start)[at] = 0;
 }
@@ -48,8 +49,9 @@ static enum status cuda_attach(struct device *device, struct error *error) {
 static enum status load_launch(struct cuda_device *cuda, int index, struct error *error) {
     struct loaded_launch *loaded = &cuda->launches[index];
     *loaded = (struct loaded_launch){.gpu = cuda->gpu, .launch = &cuda->pass->launches[index]};
-    TRY(kit_load(cuda->kit, kernel_image(cuda->plan, cuda->pass, index, cuda->gpu->architecture),
-                 &loaded->module, error));
+    TRY(gpu_resources_load(cuda->resources,
+                           cuda_plan_image(cuda->plan, cuda->pass, index, cuda->gpu->architecture),
+                           &loaded->module, error));
     return launch_prepare(loaded, error);
 }
 
@@ -59,7 +61,8 @@ static enum status bring(const struct cuda_device *cuda, const struct buffer *bu
                          cudaStream_t stream, struct error *error) {
     struct span span = buffer_span(buffer, spans);
     for (size_t done = 0; span.count > 0;) {
-        struct stretch stretch = holdings_find(cuda->holdings, cuda->pass, buffer->node, span);
+        struct held_stretch stretch =
+            device_copies_find(cuda->copies, cuda->pass, buffer->node, span);
         struct gpu_buffer part =
             gpu_buffer_part(memory, buffer->offset + done,
                             (size_t)stretch.count * dtypes[buffer->node->dtype].size);
@@ -74,15 +77,15 @@ static enum status bring(const struct cuda_device *cuda, const struct buffer *bu
 static enum status upload_residents(struct cuda_device *cuda, char *const wholes[],
                                     struct error *error) {
     const struct pass *pass = cuda->pass;
-    struct kit *kit = cuda->kit;
-    const struct slot *slot = &kit->slots[0];
-    TRY(kit_open_stream(kit, 0, error));
-    TRY(gpu_buffer_reserve(&kit->residents, cuda->ordinal, pass->resident_bytes, error));
+    struct gpu_resources *resources = cuda->resources;
+    const struct gpu_slot *slot = &resources->slots[0];
+    TRY(gpu_resources_open_stream(resources, 0, error));
+    TRY(gpu_buffer_reserve(&resources->residents, cuda->ordinal, pass->resident_bytes, error));
     for (int i = 0; i < pass->buffer_count; i++) {
         const struct buffer *buffer = &pass->buffers[i];
         if (buffer->role == BUFFER_RESIDENT)
-            TRY(bring(cuda, buffer, NULL, kit->residents, wholes[buffer->node->id], slot->stream,
-                      error));
+            TRY(bring(cuda, buffer, NULL, resources->residents, wholes[buffer->node->id],
+                      slot->stream, error));
     }
     // The other streams read them too.
     return CUDA(cuda->ordinal, error, cudaStreamSynchronize, slot->stream);
@@ -92,11 +95,13 @@ static enum status cuda_begin_pass(struct device *device, const struct pass *pas
                                    char *const wholes[], struct error *error) {
     struct cuda_device *cuda = (struct cuda_device *)device;
     cuda->pass = pass;
-    cuda->kit = cuda->kit ? cuda->kit : kit_take(cuda->ordinal, pass->concurrency.streams);
+    cuda->resources = cuda->resources
+                          ? cuda->resources
+                          : gpu_resources_take(cuda->ordinal, pass->concurrency.streams);
     cuda->launches = calloc((size_t)pass->launch_count + 1, sizeof *cuda->launches);
-    if (!cuda->kit || !cuda->launches)
+    if (!cuda->resources || !cuda->launches)
         return fail_memory(error);
-    TRY(holdings_begin_pass(cuda->holdings, pass, error));
+    TRY(device_copies_begin_pass(cuda->copies, pass, error));
     for (int i = 0; i < pass->launch_count; i++)
         TRY(load_launch(cuda, i, error));
     return pass->resident_bytes ? upload_residents(cuda, wholes, error) : STATUS_OK;
@@ -105,41 +110,41 @@ static enum status cuda_begin_pass(struct device *device, const struct pass *pas
 static enum status cuda_open_slot(struct device *device, int index, char **memory,
                                   struct error *error) {
     struct cuda_device *cuda = (struct cuda_device *)device;
-    TRY(kit_open_slot(cuda->kit, index, &cuda->pass->layout, error));
-    *memory = cuda->kit->slots[index].host.start;
+    TRY(gpu_resources_open_slot(cuda->resources, index, &cuda->pass->layout, error));
+    *memory = cuda->resources->slots[index].host.start;
     return STATUS_OK;
 }
 
 static bool cuda_holds(const struct device *device, const struct node *node, struct span span) {
     const struct cuda_device *cuda = (const struct cuda_device *)device;
-    return holdings_count(cuda->holdings, cuda->pass, node, span) == span.count;
+    return device_copies_count(cuda->copies, cuda->pass, node, span) == span.count;
 }
 
-static enum status mark(const struct cuda_device *cuda, const struct slot *slot, enum mark mark,
-                        struct error *error) {
-    return CUDA(cuda->ordinal, error, cudaEventRecord, slot->marks[mark], slot->stream);
+static enum status record_event(const struct cuda_device *cuda, const struct gpu_slot *slot,
+                                enum slot_event event, struct error *error) {
+    return CUDA(cuda->ordinal, error, cudaEventRecord, slot->events[event], slot->stream);
 }
 
-static enum status enqueue_uploads(const struct cuda_device *cuda, const struct slot *slot,
+static enum status enqueue_uploads(const struct cuda_device *cuda, const struct gpu_slot *slot,
                                    const struct span spans[], struct error *error) {
-    TRY(mark(cuda, slot, STARTED, error));
+    TRY(record_event(cuda, slot, SLOT_STARTED, error));
     for (int i = 0; i < cuda->pass->buffer_count; i++) {
         const struct buffer *buffer = &cuda->pass->buffers[i];
         if (buffer->role == BUFFER_INPUT)
             TRY(bring(cuda, buffer, spans, slot->memory, (char *)slot->host.start + buffer->offset,
                       slot->stream, error));
     }
-    return mark(cuda, slot, UPLOADED, error);
+    return record_event(cuda, slot, SLOT_UPLOADED, error);
 }
 
-static enum status enqueue_launches(const struct cuda_device *cuda, const struct slot *slot,
+static enum status enqueue_launches(const struct cuda_device *cuda, const struct gpu_slot *slot,
                                     const struct span spans[], struct error *error) {
     const struct pass *pass = cuda->pass;
     // A pass with only empty residents has no block for them, and reads none.
     struct binding binding = {.pass = pass,
                               .spans = spans,
                               .memory = slot->memory.start,
-                              .residents = pass->resident_bytes ? cuda->kit->residents.start
+                              .residents = pass->resident_bytes ? cuda->resources->residents.start
                                                                 : slot->memory.start};
     size_t state_bytes = pass->layout.results - pass->layout.states;
     TRY(gpu_buffer_zero(gpu_buffer_part(slot->memory, pass->layout.states, state_bytes),
@@ -148,22 +153,22 @@ static enum status enqueue_launches(const struct cuda_device *cuda, const struct
         TRY(launch_enqueue(&cuda->launches[i], &binding, slot->stream, error));
     for (int i = 0; i < pass->buffer_count; i++) {
         const struct buffer *buffer = &pass->buffers[i];
-        if (buffer_is_worth_holding(kernels_plan(cuda->plan), pass, i))
-            TRY(holdings_add(
-                cuda->holdings, pass, buffer->node, spans[buffer->window],
+        if (buffer_is_worth_holding(cuda_plan_original(cuda->plan), pass, i))
+            TRY(device_copies_add(
+                cuda->copies, pass, buffer->node, spans[buffer->window],
                 gpu_buffer_part(slot->memory, buffer->offset, buffer_bytes(buffer, spans)),
                 slot->stream, error));
     }
-    return mark(cuda, slot, COMPUTED, error);
+    return record_event(cuda, slot, SLOT_COMPUTED, error);
 }
 
-static enum status download(const struct slot *slot, size_t offset, size_t bytes,
+static enum status download(const struct gpu_slot *slot, size_t offset, size_t bytes,
                             struct error *error) {
     return gpu_buffer_download((char *)slot->host.start + offset,
                                gpu_buffer_part(slot->memory, offset, bytes), slot->stream, error);
 }
 
-static enum status enqueue_downloads(const struct cuda_device *cuda, const struct slot *slot,
+static enum status enqueue_downloads(const struct cuda_device *cuda, const struct gpu_slot *slot,
                                      const struct span spans[], bool checkable,
                                      struct error *error) {
     const struct pass *pass = cuda->pass;
@@ -175,14 +180,14 @@ static enum status enqueue_downloads(const struct cuda_device *cuda, const struc
         if (buffer->role == BUFFER_RESULT && (checkable || !buffer_is_only_for_checks(pass, i)))
             TRY(download(slot, buffer->offset, buffer_bytes(buffer, spans), error));
     }
-    return mark(cuda, slot, FINISHED, error);
+    return record_event(cuda, slot, SLOT_FINISHED, error);
 }
 
 // A profiler projects each range onto the GPU's work that was enqueued in it.
 static enum status cuda_submit(struct device *device, int index, const struct span spans[],
                                bool checkable, struct error *error) {
     const struct cuda_device *cuda = (struct cuda_device *)device;
-    const struct slot *slot = &cuda->kit->slots[index];
+    const struct gpu_slot *slot = &cuda->resources->slots[index];
     trace_begin("upload");
     enum status status = enqueue_uploads(cuda, slot, spans, error);
     trace_end();
@@ -200,13 +205,13 @@ static enum status cuda_submit(struct device *device, int index, const struct sp
 static enum status cuda_wait(struct device *device, int index, struct device_times *times,
                              struct error *error) {
     const struct cuda_device *cuda = (struct cuda_device *)device;
-    const struct slot *slot = &cuda->kit->slots[index];
-    TRY(CUDA(cuda->ordinal, error, cudaEventSynchronize, slot->marks[FINISHED]));
+    const struct gpu_slot *slot = &cuda->resources->slots[index];
+    TRY(CUDA(cuda->ordinal, error, cudaEventSynchronize, slot->events[SLOT_FINISHED]));
     double *stages[] = {&times->upload, &times->compute, &times->download};
     for (size_t stage = 0; stage < COUNT_OF(stages); stage++) {
         float milliseconds = 0;
-        TRY(CUDA(cuda->ordinal, error, cudaEventElapsedTime, &milliseconds, slot->marks[stage],
-                 slot->marks[stage + 1]));
+        TRY(CUDA(cuda->ordinal, error, cudaEventElapsedTime, &milliseconds, slot->events[stage],
+                 slot->events[stage + 1]));
         *stages[stage] += milliseconds / 1000.0;
     }
     return STATUS_OK;
@@ -214,25 +219,25 @@ static enum status cuda_wait(struct device *device, int index, struct device_tim
 
 static enum status cuda_end_pass(struct device *device, struct error *error) {
     struct cuda_device *cuda = (struct cuda_device *)device;
-    struct kit *kit = cuda->kit;
+    struct gpu_resources *resources = cuda->resources;
     free(cuda->launches);
     cuda->launches = NULL;
-    cuda->kit = NULL;
-    if (!kit)
+    cuda->resources = NULL;
+    if (!resources)
         return error->status;
-    for (int i = 0; i < kit->slot_count; i++)
-        if (kit->slots[i].stream)
-            CUDA(cuda->ordinal, error, cudaStreamSynchronize, kit->slots[i].stream);
+    for (int i = 0; i < resources->slot_count; i++)
+        if (resources->slots[i].stream)
+            CUDA(cuda->ordinal, error, cudaStreamSynchronize, resources->slots[i].stream);
     if (error->status != STATUS_OK)
-        holdings_distrust(cuda->holdings, cuda->pass);
-    return kit_give_back(kit, kernels_plan(cuda->plan)->keep, error);
+        device_copies_distrust(cuda->copies, cuda->pass);
+    return gpu_resources_give_back(resources, cuda_plan_original(cuda->plan)->keep, error);
 }
 
 static void cuda_destroy(struct device *device) {
     const struct cuda_device *cuda = (struct cuda_device *)device;
     // It reserved slots for a pass that never began.
-    if (cuda->kit)
-        kits_release(cuda->kit);
+    if (cuda->resources)
+        gpu_resources_release(cuda->resources);
     free(device);
 }
 
@@ -249,14 +254,14 @@ struct device *cuda_device_create(const struct device_setup *setup) {
         .end_pass = cuda_end_pass,
         .destroy = cuda_destroy,
     };
-    struct holdings *holdings = kernels_holdings(setup->plan, setup->gpu->ordinal);
-    struct cuda_device *cuda = holdings ? malloc(sizeof *cuda) : NULL;
+    struct device_copies *copies = cuda_plan_copies(setup->plan, setup->gpu->ordinal);
+    struct cuda_device *cuda = copies ? malloc(sizeof *cuda) : NULL;
     if (!cuda)
         return NULL;
     *cuda = (struct cuda_device){.device = {&type},
                                  .gpu = setup->gpu,
                                  .plan = setup->plan,
-                                 .holdings = holdings,
+                                 .copies = copies,
                                  .ordinal = setup->gpu->ordinal};
     return &cuda->device;
 }

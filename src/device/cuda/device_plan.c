@@ -30,120 +30,117 @@ struct build {
     const struct unit *unit;
     int architecture;
     const struct image *image;
-    struct compiled compiled; // empty if a cache had the image
+    struct compiler_output compiled; // empty if a cache had the image
 };
 
-struct gpu_kernels {
+struct cuda_plan {
     struct device_plan base;
     struct arena arena;
     const struct plan *plan;
     int architectures[MAX_GPUS], architecture_count;
     struct unit *units;
     int unit_count;
-    int **unit_of;                       // by pass and launch
-    struct build *builds;                // by unit, then architecture
-    pthread_mutex_t lock;                // guards the next
-    struct holdings *holdings[MAX_GPUS]; // by ordinal
+    int **unit_of;                          // by pass and launch
+    struct build *builds;                   // by unit, then architecture
+    pthread_mutex_t lock;                   // guards the next
+    struct device_copies *copies[MAX_GPUS]; // by ordinal
 };
 
-static const char *stem_for(struct gpu_kernels *kernels, const char *keep, int pass, int launch) {
-    const char *name = path_name(kernels->plan->job->path);
+static const char *stem_for(struct cuda_plan *cuda, const char *keep, int pass, int launch) {
+    const char *name = path_name(cuda->plan->job->path);
     int length = (int)(strlen(name) - strlen(path_extension(name)));
-    return arena_format(&kernels->arena, "%s/%.*s-pass%d-kernel%d", keep, length, name, pass + 1,
+    return arena_format(&cuda->arena, "%s/%.*s-pass%d-kernel%d", keep, length, name, pass + 1,
                         launch + 1);
 }
 
-static bool add_unit(struct gpu_kernels *kernels, const struct text *source, const char *keep,
-                     int pass, int launch) {
+static bool add_unit(struct cuda_plan *cuda, const struct text *source, const char *keep, int pass,
+                     int launch) {
     struct unit unit = {.hash = XXH3_64bits(source->data, source->length)};
-    int *index = &kernels->unit_of[pass][launch];
-    for (*index = 0; *index < kernels->unit_count; ++*index)
-        if (kernels->units[*index].hash == unit.hash &&
-            strcmp(kernels->units[*index].source, source->data) == 0)
+    int *index = &cuda->unit_of[pass][launch];
+    for (*index = 0; *index < cuda->unit_count; ++*index)
+        if (cuda->units[*index].hash == unit.hash &&
+            strcmp(cuda->units[*index].source, source->data) == 0)
             return true;
-    const struct user_call *user =
-        user_call_of(kernels->plan->passes[pass].launches[launch].routine);
+    const struct user_call *user = user_call_of(cuda->plan->passes[pass].launches[launch].routine);
     unit.user = user ? user->function : NULL;
-    unit.source = arena_copy_text(&kernels->arena, source->data, source->length);
-    unit.stem = keep ? stem_for(kernels, keep, pass, launch) : NULL;
+    unit.source = arena_copy_text(&cuda->arena, source->data, source->length);
+    unit.stem = keep ? stem_for(cuda, keep, pass, launch) : NULL;
     if (!unit.source || (keep && !unit.stem) ||
-        !ARRAY_APPEND(&kernels->arena, kernels->units, kernels->unit_count, unit))
+        !ARRAY_APPEND(&cuda->arena, cuda->units, cuda->unit_count, unit))
         return false;
     return true;
 }
 
-static bool add_pass(struct gpu_kernels *kernels, int index, const char *keep) {
-    const struct pass *pass = &kernels->plan->passes[index];
-    kernels->unit_of[index] =
-        arena_allocate(&kernels->arena, (size_t)pass->launch_count, sizeof(int));
-    bool added = kernels->unit_of[index] != NULL;
+static bool add_pass(struct cuda_plan *cuda, int index, const char *keep) {
+    const struct pass *pass = &cuda->plan->passes[index];
+    cuda->unit_of[index] = arena_allocate(&cuda->arena, (size_t)pass->launch_count, sizeof(int));
+    bool added = cuda->unit_of[index] != NULL;
     for (int i = 0; added && i < pass->launch_count; i++) {
         const struct launch *launch = &pass->launches[i];
         struct text source = {0};
         if (launch->routine)
             launch->routine->type->write_source(launch->routine, &source);
         else
-            write_fused_source(pass, launch, &source);
-        added = !source.failed && add_unit(kernels, &source, keep, index, i);
+            codegen_write_source(pass, launch, &source);
+        added = !source.failed && add_unit(cuda, &source, keep, index, i);
         text_free(&source);
     }
     return added;
 }
 
-static bool add_plan(struct gpu_kernels *kernels, const char *keep) {
-    kernels->unit_of =
-        arena_allocate(&kernels->arena, (size_t)kernels->plan->pass_count, sizeof(int *));
-    bool added = kernels->unit_of != NULL;
-    for (int i = 0; added && i < kernels->plan->pass_count; i++)
-        added = add_pass(kernels, i, keep);
-    kernels->base.kernel_count = kernels->unit_count * kernels->architecture_count;
+static bool add_plan(struct cuda_plan *cuda, const char *keep) {
+    cuda->unit_of = arena_allocate(&cuda->arena, (size_t)cuda->plan->pass_count, sizeof(int *));
+    bool added = cuda->unit_of != NULL;
+    for (int i = 0; added && i < cuda->plan->pass_count; i++)
+        added = add_pass(cuda, i, keep);
+    cuda->base.kernel_count = cuda->unit_count * cuda->architecture_count;
     if (added)
-        kernels->builds = arena_allocate(&kernels->arena, (size_t)kernels->base.kernel_count,
-                                         sizeof *kernels->builds);
-    for (int i = 0; kernels->builds && i < kernels->base.kernel_count; i++)
-        kernels->builds[i] =
-            (struct build){.unit = &kernels->units[i / kernels->architecture_count],
-                           .architecture = kernels->architectures[i % kernels->architecture_count]};
-    return kernels->builds != NULL;
+        cuda->builds =
+            arena_allocate(&cuda->arena, (size_t)cuda->base.kernel_count, sizeof *cuda->builds);
+    for (int i = 0; cuda->builds && i < cuda->base.kernel_count; i++)
+        cuda->builds[i] =
+            (struct build){.unit = &cuda->units[i / cuda->architecture_count],
+                           .architecture = cuda->architectures[i % cuda->architecture_count]};
+    return cuda->builds != NULL;
 }
 
-static int index_of_architecture(const struct gpu_kernels *kernels, int architecture) {
+static int index_of_architecture(const struct cuda_plan *cuda, int architecture) {
     int index = 0;
-    while (index < kernels->architecture_count && kernels->architectures[index] != architecture)
+    while (index < cuda->architecture_count && cuda->architectures[index] != architecture)
         index++;
     return index;
 }
 
-static void add_architecture(struct gpu_kernels *kernels, int architecture) {
-    if (index_of_architecture(kernels, architecture) == kernels->architecture_count)
-        kernels->architectures[kernels->architecture_count++] = architecture;
+static void add_architecture(struct cuda_plan *cuda, int architecture) {
+    if (index_of_architecture(cuda, architecture) == cuda->architecture_count)
+        cuda->architectures[cuda->architecture_count++] = architecture;
 }
 
 enum status cuda_plan_create(struct device_plan **created, const struct plan *plan,
                              struct compile_options options, struct error *error) {
-    kits_make_room(plan->keep);
+    idle_resources_make_room(plan->keep);
     TRY(compiler_load(error));
     if (options.keep)
         TRY(file_make_folders(options.keep, error));
-    struct gpu_kernels *kernels = calloc(1, sizeof *kernels);
-    if (!kernels)
+    struct cuda_plan *cuda = calloc(1, sizeof *cuda);
+    if (!cuda)
         return fail_memory(error);
-    kernels->base.backend = &gpu_backend;
-    kernels->plan = plan;
-    pthread_mutex_init(&kernels->lock, NULL);
+    cuda->base.backend = &gpu_backend;
+    cuda->plan = plan;
+    pthread_mutex_init(&cuda->lock, NULL);
     for (int i = 0; i < options.architecture_count; i++)
-        add_architecture(kernels, options.architectures[i]);
+        add_architecture(cuda, options.architectures[i]);
     if (options.architecture_count == 0) {
         int oldest = 0, newest = 0;
         compiler_architectures(&oldest, &newest);
-        add_architecture(kernels, oldest);
-        add_architecture(kernels, newest);
+        add_architecture(cuda, oldest);
+        add_architecture(cuda, newest);
     }
-    if (!add_plan(kernels, options.keep)) {
-        cuda_plan_destroy(&kernels->base);
+    if (!add_plan(cuda, options.keep)) {
+        cuda_plan_destroy(&cuda->base);
         return fail_memory(error);
     }
-    *created = &kernels->base;
+    *created = &cuda->base;
     return STATUS_OK;
 }
 
@@ -157,44 +154,46 @@ static enum status keep_file(const char *stem, const char *ending, const char *c
     return status;
 }
 
-static void compiled_free(struct compiled *compiled) {
+static void compiled_free(struct compiler_output *compiled) {
     text_free(&compiled->image);
     text_free(&compiled->ptx);
     text_free(&compiled->log);
 }
 
-static enum status explain_refusal(const struct user_function *function, int architecture,
-                                   const char *log, struct error *error) {
-    struct compiled alone = {0};
+static enum status explain_rejection(const struct user_function *function, int architecture,
+                                     const char *log, struct error *error) {
+    struct compiler_output alone = {0};
     struct error ignored = {0};
-    compile(function->kernel->sources[USER_CUDA].text, architecture, false, &alone, &ignored);
-    if (alone.refused)
-        refuse_user_text(function, USER_CUDA, text_string(&alone.log), error);
+    compiler_compile(function->kernel->sources[USER_CUDA].text, architecture, false, &alone,
+                     &ignored);
+    if (alone.rejected)
+        user_report_text_error(function, USER_CUDA, text_string(&alone.log), error);
     else
-        refuse_user_call(function, USER_CUDA, log, error);
+        user_report_call_error(function, USER_CUDA, log, error);
     compiled_free(&alone);
     return error->status;
 }
 
 static enum status compile_unit(const struct unit *unit, int architecture,
-                                struct compiled *compiled, struct error *error) {
+                                struct compiler_output *compiled, struct error *error) {
     struct error failure = {0};
-    if (compile(unit->source, architecture, unit->stem != NULL, compiled, &failure) == STATUS_OK)
+    if (compiler_compile(unit->source, architecture, unit->stem != NULL, compiled, &failure) ==
+        STATUS_OK)
         return STATUS_OK;
-    if (unit->user && compiled->refused)
-        return explain_refusal(unit->user, architecture, text_string(&compiled->log), error);
+    if (unit->user && compiled->rejected)
+        return explain_rejection(unit->user, architecture, text_string(&compiled->log), error);
     return fail(error, failure.status, "%s", failure.message);
 }
 
 static enum status make_image(void *context, const char *key, struct text *code,
                               struct error *error) {
     struct build *build = context;
-    struct compiled *compiled = &build->compiled;
-    if (!compiled->image.data && cache_load(key, code))
+    struct compiler_output *compiled = &build->compiled;
+    if (!compiled->image.data && kernel_cache_load(key, code))
         return STATUS_OK;
     if (!compiled->image.data)
         TRY(compile_unit(build->unit, build->architecture, compiled, error));
-    cache_store(key, &compiled->image);
+    kernel_cache_store(key, &compiled->image);
     *code = compiled->image;
     compiled->image = (struct text){0};
     return STATUS_OK;
@@ -210,8 +209,9 @@ static enum status build_image(struct build *build, struct error *error) {
         TRY(keep_file(unit->stem, label_format(".%s.ptx", target.text).text,
                       text_string(&build->compiled.ptx), error));
     }
-    return image_get(&build->image, cache_key(compiler_identity(), unit->source, target.text),
-                     make_image, build, error);
+    return image_get(&build->image,
+                     kernel_cache_key(compiler_identity(), unit->source, target.text), make_image,
+                     build, error);
 }
 
 static void build_free(struct build *build) {
@@ -220,9 +220,9 @@ static void build_free(struct build *build) {
 }
 
 enum status cuda_plan_build(struct device_plan *plan, int kernel, struct error *error) {
-    struct gpu_kernels *kernels = (struct gpu_kernels *)plan;
+    struct cuda_plan *cuda = (struct cuda_plan *)plan;
     trace_begin("compile");
-    enum status status = build_image(&kernels->builds[kernel], error);
+    enum status status = build_image(&cuda->builds[kernel], error);
     trace_end();
     return status;
 }
@@ -256,58 +256,58 @@ static long reported(const char *report, const char *unit) {
 }
 
 void cuda_plan_describe(const struct device_plan *plan, struct text *report) {
-    const struct gpu_kernels *kernels = (const struct gpu_kernels *)plan;
+    const struct cuda_plan *cuda = (const struct cuda_plan *)plan;
     static const char entry[] = "Compiling entry function '";
-    for (int i = 0; i < kernels->base.kernel_count; i++) {
-        const char *stem = kernels->builds[i].unit->stem;
-        const char *log = text_string(&kernels->builds[i].compiled.log);
+    for (int i = 0; i < cuda->base.kernel_count; i++) {
+        const char *stem = cuda->builds[i].unit->stem;
+        const char *log = text_string(&cuda->builds[i].compiled.log);
         while (stem && (log = strstr(log, entry))) {
             log += strlen(entry);
             text_format(report,
                         "%s.cu: %.*s on sm_%d: %ld registers, %ld bytes of stack, %ld bytes of "
                         "spill stores, %ld of spill loads\n",
-                        stem, (int)strcspn(log, "'"), log, kernels->builds[i].architecture,
+                        stem, (int)strcspn(log, "'"), log, cuda->builds[i].architecture,
                         reported(log, " registers"), reported(log, " bytes stack frame"),
                         reported(log, " bytes spill stores"), reported(log, " bytes spill loads"));
         }
     }
 }
 
-const struct plan *kernels_plan(const struct device_plan *plan) {
-    return ((const struct gpu_kernels *)plan)->plan;
+const struct plan *cuda_plan_original(const struct device_plan *plan) {
+    return ((const struct cuda_plan *)plan)->plan;
 }
 
-struct holdings *kernels_holdings(struct device_plan *plan, int ordinal) {
-    struct gpu_kernels *kernels = (struct gpu_kernels *)plan;
-    pthread_mutex_lock(&kernels->lock);
-    if (!kernels->holdings[ordinal])
-        kernels->holdings[ordinal] = holdings_create(kernels->plan, ordinal);
-    struct holdings *holdings = kernels->holdings[ordinal];
-    pthread_mutex_unlock(&kernels->lock);
-    return holdings;
+struct device_copies *cuda_plan_copies(struct device_plan *plan, int ordinal) {
+    struct cuda_plan *cuda = (struct cuda_plan *)plan;
+    pthread_mutex_lock(&cuda->lock);
+    if (!cuda->copies[ordinal])
+        cuda->copies[ordinal] = device_copies_create(cuda->plan, ordinal);
+    struct device_copies *copies = cuda->copies[ordinal];
+    pthread_mutex_unlock(&cuda->lock);
+    return copies;
 }
 
 int64_t cuda_plan_count_held(struct device_plan *plan, int ordinal, const struct pass *pass,
                              const struct node *node, struct span span) {
-    struct holdings *holdings = kernels_holdings(plan, ordinal);
-    return holdings ? holdings_count(holdings, pass, node, span) : 0;
+    struct device_copies *copies = cuda_plan_copies(plan, ordinal);
+    return copies ? device_copies_count(copies, pass, node, span) : 0;
 }
 
-const struct image *kernel_image(const struct device_plan *plan, const struct pass *pass,
-                                 int launch, int architecture) {
-    const struct gpu_kernels *kernels = (const struct gpu_kernels *)plan;
-    int unit = kernels->unit_of[pass - kernels->plan->passes][launch];
-    int index = unit * kernels->architecture_count + index_of_architecture(kernels, architecture);
-    return kernels->builds[index].image;
+const struct image *cuda_plan_image(const struct device_plan *plan, const struct pass *pass,
+                                    int launch, int architecture) {
+    const struct cuda_plan *cuda = (const struct cuda_plan *)plan;
+    int unit = cuda->unit_of[pass - cuda->plan->passes][launch];
+    int index = unit * cuda->architecture_count + index_of_architecture(cuda, architecture);
+    return cuda->builds[index].image;
 }
 
 void cuda_plan_destroy(struct device_plan *plan) {
-    struct gpu_kernels *kernels = (struct gpu_kernels *)plan;
-    for (int i = 0; kernels->builds && i < kernels->base.kernel_count; i++)
-        build_free(&kernels->builds[i]);
+    struct cuda_plan *cuda = (struct cuda_plan *)plan;
+    for (int i = 0; cuda->builds && i < cuda->base.kernel_count; i++)
+        build_free(&cuda->builds[i]);
     for (int ordinal = 0; ordinal < MAX_GPUS; ordinal++)
-        holdings_destroy(kernels->holdings[ordinal]);
-    pthread_mutex_destroy(&kernels->lock);
-    arena_free(&kernels->arena);
-    free(kernels);
+        device_copies_destroy(cuda->copies[ordinal]);
+    pthread_mutex_destroy(&cuda->lock);
+    arena_free(&cuda->arena);
+    free(cuda);
 }

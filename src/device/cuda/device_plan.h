@@ -6,10 +6,10 @@
 #include "device/device_plan.h"
 #include "device/images.h"
 
-const struct plan *kernels_plan(const struct device_plan *plan);
+const struct plan *cuda_plan_original(const struct device_plan *plan);
 // A GPU's, made when it first asks. NULL if memory runs out.
-struct holdings *kernels_holdings(struct device_plan *plan, int ordinal);
-const struct image *kernel_image(const struct device_plan *plan, const struct pass *pass,
-                                 int launch, int architecture);
+struct device_copies *cuda_plan_copies(struct device_plan *plan, int ordinal);
+const struct image *cuda_plan_image(const struct device_plan *plan, const struct pass *pass,
+                                    int launch, int architecture);
 
 #endif

@@ -40,11 +40,11 @@ static void bind_instruction(const struct binding *binding,
         words[0] = instruction->generator.seed;
         words[1] = instruction->generator.largest;
     } else if (instruction->kind == INSTRUCTION_LOAD) {
-        words[0] = (uintptr_t)element_address(binding, instruction->buffer,
-                                              first + instruction->access.offset);
+        words[0] = (uintptr_t)binding_element_address(binding, instruction->buffer,
+                                                      first + instruction->access.offset);
     } else {
-        words[0] = (uintptr_t)buffer_address(binding, instruction->buffer);
-        words[1] = (uint64_t)access_shift(binding, instruction);
+        words[0] = (uintptr_t)binding_buffer_address(binding, instruction->buffer);
+        words[1] = (uint64_t)binding_access_shift(binding, instruction);
     }
 }
 
@@ -53,7 +53,7 @@ static void bind_instruction(const struct binding *binding,
 static int64_t count_threads(const struct loaded_launch *loaded, int64_t elements) {
     int64_t resident = loaded->resident_blocks * FUSED_THREADS, cells = loaded->launch->cells;
     if (cells <= 1)
-        return min_int64(divide_up(elements, fused_lanes(loaded->launch)), resident);
+        return min_int64(divide_up(elements, codegen_lanes(loaded->launch)), resident);
     int64_t per_column = min_int64(resident / cells, elements / cells / ELEMENTS_PER_COLUMN_THREAD);
     return cells * max_int64(per_column, 1);
 }
@@ -75,14 +75,14 @@ static enum status enqueue_fused(const struct loaded_launch *loaded, const struc
     struct span span = binding->spans[launch->window];
     int64_t threads = count_threads(loaded, span.count);
     struct fused_arguments arguments = {
-        .first = span.first, .count = span.count, .stride = threads * fused_lanes(launch)};
+        .first = span.first, .count = span.count, .stride = threads * codegen_lanes(launch)};
     for (int i = 0; i < launch->instruction_count; i++)
         if (launch->instructions[i].word != NONE)
             bind_instruction(binding, &launch->instructions[i], span.first,
                              &arguments.words[launch->instructions[i].word]);
     for (int i = 0; i < launch->destination_count; i++)
         arguments.words[launch->destinations[i].word] =
-            (uintptr_t)destination_address(binding, launch, &launch->destinations[i]);
+            (uintptr_t)binding_destination_address(binding, launch, &launch->destinations[i]);
     return enqueue(loaded, loaded->function, divide_up(threads, FUSED_THREADS), FUSED_THREADS,
                    (void *[]){&arguments}, stream, error);
 }
@@ -91,7 +91,7 @@ static enum status enqueue_routine(const struct loaded_launch *loaded,
                                    const struct binding *binding, cudaStream_t stream,
                                    struct error *error) {
     const struct routine *routine = loaded->launch->routine;
-    struct routine_call call = bind_routine(binding, loaded->launch);
+    struct routine_call call = binding_routine_call(binding, loaded->launch);
     struct routine_kernel kernels[MAX_ROUTINE_KERNELS];
     int count = routine->type->list_kernels(routine, call.rows, kernels);
     for (int i = 0; i < count; i++) {
@@ -121,7 +121,7 @@ static enum status enqueue_user(const struct loaded_launch *loaded, const struct
                                 cudaStream_t stream, struct error *error) {
     const struct routine *routine = loaded->launch->routine;
     const struct user_kernel *kernel = user_call_of(routine)->function->kernel;
-    struct routine_call call = bind_routine(binding, loaded->launch);
+    struct routine_call call = binding_routine_call(binding, loaded->launch);
     union user_word words[MAX_USER_PARAMETERS];
     void *arguments[MAX_USER_PARAMETERS];
     for (int i = user_bind(routine, &call, words) - 1; i >= 0; i--)

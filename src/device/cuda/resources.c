@@ -23,32 +23,35 @@ struct module {
 // The kits that nobody has.
 static struct {
     pthread_mutex_t lock;
-    struct kit *kits; // the last given back first
+    struct gpu_resources *first; // the last given back first
     bool released_at_exit;
-} shelf = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} idle_resources = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-enum status kit_open_stream(struct kit *kit, int slot, struct error *error) {
-    if (kit->slots[slot].stream)
+enum status gpu_resources_open_stream(struct gpu_resources *resources, int slot,
+                                      struct error *error) {
+    if (resources->slots[slot].stream)
         return STATUS_OK;
-    return CUDA(kit->ordinal, error, cudaStreamCreateWithFlags, &kit->slots[slot].stream,
-                cudaStreamNonBlocking);
+    return CUDA(resources->ordinal, error, cudaStreamCreateWithFlags,
+                &resources->slots[slot].stream, cudaStreamNonBlocking);
 }
 
-static enum status unpin(const struct kit *kit, struct host_block *block, struct error *error) {
-    enum status status =
-        block->start ? CUDA(kit->ordinal, error, cudaHostUnregister, block->start) : STATUS_OK;
+static enum status unpin(const struct gpu_resources *resources, struct host_block *block,
+                         struct error *error) {
+    enum status status = block->start
+                             ? CUDA(resources->ordinal, error, cudaHostUnregister, block->start)
+                             : STATUS_OK;
     free(block->start);
     *block = (struct host_block){0};
     return status;
 }
 
-static void drop_fresh(struct slot *slot) {
+static void drop_fresh(struct gpu_slot *slot) {
     free(slot->fresh.start);
     slot->fresh = (struct host_block){0};
 }
 
-bool kit_refresh_slot(struct kit *kit, int index, size_t bytes) {
-    struct slot *slot = &kit->slots[index];
+bool gpu_resources_refresh_slot(struct gpu_resources *resources, int index, size_t bytes) {
+    struct gpu_slot *slot = &resources->slots[index];
     if (slot->host.bytes >= bytes || slot->fresh.bytes >= bytes)
         return false;
     drop_fresh(slot);
@@ -61,37 +64,38 @@ bool kit_refresh_slot(struct kit *kit, int index, size_t bytes) {
     return true;
 }
 
-static enum status pin(struct kit *kit, int index, size_t bytes, struct error *error) {
-    struct slot *slot = &kit->slots[index];
+static enum status pin(struct gpu_resources *resources, int index, size_t bytes,
+                       struct error *error) {
+    struct gpu_slot *slot = &resources->slots[index];
     if (slot->host.bytes >= bytes)
         return STATUS_OK;
-    TRY(unpin(kit, &slot->host, error));
-    kit_refresh_slot(kit, index, bytes);
+    TRY(unpin(resources, &slot->host, error));
+    gpu_resources_refresh_slot(resources, index, bytes);
     if (!slot->fresh.start)
         return fail_memory(error);
-    TRY(CUDA(kit->ordinal, error, cudaHostRegister, slot->fresh.start, slot->fresh.bytes,
+    TRY(CUDA(resources->ordinal, error, cudaHostRegister, slot->fresh.start, slot->fresh.bytes,
              cudaHostRegisterPortable));
     slot->host = slot->fresh;
     slot->fresh = (struct host_block){0};
     return STATUS_OK;
 }
 
-enum status kit_open_slot(struct kit *kit, int index, const struct chunk_layout *layout,
-                          struct error *error) {
-    struct slot *slot = &kit->slots[index];
-    TRY(kit_open_stream(kit, index, error));
+enum status gpu_resources_open_slot(struct gpu_resources *resources, int index,
+                                    const struct chunk_layout *layout, struct error *error) {
+    struct gpu_slot *slot = &resources->slots[index];
+    TRY(gpu_resources_open_stream(resources, index, error));
     // A waiting worker sleeps, which leaves its core to the readers.
-    for (int mark = 0; mark < MARK_COUNT; mark++)
-        if (!slot->marks[mark])
-            TRY(CUDA(kit->ordinal, error, cudaEventCreateWithFlags, &slot->marks[mark],
-                     mark == FINISHED ? cudaEventBlockingSync : cudaEventDefault));
-    TRY(gpu_buffer_reserve(&slot->memory, kit->ordinal, layout->end, error));
-    return pin(kit, index, layout->temporaries, error);
+    for (int event = 0; event < SLOT_EVENT_COUNT; event++)
+        if (!slot->events[event])
+            TRY(CUDA(resources->ordinal, error, cudaEventCreateWithFlags, &slot->events[event],
+                     event == SLOT_FINISHED ? cudaEventBlockingSync : cudaEventDefault));
+    TRY(gpu_buffer_reserve(&slot->memory, resources->ordinal, layout->end, error));
+    return pin(resources, index, layout->temporaries, error);
 }
 
-enum status kit_load(struct kit *kit, const struct image *image, CUmodule *handle,
-                     struct error *error) {
-    struct module **link = &kit->modules;
+enum status gpu_resources_load(struct gpu_resources *resources, const struct image *image,
+                               CUmodule *handle, struct error *error) {
+    struct module **link = &resources->modules;
     while (*link && strcmp((*link)->key.text, image->key.text) != 0)
         link = &(*link)->next;
     struct module *module = *link;
@@ -102,105 +106,107 @@ enum status kit_load(struct kit *kit, const struct image *image, CUmodule *handl
         if (!module)
             return fail_memory(error);
         module->key = image->key;
-        if (DRIVER(kit->ordinal, error, cuModuleLoadData, &module->handle, image->code.data)) {
+        if (DRIVER(resources->ordinal, error, cuModuleLoadData, &module->handle,
+                   image->code.data)) {
             free(module);
             return error->status;
         }
     }
-    module->next = kit->modules;
-    kit->modules = module;
+    module->next = resources->modules;
+    resources->modules = module;
     *handle = module->handle;
     return STATUS_OK;
 }
 
 // These go on after a failure, to release what they can.
-static void unload_modules(struct kit *kit, int kept, struct error *error) {
-    struct module **link = &kit->modules;
+static void unload_modules(struct gpu_resources *resources, int kept, struct error *error) {
+    struct module **link = &resources->modules;
     for (; *link && kept > 0; kept--)
         link = &(*link)->next;
     while (*link) {
         struct module *module = *link;
         *link = module->next;
-        DRIVER(kit->ordinal, error, cuModuleUnload, module->handle);
+        DRIVER(resources->ordinal, error, cuModuleUnload, module->handle);
         free(module);
     }
 }
 
-static void release_memory(struct kit *kit, struct error *error) {
-    for (int i = 0; i < kit->slot_count; i++) {
-        drop_fresh(&kit->slots[i]);
-        unpin(kit, &kit->slots[i].host, error);
-        gpu_buffer_free(&kit->slots[i].memory, error);
+static void release_memory(struct gpu_resources *resources, struct error *error) {
+    for (int i = 0; i < resources->slot_count; i++) {
+        drop_fresh(&resources->slots[i]);
+        unpin(resources, &resources->slots[i].host, error);
+        gpu_buffer_free(&resources->slots[i].memory, error);
     }
-    gpu_buffer_free(&kit->residents, error);
+    gpu_buffer_free(&resources->residents, error);
 }
 
-void kits_release(struct kit *kit) {
-    for (struct kit *next = NULL; kit; kit = next) {
+void gpu_resources_release(struct gpu_resources *resources) {
+    for (struct gpu_resources *next = NULL; resources; resources = next) {
         struct error ignored = {0};
-        next = kit->next;
-        CUDA(kit->ordinal, &ignored, cudaSetDevice, kit->ordinal);
-        release_memory(kit, &ignored);
-        for (const struct slot *slot = kit->slots; slot < kit->slots + kit->slot_count; slot++) {
-            for (int mark = 0; mark < MARK_COUNT; mark++)
-                if (slot->marks[mark])
-                    CUDA(kit->ordinal, &ignored, cudaEventDestroy, slot->marks[mark]);
+        next = resources->next;
+        CUDA(resources->ordinal, &ignored, cudaSetDevice, resources->ordinal);
+        release_memory(resources, &ignored);
+        for (const struct gpu_slot *slot = resources->slots;
+             slot < resources->slots + resources->slot_count; slot++) {
+            for (int event = 0; event < SLOT_EVENT_COUNT; event++)
+                if (slot->events[event])
+                    CUDA(resources->ordinal, &ignored, cudaEventDestroy, slot->events[event]);
             if (slot->stream)
-                CUDA(kit->ordinal, &ignored, cudaStreamDestroy, slot->stream);
+                CUDA(resources->ordinal, &ignored, cudaStreamDestroy, slot->stream);
         }
-        unload_modules(kit, 0, &ignored);
-        free(kit->slots);
-        free(kit);
+        unload_modules(resources, 0, &ignored);
+        free(resources->slots);
+        free(resources);
     }
 }
 
 // A list of up to `most` kits of a GPU, or with NO_ORDINAL of any.
-static struct kit *take_off_shelf(int ordinal, int most) {
-    struct kit *taken = NULL;
-    pthread_mutex_lock(&shelf.lock);
-    for (struct kit **link = &shelf.kits; *link && most > 0;) {
-        struct kit *kit = *link;
-        if (ordinal != NO_ORDINAL && kit->ordinal != ordinal) {
-            link = &kit->next;
+static struct gpu_resources *take_idle(int ordinal, int most) {
+    struct gpu_resources *taken = NULL;
+    pthread_mutex_lock(&idle_resources.lock);
+    for (struct gpu_resources **link = &idle_resources.first; *link && most > 0;) {
+        struct gpu_resources *resources = *link;
+        if (ordinal != NO_ORDINAL && resources->ordinal != ordinal) {
+            link = &resources->next;
             continue;
         }
-        *link = kit->next;
-        kit->next = taken;
-        taken = kit;
+        *link = resources->next;
+        resources->next = taken;
+        taken = resources;
         most--;
     }
-    pthread_mutex_unlock(&shelf.lock);
+    pthread_mutex_unlock(&idle_resources.lock);
     return taken;
 }
 
-static void clear_shelf(void) {
-    kits_release(take_off_shelf(NO_ORDINAL, INT_MAX));
+static void release_idle(void) {
+    gpu_resources_release(take_idle(NO_ORDINAL, INT_MAX));
 }
 
-struct kit *kit_take(int ordinal, int slots) {
-    struct kit *kit = take_off_shelf(ordinal, 1);
-    kit = kit ? kit : calloc(1, sizeof *kit);
-    if (!kit)
+struct gpu_resources *gpu_resources_take(int ordinal, int slots) {
+    struct gpu_resources *resources = take_idle(ordinal, 1);
+    resources = resources ? resources : calloc(1, sizeof *resources);
+    if (!resources)
         return NULL;
-    kit->ordinal = ordinal;
-    size_t capacity = (size_t)kit->slot_count;
-    if (!ARRAY_RESERVE(NULL, kit->slots, capacity, (size_t)slots)) {
-        kits_release(kit);
+    resources->ordinal = ordinal;
+    size_t capacity = (size_t)resources->slot_count;
+    if (!ARRAY_RESERVE(NULL, resources->slots, capacity, (size_t)slots)) {
+        gpu_resources_release(resources);
         return NULL;
     }
-    for (; kit->slot_count < slots; kit->slot_count++)
-        kit->slots[kit->slot_count] = (struct slot){0};
-    return kit;
+    for (; resources->slot_count < slots; resources->slot_count++)
+        resources->slots[resources->slot_count] = (struct gpu_slot){0};
+    return resources;
 }
 
-static bool kits_fit(const struct kit *kit, struct memory_sizes keep) {
+static bool resources_fit(const struct gpu_resources *resources, struct memory_sizes keep) {
     double host = 0, devices[MAX_GPUS] = {0};
-    for (; kit; kit = kit->next) {
-        double *device = &devices[kit->ordinal];
-        *device += plan_in_device_pages(kit->residents.bytes);
-        for (int i = 0; i < kit->slot_count; i++) {
-            host += (double)kit->slots[i].host.bytes;
-            *device += plan_in_device_pages(kit->slots[i].memory.bytes);
+    for (; resources; resources = resources->next) {
+        double *device = &devices[resources->ordinal];
+        *device += plan_in_device_pages(resources->residents.bytes);
+        for (int i = 0; i < resources->slot_count; i++) {
+            host += (double)resources->slots[i].host.bytes;
+            *device += plan_in_device_pages(resources->slots[i].memory.bytes);
         }
         if (host > keep.host || *device > keep.device)
             return false;
@@ -208,38 +214,40 @@ static bool kits_fit(const struct kit *kit, struct memory_sizes keep) {
     return true;
 }
 
-static bool put_on_shelf(struct kit *kit, struct memory_sizes keep) {
-    pthread_mutex_lock(&shelf.lock);
+static bool make_idle(struct gpu_resources *resources, struct memory_sizes keep) {
+    pthread_mutex_lock(&idle_resources.lock);
     // CUDA has registered its own handler by now, so this one runs while CUDA still works.
-    shelf.released_at_exit = shelf.released_at_exit || atexit(clear_shelf) == 0;
-    kit->next = shelf.kits;
-    bool put = shelf.released_at_exit && kits_fit(kit, keep);
+    idle_resources.released_at_exit = idle_resources.released_at_exit || atexit(release_idle) == 0;
+    resources->next = idle_resources.first;
+    bool put = idle_resources.released_at_exit && resources_fit(resources, keep);
     if (put)
-        shelf.kits = kit;
+        idle_resources.first = resources;
     else
-        kit->next = NULL;
-    pthread_mutex_unlock(&shelf.lock);
+        resources->next = NULL;
+    pthread_mutex_unlock(&idle_resources.lock);
     return put;
 }
 
-enum status kit_give_back(struct kit *kit, struct memory_sizes keep, struct error *error) {
-    for (int i = 0; i < kit->slot_count; i++)
-        drop_fresh(&kit->slots[i]);
-    unload_modules(kit, KEPT_MODULES, error);
-    if (error->status == STATUS_OK && put_on_shelf(kit, keep))
+enum status gpu_resources_give_back(struct gpu_resources *resources, struct memory_sizes keep,
+                                    struct error *error) {
+    for (int i = 0; i < resources->slot_count; i++)
+        drop_fresh(&resources->slots[i]);
+    unload_modules(resources, KEPT_MODULES, error);
+    if (error->status == STATUS_OK && make_idle(resources, keep))
         return STATUS_OK;
-    release_memory(kit, error);
-    if (error->status == STATUS_OK && put_on_shelf(kit, (struct memory_sizes){INFINITY, INFINITY}))
+    release_memory(resources, error);
+    if (error->status == STATUS_OK &&
+        make_idle(resources, (struct memory_sizes){INFINITY, INFINITY}))
         return STATUS_OK;
-    kit->next = take_off_shelf(kit->ordinal, INT_MAX);
-    kits_release(kit);
+    resources->next = take_idle(resources->ordinal, INT_MAX);
+    gpu_resources_release(resources);
     return error->status;
 }
 
-void kits_make_room(struct memory_sizes keep) {
-    pthread_mutex_lock(&shelf.lock);
-    bool fit = kits_fit(shelf.kits, keep);
-    pthread_mutex_unlock(&shelf.lock);
+void idle_resources_make_room(struct memory_sizes keep) {
+    pthread_mutex_lock(&idle_resources.lock);
+    bool fit = resources_fit(idle_resources.first, keep);
+    pthread_mutex_unlock(&idle_resources.lock);
     if (!fit)
-        clear_shelf();
+        release_idle();
 }

@@ -109,12 +109,12 @@ enum status cuda_survey(struct gpu_survey *survey, struct error *error) {
     cudaError_t result = cudaGetDeviceCount(&count);
     if (explain_absence(survey, result == cudaSuccess && count == 0 ? cudaErrorNoDevice : result))
         return STATUS_OK;
-    TRY(check_runtime(result, "cudaGetDeviceCount", NO_ORDINAL, error));
+    TRY(cuda_check_runtime(result, "cudaGetDeviceCount", NO_ORDINAL, error));
     for (; survey->count < count && survey->count < MAX_GPUS; survey->count++)
         TRY(describe(survey->count, &survey->gpus[survey->count], error));
     if (no_compiler.status != STATUS_OK)
         snprintf(survey->problem, sizeof survey->problem, "%.1000s", no_compiler.message);
-    return driver_load(error);
+    return cuda_driver_load(error);
 }
 
 enum status cuda_read_clocks(const struct gpu *gpu, int *core, int *memory, struct error *error) {

@@ -30,7 +30,7 @@ static const char *const flags[] = {
     "-Werror=implicit-function-declaration", "-Wl,-z,defs", "-lm"};
 
 // One use of the compiler, in a temporary folder.
-struct workshop {
+struct compilation {
     struct arena arena;
     const struct user_function *function;
     const char *source, *library, *log; // paths
@@ -58,80 +58,84 @@ static uint64_t compiler_identity(void) {
     return hash;
 }
 
-static enum status equip(struct workshop *shop, const char *folder, struct error *error) {
-    struct arena *arena = &shop->arena;
+static enum status build_command(struct compilation *compilation, const char *folder,
+                                 struct error *error) {
+    struct arena *arena = &compilation->arena;
     char *words = arena_format(arena, "%s", compiler_command()), *rest = NULL;
-    shop->source = path_join(arena, folder, "twin.c");
-    shop->library = path_join(arena, folder, "twin.so");
-    shop->log = path_join(arena, folder, "twin.log");
-    shop->command = arena_allocate(arena, strlen(compiler_command()) + COUNT_OF(flags) + 4,
-                                   sizeof *shop->command);
-    if (!words || !shop->source || !shop->library || !shop->log || !shop->command)
+    compilation->source = path_join(arena, folder, "twin.c");
+    compilation->library = path_join(arena, folder, "twin.so");
+    compilation->log = path_join(arena, folder, "twin.log");
+    compilation->command = arena_allocate(arena, strlen(compiler_command()) + COUNT_OF(flags) + 4,
+                                          sizeof *compilation->command);
+    if (!words || !compilation->source || !compilation->library || !compilation->log ||
+        !compilation->command)
         return fail_memory(error);
-    const char **next = shop->command;
+    const char **next = compilation->command;
     for (char *word = strtok_r(words, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest))
         *next++ = word;
-    *next++ = shop->source;
+    *next++ = compilation->source;
     *next++ = "-o";
-    *next++ = shop->library;
+    *next++ = compilation->library;
     memcpy(next, flags, sizeof flags);
     return STATUS_OK;
 }
 
 // Returns 0, or an errno.
-static int spawn(const struct workshop *shop, pid_t *child) {
+static int spawn(const struct compilation *compilation, pid_t *child) {
     posix_spawn_file_actions_t actions;
     int cause = posix_spawn_file_actions_init(&actions);
     if (cause)
         return cause;
-    cause = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, shop->log,
+    cause = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, compilation->log,
                                              O_WRONLY | O_CREAT | O_TRUNC, 0600);
     if (!cause)
         cause = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     if (!cause)
-        cause = posix_spawnp(child, shop->command[0], &actions, NULL, (char *const *)shop->command,
-                             environ);
+        cause = posix_spawnp(child, compilation->command[0], &actions, NULL,
+                             (char *const *)compilation->command, environ);
     posix_spawn_file_actions_destroy(&actions);
     return cause;
 }
 
-static enum status run_compiler(const struct workshop *shop, const char *source, bool *accepted,
-                                struct text *log, struct error *error) {
-    TRY(file_store(shop->source, source, strlen(source), error));
+static enum status run_compiler(const struct compilation *compilation, const char *source,
+                                bool *accepted, struct text *log, struct error *error) {
+    TRY(file_store(compilation->source, source, strlen(source), error));
     pid_t child = 0;
-    if ((errno = spawn(shop, &child)))
+    if ((errno = spawn(compilation, &child)))
         return fail_system(error, STATUS_FAILED,
                            "the twin of the kernel '%s' needs a C compiler (install the package "
                            "gcc, or name one in CC); cannot run %s",
-                           shop->function->kernel->name, shop->command[0]);
+                           compilation->function->kernel->name, compilation->command[0]);
     int ending = 0;
     while (waitpid(child, &ending, 0) < 0)
         if (errno != EINTR)
-            return fail_system(error, STATUS_FAILED, "cannot wait for %s", shop->command[0]);
+            return fail_system(error, STATUS_FAILED, "cannot wait for %s", compilation->command[0]);
     if (WIFSIGNALED(ending)) {
         int number = WTERMSIG(ending);
         bool asked = number == SIGINT || number == SIGTERM || number == SIGHUP;
         return fail(error, asked ? STATUS_INTERRUPTED : STATUS_FAILED,
-                    "the C compiler %s was ended by signal %d", shop->command[0], number);
+                    "the C compiler %s was ended by signal %d", compilation->command[0], number);
     }
     *accepted = WEXITSTATUS(ending) == 0;
-    return file_load(shop->log, LARGEST_FILE, log, error);
+    return file_load(compilation->log, LARGEST_FILE, log, error);
 }
 
 // Tells apart a compiler that refuses everything, a mistake in the twin and one in the call.
-static enum status explain(const struct workshop *shop, const char *log, struct error *error) {
-    const struct user_function *function = shop->function;
+static enum status explain(const struct compilation *compilation, const char *log,
+                           struct error *error) {
+    const struct user_function *function = compilation->function;
     struct text trivial_log = {0}, own_log = {0};
     bool works = false, compiles = false;
-    if (run_compiler(shop, "int gpubatch;\n", &works, &trivial_log, error) == STATUS_OK && !works)
+    if (run_compiler(compilation, "int gpubatch;\n", &works, &trivial_log, error) == STATUS_OK &&
+        !works)
         fail(error, STATUS_FAILED, "the C compiler %s does not work; name gcc or clang in CC\n%s",
-             shop->command[0], text_string(&trivial_log));
-    if (works && run_compiler(shop, function->kernel->sources[USER_CPU].text, &compiles, &own_log,
-                              error) == STATUS_OK) {
+             compilation->command[0], text_string(&trivial_log));
+    if (works && run_compiler(compilation, function->kernel->sources[USER_CPU].text, &compiles,
+                              &own_log, error) == STATUS_OK) {
         if (compiles)
-            refuse_user_call(function, USER_CPU, log, error);
+            user_report_call_error(function, USER_CPU, log, error);
         else
-            refuse_user_text(function, USER_CPU, text_string(&own_log), error);
+            user_report_text_error(function, USER_CPU, text_string(&own_log), error);
     }
     text_free(&trivial_log);
     text_free(&own_log);
@@ -145,43 +149,45 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
     return remove(path);
 }
 
-static enum status compile_in_folder(struct workshop *shop, const char *source, struct text *image,
-                                     struct error *error) {
+static enum status compile_in_folder(struct compilation *compilation, const char *source,
+                                     struct text *image, struct error *error) {
     const char *parent = getenv("TMPDIR");
     parent = parent && parent[0] ? parent : "/tmp";
-    char *folder = arena_format(&shop->arena, "%s/gpubatch-XXXXXX", parent);
+    char *folder = arena_format(&compilation->arena, "%s/gpubatch-XXXXXX", parent);
     if (!folder)
         return fail_memory(error);
     if (!mkdtemp(folder))
         return fail_system(error, STATUS_FAILED, "cannot create a folder in %s", parent);
     struct text log = {0};
     bool accepted = false;
-    if (equip(shop, folder, error) == STATUS_OK &&
-        run_compiler(shop, source, &accepted, &log, error) == STATUS_OK) {
+    if (build_command(compilation, folder, error) == STATUS_OK &&
+        run_compiler(compilation, source, &accepted, &log, error) == STATUS_OK) {
         if (!accepted)
-            explain(shop, text_string(&log), error);
-        else if (access(shop->library, F_OK) != 0)
-            fail(error, STATUS_FAILED, "the C compiler %s made no library", shop->command[0]);
+            explain(compilation, text_string(&log), error);
+        else if (access(compilation->library, F_OK) != 0)
+            fail(error, STATUS_FAILED, "the C compiler %s made no library",
+                 compilation->command[0]);
         else
-            file_load(shop->library, LARGEST_FILE, image, error);
+            file_load(compilation->library, LARGEST_FILE, image, error);
     }
     text_free(&log);
     nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     return error->status;
 }
 
-struct order {
+struct library_request {
     const struct user_function *function;
     const char *source;
 };
 
 static enum status make_library(void *context, const char *key, struct text *code,
                                 struct error *error) {
-    const struct order *order = context;
-    struct workshop shop = {.function = order->function};
-    if (!cache_load(key, code) && compile_in_folder(&shop, order->source, code, error) == STATUS_OK)
-        cache_store(key, code);
-    arena_free(&shop.arena);
+    const struct library_request *request = context;
+    struct compilation compilation = {.function = request->function};
+    if (!kernel_cache_load(key, code) &&
+        compile_in_folder(&compilation, request->source, code, error) == STATUS_OK)
+        kernel_cache_store(key, code);
+    arena_free(&compilation.arena);
     return error->status;
 }
 
@@ -192,8 +198,8 @@ enum status twin_compile(const struct user_function *function, const struct imag
     if (source.failed)
         fail_memory(error);
     else
-        image_get(image, cache_key(compiler_identity(), source.data, "twin"), make_library,
-                  &(struct order){function, source.data}, error);
+        image_get(image, kernel_cache_key(compiler_identity(), source.data, "twin"), make_library,
+                  &(struct library_request){function, source.data}, error);
     text_free(&source);
     return error->status;
 }
