@@ -1,4 +1,5 @@
-// One chunk of a routine (kernels/routine.h), as its CPU function and its kernels both receive it.
+// A routine call describes one chunk of a routine (kernels/routine.h). The routine's CPU function
+// and its GPU kernels receive the same struct. The device owns all the memory that it points to.
 #ifndef GPUBATCH_KERNELS_ROUTINE_CALL_H
 #define GPUBATCH_KERNELS_ROUTINE_CALL_H
 
@@ -12,11 +13,11 @@ struct routine_call {
     // as far as the array has it, and perhaps more. Pointers are aligned for their element only.
     const void *inputs[MAX_ROUTINE_INPUTS];
     int64_t input_first[MAX_ROUTINE_INPUTS];
-    void *output;  // row first_row; for a fold, the states, which start zeroed
-    void *scratch; // aligned to 256 bytes, with any content
+    void *output;  // where row `first_row` goes; for a fold, the sums' states, which start zeroed
+    void *scratch; // working memory, aligned to 256 bytes, which starts with any content
     int64_t first_row, rows;
-    int64_t sizes[ROUTINE_SIZES]; // the routine's
-    int64_t stage[2];             // the kernel launch's
+    int64_t sizes[ROUTINE_SIZES]; // a copy of the routine's `sizes`
+    int64_t stage[2];             // on a GPU, a copy of the launch's `stage`
 };
 
 #endif

@@ -43,8 +43,10 @@ static int list_kernels(const struct routine *routine, int64_t rows,
 }
 
 struct routine join_strands_routine(struct strands strands, enum dtype dtype) {
-    static const struct routine_type type = {"column gathering", NULL, run, write_source,
-                                             list_kernels};
+    static const struct routine_type type = {.name = "column gathering",
+                                             .run = run,
+                                             .write_source = write_source,
+                                             .list_kernels = list_kernels};
     struct routine routine = {
         .type = &type,
         .operand = dtype,

@@ -96,8 +96,10 @@ static void set_sizes(struct routine *routine, struct order order, struct digit 
 
 struct routine count_digit_routine(struct order order, struct digit digit,
                                    const struct shape *shape) {
-    static const struct routine_type type = {"digit counts", NULL, run_count, write_source,
-                                             list_count};
+    static const struct routine_type type = {.name = "digit counts",
+                                             .run = run_count,
+                                             .write_source = write_source,
+                                             .list_kernels = list_count};
     // The first digit's counts are then one node for all quantiles of an array that can share it.
     if (digit.shift + digit.bits == 8 * (int)dtypes[order.dtype].size)
         order.targets = 1;
@@ -140,8 +142,10 @@ static int list_pick(const struct routine *routine, int64_t rows,
 }
 
 struct routine pick_digit_routine(struct order order, struct digit digit) {
-    static const struct routine_type type = {"digit choice", NULL, run_pick, write_source,
-                                             list_pick};
+    static const struct routine_type type = {.name = "digit choice",
+                                             .run = run_pick,
+                                             .write_source = write_source,
+                                             .list_kernels = list_pick};
     struct routine routine = {
         .type = &type,
         .operand = order.dtype,

@@ -107,8 +107,11 @@ static int list_kernels(const struct routine *routine, int64_t rows,
 }
 
 struct routine select_in_rows_routine(struct order order) {
-    static const struct routine_type type = {"row selection", scratch_bytes, run, write_source,
-                                             list_kernels};
+    static const struct routine_type type = {.name = "row selection",
+                                             .scratch_bytes = scratch_bytes,
+                                             .run = run,
+                                             .write_source = write_source,
+                                             .list_kernels = list_kernels};
     return (struct routine){
         .type = &type,
         .operand = order.dtype,

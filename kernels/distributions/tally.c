@@ -67,7 +67,8 @@ static int list_tally(const struct routine *routine, int64_t rows,
 }
 
 struct routine tally_routine(struct tally tally, const struct shape *shape) {
-    static const struct routine_type type = {"tally", NULL, run_tally, write_tally, list_tally};
+    static const struct routine_type type = {
+        .name = "tally", .run = run_tally, .write_source = write_tally, .list_kernels = list_tally};
     int64_t width = tally.width, cells = tally.bins * max_int64(width, 1);
     struct routine routine =
         fold_over(shape, tally.elements,
@@ -108,7 +109,10 @@ static int list_edges(const struct routine *routine, int64_t rows,
 }
 
 struct routine equal_edges_routine(int64_t bins, bool in_float32) {
-    static const struct routine_type type = {"bin edges", NULL, run_edges, write_edges, list_edges};
+    static const struct routine_type type = {.name = "bin edges",
+                                             .run = run_edges,
+                                             .write_source = write_edges,
+                                             .list_kernels = list_edges};
     return (struct routine){
         .type = &type,
         .operand = DTYPE_FLOAT64,

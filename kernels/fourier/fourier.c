@@ -98,8 +98,11 @@ static int64_t parts_of(enum dtype dtype) {
 
 struct routine fourier_transform_routine(struct fourier_transform transform, enum dtype operand,
                                          int64_t rows, int64_t row_elements) {
-    static const struct routine_type type = {"Fourier transform", transform_scratch_bytes, run,
-                                             write_transform_source, list_transform_kernels};
+    static const struct routine_type type = {.name = "Fourier transform",
+                                             .scratch_bytes = transform_scratch_bytes,
+                                             .run = run,
+                                             .write_source = write_transform_source,
+                                             .list_kernels = list_transform_kernels};
     int64_t parts = parts_of(operand), given = min_int64(transform.given, row_elements * parts);
     return (struct routine){
         .type = &type,
@@ -125,8 +128,10 @@ struct routine fourier_transform_routine(struct fourier_transform transform, enu
 
 struct routine fourier_table_routine(enum fourier_step step, int64_t length, int64_t points,
                                      enum dtype dtype) {
-    static const struct routine_type type = {"Fourier table", NULL, run, write_table_source,
-                                             list_table_kernels};
+    static const struct routine_type type = {.name = "Fourier table",
+                                             .run = run,
+                                             .write_source = write_table_source,
+                                             .list_kernels = list_table_kernels};
     return (struct routine){
         .type = &type,
         .operand = dtype,

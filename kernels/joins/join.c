@@ -51,10 +51,14 @@ static int list_kernels(const struct routine *routine, int64_t rows,
 }
 
 struct routine join_routine(enum dtype dtype, int64_t outer, const int64_t widths[], int count) {
-    static const struct routine_type in_sequence = {"join in sequence", NULL, run_in_sequence,
-                                                    write_source, list_kernels};
-    static const struct routine_type side_by_side = {"join side by side", NULL, run_side_by_side,
-                                                     write_source, list_kernels};
+    static const struct routine_type in_sequence = {.name = "join in sequence",
+                                                    .run = run_in_sequence,
+                                                    .write_source = write_source,
+                                                    .list_kernels = list_kernels};
+    static const struct routine_type side_by_side = {.name = "join side by side",
+                                                     .run = run_side_by_side,
+                                                     .write_source = write_source,
+                                                     .list_kernels = list_kernels};
     struct routine routine = {
         .type = outer == 1 ? &in_sequence : &side_by_side, .operand = dtype, .result = dtype};
     int64_t end = 0;

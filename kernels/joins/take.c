@@ -34,7 +34,8 @@ static int list_kernels(const struct routine *routine, int64_t rows,
 }
 
 struct routine take_routine(enum dtype dtype, struct take take) {
-    static const struct routine_type type = {"take", NULL, run, write_source, list_kernels};
+    static const struct routine_type type = {
+        .name = "take", .run = run, .write_source = write_source, .list_kernels = list_kernels};
     bool streams_table = take.outer != 1;
     int64_t row_picks = streams_table ? take.picks : 1, table_row = take.length * take.inner;
     return (struct routine){

@@ -108,8 +108,11 @@ static int list_kernels(const struct routine *routine, int64_t rows,
 }
 
 struct routine cumsum_routine(int64_t rows, int64_t length, enum dtype dtype) {
-    static const struct routine_type type = {"cumsum", scratch_bytes, run, write_source,
-                                             list_kernels};
+    static const struct routine_type type = {.name = "cumsum",
+                                             .scratch_bytes = scratch_bytes,
+                                             .run = run,
+                                             .write_source = write_source,
+                                             .list_kernels = list_kernels};
     int64_t row_bytes = max_int64(length, 1) * (int64_t)dtypes[dtype].size;
     return (struct routine){
         .type = &type,

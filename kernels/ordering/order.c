@@ -87,8 +87,11 @@ static void write_sort_source(const struct routine *routine, struct text *source
 }
 
 struct routine sort_routine(int64_t rows, int64_t length, enum dtype dtype) {
-    static const struct routine_type type = {"sort", sort_scratch_bytes, run_sort,
-                                             write_sort_source, list_sort_kernels};
+    static const struct routine_type type = {.name = "sort",
+                                             .scratch_bytes = sort_scratch_bytes,
+                                             .run = run_sort,
+                                             .write_source = write_sort_source,
+                                             .list_kernels = list_sort_kernels};
     return routine_over(&type, (struct top_blocks){rows, length, 1, length}, dtype, dtype);
 }
 
@@ -146,8 +149,11 @@ static void write_argtopk_source(const struct routine *routine, struct text *sou
 }
 
 struct routine argtopk_routine(struct top_blocks top, enum dtype operand) {
-    static const struct routine_type type = {"argtopk", argtopk_scratch_bytes, run_argtopk,
-                                             write_argtopk_source, list_argtopk_kernels};
+    static const struct routine_type type = {.name = "argtopk",
+                                             .scratch_bytes = argtopk_scratch_bytes,
+                                             .run = run_argtopk,
+                                             .write_source = write_argtopk_source,
+                                             .list_kernels = list_argtopk_kernels};
     return routine_over(&type, top, operand, DTYPE_INT64);
 }
 
@@ -191,7 +197,9 @@ static int list_pick_kernels(const struct routine *routine, int64_t rows,
 }
 
 struct routine pick_routine(struct top_blocks top, enum dtype dtype) {
-    static const struct routine_type type = {"topk", NULL, run_pick, write_pick_source,
-                                             list_pick_kernels};
+    static const struct routine_type type = {.name = "topk",
+                                             .run = run_pick,
+                                             .write_source = write_pick_source,
+                                             .list_kernels = list_pick_kernels};
     return routine_over(&type, top, dtype, dtype);
 }

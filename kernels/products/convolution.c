@@ -37,7 +37,10 @@ static int list_kernels(const struct routine *routine, int64_t rows,
 }
 
 struct routine convolution_routine(struct convolution convolution, enum dtype dtype) {
-    static const struct routine_type type = {"convolution", NULL, run, write_source, list_kernels};
+    static const struct routine_type type = {.name = "convolution",
+                                             .run = run,
+                                             .write_source = write_source,
+                                             .list_kernels = list_kernels};
     int64_t blocks = count_blocks(convolution.taps);
     struct routine routine = {
         .type = &type,

@@ -81,8 +81,11 @@ static struct routine_input input_by_steps(int64_t step) {
     return (struct routine_input){.whole = step == 0, .step = step, .high = step};
 }
 
-static const struct routine_type matrix_type = {"matrix product", scratch_bytes, run, write_source,
-                                                list_kernels};
+static const struct routine_type matrix_type = {.name = "matrix product",
+                                                .scratch_bytes = scratch_bytes,
+                                                .run = run,
+                                                .write_source = write_source,
+                                                .list_kernels = list_kernels};
 
 bool is_matrix_routine(const struct routine *routine) {
     return routine->type == &matrix_type;

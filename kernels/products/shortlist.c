@@ -45,8 +45,11 @@ static int list_maxima_kernels(const struct routine *routine, int64_t rows,
 }
 
 struct routine group_maxima_routine(const struct routine *product) {
-    static const struct routine_type type = {"maxima of a matrix product", maxima_scratch_bytes,
-                                             run_maxima, write_maxima_source, list_maxima_kernels};
+    static const struct routine_type type = {.name = "maxima of a matrix product",
+                                             .scratch_bytes = maxima_scratch_bytes,
+                                             .run = run_maxima,
+                                             .write_source = write_maxima_source,
+                                             .list_kernels = list_maxima_kernels};
     struct routine routine = *product;
     routine.type = &type;
     routine.row_elements = count_groups(routine.sizes);
@@ -75,8 +78,10 @@ static int list_cells_kernels(const struct routine *routine, int64_t rows,
 }
 
 struct routine group_cells_routine(const struct routine *product, int64_t k) {
-    static const struct routine_type type = {"cells of a matrix product", NULL, run_cells,
-                                             write_cells_source, list_cells_kernels};
+    static const struct routine_type type = {.name = "cells of a matrix product",
+                                             .run = run_cells,
+                                             .write_source = write_cells_source,
+                                             .list_kernels = list_cells_kernels};
     struct routine routine = *product;
     routine.type = &type;
     routine.row_elements = k * GROUP_COLUMNS;

@@ -150,8 +150,11 @@ static int list_kernels(const struct routine *routine, int64_t rows,
 
 struct routine row_reduction_routine(struct row_reduction reduction, int64_t rows,
                                      enum dtype operand, enum dtype result) {
-    static const struct routine_type type = {"row reduction", scratch_bytes, run, write_source,
-                                             list_kernels};
+    static const struct routine_type type = {.name = "row reduction",
+                                             .scratch_bytes = scratch_bytes,
+                                             .run = run,
+                                             .write_source = write_source,
+                                             .list_kernels = list_kernels};
     int64_t row = reduction.reduced * reduction.inner;
     return (struct routine){
         .type = &type,

@@ -63,7 +63,8 @@ static int list_kernels(const struct routine *routine, int64_t rows,
 }
 
 struct routine pack_routine(enum dtype dtype, int64_t items, int64_t item_elements) {
-    static const struct routine_type type = {"pack", NULL, run, write_source, list_kernels};
+    static const struct routine_type type = {
+        .name = "pack", .run = run, .write_source = write_source, .list_kernels = list_kernels};
     int64_t fitting = min_int64(PACK_SEGMENT / max_int64(item_elements, 1), MAX_BLOCK_ITEMS);
     int64_t block_items = max_int64(min_int64(fitting, items), 1);
     int64_t elements = block_items * item_elements;

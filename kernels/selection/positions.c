@@ -35,7 +35,10 @@ static int list_kernels(const struct routine *routine, int64_t rows,
 }
 
 struct routine positions_routine(const struct shape *shape) {
-    static const struct routine_type type = {"positions", NULL, run, write_source, list_kernels};
+    static const struct routine_type type = {.name = "positions",
+                                             .run = run,
+                                             .write_source = write_source,
+                                             .list_kernels = list_kernels};
     struct routine routine = {.type = &type,
                               .operand = DTYPE_INT64,
                               .result = DTYPE_INT64,

@@ -1,9 +1,9 @@
-// What stands before a user's CUDA source. It includes nothing, and every name has a prefix, so
-// that the user's own types and macros are free.
+// This file is put before a user's CUDA source. It includes nothing, and every name has a prefix,
+// so that it cannot clash with the user's own types and macros.
 #ifndef GPUBATCH_KERNELS_USER_PRELUDE_CUH
 #define GPUBATCH_KERNELS_USER_PRELUDE_CUH
 
-// As user_settle in user.c.
+// Gives every NaN the same bits and makes every true bool 1, as `settle` in user.c does on the CPU.
 extern "C" __global__ void gpubatch_settle(void *output, long long count, long long size) {
     unsigned char *bools = (unsigned char *)output;
     unsigned *floats = (unsigned *)output;
@@ -27,8 +27,8 @@ template <class... Types> struct gpubatch_any_of {
     template <class Type> static constexpr bool has = (gpubatch_same<Type, Types> || ...);
 };
 
-// Whether each parameter of a function is among its gpubatch_any_of. Another number of parameters
-// does not compile, which serves as well as false.
+// Says whether each parameter of a function is among its gpubatch_any_of. A wrong number of
+// parameters does not compile, which serves as well as false.
 template <class Function, class... Choices> constexpr bool gpubatch_takes = false;
 template <class... Parameters, class... Choices>
 constexpr bool

@@ -1,5 +1,6 @@
-// NVRTC has no system headers, but a header that a user's kernel shares with its twin needs them.
-// This stands in for the common ones; NVRTC declares the math functions and memcpy by itself.
+// This file stands in for the common system headers in a user's CUDA source. NVRTC has none, but a
+// header that a kernel shares with its twin needs them. NVRTC itself declares memcpy and the math
+// functions.
 #ifndef GPUBATCH_KERNELS_USER_STANDARD_CUH
 #define GPUBATCH_KERNELS_USER_STANDARD_CUH
 

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "device/user/twin_library.h"
-#include "device/user_check.h"
-#include "job/language/user_kernels.h"
+#include "device/routines.h"
 
 static void choose_validation(struct prepared_job *prepared, const struct batch *batch) {
     const struct settings *settings = &batch->request->settings;
@@ -36,9 +34,7 @@ static enum status compile_user_kernels(struct prepared_job *prepared,
     const struct gpu *gpu = NULL;
     for (int i = 0; !gpu && i < machine->entry_count; i++)
         gpu = machine->entries[i].gpu;
-    for (size_t i = 0; job->kernels && i < job->kernels->function_count; i++)
-        TRY(check_user_cuda(job->kernels->functions[i], gpu, error));
-    TRY(twins_load(job, error));
+    TRY(device_prepare_routines(job, gpu, error));
     prepared->planned = true;
     return STATUS_OK;
 }
@@ -65,7 +61,7 @@ enum status prepared_job_plan_for_part(struct prepared_job *prepared, struct bat
 
 void prepared_job_free(struct prepared_job *prepared) {
     plan_free(&prepared->plan);
-    twins_unload(&prepared->job);
+    device_release_routines(&prepared->job);
     job_close(&prepared->job);
 }
 

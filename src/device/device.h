@@ -2,7 +2,8 @@
 // thread. Each chunk in flight occupies a slot: a numbered block of memory that the device owns.
 //
 // The rest of the program reaches devices only through this header and its companions: survey.h
-// finds the GPUs, device_plan.h compiles a plan's kernels, and trace.h marks time for a profiler.
+// finds the GPUs, device_plan.h compiles a plan's kernels, routines.h prepares users' kernels,
+// and trace.h marks time for a profiler.
 #ifndef GPUBATCH_DEVICE_DEVICE_H
 #define GPUBATCH_DEVICE_DEVICE_H
 
@@ -65,7 +66,7 @@ struct device_setup {
     // The CPU path computes within `submit`. Once this flag is set, it returns early and its
     // results mean nothing.
     const atomic_bool *abandon;
-    // If set, the CPU path calls this after each launch of a user's kernel.
+    // If set, the CPU path calls this after each launch of a routine whose type has a `tolerance`.
     device_review *review;
     void *review_context;
 };

@@ -3,7 +3,6 @@
 
 #include "device/backend.h"
 #include "device/trace.h"
-#include "device/user_check.h"
 
 static const char reason[] =
     "this gpubatch was built without CUDA; `make run` installs a CUDA runtime and builds with it, "
@@ -25,14 +24,6 @@ static enum status refuse_plan(struct device_plan **created, const struct plan *
 }
 
 const struct backend gpu_backend = {.survey = find_no_gpu, .create_plan = refuse_plan};
-
-enum status check_user_cuda(const struct user_function *function, const struct gpu *gpu,
-                            struct error *error) {
-    (void)function;
-    (void)gpu;
-    (void)error;
-    return STATUS_OK;
-}
 
 void trace_begin(const char *name) {
     (void)name;

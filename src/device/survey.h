@@ -3,6 +3,9 @@
 #ifndef GPUBATCH_DEVICE_SURVEY_H
 #define GPUBATCH_DEVICE_SURVEY_H
 
+#include <stdint.h>
+
+#include "base/error.h"
 #include "base/label.h"
 #include "base/threads/numa.h"
 

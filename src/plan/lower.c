@@ -2,7 +2,6 @@
 // fill them are added afterwards and sorted, so a chain of any length needs no recursion.
 #include <stdlib.h>
 
-#include "kernels/user/user.h"
 #include "plan/fuse.h"
 
 #define MAX_BUFFERS_OF_NODE 32
@@ -161,8 +160,8 @@ static void lower_temporaries_of(struct planner *planner, struct pass *pass,
         if (buffer.node->kind == NODE_ROUTINE) {
             lower_routine(planner, pass, buffer.node, buffer.window,
                           (struct destination){NONE, i, NONE, NONE});
-            // A checker compares a user's kernel by itself, so its output is handed back.
-            if (user_call_of(buffer.node->routine))
+            // A checker compares such a routine by itself, so its output is handed back.
+            if (buffer.node->routine->type->tolerance)
                 pass->buffers[i].role = BUFFER_RESULT;
             continue;
         }

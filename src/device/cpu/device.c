@@ -5,10 +5,9 @@
 
 #include "base/system.h"
 #include "device/backend.h"
+#include "device/cpu/crash_guard.h"
 #include "device/cpu/interpreter.h"
 #include "device/trace.h"
-#include "device/user/twin_library.h"
-#include "kernels/user/user.h"
 
 struct cpu_device {
     struct device device;
@@ -46,9 +45,9 @@ static enum status cpu_begin_pass(struct device *device, const struct pass *pass
     return STATUS_OK;
 }
 
-static bool has_user_kernel(const struct pass *pass) {
+static bool has_unsafe_code(const struct pass *pass) {
     for (int i = 0; i < pass->launch_count; i++)
-        if (user_call_of(pass->launches[i].routine))
+        if (pass->launches[i].routine && pass->launches[i].routine->type->name_unsafe_code)
             return true;
     return false;
 }
@@ -73,7 +72,7 @@ static enum status cpu_open_slot(struct device *device, int slot, char **memory,
                                  struct error *error) {
     (void)slot;
     struct cpu_device *cpu = (struct cpu_device *)device;
-    cpu->fence_bytes = has_user_kernel(cpu->binding.pass) ? (size_t)sysconf(_SC_PAGESIZE) : 0;
+    cpu->fence_bytes = has_unsafe_code(cpu->binding.pass) ? (size_t)sysconf(_SC_PAGESIZE) : 0;
     char *block = system_allocate_pages(slot_bytes(cpu) + 2 * cpu->fence_bytes);
     *memory = cpu->binding.memory = block ? block + cpu->fence_bytes : NULL;
     return block && set_fences(cpu, PROT_NONE) ? STATUS_OK : fail_memory(error);
@@ -89,12 +88,16 @@ static bool cpu_holds(const struct device *device, const struct node *node, stru
 static enum status run_routine(const struct cpu_device *cpu, const struct launch *launch,
                                struct error *error) {
     struct routine_call call = binding_routine_call(&cpu->binding, launch);
-    if (!user_call_of(launch->routine)) {
-        launch->routine->type->run(launch->routine, &call);
-        return STATUS_OK;
-    }
-    TRY(twin_run(launch->produces, &call, error));
-    return cpu->review ? cpu->review(cpu->review_context, launch, error) : STATUS_OK;
+    const struct routine_type *type = launch->routine->type;
+    if (type->needs_zeroed_output)
+        memset(call.output, 0, routine_output_bytes(launch->routine, call.rows));
+    if (type->name_unsafe_code)
+        TRY(crash_guard_run(launch->produces, &call, error));
+    else
+        type->run(launch->routine, &call);
+    if (cpu->review && type->tolerance)
+        return cpu->review(cpu->review_context, launch, error);
+    return STATUS_OK;
 }
 
 static enum status cpu_submit(struct device *device, int slot, const struct span spans[],

@@ -4,6 +4,7 @@ const struct backend gpu_backend = {
     .survey = cuda_survey,
     .read_clocks = cuda_read_clocks,
     .create_device = cuda_device_create,
+    .check_source = cuda_check_source,
     .create_plan = cuda_plan_create,
     .destroy_plan = cuda_plan_destroy,
     .build_kernel = cuda_plan_build,

@@ -13,16 +13,13 @@
 #include "device/cuda/resources.h"
 #include "device/kernel_cache.h"
 #include "device/trace.h"
-#include "device/user_check.h"
-#include "kernels/user/compile_error.h"
-#include "kernels/user/source.h"
 
 // One source, for every launch that has it.
 struct unit {
     const char *source;
     uint64_t hash;
-    const char *stem;                 // of the files to keep, or NULL
-    const struct user_function *user; // or NULL
+    const char *stem;              // of the files to keep, or NULL
+    const struct routine *routine; // the first that has this source, or NULL for a fused launch
 };
 
 // A unit for one architecture.
@@ -61,8 +58,7 @@ static bool add_unit(struct cuda_plan *cuda, const struct text *source, const ch
         if (cuda->units[*index].hash == unit.hash &&
             strcmp(cuda->units[*index].source, source->data) == 0)
             return true;
-    const struct user_call *user = user_call_of(cuda->plan->passes[pass].launches[launch].routine);
-    unit.user = user ? user->function : NULL;
+    unit.routine = cuda->plan->passes[pass].launches[launch].routine;
     unit.source = arena_copy_text(&cuda->arena, source->data, source->length);
     unit.stem = keep ? stem_for(cuda, keep, pass, launch) : NULL;
     if (!unit.source || (keep && !unit.stem) ||
@@ -160,18 +156,15 @@ static void compiled_free(struct compiler_output *compiled) {
     text_free(&compiled->log);
 }
 
-static enum status explain_rejection(const struct user_function *function, int architecture,
-                                     const char *log, struct error *error) {
-    struct compiler_output alone = {0};
+// This is a routine_trial_compiler, whose context is the architecture.
+static bool is_rejected(const void *architecture, const char *source, struct text *log) {
+    struct compiler_output trial = {0};
     struct error ignored = {0};
-    compiler_compile(function->kernel->sources[USER_CUDA].text, architecture, false, &alone,
-                     &ignored);
-    if (alone.rejected)
-        user_report_text_error(function, USER_CUDA, text_string(&alone.log), error);
-    else
-        user_report_call_error(function, USER_CUDA, log, error);
-    compiled_free(&alone);
-    return error->status;
+    compiler_compile(source, *(const int *)architecture, false, &trial, &ignored);
+    *log = trial.log;
+    trial.log = (struct text){0};
+    compiled_free(&trial);
+    return trial.rejected;
 }
 
 static enum status compile_unit(const struct unit *unit, int architecture,
@@ -180,8 +173,10 @@ static enum status compile_unit(const struct unit *unit, int architecture,
     if (compiler_compile(unit->source, architecture, unit->stem != NULL, compiled, &failure) ==
         STATUS_OK)
         return STATUS_OK;
-    if (unit->user && compiled->rejected)
-        return explain_rejection(unit->user, architecture, text_string(&compiled->log), error);
+    const struct routine *routine = unit->routine;
+    if (compiled->rejected && routine && routine->type->report_rejection)
+        return routine->type->report_rejection(routine, text_string(&compiled->log), is_rejected,
+                                               &architecture, error);
     return fail(error, failure.status, "%s", failure.message);
 }
 
@@ -227,16 +222,16 @@ enum status cuda_plan_build(struct device_plan *plan, int kernel, struct error *
     return status;
 }
 
-enum status check_user_cuda(const struct user_function *function, const struct gpu *gpu,
-                            struct error *error) {
+enum status cuda_check_source(const struct routine *routine, const struct gpu *gpu,
+                              struct error *error) {
     struct error absent = {0};
     if (compiler_load(&absent) != STATUS_OK)
         return STATUS_OK;
     int oldest = 0, newest = 0;
     compiler_architectures(&oldest, &newest);
     struct text source = {0};
-    user_write_source(function, USER_CUDA, &source);
-    struct build build = {.unit = &(struct unit){.source = source.data, .user = function},
+    routine->type->write_source(routine, &source);
+    struct build build = {.unit = &(struct unit){.source = source.data, .routine = routine},
                           .architecture = gpu ? gpu->architecture : newest};
     if (source.failed)
         fail_memory(error);

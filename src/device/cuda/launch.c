@@ -2,15 +2,10 @@
 
 #include "device/cuda/buffer.h"
 #include "device/cuda/codegen.h"
-#include "kernels/user/user.h"
 
 // A thread of a column ends with several atomics on that column's state, so it should have had
 // enough elements to make those a small share of its time.
 #define ELEMENTS_PER_COLUMN_THREAD 128
-
-// Settling a user's output only reads, as a rule; these threads fill any GPU, and then stride.
-#define SETTLE_THREADS 256
-#define SETTLE_BLOCKS_PER_MULTIPROCESSOR 8
 
 // As in kernels/fused.cuh. CUDA copies only as many words as the kernel declares.
 struct fused_arguments {
@@ -91,59 +86,38 @@ static enum status enqueue_routine(const struct loaded_launch *loaded,
                                    const struct binding *binding, cudaStream_t stream,
                                    struct error *error) {
     const struct routine *routine = loaded->launch->routine;
+    const struct routine_type *type = routine->type;
+    int ordinal = loaded->gpu->ordinal;
     struct routine_call call = binding_routine_call(binding, loaded->launch);
+    if (type->needs_zeroed_output) {
+        struct gpu_buffer output = {.ordinal = ordinal,
+                                    .start = call.output,
+                                    .bytes = routine_output_bytes(routine, call.rows)};
+        TRY(gpu_buffer_zero(output, stream, error));
+    }
     struct routine_kernel kernels[MAX_ROUTINE_KERNELS];
-    int count = routine->type->list_kernels(routine, call.rows, kernels);
+    int count = type->list_kernels(routine, call.rows, kernels);
     for (int i = 0; i < count; i++) {
         CUfunction function = NULL;
-        TRY(DRIVER(loaded->gpu->ordinal, error, cuModuleGetFunction, &function, loaded->module,
+        TRY(DRIVER(ordinal, error, cuModuleGetFunction, &function, loaded->module,
                    kernels[i].name));
         memcpy(call.stage, kernels[i].stage, sizeof call.stage);
-        TRY(enqueue(loaded, function, kernels[i].blocks, kernels[i].threads, (void *[]){&call},
-                    stream, error));
+        // The one argument is the call, unless the routine binds arguments of its own.
+        void *addresses[MAX_ROUTINE_ARGUMENTS] = {&call};
+        union routine_argument own[MAX_ROUTINE_ARGUMENTS];
+        int own_count = type->bind_arguments ? type->bind_arguments(routine, &call, i, own) : 0;
+        for (int j = 0; j < own_count; j++)
+            addresses[j] = &own[j];
+        TRY(enqueue(loaded, function, kernels[i].blocks, kernels[i].threads, addresses, stream,
+                    error));
     }
     return STATUS_OK;
-}
-
-static enum status enqueue_settling(const struct loaded_launch *loaded, void *output,
-                                    struct user_parts parts, cudaStream_t stream,
-                                    struct error *error) {
-    CUfunction function = NULL;
-    TRY(DRIVER(loaded->gpu->ordinal, error, cuModuleGetFunction, &function, loaded->module,
-               USER_SETTLE_KERNEL));
-    int64_t blocks = min_int64(divide_up(parts.count, SETTLE_THREADS),
-                               loaded->gpu->multiprocessors * SETTLE_BLOCKS_PER_MULTIPROCESSOR);
-    return enqueue(loaded, function, blocks, SETTLE_THREADS,
-                   (void *[]){&output, &parts.count, &parts.size}, stream, error);
-}
-
-static enum status enqueue_user(const struct loaded_launch *loaded, const struct binding *binding,
-                                cudaStream_t stream, struct error *error) {
-    const struct routine *routine = loaded->launch->routine;
-    const struct user_kernel *kernel = user_call_of(routine)->function->kernel;
-    struct routine_call call = binding_routine_call(binding, loaded->launch);
-    union user_word words[MAX_USER_PARAMETERS];
-    void *arguments[MAX_USER_PARAMETERS];
-    for (int i = user_bind(routine, &call, words) - 1; i >= 0; i--)
-        arguments[i] = &words[i];
-    int ordinal = loaded->gpu->ordinal;
-    CUfunction function = NULL;
-    TRY(DRIVER(ordinal, error, cuModuleGetFunction, &function, loaded->module, kernel->name));
-    struct gpu_buffer output = {
-        .ordinal = ordinal, .start = call.output, .bytes = user_output_bytes(routine, call.rows)};
-    TRY(gpu_buffer_zero(output, stream, error));
-    TRY(enqueue(loaded, function, divide_up(call.rows * kernel->threads_per_row, kernel->block),
-                (int)kernel->block, arguments, stream, error));
-    struct user_parts parts = user_output_parts(routine, call.rows);
-    return parts.count ? enqueue_settling(loaded, call.output, parts, stream, error) : STATUS_OK;
 }
 
 enum status launch_enqueue(const struct loaded_launch *loaded, const struct binding *binding,
                            cudaStream_t stream, struct error *error) {
     if (binding->spans[loaded->launch->window].count == 0)
         return STATUS_OK;
-    if (user_call_of(loaded->launch->routine))
-        return enqueue_user(loaded, binding, stream, error);
     return loaded->launch->routine ? enqueue_routine(loaded, binding, stream, error)
                                    : enqueue_fused(loaded, binding, stream, error);
 }

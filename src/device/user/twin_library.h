@@ -1,15 +1,16 @@
-// The CPU path of users' kernels: their twins, loaded into this process.
+// A twin library is the compiled C twin of a user's kernel, loaded into this process. The function
+// that it was loaded for owns it.
 #ifndef GPUBATCH_DEVICE_USER_TWIN_LIBRARY_H
 #define GPUBATCH_DEVICE_USER_TWIN_LIBRARY_H
 
-#include "job/job.h"
+#include "base/arena.h"
+#include "kernels/user/user.h"
 
-// Compiles and loads the twins that a job calls. The job must not run without this. Call
-// twins_unload either way, before job_close; neither while other threads run twins.
-enum status twins_load(struct job *job, struct error *error);
-void twins_unload(struct job *job);
-
-// Runs a user's routine for some rows. A twin that crashes is STATUS_FAILED.
-enum status twin_run(const struct node *node, const struct routine_call *call, struct error *error);
+// Compiles and loads the twin, and sets `function->twin`. Call twin_library_unload either way,
+// before `arena` is freed.
+enum status twin_library_load(struct user_function *function, struct arena *arena,
+                              struct error *error);
+// Unloads the twin, if it was loaded.
+void twin_library_unload(struct user_function *function);
 
 #endif

@@ -36,15 +36,15 @@ struct check {
     enum status status; // of the parts: a mismatch, another failure, or none
 };
 
-static enum status review_user_output(void *context, const struct launch *launch,
-                                      struct error *error) {
-    return compare_user_output(context, launch, error);
+static enum status review_routine_output(void *context, const struct launch *launch,
+                                         struct error *error) {
+    return compare_routine_output(context, launch, error);
 }
 
 static enum status equip(struct check *check, struct checking_thread *thread, struct error *error) {
     const struct pass *parts = check->execution->pass->in_parts;
     struct device_setup setup = {.abandon = &check->abandon,
-                                 .review = review_user_output,
+                                 .review = review_routine_output,
                                  .review_context = &thread->comparison};
     thread->cpu = thread->cpu ? thread->cpu : device_create(&setup);
     if (!thread->cpu)

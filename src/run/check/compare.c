@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "kernels/user/user.h"
-
 // Of the first unit that differs, or -1.
 static int64_t first_difference(const char *a, const char *b, size_t bytes, size_t unit) {
     if (memcmp(a, b, bytes) == 0)
@@ -98,46 +96,47 @@ static long double magnitude(long double real, long double imaginary) {
 }
 
 // For elements whose bits differ. A NaN or an infinity is near nothing but itself.
-static bool is_near(const struct user_kernel *kernel, struct number theirs, struct number ours) {
+static bool is_near(const struct routine_tolerance *tolerance, struct number theirs,
+                    struct number ours) {
     long double distance = magnitude(theirs.real - ours.real, theirs.imaginary - ours.imaginary);
     return isfinite(distance) &&
-           distance <= kernel->atol + kernel->rtol * magnitude(ours.real, ours.imaginary);
+           distance <= tolerance->atol + tolerance->rtol * magnitude(ours.real, ours.imaginary);
 }
 
 // The first element that is not the same or, for an inexact kernel, not near enough; or -1.
-static int64_t first_disagreement(const struct user_kernel *kernel, const char *theirs,
-                                  const char *ours, int64_t count) {
-    enum dtype dtype = kernel->result;
+static int64_t first_disagreement(const struct routine_tolerance *tolerance, enum dtype dtype,
+                                  const char *theirs, const char *ours, int64_t count) {
     size_t size = dtypes[dtype].size;
     int64_t index = first_difference(theirs, ours, (size_t)count * size, size);
-    if (index < 0 || !kernel->inexact)
+    if (index < 0 || !tolerance->inexact)
         return index;
     for (; index < count; index++)
         if (memcmp(theirs + (size_t)index * size, ours + (size_t)index * size, size) != 0 &&
-            !is_near(kernel, number_at(dtype, theirs, index), number_at(dtype, ours, index)))
+            !is_near(tolerance, number_at(dtype, theirs, index), number_at(dtype, ours, index)))
             return index;
     return -1;
 }
 
-enum status compare_user_output(const struct comparison *comparison, const struct launch *launch,
-                                struct error *error) {
-    const struct user_kernel *kernel = user_call_of(launch->routine)->function->kernel;
+enum status compare_routine_output(const struct comparison *comparison, const struct launch *launch,
+                                   struct error *error) {
+    struct routine_tolerance tolerance = launch->routine->type->tolerance(launch->routine);
     int output = launch->destinations[0].buffer;
     const struct buffer *buffer = &comparison->ours.pass->buffers[output];
     const struct node *node = buffer->node;
     struct span span = comparison->ours.spans[buffer->window];
     const char *theirs = address_in(&comparison->theirs, output, span.first);
     char *ours = address_in(&comparison->ours, output, span.first);
-    int64_t index = first_disagreement(kernel, theirs, ours, span.count);
+    int64_t index = first_disagreement(&tolerance, node->dtype, theirs, ours, span.count);
     if (index < 0) {
-        if (kernel->inexact)
+        if (tolerance.inexact)
             memcpy(ours, theirs, buffer_bytes(buffer, comparison->ours.spans));
         return STATUS_OK;
     }
-    struct label beyond = label_format(", beyond rtol %g and atol %g", kernel->rtol, kernel->atol);
+    struct label beyond =
+        label_format(", beyond rtol %g and atol %g", tolerance.rtol, tolerance.atol);
     struct label where = label_format("element %s of the kernel '%s'%s",
                                       shape_format_position(&node->shape, span.first + index).text,
-                                      kernel->name, kernel->inexact ? beyond.text : "");
+                                      tolerance.kernel, tolerance.inexact ? beyond.text : "");
     return mismatch(node, comparison->device, where.text,
                     describe_element(node->dtype, theirs, index),
                     describe_element(node->dtype, ours, index), error);

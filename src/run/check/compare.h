@@ -21,9 +21,9 @@ struct comparison {
 enum status compare_arrays(const struct comparison *comparison, struct error *error);
 // Normalises both sides' states.
 enum status compare_states(const struct comparison *comparison, struct error *error);
-// The output of one launch of a user's kernel. Within an inexact kernel's tolerance, `ours` then
+// Compares the output of a routine that has a `tolerance`. If that is inexact and met, `ours` then
 // takes the device's values, so that the later steps can still be compared exactly.
-enum status compare_user_output(const struct comparison *comparison, const struct launch *launch,
-                                struct error *error);
+enum status compare_routine_output(const struct comparison *comparison, const struct launch *launch,
+                                   struct error *error);
 
 #endif
