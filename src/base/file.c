@@ -78,6 +78,18 @@ enum status file_store(const char *path, const void *data, size_t size, struct e
     return status;
 }
 
+// Creates one folder, unless it exists. Returns false, with mkdir's errno, if that fails.
+static bool make_folder(const char *path) {
+    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+        return true;
+    // On Lustre and NFS a folder that exists may give EACCES, EPERM or EROFS in place of EEXIST.
+    int cause = errno;
+    struct stat info;
+    bool exists = stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+    errno = cause;
+    return exists;
+}
+
 enum status file_make_folders(const char *path, struct error *error) {
     char prefix[PATH_MAX];
     size_t length = strlen(path);
@@ -89,7 +101,7 @@ enum status file_make_folders(const char *path, struct error *error) {
             continue;
         memcpy(prefix, path, end);
         prefix[end] = '\0';
-        if (mkdir(prefix, 0777) != 0 && errno != EEXIST)
+        if (!make_folder(prefix))
             return fail_system(error, STATUS_FAILED, "cannot create the folder %s", prefix);
     }
     return STATUS_OK;

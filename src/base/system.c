@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,13 +11,15 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/system/cgroup.h"
+
 double system_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-// What follows `prefix` on the first line of a file that starts with it, or "".
+// Returns what follows `prefix` on the first line of a file that starts with it, or "".
 static struct label read_field(const char *path, const char *prefix) {
     struct label line, field = {""};
     FILE *file = fopen(path, "re");
@@ -38,32 +41,26 @@ struct label system_processor_name(void) {
     return name.text[0] ? name : label_format("unknown processor");
 }
 
-// The tightest limit of this process's control group and those above it. A limit is a number, or a
-// quota and its period.
-static double control_group_limit(const char *name) {
-    struct label group = read_field("/proc/self/cgroup", "0::");
-    double tightest = INFINITY;
-    for (;;) {
-        struct label limit =
-            read_field(label_format("/sys/fs/cgroup%s/%s", group.text, name).text, "");
-        char *rest = NULL;
-        double amount = strtod(limit.text, &rest), period = strtod(rest, NULL);
-        if (amount > 0)
-            tightest = fmin(tightest, period > 0 ? amount / period : amount);
-        char *slash = strrchr(group.text, '/');
-        if (!slash)
-            return tightest;
-        *slash = '\0';
-    }
+static struct cgroup_limits limits;
+
+static void read_limits(void) {
+    limits = cgroup_read_limits();
+}
+
+// Reads the limits only once: that opens many files, and callers ask for each input and each run.
+static struct cgroup_limits cached_limits(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_limits);
+    return limits;
 }
 
 int system_usable_cores(void) {
-    return (int)fmin(omp_get_num_procs(), ceil(control_group_limit("cpu.max")));
+    return (int)fmin(omp_get_num_procs(), ceil(cached_limits().cores));
 }
 
 int64_t system_usable_memory(void) {
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return (int64_t)fmin(installed, control_group_limit("memory.max"));
+    return (int64_t)fmin(installed, cached_limits().bytes);
 }
 
 int64_t system_peak_resident_bytes(void) {
