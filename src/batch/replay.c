@@ -40,7 +40,7 @@ static enum status compare(struct replay *replay, struct error *error) {
                             .validation = replay->prepared.validation,
                             .outcome = &replay->outcome};
     struct text record = {0};
-    if (write_record(&report, false, &record, error) == STATUS_OK)
+    if (report_write_record(&report, false, &record, error) == STATUS_OK)
         stored_run_parse(&replay->now, "the replay's record", &record, error);
     text_free(&record);
     TRY(error->status);

@@ -24,7 +24,7 @@ static void print_as_json(const struct batch_check_result *result, struct error 
         json_add_text(counts, "shown", sweep_point_label(job).text);
     }
     if (result->plan)
-        add_plan(root, result->plan);
+        report_add_plan(root, result->plan);
     if (result->kernels)
         json_add_text(root, "kernels", result->kernels);
     terminal_print_json(root, error);
@@ -46,7 +46,7 @@ static void print_as_text(const struct batch_check_result *result, struct error 
         text_format(&text, "; at %s:\n", sweep_point_label(result->job).text);
     }
     if (result->plan)
-        write_plan(result->plan, &text);
+        report_write_plan(result->plan, &text);
     if (result->unchecked)
         text_format(&text, "not checked: %s\n", result->unchecked);
     if (result->kernels)

@@ -16,8 +16,8 @@ static enum status list_gpu(struct listing *listing, const struct gpu *gpu, stru
     int core = 0, memory = 0;
     TRY(device_read_clocks(gpu, &core, &memory, error));
     struct json object = json_add_object(listing->gpus, NULL);
-    write_gpu(gpu, core, memory, &listing->text);
-    add_gpu(object, gpu, core, memory);
+    report_write_gpu(gpu, core, memory, &listing->text);
+    report_add_gpu(object, gpu, core, memory);
     if (!listing->options->check)
         return STATUS_OK;
     struct error fault = {0};
@@ -35,8 +35,8 @@ static enum status list_machine(struct listing *listing, struct json root, struc
     const struct options *options = listing->options;
     struct devices devices;
     TRY(devices_list(&devices, &options->settings, options->check, error));
-    write_host(&devices.machine.survey, &listing->text);
-    add_host(root, &devices.machine.survey);
+    report_write_host(&devices.machine.survey, &listing->text);
+    report_add_host(root, &devices.machine.survey);
     listing->gpus = json_add_list(root, "gpus");
     for (int i = 0; i < devices.gpu_count; i++)
         TRY(list_gpu(listing, devices.gpus[i], error));

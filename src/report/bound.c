@@ -149,7 +149,7 @@ static void estimate_passes(const struct report *report, const struct side *side
         busy[busiest] = engine;
 }
 
-enum stage bounding_stage(const struct report *report) {
+enum stage bound_estimate_stage(const struct report *report) {
     if (!report->plan)
         return STAGE_COUNT;
     struct side side = busier_side(report);

@@ -5,6 +5,6 @@
 #include "report/report.h"
 
 // STAGE_COUNT if the run did no work to judge by.
-enum stage bounding_stage(const struct report *report);
+enum stage bound_estimate_stage(const struct report *report);
 
 #endif

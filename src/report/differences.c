@@ -4,7 +4,8 @@
 
 #include "base/array.h"
 
-static void note(struct differences *found, struct difference difference, const char *cause) {
+static void add_difference(struct differences *found, struct difference difference,
+                           const char *cause) {
     difference.cause = arena_format(&found->arena, "%s", cause);
     if (!difference.cause || !ARRAY_APPEND(&found->arena, found->list, found->count, difference)) {
         found->failed = true;
@@ -16,7 +17,7 @@ static bool same_member(struct json_object *then, struct json_object *now, const
     return json_object_equal(json_object_object_get(then, key), json_object_object_get(now, key));
 }
 
-static struct label shown(struct json_object *object, const char *key) {
+static struct label format_member(struct json_object *object, const char *key) {
     struct json_object *member = json_object_object_get(object, key);
     const char *text = json_object_is_type(member, json_type_string)
                            ? json_object_get_string(member)
@@ -26,7 +27,8 @@ static struct label shown(struct json_object *object, const char *key) {
 
 static struct label change_of(struct json_object *then, struct json_object *now, const char *key,
                               const char *what) {
-    return label_format("%s was %s, is now %s", what, shown(then, key).text, shown(now, key).text);
+    return label_format("%s was %s, is now %s", what, format_member(then, key).text,
+                        format_member(now, key).text);
 }
 
 // Empty if there is none.
@@ -60,18 +62,19 @@ static void compare_results(struct differences *found, const struct stored_run *
     json_object_object_foreachC(recorded, output) {
         struct label change = output_change(then, now, output.key);
         if (change.text[0])
-            note(found, (struct difference){.kind = "output", .name = output.key}, change.text);
+            add_difference(found, (struct difference){.kind = "output", .name = output.key},
+                           change.text);
     }
     json_object_object_foreachC(made, output) {
         if (!json_object_object_get(recorded, output.key))
-            note(found, (struct difference){.kind = "output", .name = output.key},
-                 "is not in the record");
+            add_difference(found, (struct difference){.kind = "output", .name = output.key},
+                           "is not in the record");
     }
     const char *unmet = status_name(STATUS_EXPECTATION_FAILED);
     bool failed_then = strcmp(then->status, unmet) == 0;
     if (failed_then != (strcmp(now->status, unmet) == 0))
-        note(found, (struct difference){.kind = "expect"},
-             failed_then ? "failed, and now holds" : "held, and now fails");
+        add_difference(found, (struct difference){.kind = "expect"},
+                       failed_then ? "failed, and now holds" : "held, and now fails");
 }
 
 // Kernels' sources have no dataset. `likely` is where the file is if the list has not changed.
@@ -95,7 +98,7 @@ static struct label file_change(struct json_object *then, struct json_object *no
         return change_of(then, now, "files", "the number of files");
     if (!same_member(then, now, "fingerprint"))
         return label_format("a name, size or time among its %s files has changed",
-                            shown(now, "files").text);
+                            format_member(now, "files").text);
     if (!same_member(then, now, "size"))
         return change_of(then, now, "size", "its size in bytes");
     if (!same_member(then, now, "mtime_ns"))
@@ -104,17 +107,17 @@ static struct label file_change(struct json_object *then, struct json_object *no
 }
 
 // `kernel` is NULL for inputs. A header that both sides of a kernel include is named once.
-static void note_file(struct differences *found, const char *kernel, struct json_object *file,
-                      const char *cause) {
+static void add_file_difference(struct differences *found, const char *kernel,
+                                struct json_object *file, const char *cause) {
     const char *path = record_text(file, "path");
     for (size_t i = found->count; kernel && i > 0 && found->list[i - 1].name == kernel; i--)
         if (strcmp(found->list[i - 1].path, path) == 0)
             return;
-    note(found,
-         (struct difference){.kind = kernel ? "kernel" : "input",
-                             .name = kernel ? kernel : record_text(file, "dataset"),
-                             .path = path},
-         cause);
+    add_difference(found,
+                   (struct difference){.kind = kernel ? "kernel" : "input",
+                                       .name = kernel ? kernel : record_text(file, "dataset"),
+                                       .path = path},
+                   cause);
 }
 
 static void compare_files(struct differences *found, const char *kernel, struct json_object *then,
@@ -123,12 +126,12 @@ static void compare_files(struct differences *found, const char *kernel, struct 
         struct json_object *file = json_object_array_get_idx(then, i);
         struct label change = file_change(file, find_file(now, file, i));
         if (change.text[0])
-            note_file(found, kernel, file, change.text);
+            add_file_difference(found, kernel, file, change.text);
     }
     for (size_t i = 0; now && i < json_object_array_length(now); i++) {
         struct json_object *file = json_object_array_get_idx(now, i);
         if (!find_file(then, file, i))
-            note_file(found, kernel, file, "is not in the record");
+            add_file_difference(found, kernel, file, "is not in the record");
     }
 }
 
@@ -155,7 +158,7 @@ enum status differences_find(struct differences *found, const struct stored_run 
     struct json_object *versions = record_member(then->record.root, "versions", json_type_object);
     struct json_object *current = json_object_object_get(now->record.root, "versions");
     if (versions && !same_member(versions, current, "gpubatch"))
-        note(found, (struct difference){.kind = "version"},
-             change_of(versions, current, "gpubatch", "gpubatch").text);
+        add_difference(found, (struct difference){.kind = "version"},
+                       change_of(versions, current, "gpubatch", "gpubatch").text);
     return found->failed ? fail_memory(error) : STATUS_OK;
 }

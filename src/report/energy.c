@@ -31,14 +31,14 @@ static struct {
     int count;
 } meter = {.lock = PTHREAD_MUTEX_INITIALIZER, .wanted = PTHREAD_COND_INITIALIZER};
 
-static pthread_mutex_t inside_library = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
 // The library's destructors must not run under a call. With a lost GPU one may never return.
 static void close_library_to_calls(void) {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
-    pthread_mutex_timedlock(&inside_library, &deadline);
+    pthread_mutex_timedlock(&library_lock, &deadline);
 }
 
 static bool load(struct nvml *nvml) {
@@ -67,11 +67,11 @@ static struct counter *await_request(void) {
 
 static void read_counter(const struct nvml *nvml, struct counter *counter) {
     unsigned long long millijoules = 0;
-    pthread_mutex_lock(&inside_library);
+    pthread_mutex_lock(&library_lock);
     if (!counter->device && nvml->find(counter->uuid, &counter->device) != 0)
         counter->device = NULL;
     bool valid = counter->device && nvml->read(counter->device, &millijoules) == 0;
-    pthread_mutex_unlock(&inside_library);
+    pthread_mutex_unlock(&library_lock);
     pthread_mutex_lock(&meter.lock);
     // A counter that went back has been reset, and no longer compares with earlier readings.
     counter->valid = valid && millijoules >= counter->latest.millijoules;
@@ -83,9 +83,9 @@ static void read_counter(const struct nvml *nvml, struct counter *counter) {
 
 static void *serve_requests(void *unused) {
     struct nvml nvml;
-    pthread_mutex_lock(&inside_library);
+    pthread_mutex_lock(&library_lock);
     bool loaded = load(&nvml);
-    pthread_mutex_unlock(&inside_library);
+    pthread_mutex_unlock(&library_lock);
     if (!loaded)
         return unused;
     for (;;)

@@ -12,14 +12,14 @@ static void add_version(struct json object, const char *key, int version) {
     json_add_text(object, key, version ? format_cuda_version(version).text : NULL);
 }
 
-void add_versions(struct json object, const struct gpu_survey *survey) {
+void report_add_versions(struct json object, const struct gpu_survey *survey) {
     json_add_text(object, "gpubatch", GPUBATCH_VERSION);
     add_version(object, "driver", survey->driver_version);
     add_version(object, "cuda", survey->runtime_version);
     add_version(object, "nvrtc", survey->compiler_version);
 }
 
-void write_host(const struct gpu_survey *survey, struct text *text) {
+void report_write_host(const struct gpu_survey *survey, struct text *text) {
     text_format(text, "CPU:     %s, %d cores, %s\n", system_processor_name().text,
                 system_usable_cores(), simd_level_name(simd_level()));
     text_format(text, "memory:  %s\n", label_format_bytes((double)system_usable_memory()).text);
@@ -31,13 +31,13 @@ void write_host(const struct gpu_survey *survey, struct text *text) {
         text_format(text, "No GPU can be used: %s\n", survey->problem);
 }
 
-void add_host(struct json object, const struct gpu_survey *survey) {
+void report_add_host(struct json object, const struct gpu_survey *survey) {
     struct json cpu = json_add_object(object, "cpu");
     json_add_text(cpu, "name", system_processor_name().text);
     json_add_integer(cpu, "cores", system_usable_cores());
     json_add_text(cpu, "simd", simd_level_name(simd_level()));
     json_add_integer(object, "memory", system_usable_memory());
-    add_versions(json_add_object(object, "versions"), survey);
+    report_add_versions(json_add_object(object, "versions"), survey);
     json_add_text(object, "problem", survey->problem[0] ? survey->problem : NULL);
 }
 
@@ -45,7 +45,7 @@ static struct label format_capability(const struct gpu *gpu) {
     return label_format("%d.%d", gpu->architecture / 10, gpu->architecture % 10);
 }
 
-void write_gpu(const struct gpu *gpu, int core_clock, int memory_clock, struct text *text) {
+void report_write_gpu(const struct gpu *gpu, int core_clock, int memory_clock, struct text *text) {
     text_format(text, "\ndevice %d: %s\n", gpu->ordinal, gpu->name);
     text_format(text, "  UUID                %s\n", gpu->uuid);
     text_format(text, "  compute capability  %s\n", format_capability(gpu).text);
@@ -65,7 +65,7 @@ void write_gpu(const struct gpu *gpu, int core_clock, int memory_clock, struct t
     text_format(text, "  copy engines        %d\n", gpu->copy_engines);
 }
 
-void add_gpu(struct json object, const struct gpu *gpu, int core_clock, int memory_clock) {
+void report_add_gpu(struct json object, const struct gpu *gpu, int core_clock, int memory_clock) {
     json_add_text(object, "device", label_format("%d", gpu->ordinal).text);
     json_add_text(object, "name", gpu->name);
     json_add_text(object, "uuid", gpu->uuid);

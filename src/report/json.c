@@ -107,14 +107,14 @@ static void add_element(struct json parent, const char *key, enum dtype dtype,
     }
 }
 
-struct array {
+struct array_cursor {
     enum dtype dtype;
     const struct shape *shape;
     const void *elements;
     int64_t next;
 };
 
-static void add_axis(struct json parent, const char *key, struct array *array, int axis) {
+static void add_axis(struct json parent, const char *key, struct array_cursor *array, int axis) {
     if (axis == array->shape->rank) {
         add_element(parent, key, array->dtype,
                     element_at(array->dtype, array->elements, array->next++));
@@ -127,5 +127,5 @@ static void add_axis(struct json parent, const char *key, struct array *array, i
 
 void json_add_array(struct json parent, const char *key, enum dtype dtype,
                     const struct shape *shape, const void *elements) {
-    add_axis(parent, key, &(struct array){dtype, shape, elements, 0}, 0);
+    add_axis(parent, key, &(struct array_cursor){dtype, shape, elements, 0}, 0);
 }

@@ -6,7 +6,7 @@
 #include "base/printable.h"
 
 #define NAME_COLUMNS 24
-#define LEAST_BAR_CELLS 10
+#define MIN_BAR_CELLS 10
 
 void pace_observe(struct pace *pace, const struct progress *progress, double now) {
     int pass = (int)min_int64(atomic_load(&progress->pass), pace->plan->pass_count - 1);
@@ -86,9 +86,9 @@ static int write_name(const char *name, int columns, struct text *text) {
 void pace_write_bar(const struct pace *pace, int columns, bool colour, struct text *text) {
     struct label figures = format_figures(pace);
     int cells = columns - (int)strlen(figures.text) - (int)strlen(" [] ");
-    if (cells > LEAST_BAR_CELLS) {
+    if (cells > MIN_BAR_CELLS) {
         cells -= write_name(pace->plan->job->name,
-                            (int)min_int64(cells - LEAST_BAR_CELLS, NAME_COLUMNS), text);
+                            (int)min_int64(cells - MIN_BAR_CELLS, NAME_COLUMNS), text);
         int filled = (int)(cells * share_done(pace));
         text_format(text, " [%s", colour ? "\033[32m" : "");
         for (int i = 0; i < filled; i++)

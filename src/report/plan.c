@@ -62,7 +62,7 @@ static void write_pass(const struct plan *plan, int index, struct text *text) {
     text_format(text, "\n");
 }
 
-void write_plan(const struct plan *plan, struct text *text) {
+void report_write_plan(const struct plan *plan, struct text *text) {
     const struct job *job = plan->job;
     int width = 0;
     for (size_t i = 0; i < job->step_count; i++)
@@ -104,7 +104,7 @@ static void add_step_shape(struct json object, const struct job_step *step) {
         json_add_integer(lengths, NULL, step->shape.lengths[axis]);
 }
 
-void add_plan(struct json object, const struct plan *plan) {
+void report_add_plan(struct json object, const struct plan *plan) {
     struct json steps = json_add_object(object, "steps");
     for (size_t i = 0; i < plan->job->step_count; i++) {
         const struct node *node = plan->job->steps[i].node;

@@ -16,24 +16,24 @@
 
 #define MAX_LISTED_FILES 1000 // of a dataset; each takes a kilobyte of memory while it is written
 
-const char *run_status(const struct report *report) {
+const char *report_status(const struct report *report) {
     return report->skipped ? "skipped" : status_name(report->outcome->error.status);
 }
 
-int64_t chunks_checked(const struct report *report) {
+int64_t report_chunks_checked(const struct report *report) {
     return outcome_sum(report->outcome, report->machine).checked;
 }
 
-const char *validation_status(const struct report *report) {
+const char *report_validation_status(const struct report *report) {
     if (report->outcome->error.status == STATUS_MISMATCH)
         return "failed";
     if (!outcome_sum(report->outcome, report->machine).on_gpu)
         return "cpu-only";
     // A run that failed before its first check ended has passed none.
-    return chunks_checked(report) > 0 ? "passed" : "off";
+    return report_chunks_checked(report) > 0 ? "passed" : "off";
 }
 
-double run_cost(const struct report *report) {
+double report_cost(const struct report *report) {
     if (!report->settings || report->settings->price_per_hour < 0)
         return -1;
     return report->settings->price_per_hour * report->seconds / 3600;
@@ -168,9 +168,9 @@ static void add_validation(struct json record, const struct report *report) {
         mode = label_format("%s", report->validation.mode == VALIDATE_AUTO ? "auto" : "off");
     else if (report->validation.share == 1)
         mode = label_format("full");
-    json_add_text(validation, "status", validation_status(report));
+    json_add_text(validation, "status", report_validation_status(report));
     json_add_text(validation, "mode", mode.text);
-    json_add_integer(validation, "chunks_checked", chunks_checked(report));
+    json_add_integer(validation, "chunks_checked", report_chunks_checked(report));
     json_add_integer(validation, "chunks_total", report->outcome->chunks_total);
 }
 
@@ -237,7 +237,7 @@ static void add_times(struct json record, const struct report *report) {
     struct json stages = json_add_object(record, "stages");
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
         json_add_seconds(stages, stage_name(stage), outcome_stage_seconds(outcome, stage));
-    enum stage bound = bounding_stage(report);
+    enum stage bound = bound_estimate_stage(report);
     json_add_text(record, "bound_by", bound < STAGE_COUNT ? stage_name(bound) : NULL);
     struct json checkpoints = json_add_object(record, "checkpoints");
     json_add_integer(checkpoints, "count", outcome->checkpoints);
@@ -245,10 +245,10 @@ static void add_times(struct json record, const struct report *report) {
 }
 
 static void add_cost(struct json record, const struct report *report) {
-    if (run_cost(report) >= 0) {
+    if (report_cost(report) >= 0) {
         struct json cost = json_add_object(record, "cost");
         json_add_real(cost, "price_per_hour", report->settings->price_per_hour);
-        json_add_real(cost, "amount", run_cost(report));
+        json_add_real(cost, "amount", report_cost(report));
     } else {
         json_add_text(record, "cost", NULL);
     }
@@ -261,15 +261,15 @@ static void add_cost(struct json record, const struct report *report) {
     }
 }
 
-enum status write_record(const struct report *report, bool pretty, struct text *text,
-                         struct error *error) {
+enum status report_write_record(const struct report *report, bool pretty, struct text *text,
+                                struct error *error) {
     const struct outcome *outcome = report->outcome;
     bool failed = false;
     struct json record = json_start(&failed);
     json_add_integer(record, "format", RECORD_FORMAT);
     json_add_text(record, "id", report->id);
     json_add_text(record, "job", report->job->name);
-    json_add_text(record, "status", run_status(report));
+    json_add_text(record, "status", report_status(report));
     json_add_text(record, "error", outcome->error.status ? outcome->error.message : NULL);
     add_params(record, report->job);
     add_outputs(record, report);
@@ -285,7 +285,7 @@ enum status write_record(const struct report *report, bool pretty, struct text *
     json_add_integer(record, "peak_host_bytes", system_peak_resident_bytes());
     add_inputs(record, report->job);
     add_kernels(record, report->job->kernels);
-    add_versions(json_add_object(record, "versions"), &report->machine->survey);
+    report_add_versions(json_add_object(record, "versions"), &report->machine->survey);
     add_job(record, report->job);
     return json_finish(record, pretty, text, error);
 }

@@ -25,29 +25,29 @@ struct report {
     bool skipped; // it failed without running, for want of an earlier job's output
 };
 
-const char *run_status(const struct report *report);
+const char *report_status(const struct report *report);
 // "passed", "failed", "off" or "cpu-only".
-const char *validation_status(const struct report *report);
-int64_t chunks_checked(const struct report *report); // by this run and those that it resumed
+const char *report_validation_status(const struct report *report);
+int64_t report_chunks_checked(const struct report *report); // by this run and those that it resumed
 // Negative without a price.
-double run_cost(const struct report *report);
+double report_cost(const struct report *report);
 
 // run.json, as docs/records.md describes it.
-enum status write_record(const struct report *report, bool pretty, struct text *text,
-                         struct error *error);
+enum status report_write_record(const struct report *report, bool pretty, struct text *text,
+                                struct error *error);
 // The printed results and a few lines on the run.
-void write_summary(const struct report *report, struct text *text);
-void write_log(const struct report *report, struct text *text);
+void report_write_summary(const struct report *report, struct text *text);
+void report_write_log(const struct report *report, struct text *text);
 
 // What `check` shows: shapes, passes, memory and bytes to move.
-void write_plan(const struct plan *plan, struct text *text);
-void add_plan(struct json object, const struct plan *plan);
+void report_write_plan(const struct plan *plan, struct text *text);
+void report_add_plan(struct json object, const struct plan *plan);
 
 // What `devices` shows of the host and its CUDA software, and of one GPU with its clocks in kHz.
-void write_host(const struct gpu_survey *survey, struct text *text);
-void add_host(struct json object, const struct gpu_survey *survey);
-void add_versions(struct json object, const struct gpu_survey *survey);
-void write_gpu(const struct gpu *gpu, int core_clock, int memory_clock, struct text *text);
-void add_gpu(struct json object, const struct gpu *gpu, int core_clock, int memory_clock);
+void report_write_host(const struct gpu_survey *survey, struct text *text);
+void report_add_host(struct json object, const struct gpu_survey *survey);
+void report_add_versions(struct json object, const struct gpu_survey *survey);
+void report_write_gpu(const struct gpu *gpu, int core_clock, int memory_clock, struct text *text);
+void report_add_gpu(struct json object, const struct gpu *gpu, int core_clock, int memory_clock);
 
 #endif

@@ -9,7 +9,7 @@
 
 #include "base/shape.h"
 
-#define USUAL_COLUMNS 80
+#define DEFAULT_COLUMNS 80
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool shown;
@@ -21,12 +21,12 @@ int status_line_columns(void) {
     struct winsize size;
     bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
     // Some terminals start a new line once the last column is written.
-    return (int)min_int64((known ? size.ws_col : USUAL_COLUMNS) - 1, MAX_STATUS_COLUMNS);
+    return (int)min_int64((known ? size.ws_col : DEFAULT_COLUMNS) - 1, STATUS_LINE_MAX_COLUMNS);
 }
 
 bool status_line_has_colour(void) {
-    const char *refusal = getenv("NO_COLOR");
-    return !refusal || !*refusal;
+    const char *no_color = getenv("NO_COLOR");
+    return !no_color || !*no_color;
 }
 
 // Spaces erase on any terminal, and NO_COLOR then means no escape sequence at all.

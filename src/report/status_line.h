@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#define MAX_STATUS_COLUMNS 100
+#define STATUS_LINE_MAX_COLUMNS 100
 
 // How many it may fill; 0 if standard error is no terminal, or one that cannot redraw.
 int status_line_columns(void);

@@ -8,8 +8,7 @@
 #include "base/path.h"
 #include "report/report.h"
 
-static enum status refuse_field(const struct stored_run *run, const char *key,
-                                struct error *error) {
+static enum status fail_field(const struct stored_run *run, const char *key, struct error *error) {
     return fail_at(error, (struct place){.file = run->path},
                    "the record is damaged: '%s' is missing or malformed", key);
 }
@@ -39,10 +38,10 @@ static enum status check_format(const struct stored_run *run, struct error *erro
                        "the record has format %lld, and this program reads format %d; use a newer "
                        "gpubatch",
                        (long long)format, RECORD_FORMAT);
-    return format < 1 ? refuse_field(run, "format", error) : STATUS_OK;
+    return format < 1 ? fail_field(run, "format", error) : STATUS_OK;
 }
 
-static bool are_outputs(struct json_object *outputs) {
+static bool valid_outputs(struct json_object *outputs) {
     if (!outputs)
         return false;
     json_object_object_foreach(outputs, name, output) {
@@ -56,7 +55,7 @@ static bool are_outputs(struct json_object *outputs) {
 }
 
 // Each has a path and the text `key`.
-static bool are_files(struct json_object *files, const char *key) {
+static bool valid_files(struct json_object *files, const char *key) {
     for (size_t i = 0; files && i < json_object_array_length(files); i++) {
         struct json_object *file = json_object_array_get_idx(files, i);
         if (!record_text(file, "path") || !record_text(file, key))
@@ -65,12 +64,12 @@ static bool are_files(struct json_object *files, const char *key) {
     return files;
 }
 
-static bool are_kernels(struct json_object *kernels) {
+static bool valid_kernels(struct json_object *kernels) {
     if (!kernels)
         return false;
     json_object_object_foreach(kernels, name, kernel) {
-        if (!*name || !are_files(record_member(kernel, "cuda", json_type_array), "hash") ||
-            !are_files(record_member(kernel, "cpu", json_type_array), "hash"))
+        if (!*name || !valid_files(record_member(kernel, "cuda", json_type_array), "hash") ||
+            !valid_files(record_member(kernel, "cpu", json_type_array), "hash"))
             return false;
     }
     return true;
@@ -78,8 +77,8 @@ static bool are_kernels(struct json_object *kernels) {
 
 static enum status check_results(const struct stored_run *run, struct error *error) {
     struct json_object *outputs = record_member(run->record.root, "outputs", json_type_object);
-    if (!are_outputs(outputs))
-        return refuse_field(run, "outputs", error);
+    if (!valid_outputs(outputs))
+        return fail_field(run, "outputs", error);
     // A job may have expectations and no outputs.
     if (json_object_object_length(outputs) == 0 &&
         strcmp(run->status, status_name(STATUS_OK)) != 0 &&
@@ -87,17 +86,17 @@ static enum status check_results(const struct stored_run *run, struct error *err
         return fail_at(error, (struct place){.file = run->path},
                        "the record has no results to compare with: its status is '%.40s'",
                        run->status);
-    if (!are_files(record_member(run->record.root, "inputs", json_type_array), "dataset"))
-        return refuse_field(run, "inputs", error);
+    if (!valid_files(record_member(run->record.root, "inputs", json_type_array), "dataset"))
+        return fail_field(run, "inputs", error);
     // The first records of this format were written before jobs could have kernels.
     if (json_object_object_get_ex(run->record.root, "kernels", NULL) &&
-        !are_kernels(record_member(run->record.root, "kernels", json_type_object)))
-        return refuse_field(run, "kernels", error);
+        !valid_kernels(record_member(run->record.root, "kernels", json_type_object)))
+        return fail_field(run, "kernels", error);
     return STATUS_OK;
 }
 
 // JSON has no infinity or NaN, so they are text. A record with spellings has one for each number.
-static bool is_number(const char *text, const struct job_param *param, bool has_spellings) {
+static bool is_special_float(const char *text, const struct job_param *param, bool has_spellings) {
     bool is_special = !strcmp(text, "inf") || !strcmp(text, "-inf") || !strcmp(text, "nan");
     return is_special && (param->spelling || !has_spellings);
 }
@@ -106,7 +105,7 @@ static bool read_param(struct json_object *value, bool has_spellings, struct job
     if (!json_object_is_type(value, json_type_string))
         return record_element(value, &param->dtype, &param->value);
     const char *text = json_object_get_string(value);
-    if (is_number(text, param, has_spellings)) {
+    if (is_special_float(text, param, has_spellings)) {
         param->dtype = DTYPE_FLOAT64;
         param->value.f64 = strtod(text, NULL);
     } else {
@@ -120,7 +119,7 @@ static enum status read_params(struct stored_run *run, struct error *error) {
     struct json_object *spellings =
         record_member(run->record.root, "param_spellings", json_type_object);
     if (!params)
-        return refuse_field(run, "params", error);
+        return fail_field(run, "params", error);
     run->params =
         arena_allocate(&run->arena, (size_t)json_object_object_length(params), sizeof *run->params);
     if (!run->params)
@@ -129,7 +128,7 @@ static enum status read_params(struct stored_run *run, struct error *error) {
         struct job_param *param = &run->params[run->param_count++];
         *param = (struct job_param){.name = name, .spelling = record_text(spellings, name)};
         if (!read_param(value, spellings, param))
-            return refuse_field(run, label_format("params.%s", name).text, error);
+            return fail_field(run, label_format("params.%s", name).text, error);
     }
     return STATUS_OK;
 }
@@ -140,7 +139,7 @@ static enum status find_job(struct stored_run *run, struct error *error) {
     const char *folder = record_text(run->record.root, "job_folder");
     run->job_text = record_text(run->record.root, "job_text");
     if (!file || !run->job_text)
-        return refuse_field(run, file ? "job_text" : "job_file", error);
+        return fail_field(run, file ? "job_text" : "job_file", error);
     run->job_path = folder ? path_join(&run->arena, folder, path_name(file)) : file;
     return run->job_path ? STATUS_OK : fail_memory(error);
 }
@@ -152,7 +151,7 @@ static enum status read_fields(struct stored_run *run, struct error *error) {
     run->job = record_text(run->record.root, "job");
     run->status = record_text(run->record.root, "status");
     if (!run->job || !run->status)
-        return refuse_field(run, run->job ? "status" : "job", error);
+        return fail_field(run, run->job ? "status" : "job", error);
     TRY(check_results(run, error));
     TRY(read_params(run, error));
     return find_job(run, error);

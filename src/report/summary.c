@@ -103,8 +103,8 @@ static void write_worker(struct worker_outcome worker, struct text *text) {
 }
 
 static void write_validation(const struct report *report, struct text *text) {
-    const char *status = validation_status(report);
-    int64_t checked = chunks_checked(report), total = report->outcome->chunks_total;
+    const char *status = report_validation_status(report);
+    int64_t checked = report_chunks_checked(report), total = report->outcome->chunks_total;
     if (strcmp(status, "cpu-only") == 0)
         text_format(text, "  validation: cpu-only, as no GPU ran\n");
     else if (checked == 0)
@@ -130,14 +130,14 @@ static struct label format_amount(double amount) {
 
 static void write_expenses(const struct report *report, struct text *text) {
     const struct outcome *outcome = report->outcome;
-    enum stage bound = bounding_stage(report);
+    enum stage bound = bound_estimate_stage(report);
     if (outcome->resumed_chunks > 0)
         text_format(text, "  resumed: %" PRId64 " of %" PRId64 " chunk%s from a checkpoint\n",
                     outcome->resumed_chunks, outcome->chunks_total, plural(outcome->chunks_total));
     if (bound < STAGE_COUNT)
         text_format(text, "  bound by: %s\n", stage_name(bound));
-    if (run_cost(report) >= 0)
-        text_format(text, "  cost: %s at %g an hour\n", format_amount(run_cost(report)).text,
+    if (report_cost(report) >= 0)
+        text_format(text, "  cost: %s at %g an hour\n", format_amount(report_cost(report)).text,
                     report->settings->price_per_hour);
     if (report->energy.seconds > 0)
         text_format(text, "  energy: %s drawn by the GPUs in %s of the run, %.0f W\n",
@@ -146,11 +146,11 @@ static void write_expenses(const struct report *report, struct text *text) {
                     report->energy.joules / report->energy.seconds);
 }
 
-void write_summary(const struct report *report, struct text *text) {
+void report_write_summary(const struct report *report, struct text *text) {
     write_outputs(report, text);
     text_append_printable_lines(text, text_string(&report->outcome->kernel_report));
     text_append_printable(text, report->job->name);
-    text_format(text, ": %s in %s\n", run_status(report), format_seconds(report->seconds).text);
+    text_format(text, ": %s in %s\n", report_status(report), format_seconds(report->seconds).text);
     if (!report->plan)
         return;
     for (int i = 0; i < count_workers(report->machine, report->outcome); i++)
@@ -190,15 +190,15 @@ static void write_stages(const struct outcome *outcome, struct text *text) {
                     plural(outcome->checkpoints), format_seconds(outcome->checkpoint_seconds).text);
 }
 
-void write_log(const struct report *report, struct text *text) {
+void report_write_log(const struct report *report, struct text *text) {
     struct text raw = {0};
     write_heading(report, &raw);
     if (report->plan) {
         text_format(&raw, "\n");
-        write_plan(report->plan, &raw);
+        report_write_plan(report->plan, &raw);
     }
     text_format(&raw, "\n");
-    write_summary(report, &raw);
+    report_write_summary(report, &raw);
     if (report->outcome->error.status != STATUS_OK)
         text_format(&raw, "%s\n", report->outcome->error.message);
     write_stages(report->outcome, &raw);

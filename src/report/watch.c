@@ -50,7 +50,7 @@ static void read_energy(struct watch *watch, double elapsed) {
     watch->next_reading = elapsed + READING_INTERVAL;
 }
 
-static void attend(struct watch *watch, double now) {
+static void update_watch(struct watch *watch, double now) {
     double elapsed = now - watch->start;
     if (elapsed >= watch->next_reading)
         read_energy(watch, elapsed);
@@ -69,7 +69,7 @@ static void *tick(void *unused) {
         nanosleep(&(struct timespec){.tv_nsec = TICK_NANOSECONDS}, NULL);
         pthread_mutex_lock(&lock);
         for (struct watch *watch = watches; watch; watch = watch->next)
-            attend(watch, system_seconds());
+            update_watch(watch, system_seconds());
         pthread_mutex_unlock(&lock);
     }
     return unused;

@@ -63,8 +63,8 @@ static void the_slowest_stage_of_a_pipeline_bounds_it(void **state) {
                 play(&run, streams, seconds);
                 // Near a tie between the host and an engine, either may be named.
                 bool may_tie = others[i] > 0.6 && slowest != STAGE_READ;
-                if (!may_tie || bounding_stage(&run.report) != STAGE_READ)
-                    assert_string_equal(stage_name(bounding_stage(&run.report)),
+                if (!may_tie || bound_estimate_stage(&run.report) != STAGE_READ)
+                    assert_string_equal(stage_name(bound_estimate_stage(&run.report)),
                                         stage_name(slowest));
             }
         }
@@ -77,7 +77,7 @@ static void starting_bounds_a_short_run(void **state) {
     // 0.2 s of computing, which the six streams count as 1.2 s.
     play(&run, MOST_STREAMS, (double[STAGE_COUNT]){[STAGE_COMPUTE] = 0.2 / CHUNKS});
     run.report.seconds += run.outcome.stage_seconds[STAGE_START] = 0.3;
-    assert_int_equal(bounding_stage(&run.report), STAGE_START);
+    assert_int_equal(bound_estimate_stage(&run.report), STAGE_START);
 }
 
 static void only_awaited_checks_bound_a_run(void **state) {
@@ -87,10 +87,10 @@ static void only_awaited_checks_bound_a_run(void **state) {
     run.outcome.entries[0].checked = 40;
     run.outcome.entries[0].check_seconds = THREADS * run.report.seconds;
     run.outcome.stage_seconds[STAGE_VALIDATE] = THREADS * run.report.seconds;
-    assert_int_equal(bounding_stage(&run.report), STAGE_COMPUTE);
+    assert_int_equal(bound_estimate_stage(&run.report), STAGE_COMPUTE);
     run.report.validation = (struct validation){VALIDATE_SHARE, 0.1};
     run.outcome.entries[0].compute_seconds /= 20;
-    assert_int_equal(bounding_stage(&run.report), STAGE_VALIDATE);
+    assert_int_equal(bound_estimate_stage(&run.report), STAGE_VALIDATE);
 }
 
 int main(void) {

@@ -228,7 +228,7 @@ static void store_record(struct point *point) {
                      &point->record_error);
     if (!json && (report->plan || report->skipped)) {
         write_heading(point);
-        write_summary(report, &point->output);
+        report_write_summary(report, &point->output);
         if (point->run_folder.id)
             text_format(&point->output, "  record: %s\n", point->run_folder.record);
     }

@@ -55,7 +55,7 @@ static void append_as_line(struct text *line, const char *record) {
 static enum status store_files(const struct run_folder *folder, const struct report *report,
                                const struct text *record, struct error *error) {
     struct text log = {0};
-    write_log(report, &log);
+    report_write_log(report, &log);
     if (log.failed)
         fail_memory(error);
     else if (file_store(folder->record, record->data, record->length, error) == STATUS_OK)
@@ -67,7 +67,7 @@ static enum status store_files(const struct run_folder *folder, const struct rep
 enum status run_folder_store(const struct run_folder *folder, const struct report *report,
                              struct text *line, struct error *error) {
     struct text record = {0};
-    bool written = write_record(report, true, &record, error) == STATUS_OK;
+    bool written = report_write_record(report, true, &record, error) == STATUS_OK;
     if (written && folder->id)
         store_files(folder, report, &record, error);
     if (line && written)
