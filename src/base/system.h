@@ -1,4 +1,5 @@
-// What the machine offers: time, processors and memory.
+// This module asks the operating system for the time, the processors and memory. The caller owns
+// the memory that it allocates.
 #ifndef GPUBATCH_BASE_SYSTEM_H
 #define GPUBATCH_BASE_SYSTEM_H
 
@@ -7,19 +8,19 @@
 
 #include "base/label.h"
 
-double system_seconds(void); // monotonic
+double system_seconds(void); // a monotonic clock
 
 struct label system_processor_name(void);
-// Both honour a container's or scheduler's limits.
+// These two honour the limits that a container or scheduler had set when either was first called.
 int system_usable_cores(void);
 int64_t system_usable_memory(void);
 int64_t system_peak_resident_bytes(void);
 
-// Whole pages, huge ones where possible: they pin eight times faster. NULL if memory runs out.
-// Release with free().
+// Allocates whole pages, and huge ones where possible, which pin eight times faster. Returns NULL
+// if memory runs out. Release the pages with free().
 void *system_allocate_pages(size_t bytes);
 
-// Differs from run to run, so it must never reach a result.
+// Returns a word that differs from run to run, so it must never reach a result.
 uint64_t system_random_word(void);
 
 #endif

@@ -6,19 +6,20 @@
 
 #include "format/writer.h"
 
-// Seconds on the clock, not sums over threads.
+// These are each stage's seconds on the clock, not sums over threads.
 struct estimate {
     double alone[STAGE_COUNT];      // before or after the passes
-    double overlapped[STAGE_COUNT]; // within them
+    double overlapped[STAGE_COUNT]; // during the passes
 };
 
-// The GPUs or the CPU's workers, whichever did more chunks: the others take what is left.
+// A side is either all GPU workers or all CPU workers. Only the side that did more chunks is
+// judged, since the other merely takes what is left.
 struct side {
     bool is_gpu;
-    double share; // of the chunks
+    double share; // this side's share of the chunks
     double workers, slots;
     double compute_seconds;
-    const struct pass *pass; // with the most chunks
+    const struct pass *pass; // the pass with the most chunks
 };
 
 static struct side busier_side(const struct report *report) {
@@ -43,7 +44,7 @@ static struct side busier_side(const struct report *report) {
     return side;
 }
 
-// By bytes: whole arrays are read before the passes.
+// Returns the share of the input's bytes that is read before the passes: the arrays held whole.
 static double share_read_alone(const struct plan *plan) {
     const struct graph *graph = &plan->job->graph;
     double alone = 0, streamed = 0;
@@ -55,7 +56,8 @@ static double share_read_alone(const struct plan *plan) {
     return alone > 0 ? alone / (alone + streamed) : 0;
 }
 
-// Whole arrays are written after the passes, and text is formatted there.
+// Returns the share of the output's bytes that is written after the passes: the arrays held whole,
+// and those that are formatted as text.
 static double share_written_alone(const struct plan *plan) {
     const struct job *job = plan->job;
     double alone = 0, all = 0;
@@ -69,7 +71,8 @@ static double share_written_alone(const struct plan *plan) {
     return alone > 0 ? alone / all : 0;
 }
 
-// Returns the time that is left for the passes.
+// Fills `alone` with the time of the steps outside the passes. Returns the time left for the
+// passes.
 static double estimate_steps(const struct report *report, const struct side *side, double alone[]) {
     const double *sums = report->outcome->stage_seconds;
     const struct plan *plan = report->plan;
@@ -93,6 +96,8 @@ static double estimate_steps(const struct report *report, const struct side *sid
     return fmax(left - report->outcome->checkpoint_seconds, 0);
 }
 
+// Estimates how long one of a GPU's engines was busy, from the sum of its streams' times.
+//
 // A stream's time in a stage includes its wait for the engine that the GPU's streams share, so the
 // sum overstates the engine's work, and the mean understates it. The engine is idle when no stream
 // is in its stage, which is worked out as if they were independent.
@@ -101,7 +106,8 @@ static double engine_seconds(double sum, const struct side *side, double passes)
     return passes * (1 - pow(1 - in_stage, side->slots / side->workers));
 }
 
-// `auto` also checks what idle threads can, but the run waits only for a GPU's first in each pass.
+// Estimates how long the run waited for checks. With `auto`, idle threads check further chunks, but
+// the run waits only for each GPU's first chunk in each pass.
 static double awaited_check_seconds(const struct report *report, const struct side *side) {
     const struct outcome *outcome = report->outcome;
     double threads = fmax(side->pass->concurrency.checking_threads, 1), longest = 0, checked = 0;

@@ -31,7 +31,7 @@ static struct label change_of(struct json_object *then, struct json_object *now,
                         format_member(now, key).text);
 }
 
-// Empty if there is none.
+// Describes how an output has changed. Returns "" if it has not.
 static struct label output_change(const struct stored_run *then, const struct stored_run *now,
                                   const char *name) {
     struct json_object *outputs[2], *results[2];
@@ -77,7 +77,8 @@ static void compare_results(struct differences *found, const struct stored_run *
                        failed_then ? "failed, and now holds" : "held, and now fails");
 }
 
-// Kernels' sources have no dataset. `likely` is where the file is if the list has not changed.
+// Finds the entry of `files` with the same path and dataset as `wanted`; kernels' sources have no
+// dataset. The search starts at `likely`, where the entry is if the list has not changed.
 static struct json_object *find_file(struct json_object *files, struct json_object *wanted,
                                      size_t likely) {
     size_t count = files ? json_object_array_length(files) : 0;
@@ -106,7 +107,8 @@ static struct label file_change(struct json_object *then, struct json_object *no
     return (struct label){""};
 }
 
-// `kernel` is NULL for inputs. A header that both sides of a kernel include is named once.
+// Lists a changed file. `kernel` is NULL for an input. A header that both the CUDA and the CPU
+// source of a kernel include is listed once.
 static void add_file_difference(struct differences *found, const char *kernel,
                                 struct json_object *file, const char *cause) {
     const char *path = record_text(file, "path");

@@ -1,4 +1,5 @@
-// How a second run of a job differs from the first, by their records.
+// This module compares the records of two runs of a job, and lists how the second differs from the
+// first. The caller frees the list's arena, and must keep both records while it uses the list.
 #ifndef GPUBATCH_REPORT_DIFFERENCES_H
 #define GPUBATCH_REPORT_DIFFERENCES_H
 
@@ -6,18 +7,18 @@
 
 struct difference {
     const char *kind; // "output", "expect", "input", "kernel" or "version"
-    const char *name; // of the output, dataset or kernel; otherwise NULL
-    const char *path; // of the input or the kernel's source; otherwise NULL
+    const char *name; // the output's, dataset's or kernel's name; otherwise NULL
+    const char *path; // the input file or the kernel's source file; otherwise NULL
     const char *cause;
 };
 
-// Starts zeroed. Its strings live in the arena, or in the records.
+// A list of differences starts zeroed.
 struct differences {
     struct arena arena;
     struct difference *list;
     size_t count;
-    size_t in_results; // the first so many; the rest are what may explain them
-    bool failed;       // for want of memory
+    size_t in_results; // so many at the start are in the results; the rest may explain those
+    bool failed;       // memory ran out
 };
 
 enum status differences_find(struct differences *found, const struct stored_run *then,

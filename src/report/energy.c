@@ -9,7 +9,7 @@
 
 #include "base/system.h"
 
-// As nvml.h declares them; each returns 0 for success.
+// These are NVML's functions, as nvml.h declares them. Each returns 0 for success.
 struct nvml {
     int (*init)(void);
     int (*find)(const char *uuid, void **device);
@@ -18,7 +18,7 @@ struct nvml {
 
 struct counter {
     char uuid[sizeof((struct gpu *)0)->uuid];
-    void *device; // only the thread uses it
+    void *device; // NVML's handle, which only the reading thread uses
     bool wanted, valid;
     struct energy_reading latest;
 };
@@ -33,7 +33,9 @@ static struct {
 
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
-// The library's destructors must not run under a call. With a lost GPU one may never return.
+// Waits at exit for a call into NVML to end, and blocks later ones, so that the library's
+// destructors do not run during a call. It waits only a second, since a call to a lost GPU may
+// never return.
 static void close_library_to_calls(void) {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);

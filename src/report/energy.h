@@ -1,23 +1,24 @@
-// The energy that whole GPUs draw, from the counters of NVML, which comes with NVIDIA's driver.
-// A thread of its own loads and calls the library, so that no run waits for it.
+// This module measures the energy that whole GPUs draw, through NVML, which comes with NVIDIA's
+// driver. A thread of its own loads and calls that library, so that no run waits for it. The thread
+// and the library stay until the process ends.
 #ifndef GPUBATCH_REPORT_ENERGY_H
 #define GPUBATCH_REPORT_ENERGY_H
 
 #include "machine/machine.h"
 
-// All zero if nothing was measured.
+// Both fields are zero if nothing was measured.
 struct energy {
-    double joules, seconds; // the second is the time that the first covers
+    double joules, seconds; // the energy, and the time in which it was drawn
 };
 
-// The sum of some GPUs' counters.
+// A reading is the sum of some GPUs' energy counters.
 struct energy_reading {
     uint64_t millijoules;
-    double time; // by system_seconds
+    double time; // when the oldest counter was read, by system_seconds
 };
 
-// Gives the latest reading of the machine's GPUs, and asks for a new one. False if there is no GPU,
-// or one has no reading: it is too early, or NVML is absent or cannot tell.
+// Gives the latest reading of the machine's GPUs, and asks for a new one. Returns false if there is
+// no GPU, or if one has no reading: it is too early, or NVML is absent or cannot tell.
 bool energy_poll(const struct machine *machine, struct energy_reading *reading);
 
 #endif

@@ -1,4 +1,4 @@
-// The machine for its reader.
+// This file describes the host and its GPUs for `gpubatch devices`, as text and as JSON.
 #include "base/system.h"
 #include "base/version.h"
 #include "kernels/simd.h"

@@ -23,7 +23,7 @@ enum status json_finish(struct json root, bool pretty, struct text *text, struct
     return written && !text->failed ? STATUS_OK : fail_memory(error);
 }
 
-// Takes `value`, which is NULL for null.
+// Adds `value` to the parent, which then owns it. A NULL value is JSON's null.
 static struct json attach(struct json parent, const char *key, struct json_object *value) {
     if (*parent.failed || (key ? json_object_object_add(parent.node, key, value)
                                : json_object_array_add(parent.node, value)) != 0) {

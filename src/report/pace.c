@@ -12,7 +12,7 @@ void pace_observe(struct pace *pace, const struct progress *progress, double now
     int pass = (int)min_int64(atomic_load(&progress->pass), pace->plan->pass_count - 1);
     int64_t resumed = atomic_load(&progress->resumed_rows);
     int64_t rows = max_int64(atomic_load(&progress->rows), resumed);
-    // Rows that a checkpoint brought took no time, and those of another pass took another.
+    // The rate starts anew: rows from a checkpoint took no time, and each pass has its own speed.
     if (pass != pace->pass || resumed != pace->resumed_rows || rows < pace->rows) {
         pace->first_rows = rows;
         pace->first_time = now;
@@ -50,7 +50,8 @@ static struct label format_duration(double seconds) {
     return label_format("%d:%02d:%02d", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-// Passes differ too much in cost for one to foretell the next.
+// Formats the share, rate and time left of the current pass only. Passes differ too much in cost
+// for one to predict the next.
 static struct label format_figures(const struct pace *pace) {
     const struct pass *pass = &pace->plan->passes[pace->pass];
     int passes = pace->plan->pass_count;
@@ -69,7 +70,8 @@ void pace_write_line(const struct pace *pace, struct text *text) {
     text_format(text, ": %s", format_figures(pace).text);
 }
 
-// Returns the columns taken, at most: a character beyond ASCII may be two wide.
+// Appends as much of the name as fits. Returns an upper bound of the columns that it took, since a
+// character beyond ASCII may be one or two wide.
 static int write_name(const char *name, int columns, struct text *text) {
     int taken = 0;
     while (*name) {

@@ -1,4 +1,4 @@
-// A plan for its reader: shapes, passes, memory and bytes to move.
+// This file describes a plan, as text and as JSON: its shapes, passes, memory and bytes to move.
 #include <inttypes.h>
 
 #include "job/language/selection.h"
@@ -6,7 +6,7 @@
 
 struct totals {
     double host, device, read, uploaded, downloaded, written;
-    bool selects; // then `written` is an upper bound
+    bool selects; // an output is a selection, so `written` is an upper bound
 };
 
 static struct totals add_up(const struct plan *plan) {
@@ -40,7 +40,7 @@ static const char *name_of(const struct plan *plan, const struct sink *sink) {
     return sink->kind == SINK_OUTPUT ? plan->job->outputs[sink->output].name : sink->node->step;
 }
 
-// A step may have several sinks in a pass.
+// Returns whether an earlier sink of the pass has the same name. A step may have several sinks.
 static bool is_named_before(const struct plan *plan, const struct pass *pass, int sink) {
     for (int i = 0; i < sink; i++)
         if (strcmp(name_of(plan, &pass->sinks[i]), name_of(plan, &pass->sinks[sink])) == 0)
@@ -95,7 +95,7 @@ static void add_bytes(struct json object, const char *key, double bytes) {
     json_add_integer(object, key, (int64_t)fmin(round(bytes), 0x1p62));
 }
 
-// A selection's length is null.
+// Adds a step's shape. A selection's length is not known before the run, so it is null.
 static void add_step_shape(struct json object, const struct job_step *step) {
     struct json lengths = json_add_list(object, "shape");
     if (step->is_selection)

@@ -1,3 +1,4 @@
+// This file writes run.json, the record of a run, as docs/records.md describes it.
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 #include "report/bound.h"
 #include "report/report.h"
 
-#define MAX_LISTED_FILES 1000 // of a dataset; each takes a kilobyte of memory while it is written
+#define MAX_LISTED_FILES 1000 // for each dataset; an entry takes a kilobyte of memory
 
 const char *report_status(const struct report *report) {
     return report->skipped ? "skipped" : status_name(report->outcome->error.status);
@@ -39,7 +40,7 @@ double report_cost(const struct report *report) {
     return report->settings->price_per_hour * report->seconds / 3600;
 }
 
-// So that the record says which file it was wherever it is read.
+// Adds a path in its absolute form, so that it names the same file wherever the record is read.
 static void add_path(struct json object, const char *key, const char *path) {
     char full[PATH_MAX];
     struct text joined = {0};
@@ -64,7 +65,8 @@ static void add_params(struct json record, const struct job *job) {
     }
 }
 
-// What it takes beside `params` to run the job again: a path may hold a number as it was written.
+// Adds what replay needs beside `params`. That includes how each number was spelled, since a path
+// may hold that spelling.
 static void add_job(struct json record, const struct job *job) {
     struct json swept = json_add_list(record, "sweep");
     for (size_t i = 0; i < job->swept_count; i++)

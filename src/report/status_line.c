@@ -29,7 +29,8 @@ bool status_line_has_colour(void) {
     return !no_color || !*no_color;
 }
 
-// Spaces erase on any terminal, and NO_COLOR then means no escape sequence at all.
+// Redraws the line. It erases with spaces, which works on any terminal and leaves no escape
+// sequence at all under NO_COLOR.
 static void replace(const char *text) {
     fprintf(stderr, "\r%*s\r%s", status_line_columns(), "", text);
     shown = *text;

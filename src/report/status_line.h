@@ -1,5 +1,6 @@
-// The last line of a terminal on standard error, which is redrawn in place. All other output goes
-// between `hold` and `release`, so that it neither mixes with the line nor with another thread's.
+// This module owns the last line of the terminal on standard error, and redraws it in place. All
+// other output must go between status_line_hold and status_line_release, so that it mixes neither
+// with that line nor with another thread's output.
 #ifndef GPUBATCH_REPORT_STATUS_LINE_H
 #define GPUBATCH_REPORT_STATUS_LINE_H
 
@@ -7,12 +8,13 @@
 
 #define STATUS_LINE_MAX_COLUMNS 100
 
-// How many it may fill; 0 if standard error is no terminal, or one that cannot redraw.
+// Returns how many columns the line may fill, or 0 if standard error is not a terminal that can
+// redraw it.
 int status_line_columns(void);
 bool status_line_has_colour(void);
 
 void status_line_show(const char *text);
-// Also erases the line, until it is next shown.
+// Takes the terminal's lock, and erases the line until it is next shown.
 void status_line_hold(void);
 void status_line_release(void);
 

@@ -54,7 +54,7 @@ static bool valid_outputs(struct json_object *outputs) {
     return true;
 }
 
-// Each has a path and the text `key`.
+// Returns whether `files` is a list whose entries all have the strings `path` and `key`.
 static bool valid_files(struct json_object *files, const char *key) {
     for (size_t i = 0; files && i < json_object_array_length(files); i++) {
         struct json_object *file = json_object_array_get_idx(files, i);
@@ -95,7 +95,8 @@ static enum status check_results(const struct stored_run *run, struct error *err
     return STATUS_OK;
 }
 
-// JSON has no infinity or NaN, so they are text. A record with spellings has one for each number.
+// Returns whether a param's text stands for infinity or NaN, which JSON lacks. A record that has
+// spellings has one for each number, which tells these from a string that reads "nan".
 static bool is_special_float(const char *text, const struct job_param *param, bool has_spellings) {
     bool is_special = !strcmp(text, "inf") || !strcmp(text, "-inf") || !strcmp(text, "nan");
     return is_special && (param->spelling || !has_spellings);
@@ -133,7 +134,8 @@ static enum status read_params(struct stored_run *run, struct error *error) {
     return STATUS_OK;
 }
 
-// `job_file` has its links resolved, but a job's paths count from where it was named.
+// Finds the job's text and path. `job_file` has its symbolic links resolved, but a job's relative
+// paths start from the folder in which it was named, which is `job_folder`.
 static enum status find_job(struct stored_run *run, struct error *error) {
     const char *file = record_text(run->record.root, "job_file");
     const char *folder = record_text(run->record.root, "job_folder");

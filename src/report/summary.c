@@ -1,4 +1,4 @@
-// A run in words: the terminal's lines, and run.log.
+// This file describes a run in words: the summary on the terminal, and run.log.
 #include <inttypes.h>
 #include <math.h>
 
@@ -26,7 +26,7 @@ static void break_line(struct printer *printer, int axis) {
     text_format(printer->text, "%*s", printer->margin + axis + 1, "");
 }
 
-// As nested lists, an innermost one a line.
+// Prints an array as nested lists, with each innermost list on a line of its own.
 static void write_axis(struct printer *printer, int axis) {
     const struct shape *shape = printer->shape;
     enum dtype dtype = printer->dtype;
@@ -122,7 +122,7 @@ static struct label format_energy(double joules) {
     return joules >= 3600 ? label_format("%.1f Wh", joules / 3600) : label_format("%.0f J", joules);
 }
 
-// Three digits of even the smallest amount, and never an exponent.
+// Formats a cost with three digits of even the smallest amount, and never with an exponent.
 static struct label format_amount(double amount) {
     int decimals = amount > 0 && amount < 1 ? (int)fmin(2 - floor(log10(amount)), 12) : 2;
     return label_format("%.*f", decimals, amount);

@@ -9,15 +9,16 @@
 #include "report/status_line.h"
 
 #define TICK_NANOSECONDS 200000000
-// Seconds from a run's start. Lines in a log come at ever longer intervals, up to the longest.
+// These are in seconds, and the FIRST_ ones count from a run's start. Lines in a log come at ever
+// longer intervals, up to the longest.
 #define FIRST_BAR 1.0
 #define FIRST_LINE 10.0
 #define LONGEST_LINE_INTERVAL 60.0
 #define FIRST_READING 2.0
 #define READING_INTERVAL 0.5
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards these, and every listed watch
-static struct watch *watches;                            // the oldest first
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards these variables and all watches
+static struct watch *watches;                            // a list, oldest first
 static bool ticking;
 
 static void show_bar(const struct watch *watch, int columns) {
@@ -75,7 +76,7 @@ static void *tick(void *unused) {
     return unused;
 }
 
-// The link that leads to a watch, or for NULL the last.
+// Returns the link of the list that leads to a watch, or for NULL the link at the list's end.
 static struct watch **link_to(const struct watch *watch) {
     struct watch **link = &watches;
     while (*link && *link != watch)

@@ -1,18 +1,19 @@
-// Watches a run from outside: shows its progress on standard error, and meters its GPUs' energy.
-// One thread serves all watches, so starting and stopping one only takes a lock.
+// A watch observes a run from outside: it shows the progress on standard error, and meters the
+// GPUs' energy. One thread serves all watches, so starting or stopping one only takes a lock. The
+// caller owns the watch, which borrows from the run until it is stopped.
 #ifndef GPUBATCH_REPORT_WATCH_H
 #define GPUBATCH_REPORT_WATCH_H
 
 #include "report/energy.h"
 #include "report/pace.h"
 
-// Private, and must not move between start and stop.
+// The fields are private. A watch must not move between watch_start and watch_stop.
 struct watch {
     struct watch *next;
     const struct machine *machine;
     const struct progress *progress;
     struct pace pace;
-    double start, next_line, next_reading; // the last two count from the first
+    double start, next_line, next_reading; // the last two are in seconds after `start`
     struct energy_reading first, last;
 };
 
