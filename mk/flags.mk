@@ -21,7 +21,8 @@ endif
 SANITIZE :=
 ifeq ($(VARIANT),release)
 OPTIMIZE := -O2 -g
-SIMD_OPTIMIZE := -O3
+# Line tables alone give the same code, and take an eighth less time to compile.
+SIMD_OPTIMIZE := -O3 -g1
 else ifeq ($(VARIANT),debug)
 OPTIMIZE := -O0 -g3 -DGPUBATCH_DEBUG
 SIMD_OPTIMIZE :=
@@ -62,8 +63,11 @@ SIMD_FLAGS_avx2 := -mavx2 -mfma -mbmi2
 SIMD_FLAGS_avx512 := $(SIMD_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
 endif
 
+# Objects do not name the checkout's folder, so ccache serves a clone in another folder too.
+RELATIVE_PATHS := -fdebug-prefix-map=$(call quote,$(CURDIR))=.
+
 # A rule adds flags for its own objects by setting OBJECT_FLAGS on them.
-COMPILE = $(CCACHE) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(OBJECT_FLAGS) -MMD -MP
+COMPILE = $(CCACHE) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(RELATIVE_PATHS) $(OBJECT_FLAGS) -MMD -MP
 LINK = $(CC) $(ALL_LDFLAGS) $(RPATH)
 
 # Every object depends on this file, so that new flags or another toolkit rebuild it.

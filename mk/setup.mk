@@ -13,7 +13,8 @@ INSTALL_TEST_CUDA := $(INSTALL_CUDA) always
 endif
 
 # Each is one recipe, so that -j cannot start two installers at once.
-.PHONY: setup setup-cuda setup-mpi setup-python setup-test setup-system setup-lint
+.PHONY: setup setup-cuda setup-mpi setup-python setup-test-build setup-test setup-system \
+    setup-lint setup-ci
 setup: ## only install what make run needs
 	@$(PACKAGES) install build
 	@$(INSTALL_CUDA)
@@ -27,12 +28,19 @@ setup-mpi: setup
 setup-python: setup
 	@$(INSTALL_PYTHON)
 
-setup-test: setup-python
-	@$(PACKAGES) install test
+# This is all that the tests need except Python's packages, which can install during the build.
+setup-test-build:
+	@$(PACKAGES) install build test
 	@$(INSTALL_TEST_CUDA)
+
+setup-test: setup-test-build
+	@$(INSTALL_PYTHON)
 
 setup-system: setup-test
 	@$(PACKAGES) install system mpi deb
 
 setup-lint: setup-test
 	@$(PACKAGES) install lint mpi
+
+setup-ci: setup-test
+	@$(PACKAGES) install lint system mpi deb ci

@@ -53,8 +53,8 @@ TEST_LAUNCHER := $(shell setarch -R true 2>/dev/null && echo setarch -R)
 TEST_SELECTION += --ignore tests/setup
 endif
 
-.PHONY: test test-system sanitize test-gpu bench budgets test-programs run-tests
-test: setup-test ## install what is missing, build, and run the tests
+.PHONY: test test-system sanitize test-gpu bench budgets test-programs test-python run-tests
+test: setup-test-build ## install what is missing, build, and run the tests
 	@$(MAKE) $(PARALLEL) run-tests
 
 # Apart from `make test`, because it installs servers and a browser.
@@ -81,5 +81,12 @@ budgets: setup-python ## measure peak memory and scaling of large jobs under sma
 
 test-programs: $(TESTED_PROGRAMS) $(TESTED_UNITS)
 
-run-tests: test-programs
+# This runs beside the compilers. Loading the tests once writes the bytecode of all that they import,
+# which each of pytest's workers would otherwise compile for itself. The run reports any error.
+test-python:
+	@$(INSTALL_PYTHON)
+	@[ -d $(TOOLS)/bytecode ] || \
+	    $(TEST_ENVIRONMENT) $(PYTHON) -m pytest --collect-only >/dev/null 2>&1 || true
+
+run-tests: test-python test-programs
 	@$(RUN_TESTS) $(TESTED_UNITS) -- -n $(TEST_WORKERS) --dist worksteal $(TEST_SELECTION) $(ARGS)

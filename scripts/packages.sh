@@ -24,6 +24,7 @@ build   zlib1g-dev      header zlib.h
 build   libhdf5-dev     header hdf5.h
 python  python3-venv    python ensurepip
 test    g++             program g++
+test    ccache          program ccache
 test    libcmocka-dev   header cmocka.h
 test    libgmp-dev      header gmp.h
 test    libmpfr-dev     header mpfr.h
@@ -50,6 +51,7 @@ lint    clang-format    program clang-format
 lint    clang-tidy      program clang-tidy
 lint    libomp-dev      clang_header omp.h
 lint    shellcheck      program shellcheck
+ci      clang           program clang
 fuzz    clang           program clang
 fuzz    libclang-rt-dev clang_links -fsanitize=fuzzer-no-link,address
 fuzz    libomp-dev      clang_links -fopenmp

@@ -1,6 +1,8 @@
-"""Runs cmocka programs, then pytest, and ends with one line that counts them all.
+"""Runs cmocka programs beside pytest, and ends with one line that counts them all.
 
 usage: run_tests.py [UNIT_PROGRAM...] -- [PYTEST_ARGUMENT...]
+
+With GPUBATCH_REQUIRE_ALL=1, a test that skips for want of something installable counts as failed.
 """
 
 import os
@@ -17,7 +19,17 @@ from xml.etree import ElementTree
 # Far beyond any unit program's time under a sanitizer; it only turns a hang into a failure.
 UNIT_TIMEOUT_SECONDS = 600
 
+# No set-up could have let these tests run: they need other hardware, or another suite runs them.
+UNAVOIDABLE_SKIP = re.compile(
+    r"needs a GPU|needs make sanitize|two nodes need two cores"
+    r"|this (CPU|file system|CUDA toolkit) has no "
+)
+
 Tally = Counter[str]
+
+
+def may_skip(reason: str) -> bool:
+    return os.environ.get("GPUBATCH_REQUIRE_ALL") != "1" or bool(UNAVOIDABLE_SKIP.match(reason))
 
 
 def summary(tally: Tally) -> str:
@@ -38,6 +50,8 @@ def count_cmocka(output: str) -> Tally:
 
     # cmocka lists skipped tests twice, so their count comes from its summary.
     skipped = sum(map(int, re.findall(r"\[ +SKIPPED +\] (?:\S+: )?(\d+) test\(s\)", output)))
+    if not may_skip(""):  # cmocka records no reason
+        skipped = 0
     passed = lines("OK")
     return Counter(passed=passed, skipped=skipped, failed=max(0, lines("RUN") - passed - skipped))
 
@@ -65,12 +79,20 @@ def run_unit(program: str) -> tuple[Tally, str]:
 
 def count_junit(path: Path) -> Tally:
     tally: Tally = Counter()
+    refused: Counter[str] = Counter()
     for case in ElementTree.parse(path).iter("testcase"):
-        outcomes = {child.tag for child in case}
-        if outcomes & {"failure", "error"}:
+        skip = case.find("skipped")
+        if case.find("failure") is not None or case.find("error") is not None:
             tally["failed"] += 1
+        elif skip is None:
+            tally["passed"] += 1
+        elif skip.get("type") == "pytest.xfail" or may_skip(skip.get("message", "")):
+            tally["skipped"] += 1
         else:
-            tally["skipped" if "skipped" in outcomes else "passed"] += 1
+            tally["failed"] += 1
+            refused[skip.get("message", "")] += 1
+    for reason, count in refused.items():
+        print(f"FAILED: {count} skipped, which GPUBATCH_REQUIRE_ALL forbids: {reason}")
     return tally
 
 
@@ -88,12 +110,15 @@ def main(arguments: list[str]) -> int:
         print(__doc__, file=sys.stderr)
         return 2
     split = arguments.index("--")
-    total: Tally = Counter()
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for tally, report in pool.map(run_unit, arguments[:split]):
+    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+    try:
+        units = pool.map(run_unit, arguments[:split])
+        total = run_pytest(arguments[split + 1 :])
+        for tally, report in units:
             print(report, flush=True)
             total += tally
-    total += run_pytest(arguments[split + 1 :])
+    finally:
+        pool.shutdown(cancel_futures=True)
     print(summary(total))
     return 1 if total["failed"] else 0
 
