@@ -12,7 +12,7 @@ TIDY_SOURCES := $(sort $(SOURCES) $(SIMD_SOURCES) $(wildcard src/cli/main.c src/
     $(if $(SIM_PROGRAM),$(call find,tests/sim,*.c)))
 # The analyzer's default budget for a function, 225,000 nodes, takes several times as long.
 TIDY_FLAGS := -std=c11 -fopenmp $(ALL_CPPFLAGS) $(CUDA_CPPFLAGS) -DSIMD_SUFFIX=_baseline \
-    -Xclang -analyzer-config -Xclang max-nodes=6000
+    -Xclang -analyzer-config -Xclang max-nodes=60000
 
 .PHONY: lint lint-all lint-c-format lint-tidy lint-build lint-python lint-shell lint-structure format
 lint: setup-lint ## check format, clang-tidy, compiler warnings, structure, Python and shell
