@@ -86,6 +86,9 @@ const struct node *graph_reduction(struct builder *builder, const struct node *i
 const struct node *graph_routine(struct builder *builder, const struct routine *routine,
                                  const struct shape *shape, const struct node *const inputs[],
                                  int input_count);
+// A reduction of all elements, to a scalar.
+const struct node *graph_total(struct builder *builder, enum reduction_kind kind,
+                               const struct node *x);
 // A bool scalar: whether no element of the input is zero.
 const struct node *graph_all(struct builder *builder, const struct node *input);
 

@@ -234,11 +234,18 @@ const struct node *graph_reduction(struct builder *builder, const struct node *i
     return builder_intern(builder, &draft);
 }
 
+const struct node *graph_total(struct builder *builder, enum reduction_kind kind,
+                               const struct node *x) {
+    if (!x)
+        return NULL;
+    struct reduction reduction = {
+        .kind = kind, .outer = 1, .reduced = shape_elements(&x->shape), .inner = 1};
+    return graph_reduction(builder, x, NULL, &(struct shape){0}, reduction);
+}
+
 const struct node *graph_all(struct builder *builder, const struct node *input) {
     const struct node *truths = graph_cast(builder, input, DTYPE_BOOL);
     if (!truths || truths->shape.rank == 0)
         return truths;
-    struct reduction reduction = {
-        .kind = REDUCE_MIN, .outer = 1, .reduced = shape_elements(&truths->shape), .inner = 1};
-    return graph_reduction(builder, truths, NULL, &(struct shape){0}, reduction);
+    return graph_total(builder, REDUCE_MIN, truths);
 }

@@ -29,7 +29,9 @@ struct call {
 struct value call_operation(struct builder *builder, const struct operation *operation,
                             const struct argument *written, size_t count);
 
-// For messages: "'+'" or "sum".
+// Returns the position of the parameter `name` in the signature, or -1 if there is none.
+int call_find_parameter(const struct call *call, const char *name);
+// Returns the operation's name as messages show it: "'+'" or "sum".
 struct label call_title(const struct call *call);
 // Records bad input at an argument's place, as "sum: `cause`", and returns VALUE_FAILED.
 struct value call_fail(struct call *call, const char *name, const char *format, ...)

@@ -108,12 +108,3 @@ const struct node *order_statistics_fill(struct builder *builder, const struct n
     double extreme = largest ? INFINITY : x->dtype == DTYPE_BOOL ? 0 : -INFINITY;
     return graph_where(builder, mask, x, graph_filled(builder, x->dtype, &x->shape, extreme));
 }
-
-const struct node *graph_total(struct builder *builder, enum reduction_kind kind,
-                               const struct node *x) {
-    if (!x)
-        return NULL;
-    struct reduction reduction = {
-        .kind = kind, .outer = 1, .reduced = shape_elements(&x->shape), .inner = 1};
-    return graph_reduction(builder, x, NULL, &(struct shape){0}, reduction);
-}

@@ -17,8 +17,4 @@ const struct node *order_statistics_find(struct builder *builder, const struct n
 const struct node *order_statistics_fill(struct builder *builder, const struct node *x,
                                          const struct node *mask, bool largest);
 
-// A reduction of all elements, to a scalar.
-const struct node *graph_total(struct builder *builder, enum reduction_kind kind,
-                               const struct node *x);
-
 #endif

@@ -13,16 +13,6 @@ static const struct {
     [DEFINITION_OPERATION] = {"operations", "an operation"},
 };
 
-enum status schema_section(struct job_loader *loader, const char *key,
-                           const struct item **section) {
-    static const struct item absent = {.kind = ITEM_NULL};
-    const struct item *item = mapping_get(loader->root, key);
-    *section = item ? item : &absent;
-    if ((*section)->kind == ITEM_MAPPING || (*section)->kind == ITEM_NULL)
-        return STATUS_OK;
-    return item_fail_kind(*section, key, "a mapping (name: value, one a line)", loader->error);
-}
-
 struct definition *definition_find(const struct job_loader *loader, const char *name) {
     size_t position = 0;
     bool found = hash_table_get(&loader->names, name, strlen(name), &position);

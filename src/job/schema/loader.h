@@ -90,6 +90,12 @@ enum status field_relative_path(struct job_loader *loader, const struct item *it
                                 const char **path);
 enum status field_expression(struct job_loader *loader, const struct item *item, const char *key,
                              struct expression *expression);
+// These two read an operation or an expectation, which may use all of the job's names. They are
+// apart because the names that the parsed expression uses must have values before it is evaluated.
+enum status field_parse_step(struct job_loader *loader, const struct item *item,
+                             const char *subject, struct expression *expression);
+enum status field_evaluate_step(struct job_loader *loader, const struct item *item,
+                                const struct expression *expression, struct value *value);
 enum status field_dtype(struct job_loader *loader, const struct item *item, enum dtype *dtype);
 // These take a literal or an expression of params.
 enum status field_number(struct job_loader *loader, const struct item *item, const char *key,

@@ -1,4 +1,5 @@
-// What the items of a document mean: the types of scalars, and looking keys up.
+#include "job/yaml/item.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -6,7 +7,6 @@
 #include <string.h>
 
 #include "base/suggestion.h"
-#include "job/yaml/document.h"
 
 static bool is_one_of(const char *text, const char *lower, const char *title, const char *upper) {
     return strcmp(text, lower) == 0 || strcmp(text, title) == 0 || strcmp(text, upper) == 0;
@@ -100,6 +100,12 @@ bool item_from_plain(struct item *item, const char *text, struct place place) {
     else
         return read_number(item);
     return true;
+}
+
+struct place item_place_at(const struct item *item, const char *at) {
+    struct place place = item->place;
+    place.column += item->quoted + (int)(at - item->text);
+    return place;
 }
 
 struct label item_describe(const struct item *item) {
