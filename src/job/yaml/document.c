@@ -8,10 +8,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "format/encoding.h"
-
-#define QUOTE_HINT "if this is an expression or a path, quote it"
-#define NO_BREAK_SPACE "\302\240"
-#define NO_BREAK_HINT "a no-break space (U+00A0) is not a space to YAML; type a plain one"
+#include "job/yaml/diagnosis.h"
 
 struct anchor {
     const struct item *item; // NULL until it is complete
@@ -33,72 +30,16 @@ struct reader {
     struct error *error;
 };
 
-static struct place place_of_mark(const struct reader *reader, yaml_mark_t mark) {
-    return (struct place){reader->path, (int)mark.line + 1, (int)mark.column + 1};
-}
-
 static struct place event_place(const struct reader *reader) {
-    return place_of_mark(reader, reader->event.start_mark);
-}
-
-static struct place place_of_offset(const char *path, const char *text, size_t offset) {
-    struct place place = {path, 1, 1};
-    for (size_t at = 0; at < offset; at++) {
-        if (text[at] == '\n')
-            place = (struct place){path, place.line + 1, 1};
-        else
-            place.column += (text[at] & 0xc0) != 0x80;
-    }
-    return place;
-}
-
-static const char *line_start(const char *text, size_t line) {
-    for (; line > 0 && *text; text++)
-        line -= *text == '\n' || (*text == '\r' && text[1] != '\n');
-    return text;
-}
-
-static const char *syntax_hint(const struct reader *reader) {
-    const char *problem = reader->parser.problem;
-    yaml_mark_t mark = reader->parser.problem_mark;
-    const char *line = line_start(reader->text, mark.line);
-    size_t indent = strspn(line, " ");
-    if (strncmp(line + indent, "```", 3) == 0)
-        return "remove the Markdown fence (```) around the text";
-    // The line above matters too, since its value runs on into this one.
-    const char *above = line_start(reader->text, mark.line - (mark.line > 0));
-    const char *no_break = strstr(above, NO_BREAK_SPACE);
-    if (no_break && no_break < line + strcspn(line, "\r\n"))
-        return NO_BREAK_HINT;
-    if (line[indent] == '\t')
-        return "indent with spaces, not tabs";
-    if (strstr(problem, "escape") || strstr(problem, "hexdecimal"))
-        return "a backslash is special between double quotes, so quote it with single ones";
-    if (strstr(problem, "end of stream") || !line[0])
-        return "a quote or a bracket is not closed";
-    if (mark.column <= indent)
-        return "check the indentation, and the colons and brackets above";
-    return QUOTE_HINT;
-}
-
-static enum status fail_syntax(const struct reader *reader) {
-    const yaml_parser_t *parser = &reader->parser;
-    if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
-        return fail_memory(reader->error);
-    if (parser->error == YAML_READER_ERROR)
-        return fail_at(reader->error,
-                       place_of_offset(reader->path, reader->text, parser->problem_offset),
-                       "this is not a YAML text file: %s", parser->problem);
-    struct label context = {""};
-    if (parser->context && parser->context_mark.line != parser->problem_mark.line)
-        context = label_format(" %s from line %zu", parser->context, parser->context_mark.line + 1);
-    return fail_at(reader->error, place_of_mark(reader, parser->problem_mark),
-                   "invalid YAML: %s%s; %s", parser->problem, context.text, syntax_hint(reader));
+    yaml_mark_t mark = reader->event.start_mark;
+    return (struct place){reader->path, (int)mark.line + 1, (int)mark.column + 1};
 }
 
 static enum status advance(struct reader *reader) {
     yaml_event_delete(&reader->event);
-    return yaml_parser_parse(&reader->parser, &reader->event) ? STATUS_OK : fail_syntax(reader);
+    if (yaml_parser_parse(&reader->parser, &reader->event))
+        return STATUS_OK;
+    return diagnosis_fail_syntax(&reader->parser, reader->path, reader->text, reader->error);
 }
 
 static enum status check_tag(const struct reader *reader, const yaml_char_t *tag) {
@@ -109,7 +50,8 @@ static enum status check_tag(const struct reader *reader, const yaml_char_t *tag
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strcmp((const char *)tag, known[i]) == 0)
             return STATUS_OK;
-    return fail_at(reader->error, event_place(reader), "unknown YAML tag '%s'; " QUOTE_HINT, tag);
+    return fail_at(reader->error, event_place(reader),
+                   "unknown YAML tag '%s'; " DIAGNOSIS_QUOTE_HINT, tag);
 }
 
 static enum status fail_depth(const struct reader *reader, struct place place) {
@@ -120,24 +62,9 @@ static enum status fail_depth(const struct reader *reader, struct place place) {
 // libyaml places a block scalar at its `|` or `>`; messages about its text need the next line.
 static struct place place_of_block(struct reader *reader) {
     size_t line = reader->event.start_mark.line + 1;
-    reader->block_start = line_start(reader->block_start, line - reader->block_line);
+    reader->block_start = diagnosis_line_start(reader->block_start, line - reader->block_line);
     reader->block_line = line;
     return (struct place){reader->path, (int)line + 1, (int)strspn(reader->block_start, " ") + 1};
-}
-
-// Web pages and word processors put these in place of YAML's own marks, and it takes them for text.
-static enum status check_not_typeset(const struct reader *reader, const char *text) {
-    size_t length = strlen(text);
-    if (strncmp(text, NO_BREAK_SPACE, 2) == 0 || strncmp(text, "-" NO_BREAK_SPACE, 3) == 0 ||
-        strstr(text, ":" NO_BREAK_SPACE) || strstr(text, NO_BREAK_SPACE "#") ||
-        (length >= 2 && strcmp(text + length - 2, NO_BREAK_SPACE) == 0))
-        return fail_at(reader->error, event_place(reader), NO_BREAK_HINT);
-    bool quoted =
-        length >= 6 && ((strncmp(text, "“", 3) == 0 && strcmp(text + length - 3, "”") == 0) ||
-                        (strncmp(text, "‘", 3) == 0 && strcmp(text + length - 3, "’") == 0));
-    return quoted ? fail_at(reader->error, event_place(reader),
-                            "curly quotes are not quotes to YAML; type straight ones")
-                  : STATUS_OK;
 }
 
 static enum status load_scalar(struct reader *reader, struct item *item) {
@@ -152,7 +79,7 @@ static enum status load_scalar(struct reader *reader, struct item *item) {
         return fail_at(reader->error, item->place, "text cannot hold a zero byte");
     yaml_scalar_style_t style = event->data.scalar.style;
     if (style == YAML_PLAIN_SCALAR_STYLE)
-        TRY(check_not_typeset(reader, text));
+        TRY(diagnosis_check_not_typeset(text, event_place(reader), reader->error));
     if (tag ? strcmp(tag, YAML_STR_TAG) != 0 : style == YAML_PLAIN_SCALAR_STYLE)
         return item_from_plain(item, text, item->place) ? STATUS_OK : fail_memory(reader->error);
     item->kind = ITEM_TEXT;
@@ -236,7 +163,7 @@ static enum status load_entry(struct reader *reader, int depth, struct item *map
     if (!key)
         return reader->error->status;
     if (!key->text)
-        return fail_at(reader->error, entry.place, "a key cannot be %s; " QUOTE_HINT,
+        return fail_at(reader->error, entry.place, "a key cannot be %s; " DIAGNOSIS_QUOTE_HINT,
                        item_describe(key).text);
     entry.key = key->text;
     bool merges = !key->quoted && strcmp(entry.key, "<<") == 0;
@@ -303,7 +230,8 @@ static const struct item *load_alias(struct reader *reader) {
     struct place place = event_place(reader);
     size_t position = 0;
     if (!hash_table_get(&reader->anchor_index, name, strlen(name), &position)) {
-        fail_at(reader->error, place, "the alias '*%s' has no anchor before it; " QUOTE_HINT, name);
+        fail_at(reader->error, place,
+                "the alias '*%s' has no anchor before it; " DIAGNOSIS_QUOTE_HINT, name);
         return NULL;
     }
     const struct anchor *anchor = &reader->anchors[position];
@@ -369,7 +297,7 @@ enum status document_parse(struct document *document, struct arena *arena, const
     if (!reader.text)
         return fail_memory(error);
     if (!decoded)
-        return fail_at(error, place_of_offset(path, reader.text, reader.length),
+        return fail_at(error, diagnosis_place_of_offset(path, reader.text, reader.length),
                        "the file starts as UTF-16 text, but is damaged here");
     reader.block_start = reader.text;
     if (!yaml_parser_initialize(&reader.parser))
