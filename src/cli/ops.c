@@ -7,7 +7,7 @@
 
 // Whether `name` is that of the operation or of its group.
 static bool is_named(const struct operation *operation, const char *name) {
-    return strcmp(operation->name, name) == 0 || strcasecmp(operation->group, name) == 0;
+    return strcmp(operation->name, name) == 0 || strcasecmp(operation->group->heading, name) == 0;
 }
 
 static bool is_wanted(const struct operation *operation, const struct options *options) {
@@ -36,7 +36,7 @@ static enum status print_as_json(const struct options *options, struct error *er
             continue;
         struct json item = json_add_object(list, NULL);
         json_add_text(item, "name", operation_table[i].name);
-        json_add_text(item, "group", operation_table[i].group);
+        json_add_text(item, "group", operation_table[i].group->heading);
         json_add_text(item, "signature", operation_table[i].signature);
         json_add_text(item, "help", operation_table[i].help);
     }
@@ -53,9 +53,9 @@ static enum status print_as_text(const struct options *options, struct error *er
         const struct operation *operation = &operation_table[i];
         if (!is_wanted(operation, options))
             continue;
-        if (strcmp(group, operation->group) != 0)
-            text_format(&text, "%s%s\n", group[0] ? "\n" : "", operation->group);
-        group = operation->group;
+        if (strcmp(group, operation->group->heading) != 0)
+            text_format(&text, "%s%s\n", group[0] ? "\n" : "", operation->group->heading);
+        group = operation->group->heading;
         if (strlen(operation->signature) < COLUMN)
             text_format(&text, "  %-*s%s\n", COLUMN, operation->signature, operation->help);
         else

@@ -54,7 +54,7 @@ static void offer_names(void *context, struct suggestion *suggestion) {
 }
 
 struct value fixture_try(const char *text) {
-    struct scope scope = {NULL, lookup, offer_names};
+    struct scope scope = {.lookup = lookup, .offer_names = offer_names};
     struct expression expression;
     struct value value = {0};
     error = (struct error){0};

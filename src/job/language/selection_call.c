@@ -1,15 +1,12 @@
 // Lets elementwise operations and properties take selections, though their builders know only
 // arrays.
-#include <string.h>
 
 #include "job/language/selection.h"
 #include "job/ops/ops.h"
 
 static bool is_elementwise(const struct operation *operation) {
-    const char *group = operation->group;
-    return operation->build != op_boolean &&
-           (strcmp(group, "operators") == 0 || strcmp(group, "elementwise") == 0 ||
-            strcmp(group, "casts") == 0);
+    // `and`, `or` and `not` stand among the operators, but take only single values.
+    return operation->group->is_elementwise && operation->build != op_boolean;
 }
 
 // Whether broadcasting lines `other` up with the selection whatever its length turns out to be.

@@ -19,10 +19,16 @@ enum operation_form {
     FORM_CONSTANT,  // pi
 };
 
+// A section of the reference.
+struct operation_group {
+    const char *heading;
+    bool is_elementwise; // its operations take selections without any work by their builders
+};
+
 struct operation {
     const char *name; // unique within its form
     enum operation_form form;
-    const char *group; // a heading of the reference; a group's rows are adjacent
+    const struct operation_group *group; // the rows of one group are adjacent
     // How it is written. A function's is also its definition, in Python's syntax: parameters after
     // `*` need their keyword, and a default is None, True, False, an integer or a 'string'.
     const char *signature;

@@ -232,12 +232,26 @@ static const struct generator_row {
     enum status (*make)(struct dataset_draft *draft);
     const char *keys[7]; // ends with NULL
 } generators[] = {
-    {"full", false, make_full, {"generate", "shape", "dtype", "value"}},
-    {"arange", false, make_arange, {"generate", "shape", "dtype", "start", "step"}},
-    {"uniform", true, make_uniform, {"generate", "shape", "dtype", "seed", "low", "high"}},
-    {"normal", true, make_normal, {"generate", "shape", "dtype", "seed", "mean", "std"}},
-    {"integers", true, make_integers, {"generate", "shape", "dtype", "seed", "low", "high"}},
-    {"bits", true, make_bits, {"generate", "shape", "dtype", "seed"}},
+    {.name = "full", .make = make_full, .keys = {"generate", "shape", "dtype", "value"}},
+    {.name = "arange",
+     .make = make_arange,
+     .keys = {"generate", "shape", "dtype", "start", "step"}},
+    {.name = "uniform",
+     .random = true,
+     .make = make_uniform,
+     .keys = {"generate", "shape", "dtype", "seed", "low", "high"}},
+    {.name = "normal",
+     .random = true,
+     .make = make_normal,
+     .keys = {"generate", "shape", "dtype", "seed", "mean", "std"}},
+    {.name = "integers",
+     .random = true,
+     .make = make_integers,
+     .keys = {"generate", "shape", "dtype", "seed", "low", "high"}},
+    {.name = "bits",
+     .random = true,
+     .make = make_bits,
+     .keys = {"generate", "shape", "dtype", "seed"}},
 };
 
 static enum status warn_of_shared_seed(struct dataset_draft *draft) {

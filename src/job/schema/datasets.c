@@ -5,9 +5,9 @@ static const struct dataset_kind {
     const char *key; // the one that marks the kind
     enum status (*load)(struct job_loader *loader, struct definition *dataset);
 } kinds[] = {
-    {"path", schema_load_file_dataset},
-    {"values", schema_load_values_dataset},
-    {"generate", schema_load_generated_dataset},
+    {.key = "path", .load = schema_load_file_dataset},
+    {.key = "values", .load = schema_load_values_dataset},
+    {.key = "generate", .load = schema_load_generated_dataset},
 };
 
 enum status dataset_dtype(struct job_loader *loader, const struct item *dataset,

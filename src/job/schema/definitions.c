@@ -105,9 +105,10 @@ static void offer_everything(void *context, struct suggestion *suggestion) {
 }
 
 struct scope definition_scope_of_params(struct job_loader *loader) {
-    return (struct scope){loader, look_up_param, offer_params};
+    return (struct scope){.context = loader, .lookup = look_up_param, .offer_names = offer_params};
 }
 
 struct scope definition_scope_of_all(struct job_loader *loader) {
-    return (struct scope){loader, look_up_anything, offer_everything};
+    return (struct scope){
+        .context = loader, .lookup = look_up_anything, .offer_names = offer_everything};
 }

@@ -66,7 +66,7 @@ static void offer_names(void *context, struct suggestion *suggestion) {
 static enum status add_output(struct evaluation *evaluation, const char *text) {
     struct job *job = &evaluation->job;
     struct builder *builder = &evaluation->builder;
-    struct scope scope = {evaluation, look_up, offer_names};
+    struct scope scope = {.context = evaluation, .lookup = look_up, .offer_names = offer_names};
     struct place place = {path, 1, 1};
     struct expression expression;
     struct value value = {0};
