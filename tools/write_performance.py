@@ -1,5 +1,5 @@
-"""Prints the tables of docs/performance.md from `make bench ARGS='--json FILE'`, and draws the
-README's chart."""
+"""Prints the tables of docs/performance.md, and draws the README's chart. It reads what
+`make bench` or `make budgets` saved with `ARGS='--json FILE'`."""
 
 import argparse
 import json
@@ -94,6 +94,102 @@ def start_text(data: Json) -> str:
     return f"The peers' start-up, which their times leave out: {'; '.join(starts) or 'none ran'}."
 
 
+def median_cell(entry: Json) -> str:
+    """A contestant's median in seconds, or why it has none."""
+    return f"{entry['median']['seconds']:#.3g}" if entry["status"] == "ok" else entry["status"]
+
+
+def peers_of(row: Json) -> list[Json]:
+    return [entry for entry in row["contestants"].values() if entry["role"] == "peer"]
+
+
+def peers_cell(row: Json) -> str:
+    return "; ".join(f"{peer['name']} {median_cell(peer)}" for peer in peers_of(row))
+
+
+def counts_text(data: Json) -> str:
+    def counts(role: str) -> str:
+        entries = [entry for row in data["rows"].values() for entry in row["contestants"].values()]
+        found = [len(e["samples"]) for e in entries if e["role"] == role and e["status"] == "ok"]
+        least, most = min(found, default=0), max(found, default=0)
+        return str(least) if least == most else f"{least} to {most}"
+
+    return (
+        f"Seconds, medians of {counts('gpubatch')} runs of gpubatch and {counts('peer')} of a peer."
+    )
+
+
+def pipeline_cells(row: Json) -> list[str]:
+    ours = row["contestants"]["gpubatch"]
+    memory = bound = ""
+    if ours["status"] == "ok":
+        memory, bound = f"{ours['host_mib']:,.0f}", ours["samples"][-1]["record"]["bound_by"] or ""
+    ratios = [
+        f"{bar.speed:.2f}" if bar.speed >= 1 else f"**{bar.speed:.2f}**" for bar in bars_of(row)
+    ]
+    return [row["title"], median_cell(ours), memory, bound, peers_cell(row), "; ".join(ratios)]
+
+
+def peaks_cell(entry: Json) -> str:
+    """The peak memory of the first run, which has a tenth of the size, and of the full ones."""
+    if entry["status"] != "ok":
+        return str(entry["status"])
+    return f"{entry['first']['host_mib']:,.0f}, {entry['host_mib']:,.0f}"
+
+
+def targets_section(data: Json) -> list[str]:
+    return [targets_table(data), times_table(data)]
+
+
+def pipelines_section(data: Json) -> list[str]:
+    header = ["job", "gpubatch", "host MiB", "bound by", "peer", "peer / gpubatch"]
+    return [counts_text(data), table(header, list(map(pipeline_cells, data["rows"].values())))]
+
+
+def formats_section(data: Json) -> list[str]:
+    times, peaks = [], []
+    for row in data["rows"].values():
+        file = row["title"].removeprefix("sum of ")
+        ours = [row["contestants"][name] for name in ("gpubatch", "gpubatch, on the GPU")]
+        times.append([file, *map(median_cell, ours), peers_cell(row)])
+        peaks.append([file, *map(peaks_cell, ours)])
+    devices = ["`--devices cpu`", "`--devices 0`"]
+    return [
+        counts_text(data),
+        table(["file", *devices, "peer"], times),
+        table(["peak host MiB, at a tenth of the size and in full", *devices], peaks),
+    ]
+
+
+def budgets_section(budgets: Json) -> list[str]:
+    caption = (
+        "A {file_gib:g} GiB float32 file, with both budgets at {budget_mib} MiB. The smallest job "
+        "peaks at {smallest[host_mib]:.0f} MiB on the host "
+        "and {smallest[gpu_mib]:.0f} MiB on the GPU."
+    )
+    cells = ["{host_mib:.0f}", "{gpu_mib:.0f}", "{tenth_seconds:.3f}", "{seconds:.3f}"]
+    lines = [
+        [name, *(cell.format(**job) for cell in cells)] for name, job in budgets["jobs"].items()
+    ]
+    header = ["job", "host MiB", "GPU MiB", "seconds for a tenth", "seconds"]
+    return [caption.format(**budgets), table(header, lines)]
+
+
+def paragraphs(data: Json) -> list[str]:
+    """Each group of rows gets the tables that the manual has for it."""
+    heading = f"Version {data['machine']['versions']['gpubatch']}. {machine_text(data)}."
+    if "budgets" in data:
+        return [heading, *budgets_section(data["budgets"])]
+    parts = [heading + ("" if data["complete"] else " The run was cut short.")]
+    groups: dict[str, Json] = {}
+    for name, row in data["rows"].items():
+        groups.setdefault(row["group"], {})[name] = row
+    sections = {"pipelines": pipelines_section, "formats": formats_section}
+    for group, rows in groups.items():
+        parts += sections.get(group, targets_section)({**data, "rows": rows})
+    return [*parts, start_text(data)]
+
+
 @dataclass
 class Bar:
     peer: str
@@ -169,15 +265,13 @@ def main() -> None:
     options = parser.parse_args()
     try:
         data = json.loads(options.measurements.read_text())
-        cut = "" if data["complete"] else " The run was cut short."
-        parts = [f"{machine_text(data)}.{cut}", targets_table(data), times_table(data)]
-        print("\n\n".join([*parts, start_text(data)]))
+        print("\n\n".join(paragraphs(data)))
         if options.chart:
             options.chart.write_text(chart(data))
     except OSError as error:
         parser.error(str(error))
     except (ValueError, KeyError, TypeError) as error:
-        parser.error(f"{options.measurements} is not the JSON of `make bench`: {error!r}")
+        parser.error(f"{options.measurements} is not the JSON of a benchmark: {error!r}")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -23,10 +24,14 @@ from .model import PROGRAM, capture, run_command
 BUDGET_MIB = 256
 ROWS, COLUMNS = 2**20, 1024
 JOBS = {
-    "column statistics": {name: f"{name}(x, axis=0)" for name in ("mean", "std", "min", "max")},
+    "mean, std, min and max of 1,024 columns": {
+        name: f"{name}(x, axis=0)" for name in ("mean", "std", "min", "max")
+    },
     "exact median": {"middle": "median(x)"},
-    "spectrum": {"power": "mean(abs(rfft(x))**2, axis=0)"},
-    "nearest neighbours": {"nearest": "argtopk(reshape(x, (-1, 128)) @ known.T, 3)"},
+    "mean power spectrum of the rows": {"power": "mean(abs(rfft(x))**2, axis=0)"},
+    "3 nearest of 1,000 for each of 2^23 queries": {
+        "nearest": "argtopk(reshape(x, (-1, 128)) @ known.T, 3)"
+    },
 }
 KNOWN = {"generate": "normal", "shape": [1000, 128], "dtype": "float32", "seed": 1}
 
@@ -59,7 +64,9 @@ def command_for(folder, operations, data):
 
 
 def measure(folder):
-    uuid = capture([PROGRAM, "devices", "--json", "--devices", "0"])["gpus"][0]["uuid"]
+    """Prints the measurements as they come, and returns them."""
+    machine = capture([PROGRAM, "devices", "--json", "--devices", "0"])
+    uuid = machine["gpus"][0]["uuid"]
     for name, rows in {"large": ROWS, "small": ROWS // 10}.items():
         save_normal(folder / f"{name}.bin", rows * COLUMNS * 4)
     os.sync()
@@ -67,24 +74,46 @@ def measure(folder):
     capture(smallest)
     own = peaks_in_mib(smallest, uuid, repeats=5)
     print(f"CUDA's own: {own[0]:.0f} MiB on the host, {own[1]:.0f} MiB on the GPU")
-    within = True
+    jobs = {}
     for title, operations in JOBS.items():
         commands = [command_for(folder, operations, data) for data in ("small", "large")]
         small, large = map(median_seconds, commands)
         host, device = peaks_in_mib(commands[1], uuid, repeats=1) - own
-        within &= max(host, device) <= BUDGET_MIB and large <= 12 * small
+        jobs[title] = {
+            "host_mib": host,
+            "gpu_mib": device,
+            "tenth_seconds": small,
+            "seconds": large,
+        }
         print(
-            f"{title:<20}host {host:4.0f} MiB, GPU {device:4.0f} MiB; "
+            f"{title:<45}host {host:4.0f} MiB, GPU {device:4.0f} MiB; "
             f"{small:.3f} s and {large:.3f} s, {large / small:.1f} times as long"
         )
-    return within
+    budgets = {
+        "budget_mib": BUDGET_MIB,
+        "file_gib": ROWS * COLUMNS * 4 / 2**30,
+        "smallest": {"host_mib": own[0], "gpu_mib": own[1]},
+        "jobs": jobs,
+    }
+    return {"date": time.strftime("%Y-%m-%d"), "machine": machine, "budgets": budgets}
+
+
+def is_within(job):
+    peak = max(job["host_mib"], job["gpu_mib"])
+    return peak <= BUDGET_MIB and job["seconds"] <= 12 * job["tenth_seconds"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, help="for the data, 5 GiB; default a temporary one")
-    with tempfile.TemporaryDirectory(dir=parser.parse_args().folder) as folder:
-        sys.exit(0 if measure(Path(folder)) else "A budget or the growth limit was passed.")
+    parser.add_argument("--json", type=Path, help="write the measurements here")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
+        data = measure(Path(folder))
+    if options.json:
+        options.json.write_text(json.dumps(data))
+    if not all(map(is_within, data["budgets"]["jobs"].values())):
+        sys.exit("A budget or the growth limit was passed.")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import time
 
 from .model import HOST_MEMORY_MIB, Target
 from .sampling import new_entry
+from .workloads import GROUPS
 
 
 def summarise(entry):
@@ -58,6 +59,7 @@ class Results:
         self.targets[row.name] = row.workload.all_targets()
         self.data["rows"][row.name] = {
             "title": row.workload.title,
+            "group": next(group for group, names in GROUPS.items() if row.name in names),
             "scale": row.workload.scale,
             "first_scale": row.warm.scale,
             "contestants": {each.name: new_entry(each) for each in wanted},

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from bench import budgets
 from bench.data import save_normal
 from bench.model import Contestant, Site, faster
 from bench.results import judge, summarise
@@ -68,6 +69,42 @@ def test_every_target_row_runs(program, tmp_path):
     assert "NumPy in blocks" in "".join(
         ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()
     )
+
+
+def table_rows(text):
+    return [line[2:-2].split(" | ") for line in text.splitlines() if line.startswith("| ")]
+
+
+def test_formats_and_pipelines_get_their_own_tables(program, tmp_path):
+    arguments = ["small-files=100", "events", "--repeats", "1", "--peers", "numpy"]
+    result, saved = bench(program, tmp_path, *arguments)
+    assert result.returncode == 0, result.stdout + result.stderr
+    rows = table_rows(publish(tmp_path / "bench.json").stdout)
+    ours, _, peer = saved["rows"]["small-files"]["contestants"].values()
+    times, peaks = (row[1:] for row in rows if row[0] == "10 .npy files of 4 KiB")
+    assert float(times[0]) == pytest.approx(ours["samples"][0]["seconds"], rel=0.01)
+    assert times[1:] == ["absent", f"numpy {peer['samples'][0]['seconds']:#.3g}"]
+    assert peaks == [f"{ours['first']['host_mib']:.0f}, {ours['host_mib']:.0f}", "absent"]
+    [sample] = saved["rows"]["events"]["contestants"]["gpubatch"]["samples"]
+    assert rows[-1][2:4] == [f"{sample['host_mib']:.0f}", sample["record"]["bound_by"]]
+
+
+def test_the_table_of_budgets(tmp_path, monkeypatch):
+    """The GPU's figures are made up here: this follows them from the measurement to the table."""
+    machine = {"gpus": [{"uuid": "u", "name": "Card"}], "cpu": {"name": "Chip", "cores": 2}}
+    peaks = iter([(100, 500), (110, 520), (130, 540), (150, 560), (170, 800)])
+    monkeypatch.setattr(budgets, "capture", lambda _: machine | {"versions": {"gpubatch": "9"}})
+    monkeypatch.setattr(budgets, "save_normal", lambda *_: None)
+    monkeypatch.setattr(budgets, "peaks_in_mib", lambda *_, **__: np.array(next(peaks), float))
+    monkeypatch.setattr(
+        budgets, "median_seconds", lambda words: 2 if words[2].stem == "large" else 1
+    )
+    monkeypatch.setattr(sys, "argv", ["budgets", "--json", str(tmp_path / "budgets.json")])
+    with pytest.raises(SystemExit, match="A budget or the growth limit was passed"):
+        budgets.main()
+    text = publish(tmp_path / "budgets.json").stdout
+    assert "100 MiB on the host and 500 MiB on the GPU" in text
+    assert ["exact median", "30", "40", "1.000", "2.000"] in table_rows(text)
 
 
 def test_a_wrong_answer_gets_no_time(program, tmp_path):
