@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// One allocation per object, so that the address sanitizer sees each object's bounds.
+// Each object is an allocation of its own, so that the address sanitizer sees its bounds.
 struct arena_block {
     struct arena_block *next;
     max_align_t data[];

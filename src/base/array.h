@@ -1,5 +1,5 @@
-// Arrays that grow. An array is a plain pointer, which starts as NULL, and a count that its owner
-// keeps beside it.
+// These macros let an array grow. An array is a plain pointer, which starts as NULL, and a count
+// that its owner keeps beside it.
 //
 // The memory comes from `arena`, and new items are then zero. If `arena` is NULL it comes from the
 // heap, new items are not initialised, and the owner calls free(). Growing may move the items.

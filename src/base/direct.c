@@ -11,13 +11,15 @@
 
 // Direct reads start, end and land on multiples of this.
 #define BLOCK ((size_t)4096)
-// Smaller reads are better off with the cache's read-ahead.
+// Reads smaller than this gain more from the page cache's read-ahead.
 #define LEAST_READ ((size_t)256 << 10)
-// Any machine's cache holds this, so small files are spared the look at the limits.
+// Any machine's cache holds a file of this size, so for such files the memory limit is not looked
+// up.
 #define LEAST_FILE ((int64_t)64 << 20)
 
-// Cold, 15 threads read a virtual disk's ext4 at 1.6 GB/s directly and 1.3 GB/s through the cache.
-// A network file system relies on read-ahead to hide its latency, so only local ones count.
+// Tells whether direct reads are likely to be quicker. With a cold cache, 15 threads read a virtual
+// disk's ext4 at 1.6 GB/s directly and at 1.3 GB/s through the cache. A network file system relies
+// on read-ahead to hide its latency, so only local ones qualify.
 static bool is_quicker(int descriptor, int64_t bytes) {
     struct statfs system;
     return bytes > LEAST_FILE && bytes > system_usable_memory() &&
@@ -29,7 +31,7 @@ int direct_open(int descriptor, int64_t bytes) {
     const char *wish = getenv("GPUBATCH_DIRECT_IO");
     if (wish && wish[0] ? strcmp(wish, "0") == 0 : !is_quicker(descriptor, bytes))
         return -1;
-    // Not by its path, which may lead to another file by now.
+    // The file is not opened by its path, which may lead to another file by now.
     return open(label_format("/proc/self/fd/%d", descriptor).text, O_RDONLY | O_CLOEXEC | O_DIRECT);
 }
 
@@ -46,7 +48,8 @@ static size_t read_through(int descriptor, char *room, size_t room_size, char *d
     return useful;
 }
 
-// The whole blocks of the target serve as the room for nearly all, so no large buffer is needed.
+// Nearly all is read into the aligned blocks within `data` and then moved into place, so only the
+// last few blocks need a buffer.
 size_t direct_read(int descriptor, char *data, size_t size, int64_t offset) {
     if (size < LEAST_READ)
         return 0;

@@ -1,4 +1,4 @@
-// A hash table from keys, which are any bytes, to numbers or pointers.
+// A hash table maps keys, which are any bytes, to numbers or pointers.
 //
 // The table borrows its keys, so a key must stay in place and unchanged while it is in the table.
 // The table's own memory comes from the `arena` that every insertion names. If that is NULL it

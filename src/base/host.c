@@ -7,7 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-// Of /proc/PID/stat, as proc(5) numbers them, and the kernel's PF_EXITING and PF_SIGNALED.
+// These are fields of /proc/PID/stat, as proc(5) numbers them. ENDING_FLAGS is the kernel's
+// PF_EXITING and PF_SIGNALED.
 enum {
     NAME_FIELD = 2,
     FLAGS_FIELD = 9,

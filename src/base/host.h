@@ -1,4 +1,5 @@
-// This machine's name, for records and messages, and its other processes.
+// These functions tell this machine's name, for records and messages, and the state of its other
+// processes.
 #ifndef GPUBATCH_BASE_HOST_H
 #define GPUBATCH_BASE_HOST_H
 
@@ -6,9 +7,11 @@
 
 #include "base/label.h"
 
-struct label host_name(void); // "" if it has none
+// Returns "" if the machine has no name.
+struct label host_name(void);
 
-// Whether it has ended or has been killed. Freeing much memory keeps it in being for seconds.
+// Tells whether a process has ended, is exiting or has been killed. A killed process still exists
+// for seconds while the kernel frees a large memory.
 bool host_process_is_ending(pid_t process);
 
 #endif

@@ -1,15 +1,19 @@
-// Takes paths apart and joins them, as text. Nothing here asks the file system.
+// These functions take paths apart and join them, as text: none asks the file system. A result
+// lives in the arena or points into an argument.
 #ifndef GPUBATCH_BASE_PATH_H
 #define GPUBATCH_BASE_PATH_H
 
 #include "base/arena.h"
 
-// These return NULL when memory runs out.
-const char *path_folder(struct arena *arena, const char *path); // "." for a bare name
-// `path` itself if it is absolute or `folder` is ".".
+// Returns the folder that holds `path`: "." for a bare name. Returns NULL if memory runs out.
+const char *path_folder(struct arena *arena, const char *path);
+// Returns `path` within `folder`, which is `path` itself if that is absolute or `folder` is ".".
+// Returns NULL if memory runs out.
 const char *path_join(struct arena *arena, const char *folder, const char *path);
 
-const char *path_name(const char *path);      // after the last slash
-const char *path_extension(const char *path); // from the name's last dot, or ""
+// Returns the part after the last slash.
+const char *path_name(const char *path);
+// Returns the name from its last dot on, or "" if it has no extension.
+const char *path_extension(const char *path);
 
 #endif

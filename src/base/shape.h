@@ -1,4 +1,5 @@
-// Array shapes. Arrays are in C order; a row is one index of axis 0.
+// A shape is the lengths of an array's axes. Arrays are in C order, and a row is all that lies at
+// one index of axis 0.
 #ifndef GPUBATCH_BASE_SHAPE_H
 #define GPUBATCH_BASE_SHAPE_H
 
@@ -17,17 +18,19 @@ struct shape {
     int64_t lengths[MAX_DIMENSIONS];
 };
 
-// No length is negative, and those that are not zero multiply to MAX_ELEMENTS at most.
-// The functions below need such a shape.
+// Tells whether no length is negative, and those that are not zero multiply to MAX_ELEMENTS at
+// most. The functions below need such a shape.
 bool shape_within_limits(const struct shape *shape);
 
 int64_t shape_elements(const struct shape *shape);
-int64_t shape_rows(const struct shape *shape); // 1 for a scalar
+int64_t shape_rows(const struct shape *shape); // a scalar has one row
 int64_t shape_row_elements(const struct shape *shape);
 bool shape_equal(const struct shape *a, const struct shape *b);
 
-struct label shape_format(const struct shape *shape); // "(2, 3)", "(5,)", "()"
-struct label shape_format_position(const struct shape *shape, int64_t flat); // "[1, 2]"
+// Spells a shape as Python does: "(2, 3)", "(5,)" or "()".
+struct label shape_format(const struct shape *shape);
+// Spells the position of the element with a flat index: "[1, 2]".
+struct label shape_format_position(const struct shape *shape, int64_t flat);
 
 static inline int64_t min_int64(int64_t a, int64_t b) {
     return a < b ? a : b;
@@ -37,7 +40,7 @@ static inline int64_t max_int64(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-// For a count that is not negative and a positive divisor.
+// Divides and rounds up. The count must not be negative, and the divisor must be positive.
 static inline int64_t divide_up(int64_t count, int64_t divisor) {
     return count / divisor + (count % divisor != 0);
 }

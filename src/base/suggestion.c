@@ -11,7 +11,8 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-// Insertions, deletions, replacements and swaps of neighbours, ignoring case.
+// Counts the insertions, deletions, replacements and swaps of neighbours that turn `a` into `b`. A
+// difference of case alone costs nothing.
 static size_t edit_distance(const char *a, const char *b) {
     size_t rows = strnlen(a, LONGEST_COMPARED), columns = strnlen(b, LONGEST_COMPARED);
     size_t cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1];

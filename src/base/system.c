@@ -64,7 +64,7 @@ int64_t system_usable_memory(void) {
 }
 
 int64_t system_peak_resident_bytes(void) {
-    // Not getrusage: its peak includes that of the process that started this one.
+    // getrusage would not do: its peak includes that of the process that started this one.
     return 1024 * strtoll(read_field("/proc/self/status", "VmHWM").text, NULL, 10);
 }
 
@@ -75,7 +75,7 @@ void *system_allocate_pages(size_t bytes) {
     if (posix_memalign(&memory, bytes >= huge_page ? huge_page : page, rounded) != 0)
         return NULL;
     if (bytes >= huge_page)
-        madvise(memory, rounded, MADV_HUGEPAGE); // a hint: failure costs only time
+        madvise(memory, rounded, MADV_HUGEPAGE); // only a hint, so a failure is harmless
     return memory;
 }
 

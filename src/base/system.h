@@ -1,5 +1,4 @@
-// This module asks the operating system for the time, the processors and memory. The caller owns
-// the memory that it allocates.
+// These functions tell what the machine offers this process: its clock, processors and memory.
 #ifndef GPUBATCH_BASE_SYSTEM_H
 #define GPUBATCH_BASE_SYSTEM_H
 
@@ -14,6 +13,7 @@ struct label system_processor_name(void);
 // These two honour the limits that a container or scheduler had set when either was first called.
 int system_usable_cores(void);
 int64_t system_usable_memory(void);
+// Returns the most memory that this process has held so far.
 int64_t system_peak_resident_bytes(void);
 
 // Allocates whole pages, and huge ones where possible, which pin eight times faster. Returns NULL

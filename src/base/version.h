@@ -1,4 +1,4 @@
-// The program's version. `make dist` reads it from here too.
+// This is the program's version. `make dist` reads it from here too.
 #ifndef GPUBATCH_BASE_VERSION_H
 #define GPUBATCH_BASE_VERSION_H
 

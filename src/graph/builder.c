@@ -42,7 +42,8 @@ void *builder_allocate(struct builder *builder, size_t count, size_t size) {
     return memory;
 }
 
-// All that tells one node from another, without padding, so that it can be hashed and compared.
+// An identity is all that tells one node from another. It has no padding, so its bytes can be
+// hashed and compared.
 struct identity {
     uint64_t words[6 + MAX_DIMENSIONS + ROUTINE_SIZES + MAX_NODE_INPUTS];
     size_t count;
@@ -119,7 +120,7 @@ bool builder_check_shape(struct builder *builder, const struct shape *shape) {
     return !builder_failed(builder);
 }
 
-// A node, followed by the words of its identity, which are its key in the builder's table.
+// A node is stored with the words of its identity, which are its key in the builder's table.
 struct stored_node {
     struct node node;
     uint64_t key[];

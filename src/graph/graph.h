@@ -1,5 +1,8 @@
-// The typed graph: what a job computes. Nodes are immutable, equal ones are shared, and every cast
-// and broadcast is explicit, so nothing after this layer knows NumPy's rules.
+// The graph says what a job computes: each node is an array with a type and a shape. Nodes are
+// immutable, equal ones are shared, and every cast and broadcast is explicit, so the planner and
+// the devices need not know NumPy's rules.
+//
+// graph/builder.h makes the nodes, and its arena owns them.
 #ifndef GPUBATCH_GRAPH_GRAPH_H
 #define GPUBATCH_GRAPH_GRAPH_H
 
@@ -14,44 +17,46 @@
 
 #define MAX_NODE_INPUTS MAX_ROUTINE_INPUTS
 
-// A guard's cause, and that of a reduction which fails.
+// This is the cause in the message of a guard or a reduction whose integer sum overflows.
 #define SUM_OVERFLOW "an integer sum that does not fit 64 bits"
 
 enum node_kind {
     NODE_CONSTANT,  // one value, at every position of any shape
     NODE_VALUES,    // elements written in the job
-    NODE_SOURCE,    // elements of a file, as stored
+    NODE_SOURCE,    // elements of a file, in the type in which they are stored
     NODE_GENERATOR, // a function of the flat index
     NODE_SCALAR,    // a scalar function of inputs that have the node's shape
     NODE_CAST,      // input 0 in another type
-    NODE_GUARD,     // input 0; the run is invalid if bool input 1, of its shape, is true anywhere
-    NODE_RESHAPE,   // input 0's elements, in their order
-    NODE_VIEW, // input 0's elements, picked by strides: broadcasts, slices, transposes, windows
-    NODE_REDUCTION, // over leading axes; the builder makes a routine of any other
-    NODE_ROUTINE,
+    NODE_GUARD,     // input 0; the run is invalid if the bool input 1 is true anywhere
+    NODE_RESHAPE,   // input 0's elements, in their order, with another shape
+    NODE_VIEW,      // input 0's elements, picked by strides, as for a slice or a broadcast
+    NODE_REDUCTION, // a reduction over leading axes; any other becomes a routine
+    NODE_ROUTINE,   // computed by kernels of its own; see kernels/routine.h
 };
 
 struct constant {
     union element value;
-    bool from_param; // it may differ in the next run, so kernels take it as an argument
+    bool from_param; // the value may differ in the next run, so kernels take it as an argument
 };
 
-// Element [i, j, ...] is the input's flat element offset + i * strides[0] + j * strides[1] + ...
+// A view's element [i, j, ...] is the input's element with the flat index
+// offset + i * strides[0] + j * strides[1] + ...
 struct view {
     int64_t offset;
     int64_t strides[MAX_DIMENSIONS];
 };
 
-// A view in its fewest axes: element i is the input's flat element
-// offset + sum(position of i in `lengths` * strides).
+// An access is a view in its fewest axes. To find element i, take i as a position in an array of
+// these `lengths`; the input's flat index is then offset + sum(position * strides).
 struct access {
     int rank;
     int64_t offset, lengths[MAX_DIMENSIONS], strides[MAX_DIMENSIONS];
 };
 
-// Input 0's elements, taken as an array (outer, reduced, inner), reduced over the middle axis.
-// MEAN, VAR and STD may have a bool input 1 of the same shape: the count is then the number of its
-// true elements, and input 0 is zero where it is false.
+// A reduction takes input 0 as an array (outer, reduced, inner), and reduces the middle axis.
+//
+// MEAN, VAR and STD may have a bool input 1 of the same shape, the mask. The count is then the
+// number of its true elements, and input 0 is zero where it is false.
 struct reduction {
     enum reduction_kind kind;
     int64_t outer, reduced, inner;
@@ -65,7 +70,7 @@ struct node {
     struct shape shape;
     int input_count;
     const struct node *inputs[MAX_NODE_INPUTS];
-    // The step and the place that first needed it, for messages.
+    // Messages name the job's step, and the place in it, that first needed the node.
     const char *step;
     struct place place;
     union {
@@ -74,14 +79,15 @@ struct node {
         const struct source *source;
         struct generator generator;
         enum scalar_op scalar;
-        const char *guard_cause; // "a negative integer power"; advice may follow a semicolon
+        // What went wrong, such as "a negative integer power". Advice may follow a semicolon.
+        const char *guard_cause;
         struct view view;
         struct reduction reduction;
         const struct routine *routine;
     };
 };
 
-// Of a NODE_VIEW.
+// Returns the access of a NODE_VIEW.
 struct access view_access(const struct node *node);
 
 struct graph {

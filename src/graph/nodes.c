@@ -1,4 +1,4 @@
-// The constructors of the nodes that make or compute elements.
+// These are the constructors of the nodes that make or compute elements.
 #include "graph/builder.h"
 
 #include "kernels/reduce/rows.h"
@@ -103,7 +103,8 @@ static bool is_storage(enum dtype dtype) {
 }
 
 const struct node *graph_cast(struct builder *builder, const struct node *input, enum dtype dtype) {
-    // The storage types convert only from and to the two real floats.
+    // float16 and bfloat16 convert only from and to float32 and float64, so other casts take two
+    // steps.
     if (input && input->dtype != dtype) {
         if (is_storage(input->dtype))
             input = cast_directly(builder, input, DTYPE_FLOAT32);
@@ -167,7 +168,8 @@ const struct node *graph_routine(struct builder *builder, const struct routine *
     return builder_intern(builder, &draft);
 }
 
-// Each row of the input gives a row of the result, so this streams.
+// Makes a reduction that keeps axis 0. Each row of the input gives a row of the result, so it can
+// stream.
 static const struct node *build_row_reduction(struct builder *builder, const struct node *input,
                                               const struct node *mask, const struct shape *shape,
                                               struct reduction reduction) {
@@ -196,8 +198,8 @@ static const struct node *build_row_reduction(struct builder *builder, const str
                        SUM_OVERFLOW);
 }
 
-// A few frames of many pixels take less memory held whole than an exact state for each pixel, of
-// which a run keeps several copies.
+// Tells whether the input takes less memory held whole than an exact state for each result would,
+// of which a run keeps several copies. That is so for a few frames of many pixels.
 static bool is_wide_and_short(const struct node *input, struct reduction reduction) {
     struct accumulator cell = accumulator_for(reduction.kind, input->dtype, 1);
     return reduction.inner >= 1 << 16 && reduction.reduced > 0 &&

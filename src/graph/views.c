@@ -1,4 +1,4 @@
-// The constructors of the nodes that only rearrange elements.
+// These are the constructors of the nodes that only rearrange elements.
 #include "graph/builder.h"
 
 #include <stdlib.h>
@@ -38,13 +38,13 @@ const struct node *graph_reshape(struct builder *builder, const struct node *inp
     return builder_intern(builder, &draft);
 }
 
-// A view with its shape.
 struct shaped_view {
     struct shape shape;
     struct view view;
 };
 
-// The same elements in the fewest axes: an axis that continues the next one is merged with it.
+// Returns a view of the same elements in the fewest axes. An axis that continues the next one is
+// merged with it.
 static struct shaped_view merge_axes(const struct node *node) {
     struct shaped_view merged = {.view.offset = node->view.offset};
     for (int axis = 0; axis < node->shape.rank; axis++) {
@@ -62,9 +62,9 @@ static struct shaped_view merge_axes(const struct node *node) {
     return merged;
 }
 
-// Rewrites `view`, of the view `inner`, as a view of inner's input. That is possible if each of
-// inner's indices is linear in the new ones: if no step carries from one of inner's axes to
-// another.
+// Rewrites `view`, which looks at the view `inner`, so that it looks at inner's input instead.
+// Returns false if that is impossible. It is possible if each of inner's indices is linear in the
+// new ones, that is, if no step carries over from one of inner's axes to another.
 static bool compose(const struct node *inner, const struct shape *shape, struct view *view) {
     struct shaped_view under = merge_axes(inner);
     struct view composed = {.offset = under.view.offset};
@@ -126,7 +126,7 @@ const struct node *graph_view(struct builder *builder, const struct node *input,
     return builder_intern(builder, &draft);
 }
 
-// The length of the axis that is `from_end` before the last; missing axes count as 1.
+// Returns the length of the axis that is `from_end` before the last. A missing axis counts as 1.
 static int64_t trailing_length(const struct shape *shape, int from_end) {
     return from_end < shape->rank ? shape->lengths[shape->rank - 1 - from_end] : 1;
 }
@@ -174,7 +174,7 @@ const struct node *graph_transpose(struct builder *builder, const struct node *i
     return graph_view(builder, input, &shape, view);
 }
 
-// Without axes of length 1, and with neighbouring axes merged where they are contiguous.
+// Axes of length 1 are dropped, and neighbouring axes are merged where they are contiguous.
 struct access view_access(const struct node *node) {
     const struct shape *shape = &node->shape;
     const struct view *view = &node->view;

@@ -2,7 +2,7 @@
 
 #include "job/schema/loader.h"
 
-// The job takes over the sweep's memory.
+// Opens the sweep's first point. The job takes over the sweep's memory.
 static enum status open_first_point(struct job *job, struct sweep *sweep, struct error *error) {
     enum status status = sweep_open_point(sweep, 0, job, error);
     job->parsed = sweep->arena;

@@ -1,4 +1,4 @@
-// How much of a run is checked, as a job or the command line spells it.
+// Parses how much of a run is to be checked, as a job or the command line spells it.
 #include <stdlib.h>
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "base/label.h"
 #include "base/text.h"
 
-// Long enough for a node that has every second core.
+// A line is long enough to list the cores of a node that has every second one.
 struct line {
     char text[4096];
 };
@@ -21,7 +21,7 @@ static struct line first_line(struct label path) {
     return line;
 }
 
-// As in "0-15,32-47".
+// Adds the cores of a list such as "0-15,32-47" to `cores`.
 static void parse_cores(const char *list, cpu_set_t *cores) {
     for (char *rest = NULL; *list >= '0' && *list <= '9'; list = rest + (*rest == ',')) {
         unsigned long core = strtoul(list, &rest, 10);

@@ -1,5 +1,6 @@
-// Which cores lie near a PCI device, on a machine with several NUMA nodes. Linux gives a page to
-// the node of the thread that first touches it, so binding a thread places its new memory too.
+// These functions find the cores that lie near a PCI device, on a machine with several NUMA nodes.
+// Linux gives a page to the node of the thread that first touches it, so binding a thread places
+// its new memory too.
 #ifndef GPUBATCH_BASE_THREADS_NUMA_H
 #define GPUBATCH_BASE_THREADS_NUMA_H
 
@@ -10,14 +11,14 @@
 
 struct numa_node {
     int id;
-    cpu_set_t cores; // none if the node is not known
+    cpu_set_t cores; // empty if the node is not known
 };
 
-// `address` is as sysfs writes it: "0000:3b:00.0".
+// Returns the node of a PCI device. `address` is spelt as in sysfs: "0000:3b:00.0".
 struct numa_node numa_node_of(const char *address);
 
-// Those of the `allowed` cores that are the node's. False if they are none or all, so that there
-// is nothing to gain by binding a thread to them.
+// Sets `near` to those of the `allowed` cores that belong to the node. Returns false if that is
+// none or all of them, since binding a thread would then gain nothing.
 bool numa_near_cores(const struct numa_node *node, const cpu_set_t *allowed, cpu_set_t *near);
 
 #endif

@@ -1,4 +1,4 @@
-// The program's OpenMP region.
+// This is the program's one OpenMP loop, wrapped so that the thread sanitizer understands it.
 #ifndef GPUBATCH_BASE_THREADS_PARALLEL_H
 #define GPUBATCH_BASE_THREADS_PARALLEL_H
 

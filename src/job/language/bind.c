@@ -19,8 +19,8 @@ static struct value read_default(struct builder *builder, const char *text) {
     return value_from_integer(strtoll(text, NULL, 10));
 }
 
-// Gives the call its parameters' names and defaults; a required one is left VALUE_FAILED. Returns
-// how many may be given by position.
+// Gives the call the names and defaults of its parameters. A required one is left as VALUE_FAILED.
+// Returns how many may be given by position.
 static int read_signature(struct call *call) {
     struct builder *builder = call->builder;
     int positional = MAX_PARAMETERS;

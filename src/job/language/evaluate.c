@@ -8,7 +8,7 @@
 #include "job/language/user_kernels.h"
 #include "job/ops/ops.h"
 
-// Functions of Python and NumPy that have another spelling here.
+// These functions of Python and NumPy are absent, so the error says how to write them here.
 static const struct {
     const char *name, *spelling;
 } other_spellings[] = {
@@ -76,7 +76,8 @@ static struct value evaluate_name(struct builder *builder, const struct scope *s
     struct suggestion suggestion = {.wrong = name};
     scope->offer_names(scope->context, &suggestion);
     operation_offer_names(FORM_CONSTANT, &suggestion);
-    // Short words are near too many names: offer these only for a slip of case or one letter.
+    // Short words are near too many names, so these are offered only for a slip of case or of one
+    // letter.
     struct suggestion word = {.wrong = name};
     suggestion_offer(&word, "True");
     suggestion_offer(&word, "False");
@@ -163,7 +164,8 @@ bool expression_is_compound(const struct expression *expression) {
     return !is_subscript(last) && last->operation->form != FORM_ATTRIBUTE;
 }
 
-// NumPy's histogram gives a pair, so its users write [0] for the counts and [1] for the edges.
+// Warns of histogram(...)[0] and [1]. NumPy's histogram gives a pair, so its users write those for
+// the counts and the edges.
 static void warn_of_histogram_pair(struct builder *builder, const struct user_kernels *kernels,
                                    const struct syntax_instruction next[], size_t count) {
     if (count < 4 || next[0].kind != SYNTAX_CALL || strcmp(next[0].name, "histogram") != 0 ||

@@ -18,7 +18,8 @@ static const struct {
     {"...", {.kind = VALUE_ELLIPSIS}},
 };
 
-// Longer ones first. Those with advice are habits from other languages.
+// Longer symbols come first. Those with advice are habits from other languages, and are errors
+// here.
 static const struct {
     const char *text, *advice;
 } symbols[] = {
@@ -91,7 +92,8 @@ static int number_base(const char *text) {
     return letter == 'x' ? 16 : letter == 'o' ? 8 : letter == 'b' ? 2 : 10;
 }
 
-// Takes letters too, so that `2x` is one bad number and not a number and a name.
+// Returns the length of a number. Letters count too, so that `2x` is one bad number and not a
+// number and a name.
 static size_t number_length(const char *text, int base) {
     size_t length = 1;
     while (is_name_character(text[length]) || text[length] == '.' ||
@@ -101,7 +103,8 @@ static size_t number_length(const char *text, int base) {
     return length;
 }
 
-// Drops the underscores that Python allows: one before a digit, after a digit or a base's prefix.
+// Drops the underscores that Python allows: a single one that precedes a digit, and follows a digit
+// or a base's prefix.
 static void drop_underscores(char *text, int base) {
     char *kept = text;
     bool allowed = base != 10;
@@ -113,6 +116,7 @@ static void drop_underscores(char *text, int base) {
     *kept = '\0';
 }
 
+// This and read_float return NULL, or what is wrong with the number.
 static const char *read_integer(const char *digits, int base, struct value *value) {
     if (!*digits)
         return "is not a number";

@@ -1,4 +1,4 @@
-// Python's expression grammar, by recursive descent. After a failure the lexer gives only
+// Parses Python's expression grammar by recursive descent. After a failure the lexer gives only
 // TOKEN_END, so the descent unwinds by itself and no function here returns a status.
 #include <string.h>
 
@@ -10,7 +10,8 @@
 struct parser {
     struct lexer lexer;
     struct token token;
-    // Brackets nest, and so do the operators that group to the right; each kind up to the limit.
+    // Brackets nest, and so do the operators that group to the right. The limit applies to each
+    // kind by itself.
     int bracket_depth, operator_depth;
     struct syntax_instruction *instructions;
     struct name_use *names;
@@ -47,7 +48,7 @@ static const struct {
     {"%", PRECEDENCE_PRODUCT},     {"@", PRECEDENCE_PRODUCT},     {"**", PRECEDENCE_POWER},
 };
 
-// What to write instead of a token that has no place where it stands.
+// The advice says what to write instead of a token that stands where it cannot.
 static const struct {
     const char *token, *advice;
 } token_advice[] = {
@@ -160,7 +161,7 @@ static void fail_attribute(struct parser *parser, const struct token *owner,
             suggestion_hint(&suggestion).text);
 }
 
-// After the dot. `owner` is the first token of what stands before it.
+// Parses what follows a dot. `owner` is the first token of what stands before it.
 static void parse_attribute(struct parser *parser, const struct token *owner) {
     if (parser->token.kind != TOKEN_NAME) {
         fail_expecting(parser, "a name after '.'");
@@ -192,7 +193,7 @@ struct items {
     bool has_comma;
 };
 
-// From an opening bracket to its closing one.
+// Parses a comma-separated list, from its opening bracket to its closing one.
 static struct items parse_items(struct parser *parser, void (*parse_item)(struct parser *)) {
     const char *closing = at(parser, "(") ? ")" : "]";
     struct token opening = take(parser);
@@ -272,7 +273,7 @@ static void parse_atom(struct parser *parser) {
     }
 }
 
-// Whether the last instruction makes a tuple in parentheses, and not a list.
+// Tells whether the last instruction makes a tuple in parentheses, and not a list.
 static bool ends_with_tuple(const struct parser *parser) {
     return !failed(parser) && parser->instruction_count == parser->tuple_end;
 }
@@ -300,7 +301,7 @@ static void parse_primary(struct parser *parser) {
     }
 }
 
-// An operator that groups to the right, and the operand after it.
+// Parses an operator that groups to the right, and the operand after it.
 static void parse_rightward(struct parser *parser, enum operation_form form,
                             enum precedence lowest) {
     struct token symbol = take(parser);
@@ -324,7 +325,7 @@ static void parse_comparisons(struct parser *parser) {
         emit_plain(parser, SYNTAX_CHAIN, 2, chain_place);
 }
 
-// An operand, and the operators after it that bind at least as tightly as `lowest`.
+// Parses an operand, and the operators after it that bind at least as tightly as `lowest`.
 static void parse_operators(struct parser *parser, enum precedence lowest) {
     if (failed(parser))
         return;

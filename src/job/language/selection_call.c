@@ -9,7 +9,8 @@ static bool is_elementwise(const struct operation *operation) {
     return operation->group->is_elementwise && operation->build != op_boolean;
 }
 
-// Whether broadcasting lines `other` up with the selection whatever its length turns out to be.
+// Fails unless broadcasting lines `other` up with the selection, whatever its length turns out to
+// be.
 static bool check_partner(struct call *call, struct value selection, struct value other) {
     int rank = selection_shape(selection).rank;
     struct shape shape = selection_shape(other);
@@ -26,7 +27,8 @@ static bool check_partner(struct call *call, struct value selection, struct valu
     return !advice;
 }
 
-// A guard that the call itself has put on its result must not see what is left out.
+// If the call has put a guard on its result, makes that guard ignore the elements that are left
+// out.
 static const struct node *mask_guard(struct call *call, const struct node *result,
                                      const struct node *mask) {
     if (result->kind != NODE_GUARD)

@@ -1,20 +1,22 @@
-// A parsed expression: instructions for a stack machine, operands first. Unlike a tree, a list
-// needs no recursion to evaluate, however long a chain such as a + b + c + ... is.
+// A parsed expression is a list of instructions for a stack machine, operands first. Unlike a tree,
+// a list needs no recursion to evaluate, however long a chain such as a + b + c + ... is. The
+// parser writes it, and evaluate.c reads it.
 #ifndef GPUBATCH_JOB_LANGUAGE_SYNTAX_H
 #define GPUBATCH_JOB_LANGUAGE_SYNTAX_H
 
 #include "job/language/value.h"
 #include "job/ops/operations.h"
 
-// Each replaces the top `count` values of the stack with one, unless it says otherwise.
+// An instruction replaces the top `count` values of the stack with one, unless its comment says
+// otherwise.
 enum syntax_kind {
     SYNTAX_LITERAL,
     SYNTAX_NAME,
-    SYNTAX_KEYWORD,  // gives the top value a name, as an argument
-    SYNTAX_CALL,     // of the function `name`
-    SYNTAX_OPERATOR, // or attribute
-    SYNTAX_LINK,     // the first `<` of a < b < c: leaves its result, then b again
-    SYNTAX_CHAIN,    // joins the results of two links
+    SYNTAX_KEYWORD,  // marks the top value as the keyword argument `name`
+    SYNTAX_CALL,     // calls the function `name`
+    SYNTAX_OPERATOR, // applies an operator, or reads an attribute
+    SYNTAX_LINK,     // applies the first `<` of a < b < c; leaves its result, then b again
+    SYNTAX_CHAIN,    // joins the results of two such comparisons with `&`
     SYNTAX_TUPLE,
     SYNTAX_SLICE,
 };

@@ -50,7 +50,8 @@ static enum dtype promote_weak(enum dtype dtype, enum value_kind weak) {
 }
 
 enum dtype typing_common_dtype(const struct value values[], int count) {
-    // Highest kinds first: int16 and uint16 each fit float32, though their common int32 does not.
+    // The highest kinds go first, since the order matters: int16 and uint16 each fit float32, but
+    // their common type int32 does not.
     enum dtype dtype = DTYPE_BOOL;
     for (int kind = KIND_COMPLEX; kind > KIND_BOOL; kind--)
         for (int i = 0; i < count; i++)

@@ -15,7 +15,7 @@ void user_kernels_offer(const struct user_kernels *kernels, struct suggestion *s
         suggestion_offer(suggestion, kernels->kernels[i].name);
 }
 
-// A call, while its arguments are read.
+// A draft is a call whose arguments are still being read.
 struct draft {
     struct user_function function;
     struct user_call call;
@@ -96,7 +96,7 @@ static enum status read_arguments(struct builder *builder, struct draft *draft,
     return STATUS_OK;
 }
 
-// The position of `key` in the index. A new key gets `count`.
+// Finds the position of `key` in the index. A new key is added with the position `count`.
 static enum status find_or_add(struct builder *builder, struct hash_table *index,
                                const struct text *key, size_t count, size_t *position) {
     if (key->failed)
@@ -129,7 +129,7 @@ static enum status share_function(struct builder *builder, struct user_kernels *
     return STATUS_OK;
 }
 
-// `key` is the function's.
+// Finds or adds the call. `key` comes in as its function's key, and gets the numbers appended.
 static enum status share_call(struct builder *builder, struct user_kernels *kernels,
                               struct draft *draft, struct text *key) {
     for (int i = 0; i < draft->function.argument_count; i++)

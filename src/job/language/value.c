@@ -175,7 +175,7 @@ bool value_to_int64(struct builder *builder, struct value value, const char *wha
     return !builder_failed(builder);
 }
 
-// The numbers of nested lists, in C order.
+// The leaves are the numbers of nested lists, in C order.
 struct leaves {
     struct shape shape;
     struct value *values;

@@ -1,4 +1,4 @@
-// argwhere(mask): a selection from the positions of all elements.
+// Builds argwhere(mask), as a selection from the positions of all elements.
 #include "job/language/selection.h"
 #include "job/ops/ops.h"
 #include "kernels/selection/positions.h"
@@ -10,7 +10,7 @@ struct value op_argwhere(struct call *call) {
         return value_from_node(NULL);
     struct routine routine = positions_routine(&mask->shape);
     int rank = mask->shape.rank;
-    // The positions need an axis of their own.
+    // The positions need one more axis, so a mask with the most axes allowed is flattened.
     if (rank == MAX_DIMENSIONS)
         mask = graph_reshape(builder, mask, &(struct shape){1, {routine.rows}});
     if (!mask)

@@ -1,4 +1,4 @@
-// Named constants, casts and ranges.
+// Builds the named constants, the casts and arange.
 #include <math.h>
 
 #include "job/language/typing.h"
@@ -64,7 +64,7 @@ static bool is_literal(struct value value, double number) {
 
 struct range {
     struct value start, stop, step;
-    enum dtype dtype; // of their arithmetic: int64 or float64
+    enum dtype dtype; // the type that they are computed in: int64 or float64
 };
 
 static struct value combine(struct builder *builder, enum scalar_op op, enum dtype dtype,
@@ -72,7 +72,7 @@ static struct value combine(struct builder *builder, enum scalar_op op, enum dty
     return operands_apply(builder, op, dtype, (struct value[]){a, b});
 }
 
-// ceil((stop - start) / step), and at least 0.
+// Returns ceil((stop - start) / step), or 0 if that is negative.
 static int64_t range_length(struct call *call, const struct range *range) {
     struct builder *builder = call->builder;
     struct value span = combine(builder, SCALAR_SUBTRACT, range->dtype, range->start, range->stop);
@@ -89,7 +89,7 @@ static int64_t range_length(struct call *call, const struct range *range) {
     return length > 0 ? (int64_t)length + ((double)(int64_t)length < length) : 0;
 }
 
-// Whether rounding makes first + (second - first) miss `second`.
+// Tells whether rounding makes first + (second - first) differ from `second`.
 static bool step_misses(struct builder *builder, const struct node *first,
                         const struct node *second) {
     if (builder_failed(builder) || dtype_is_integer(first->dtype))
@@ -100,7 +100,8 @@ static bool step_misses(struct builder *builder, const struct node *first,
     return combine(builder, SCALAR_ADD, first->dtype, a, step).real != b.real;
 }
 
-// As NumPy fills it: the first two elements are rounded to the type, and their difference repeats.
+// Builds a range as NumPy fills it: the first two elements are rounded to the type, and their
+// difference is the step.
 static const struct node *build_range(struct builder *builder, const struct range *range,
                                       int64_t length, enum dtype dtype) {
     struct shape shape = {.rank = 1, .lengths = {length}};

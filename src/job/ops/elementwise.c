@@ -1,4 +1,5 @@
-// Arithmetic and the elementary functions: which type each computes in.
+// Builds arithmetic and the elementary functions. Most of the work is to choose the type that each
+// computes in.
 #include "job/language/typing.h"
 #include "job/ops/operands.h"
 #include "job/ops/ops.h"
@@ -34,7 +35,8 @@ static struct value apply_row(struct call *call, const struct operands *operands
     return operands_apply(call->builder, row_op(call), dtype, operands->values);
 }
 
-// Where bools count as numbers: NumPy takes them as int8, and Python as integers.
+// Returns the type for an operation in which bools count as numbers. NumPy takes them as int8, and
+// Python as integers.
 static enum dtype counting_dtype(const struct operands *operands) {
     return operands->dtype == DTYPE_BOOL ? DTYPE_INT8 : operands->dtype;
 }
@@ -68,7 +70,7 @@ struct value op_add(struct call *call) {
     struct value a = call->arguments[0].value, b = call->arguments[1].value;
     if (a.kind != VALUE_TUPLE || b.kind != VALUE_TUPLE)
         return op_arithmetic(call);
-    // Tuples join, for shapes such as x.shape[:-1] + (2, 8).
+    // `+` joins two tuples, for shapes such as x.shape[:-1] + (2, 8).
     if (a.count + b.count > MAX_DIMENSIONS)
         return value_fail(call->builder, "joined tuples are past the limit of %d dimensions",
                           MAX_DIMENSIONS);
@@ -87,7 +89,8 @@ struct value op_float_function(struct call *call) {
     return apply_row(call, &operands, typing_common_inexact_dtype(operands.values, operands.count));
 }
 
-// What a function gives for a type that it has no work to do on.
+// Returns a function's result for a type on which it has no work to do, such as isnan of an
+// integer.
 static struct value trivial_result(struct call *call, const struct operands *operands) {
     enum scalar_op op = row_op(call);
     if (op != SCALAR_ISNAN && op != SCALAR_ISFINITE && op != SCALAR_IMAG) {
@@ -141,7 +144,7 @@ struct value op_square(struct call *call) {
                           (struct value[]){x, x});
 }
 
-// Whether the exponent is one real number, known before the run.
+// Tells whether the exponent is one real number that is known before the run, and reads it.
 static bool constant_exponent(struct value exponent, double *number) {
     if (exponent.kind == VALUE_ARRAY && exponent.node->kind == NODE_CONSTANT)
         exponent = value_from_element(exponent.node->dtype, exponent.node->constant.value, false);
@@ -151,7 +154,9 @@ static bool constant_exponent(struct value exponent, double *number) {
     return true;
 }
 
-// Python's 10 ** -3. A reciprocal is correctly rounded as long as the power is exact in a double.
+// Computes a weak integer to a negative power, such as Python's 10 ** -3. The result is correctly
+// rounded as long as the positive power is exact in a double, since it is then that power's
+// reciprocal.
 static struct value weak_negative_power(struct builder *builder, struct value base,
                                         struct value exponent) {
     struct value rough =
@@ -217,8 +222,8 @@ struct value op_power(struct call *call) {
         graph_guard(builder, power.node, negative.node, "a negative integer power"));
 }
 
-// The bound that is argument `index` or, by its newer keyword, argument `index + 2`. `side` is -1
-// for the lower. Returns false if there is none.
+// Reads a bound of clip, which is argument `index` or, under its newer keyword, argument `index +
+// 2`. `side` is -1 for the lower bound and 1 for the upper. Returns false if there is no bound.
 static bool read_bound(struct call *call, struct value x, int index, int side,
                        struct value *bound) {
     const struct argument *older = &call->arguments[index], *newer = &call->arguments[index + 2];

@@ -1,5 +1,5 @@
-// fft, ifft, rfft and irfft, composed from the routines of kernels/fourier/. Tables are nodes too,
-// so each is computed once, and shared by the transforms of its length.
+// Builds fft, ifft, rfft and irfft from the routines of kernels/fourier/. Tables of constants are
+// nodes too, so each is computed once and shared by the transforms of its length.
 #include <inttypes.h>
 
 #include "job/ops/ops.h"
@@ -19,7 +19,8 @@ static const struct node *build_table(const struct transformer *transformer, enu
                          0);
 }
 
-// Either weights may be NULL.
+// Builds a transform whose length has only small prime factors. Either array of weights may be
+// NULL.
 static const struct node *build_stages(const struct transformer *transformer,
                                        struct fourier_transform transform, const struct node *x,
                                        const struct node *input_weights,
@@ -59,7 +60,8 @@ static struct fourier_transform complex_transform(const struct transformer *tran
                                       .result = transformer->complex_type};
 }
 
-// The least power of two, or three times one, that holds a convolution of two rows of this length.
+// Returns the least power of two, or three times one, that holds a convolution of two rows of this
+// length.
 static int64_t convolution_length(int64_t length) {
     int64_t needed = 2 * length - 1, power = 4;
     while (power < needed)
@@ -67,7 +69,8 @@ static int64_t convolution_length(int64_t length) {
     return power / 4 * 3 >= needed ? power / 4 * 3 : power;
 }
 
-// Bluestein's algorithm: weigh by a chirp, convolve with its conjugate, and weigh again.
+// Builds a transform of any length by Bluestein's algorithm: multiply by a chirp, convolve with the
+// chirp's conjugate, and multiply by the chirp again.
 static const struct node *build_by_convolution(const struct transformer *transformer,
                                                struct fourier_transform whole,
                                                const struct node *x) {
@@ -85,8 +88,9 @@ static const struct node *build_by_convolution(const struct transformer *transfo
     there.flags |= FOURIER_SWAP_OUTPUT;
     const struct node *spectrum = build_stages(transformer, there, x, chirp, filter);
 
-    // The convolution comes out swapped, and there a conjugate weight acts as a plain one. A
-    // forward transform then swaps it back, while an inverse one wants it swapped.
+    // The convolution comes out with its real and imaginary parts swapped, where a conjugate weight
+    // acts as a plain one. A forward transform then swaps the parts back, while an inverse one
+    // needs them swapped.
     struct fourier_transform back = whole;
     back.length = padded;
     back.given = 2 * padded;
@@ -94,7 +98,8 @@ static const struct node *build_by_convolution(const struct transformer *transfo
     return build_stages(transformer, back, spectrum, NULL, chirp);
 }
 
-// A real `x` is read as pairs of parts.
+// Builds a transform by the method that suits its length. A real `x` is read as pairs of real and
+// imaginary parts.
 static const struct node *build_transform(const struct transformer *transformer,
                                           struct fourier_transform transform,
                                           const struct node *x) {

@@ -1,4 +1,4 @@
-// histogram and bincount.
+// Builds histogram and bincount.
 #include <inttypes.h>
 #include <math.h>
 
@@ -23,7 +23,8 @@ static enum dtype float_holding(enum dtype dtype) {
     return dtype == DTYPE_FLOAT32 ? DTYPE_FLOAT32 : DTYPE_FLOAT64;
 }
 
-// NULL without weights. Those of a selection must be selected by the same mask.
+// Reads the weights, or returns NULL if there are none. If the argument `data` is a selection, the
+// weights must be selected by the same mask.
 static const struct node *read_weights(struct call *call, const char *data) {
     if (!call_has(call, "weights"))
         return NULL;
@@ -35,7 +36,8 @@ static const struct node *read_weights(struct call *call, const char *data) {
     return weights;
 }
 
-// `weights` and `edges` may be NULL. The tally's types are filled in here, but for the total.
+// Builds the routine that counts or weighs the elements by bin. `weights` and `edges` may be NULL.
+// The caller sets the type of the totals, and the other types are set here.
 static const struct node *build_tally(struct builder *builder, struct tally tally,
                                       const struct shape *shape, const struct node *elements,
                                       const struct node *weights, const struct node *edges) {
@@ -53,10 +55,11 @@ static const struct node *build_tally(struct builder *builder, struct tally tall
     return graph_routine(builder, &routine, shape, inputs, 1 + (weights != NULL) + (edges != NULL));
 }
 
-// The indices as int32, with NO_CELL for those that do not count.
+// Returns the indices as int32, behind a check of their range. Those that do not count become
+// NO_CELL.
 static const struct node *guard_indices(struct builder *builder, const struct node *indices,
                                         const struct node *mask, int64_t bins) {
-    // A negative index is a huge one here.
+    // As uint64, a negative index is a huge one, so one comparison checks both ends.
     const struct node *valid =
         graph_binary(builder, SCALAR_LESS, graph_cast(builder, indices, DTYPE_UINT64),
                      graph_filled(builder, DTYPE_UINT64, &scalar, (double)bins));
@@ -104,14 +107,14 @@ struct value op_bincount(struct call *call) {
     return value_from_node(build_tally(call->builder, tally, &shape, indices, weights, NULL));
 }
 
-// A histogram's edges, in the type in which the data is compared with them.
+// These are a histogram's edges, in the type in which the data is compared with them.
 struct edges {
     const struct node *node;
-    enum scalar_op order; // that holds between neighbours
-    const char *disorder; // the cause if it does not
+    enum scalar_op order; // the comparison that must hold between neighbours
+    const char *disorder; // what the message says if it does not
 };
 
-// The left (0) or right (1) edge of each bin.
+// Returns the left (side 0) or right (side 1) edge of each bin.
 static const struct node *bin_sides(struct builder *builder, const struct node *edges, int side) {
     struct shape shape = {1, {edges->shape.lengths[0] - 1}};
     return graph_view(builder, edges, &shape, (struct view){.offset = side, .strides = {1}});
@@ -155,7 +158,7 @@ static struct edges given_edges(struct call *call, const struct node *x) {
                           "edges that do not ascend"};
 }
 
-// The data's own range, which is from 0 to 1 if there is none.
+// Finds the smallest and the largest element. Without any elements the range is from 0 to 1.
 static void find_range(struct builder *builder, const struct node *x, const struct node *mask,
                        struct value range[2]) {
     if (shape_elements(&x->shape) == 0) {
@@ -185,7 +188,8 @@ static void read_range(struct call *call, struct value range[2]) {
         call_fail(call, "range", "range must be two real numbers, (low, high)");
 }
 
-// Equal bins over a range of float64 scalars. `spacing` is the type that they are computed in.
+// These are bins of equal width between two float64 scalars. The edges are computed in the type
+// `spacing`, and then cast to `dtype`.
 struct equal_bins {
     const struct node *low, *high;
     int64_t bins;

@@ -1,4 +1,4 @@
-// concatenate and stack.
+// Builds concatenate and stack.
 #include "job/ops/join.h"
 
 #include "job/language/typing.h"
@@ -31,7 +31,8 @@ const struct node *join_arrays(struct builder *builder, const struct node *parts
     for (size_t i = 0; i < count; i++)
         if (parts[i]->shape.lengths[axis] > 0)
             parts[kept++] = parts[i];
-    // A tree of joins copies each element once a level.
+    // One routine joins only a few parts, so many parts form a tree. Each level copies every
+    // element once.
     for (count = kept; count > 1; count = kept) {
         kept = 0;
         for (size_t first = 0; first < count; first += MAX_JOINED_PARTS) {
@@ -47,7 +48,8 @@ struct parts {
     size_t count;
 };
 
-// In their common type. Numbers stay weak only where NumPy leaves them so.
+// Reads the list of arrays, and casts them to their common type. `numbers_are_weak` says whether
+// NumPy leaves the numbers among them weak.
 static bool read_parts(struct call *call, bool numbers_are_weak, struct parts *parts) {
     struct builder *builder = call->builder;
     struct value list = call_value(call, "arrays");
@@ -71,7 +73,7 @@ static bool read_parts(struct call *call, bool numbers_are_weak, struct parts *p
     return !builder_failed(builder);
 }
 
-// Whether the shapes are equal but for `free_axis`, which may be -1.
+// Fails unless the shapes are equal on all axes but `free_axis`, which is -1 for none.
 static bool check_shapes(struct call *call, const struct parts *parts, int free_axis) {
     const struct shape *first = &parts->nodes[0]->shape;
     for (size_t i = 1; i < parts->count && !builder_failed(call->builder); i++) {

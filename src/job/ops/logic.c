@@ -1,11 +1,11 @@
-// Comparisons, selection, and Python's `and`, `or` and `not`.
+// Builds comparisons, `where`, and Python's `and`, `or` and `not`.
 #include <string.h>
 
 #include "job/language/typing.h"
 #include "job/ops/operands.h"
 #include "job/ops/ops.h"
 
-// The result of a comparison whose operands are known to differ.
+// Returns the result of a comparison whose operands are known to differ.
 static bool compare_unequal(enum scalar_op op, bool first_is_lower) {
     return op == SCALAR_NOT_EQUAL || (op != SCALAR_EQUAL && first_is_lower);
 }
@@ -14,7 +14,8 @@ static bool is_array_of(struct value value, enum dtype_kind kind) {
     return value.kind == VALUE_ARRAY && dtypes[value.node->dtype].kind == kind;
 }
 
-// No type holds both a signed integer and a uint64, so negative elements are decided apart.
+// Compares signed integers with uint64. No type holds both, so negative elements are decided
+// separately.
 static struct value compare_across_signs(struct builder *builder, enum scalar_op op,
                                          const struct value pair[2], int signed_side) {
     struct value number = pair[signed_side];

@@ -4,9 +4,9 @@
 #include "kernels/distributions/columns.h"
 
 #define MOST_INSPECTED_NODES 1000
-// Each row costs every chunk a read and a copy of its own.
+// On these routes every chunk reads and copies a piece of each row, so the rows must be few.
 #define FEW_ROWS 256
-// That still costs less than states of this size.
+// More rows are allowed if the ordinary route's states would be large, since those cost more.
 #define MANY_ROWS 16384
 #define LARGE_STATES ((size_t)32 << 20)
 #define LONG_ROW (1 << 20)
@@ -30,7 +30,7 @@ static bool all_split(const struct node *node, int64_t small, int *inspected) {
     return true;
 }
 
-// The transposition of `count` rows of x from `first` on.
+// Returns the transposition of `count` rows of x, from row `first` on.
 // NOLINTNEXTLINE(misc-no-recursion): each level has a sixteenth of the rows
 static const struct node *gather_columns(struct builder *builder, const struct node *x,
                                          int64_t columns, int64_t first, int64_t count) {
@@ -71,7 +71,7 @@ static const struct node *row_of(struct builder *builder, const struct node *x,
     return x ? graph_view(builder, x, &shape, view) : NULL;
 }
 
-// Each row is reduced as an array of its own, all in one pass.
+// Reduces each row as an array of its own, all in one pass.
 static const struct node *reduce_each_row(struct builder *builder, const struct node *input,
                                           const struct node *mask, struct reduction reduction) {
     const struct node *parts[FEW_ROWS];

@@ -1,21 +1,25 @@
-// Arrays whose rows are too long for a chunk. Where their elements can be computed in any span,
-// these routes stream across the rows instead of down them. The route changes no result.
+// These routes serve arrays whose rows are too long for a chunk. If any span of the elements can be
+// computed by itself, they stream along the rows instead of from row to row. The route changes no
+// result.
 #ifndef GPUBATCH_JOB_OPS_LONG_ROWS_H
 #define GPUBATCH_JOB_OPS_LONG_ROWS_H
 
 #include "graph/builder.h"
 
-// Whether part of a row costs only its own elements: not so after a routine or a slice within rows,
-// which are computed by whole rows. A view of no more than `small` elements is a broadcast: along
-// axis 0 its input is resident, but a value for each row would be computed again for each block of
-// columns.
+// Tells whether part of a row can be computed without the rest of it. That is not so after a
+// routine or a slice within rows, which are computed by whole rows.
+//
+// A view of at most `small` elements is taken for a broadcast. Along axis 0 it is harmless, since
+// its input is held whole. But a value that is computed for each row would be computed again for
+// each block of columns.
 bool long_rows_can_split(const struct node *node, int64_t small);
 
-// The transposition of x, taken as (rows, columns), which streams by columns if x splits rows.
+// Returns the transposition of x, which is taken as an array (rows, columns). It streams by columns
+// if long_rows_can_split holds for x.
 const struct node *long_rows_gather_columns(struct builder *builder, const struct node *x,
                                             int64_t rows, int64_t columns);
 
-// As graph_reduction, by such a route if the input has a few long rows.
+// Reduces as graph_reduction does, but takes such a route if the input has a few long rows.
 const struct node *long_rows_reduce(struct builder *builder, const struct node *input,
                                     const struct node *mask, const struct shape *shape,
                                     struct reduction reduction);

@@ -38,7 +38,7 @@ static bool integer_power(wide_integer base, wide_integer exponent, wide_integer
     return true;
 }
 
-// Rounds down, and gives 0 for a zero divisor, as arrays do.
+// Divides and rounds down, or takes the remainder. A zero divisor gives 0, as it does for arrays.
 static bool divide(enum scalar_op op, wide_integer a, wide_integer b, wide_integer *result) {
     *result = 0;
     if (b == 0 || b == -1)
@@ -121,7 +121,8 @@ static struct value fold_integers(struct builder *builder, enum scalar_op op, wi
     return value_from_integer(result);
 }
 
-// Through the CPU path's own loops, not the C library: the bits must be the same on every machine.
+// Computes with the CPU path's own loops and not with the C library, since the bits must be the
+// same on every machine.
 static struct value fold_elements(struct builder *builder, enum scalar_op op, enum dtype dtype,
                                   struct value a, struct value b) {
     union element first, second, result = {.words = {0, 0}};

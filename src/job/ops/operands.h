@@ -1,23 +1,27 @@
-// Scalar functions of values: folded at once if every operand is weak, else added to the graph.
+// These functions read the operands of an elementwise operation, and apply a scalar function to
+// them. If every operand is a weak scalar, the result is computed at once. Otherwise it is a node
+// of the graph.
 #ifndef GPUBATCH_JOB_OPS_OPERANDS_H
 #define GPUBATCH_JOB_OPS_OPERANDS_H
 
 #include "job/language/call.h"
 
-// A call's first arguments, each a weak scalar or an array, and what they have in common.
+// The operands are a call's first arguments, each a weak scalar or an array. `dtype` and `shape`
+// are what they promote and broadcast to.
 struct operands {
     struct value values[MAX_NODE_INPUTS];
     int count;
     enum dtype dtype;
     struct shape shape;
-    bool weak; // all of them
+    bool weak; // all of them are weak scalars
 };
 
-// Fails if one is not numeric or if their shapes do not broadcast.
+// Reads the first `count` arguments. Fails and returns false if one is not numeric, or if their
+// shapes do not broadcast.
 bool operands_read(struct call *call, int count, struct operands *operands);
 
-// `op` of its operands, which are converted to `dtype` first. `op` is not WHERE. Weak integers
-// follow Python: they have no type to wrap in, so `dtype` only says that they are integers.
+// Converts the operands to `dtype`, and applies `op`, which must not be SCALAR_WHERE. Weak integers
+// follow Python: they do not wrap, so for them `dtype` says only that they are integers.
 struct value operands_apply(struct builder *builder, enum scalar_op op, enum dtype dtype,
                             const struct value operands[]);
 

@@ -1,14 +1,19 @@
-// The builders that the rows of job/ops/operations.c name. Each turns one call into graph nodes, or
-// into a weak scalar. Comments say what a row's `variant` holds.
+// These are the builders that the rows of job/ops/operations.c name, grouped by their files. Each
+// turns one call into nodes of the graph, or into a weak scalar. Where rows share a builder, a
+// comment says what their `variant` holds.
 #ifndef GPUBATCH_JOB_OPS_OPS_H
 #define GPUBATCH_JOB_OPS_OPS_H
 
 #include "job/language/call.h"
 
 // elementwise.c
-struct value op_arithmetic(struct call *call);     // enum scalar_op, in the common type
-struct value op_float_function(struct call *call); // enum scalar_op, in a float or complex type
-struct value op_exact_function(struct call *call); // enum scalar_op, trivial on types it lacks
+//
+// The variant is a scalar_op, which is computed in the operands' common type.
+struct value op_arithmetic(struct call *call);
+// The variant is a scalar_op, which is computed in a float or complex type.
+struct value op_float_function(struct call *call);
+// The variant is a scalar_op that is trivial on the types that it lacks, as `floor` is on integers.
+struct value op_exact_function(struct call *call);
 struct value op_add(struct call *call);
 struct value op_divide(struct call *call);
 struct value op_power(struct call *call);
@@ -17,10 +22,10 @@ struct value op_square(struct call *call);
 struct value op_clip(struct call *call);
 
 // logic.c
-struct value op_compare(struct call *call);         // enum scalar_op
-struct value op_compare_swapped(struct call *call); // enum scalar_op, of b and a
+struct value op_compare(struct call *call);         // the variant is a scalar_op
+struct value op_compare_swapped(struct call *call); // the variant is applied to b and a
 struct value op_where(struct call *call);
-struct value op_boolean(struct call *call); // SCALAR_AND, SCALAR_OR or SCALAR_INVERT
+struct value op_boolean(struct call *call); // the variant is SCALAR_AND, _OR or _INVERT
 
 // creation.c
 enum named_constant {
@@ -30,9 +35,9 @@ enum named_constant {
     CONSTANT_NEWAXIS,
 };
 
-struct value op_constant(struct call *call);  // enum named_constant
-struct value op_cast(struct call *call);      // enum dtype
-struct value op_weak_cast(struct call *call); // enum dtype
+struct value op_constant(struct call *call);  // the variant is a named_constant
+struct value op_cast(struct call *call);      // the variant is a dtype
+struct value op_weak_cast(struct call *call); // the variant is a dtype
 struct value op_arange(struct call *call);
 
 // shape.c
@@ -44,7 +49,7 @@ enum property {
     PROPERTY_DTYPE,
 };
 
-struct value op_property(struct call *call); // enum property
+struct value op_property(struct call *call); // the variant is a property
 struct value op_reshape(struct call *call);
 struct value op_transpose(struct call *call);
 struct value op_sliding_window_view(struct call *call);
@@ -53,10 +58,14 @@ struct value op_sliding_window_view(struct call *call);
 struct value op_subscript(struct call *call);
 
 // reductions.c
-struct value op_reduce(struct call *call);         // enum reduction_kind: SUM, MEAN, VAR or STD
-struct value op_reduce_numbers(struct call *call); // the same, without the NaNs
-struct value op_extreme(struct call *call);        // enum reduction_kind: the others
-struct value op_reduce_truth(struct call *call);   // REDUCE_MAX for any, REDUCE_MIN for all
+//
+// The variant of these two is REDUCE_SUM, _MEAN, _VAR or _STD. The second skips NaNs.
+struct value op_reduce(struct call *call);
+struct value op_reduce_numbers(struct call *call);
+// The variant is any other reduction_kind.
+struct value op_extreme(struct call *call);
+// The variant is REDUCE_MAX for `any`, and REDUCE_MIN for `all`.
+struct value op_reduce_truth(struct call *call);
 
 // join.c
 struct value op_concatenate(struct call *call);
@@ -73,11 +82,11 @@ struct value op_histogram(struct call *call);
 struct value op_bincount(struct call *call);
 
 // quantile.c
-struct value op_quantile(struct call *call); // the q of the largest element: 1 or 100
+struct value op_quantile(struct call *call); // the variant is the largest q: 1 or 100
 struct value op_median(struct call *call);
 
 // ordering.c
-struct value op_topk(struct call *call); // whether it gives the indices
+struct value op_topk(struct call *call); // the variant is true for indices, false for elements
 struct value op_sort(struct call *call);
 struct value op_cumsum(struct call *call);
 struct value op_softmax(struct call *call);
@@ -90,7 +99,7 @@ enum fourier_variant {
     VARIANT_IRFFT,
 };
 
-struct value op_fourier(struct call *call); // enum fourier_variant
+struct value op_fourier(struct call *call); // the variant is a fourier_variant
 
 // products.c
 struct value op_convolve(struct call *call);

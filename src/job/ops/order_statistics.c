@@ -5,17 +5,19 @@
 #include "job/ops/long_rows.h"
 #include "kernels/distributions/order.h"
 
-// Along axis 0, lanes up to this length are gathered, and longer ones read once for each digit.
+// Along axis 0, lanes up to this length are gathered into rows. Longer ones are read once for each
+// digit, which is a run of the elements' bits.
 #define LONGEST_GATHERED (1 << 14)
-// Along other axes a lane is one block's work, which suits longer ones if there are many.
+// Along other axes one block of threads works on each lane. That suits longer lanes too, if there
+// are many.
 #define LONGEST_ROW (1 << 22)
 #define LONGEST_OF_FEW_ROWS (1 << 16)
 #define FEW_ROWS 8
 // With fewer columns, an array whose lanes are gathered is small enough to hold whole.
 #define FEWEST_STREAMED_COLUMNS 512
 
-// Every chunk clears, downloads and merges a digit's cells. This many allow 16 bits to a digit for
-// two quantiles.
+// Every chunk clears, downloads and merges the counts of a digit, so they should be few. This many
+// allow a digit of 16 bits for two quantiles.
 #define WANTED_CELLS (1 << 18)
 #define NARROWEST_DIGIT 4
 
@@ -30,8 +32,8 @@ static int widest_digit(int64_t histograms, int64_t cells) {
     return bits;
 }
 
-// As few digits as the cells allow, and those as even as can be. The first may be wider than the
-// rest, since all targets share its histogram.
+// Chooses the next digit, so that there are as few digits as the cells allow and their widths are
+// as even as can be. The first may be wider than the rest, since all targets share its histogram.
 static struct digit next_digit(struct order order, int bits_left, bool is_first) {
     int64_t lanes = order.outer * order.inner;
     int64_t cells = min_int64(WANTED_CELLS, lanes * order.reduced / 2);

@@ -1,19 +1,23 @@
-// The nodes that find the elements of given ranks, for the quantiles and for histogram's range.
+// These functions build the nodes that find the elements of given ranks in sorted order. The
+// quantiles and histogram's range use them.
 #ifndef GPUBATCH_JOB_OPS_ORDER_STATISTICS_H
 #define GPUBATCH_JOB_OPS_ORDER_STATISTICS_H
 
 #include "graph/builder.h"
 
-// Of x, taken as an array (outer, reduced, inner), along the middle axis, which is not empty.
+// With x taken as an array (outer, reduced, inner), a lane is one line along the middle axis: the
+// elements that give one result. `reduced` is not zero.
 struct lanes {
     int64_t outer, reduced, inner;
 };
 
-// An array (outer * inner, number of ranks), as in kernels/distributions/order.h. `ranks` is int64.
+// Returns each lane's elements of the given int64 `ranks`, as an array (outer * inner, number of
+// ranks). See kernels/distributions/order.h.
 const struct node *order_statistics_find(struct builder *builder, const struct node *x,
                                          struct lanes lanes, const struct node *ranks);
 
-// x, with its type's largest or smallest value where `mask` is false. A NULL mask keeps all.
+// Returns x with its type's largest or smallest value wherever `mask` is false. A NULL mask keeps
+// all of x.
 const struct node *order_statistics_fill(struct builder *builder, const struct node *x,
                                          const struct node *mask, bool largest);
 

@@ -1,4 +1,4 @@
-// topk, argtopk, sort, cumsum and softmax.
+// Builds topk, argtopk, sort, cumsum and softmax.
 #include "kernels/ordering/ordering.h"
 
 #include <inttypes.h>
@@ -7,19 +7,20 @@
 #include "job/ops/ops.h"
 #include "kernels/products/shortlist.h"
 
-// The least that topk takes as a block. A lone row is cut early, so that all workers share it.
-// Several rows stay uncut while a chunk can hold one, since a step before may make only whole rows.
+// These are the smallest blocks into which topk cuts a row. A lone row is cut early, so that all
+// workers share it. Several rows stay uncut while a chunk can hold one, since an earlier step may
+// make only whole rows.
 #define LONE_ROW_BLOCK (INT64_C(1) << 18)
 #define BLOCK_BYTES (INT64_C(16) << 20)
 
-// The operand, with the chosen axis and the last one swapped.
+// The rows are the operand with the chosen axis and the last one swapped.
 struct rows {
     const struct node *x;
     int64_t count, length;
     int order[MAX_DIMENSIONS]; // the swap, which also undoes itself
 };
 
-// For axis=None the array is flattened, as in NumPy.
+// Reads the axis. For axis=None it flattens the array, as NumPy does.
 static int read_axis(struct call *call, const struct node **x) {
     if (call_has(call, "axis"))
         return call_axis(call, "axis", &(*x)->shape);
@@ -27,7 +28,7 @@ static int read_axis(struct call *call, const struct node **x) {
     return 0;
 }
 
-// `x` may be NULL after a failure.
+// Reads the axis, and arranges x as rows along it. `x` may be NULL after a failure.
 static bool read_rows(struct call *call, const struct node *x, struct rows *rows) {
     int axis = x ? read_axis(call, &x) : 0;
     if (!x || builder_failed(call->builder))
@@ -74,8 +75,9 @@ static const struct node *build_pick(struct builder *builder, const struct node 
                          2);
 }
 
-// A chunk holds a block at least, and the winners of all blocks are held whole. Memory is least
-// when the two are equal, and then grows with the root of the array's size.
+// Returns into how many blocks each row is cut. A chunk holds at least one block, and the winners
+// of all blocks are held whole. Memory is least when those two sizes are equal, and then grows with
+// the square root of the array's size.
 static int64_t count_top_blocks(const struct rows *rows, int64_t k) {
     int64_t bytes = (int64_t)dtypes[rows->x->dtype].size;
     double winner_bytes = (double)k * (double)(bytes + (int64_t)sizeof(int64_t));
@@ -84,8 +86,8 @@ static int64_t count_top_blocks(const struct rows *rows, int64_t k) {
     return max_int64(rows->length / max_int64((int64_t)balanced, least), 1);
 }
 
-// The k groups of each row of a product that hold its k largest cells, in the order of their
-// columns.
+// Finds the k groups of columns that hold the k largest cells of each row of a product. They come
+// in the order of their columns.
 static const struct node *choose_groups(struct builder *builder, const struct node *product,
                                         int64_t k) {
     struct routine routine = group_maxima_routine(product->routine);
@@ -97,7 +99,7 @@ static const struct node *choose_groups(struct builder *builder, const struct no
     return graph_routine(builder, &routine, &chosen, &groups, 1);
 }
 
-// See kernels/products/shortlist.h.
+// Builds topk of a matrix product without storing the product; see kernels/products/shortlist.h.
 static const struct node *build_top_of_product(struct builder *builder, const struct node *product,
                                                const struct shape *shape, int64_t k,
                                                bool wants_indices) {
@@ -141,8 +143,8 @@ static const struct node *build_top(struct builder *builder, const struct rows *
     const struct node *best = build_argtopk(builder, winners, final, &shape, true);
     if (!wants_indices)
         return build_pick(builder, winners, best, final, true);
-    // A copy is held whole: if the indices themselves were, the winners would wait for them, and
-    // need a second pass over x.
+    // A copy of the indices is held whole. If the indices themselves were, the winners would have
+    // to wait for them, and would need a second pass over x.
     const struct node *copy = graph_cast(builder, indices, DTYPE_UINT64);
     return graph_cast(builder, build_pick(builder, copy, best, final, true), DTYPE_INT64);
 }
@@ -203,7 +205,7 @@ struct value op_cumsum(struct call *call) {
     return value_from_node(graph_cast(builder, build_on_rows(builder, &rows, routine), dtype));
 }
 
-// With the axis kept, so that the result broadcasts against x.
+// Reduces one axis to length 1, so that the result broadcasts against x.
 static const struct node *reduce_axis(struct builder *builder, const struct node *x, int axis,
                                       enum reduction_kind kind) {
     if (!x)

@@ -1,4 +1,4 @@
-// pad: on each axis in turn, the array joined with a border on either side.
+// Builds pad. On each axis in turn, it joins the array with a border on either side.
 #include "job/ops/join.h"
 #include "job/ops/ops.h"
 #include "job/ops/take.h"
@@ -19,7 +19,7 @@ struct border {
     int64_t width;
 };
 
-// What an argument holds for one border, as if it were broadcast to (rank, 2).
+// Returns what an argument holds for one border, as if the argument were broadcast to (rank, 2).
 static struct value read_for_border(struct call *call, const char *name, int rank,
                                     const struct border *border) {
     struct value value = call_value(call, name);
@@ -52,7 +52,8 @@ static const struct node *build_integer(struct builder *builder, int64_t integer
                           (struct constant){.value.i64 = integer, .from_param = true});
 }
 
-// A border wider than the array runs through it several times, which no single view does.
+// Builds a border that is wider than the array. It runs through the array several times, which no
+// single view can, so it is taken by indices.
 static const struct node *repeating_border(struct builder *builder, const struct node *x,
                                            const struct border *border) {
     int64_t length = x->shape.lengths[border->axis];

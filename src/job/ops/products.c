@@ -1,5 +1,5 @@
-// `a @ b` and `convolve`. A routine gives the result of each block of terms, and a reduction adds
-// the blocks.
+// Builds `a @ b` and convolve. Each result is a sum of products, cut into blocks of terms. A
+// routine computes the blocks, and a reduction adds them.
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -8,10 +8,10 @@
 #include "kernels/products/convolution.h"
 #include "kernels/products/matrix.h"
 
-// How many elementwise steps may lie between a transposition and the product.
+// A transposition is recognised under at most this many elementwise steps.
 #define TRANSPOSITION_DEPTH 4
 
-// All of a product but its operands.
+// This describes a product, apart from its operands.
 struct product {
     struct builder *builder;
     struct routine routine;
@@ -19,7 +19,7 @@ struct product {
     struct shape shape;
 };
 
-// The type that the routines compute in. Bools count their true terms.
+// Returns the type that the routines compute in. For bools they count the true terms.
 static enum dtype working_dtype(enum dtype dtype) {
     if (dtypes[dtype].kind >= KIND_FLOAT)
         return dtype_real_part(dtype);
@@ -30,7 +30,8 @@ static const struct node *sum_blocks(const struct product *product, const struct
     return graph_reduction(product->builder, blocks, NULL, &product->shape, product->blocks);
 }
 
-// A sum of 64-bit integers fails where a product must wrap, so their halves are added apart.
+// Adds blocks of 64-bit integers so that they wrap, as a product must. A plain sum would report an
+// overflow, so the upper and lower halves are added separately.
 static const struct node *sum_wrapping(const struct product *product, const struct node *blocks) {
     struct builder *builder = product->builder;
     const struct node *half = graph_filled(builder, DTYPE_UINT64, &(struct shape){0}, 32);
@@ -71,7 +72,8 @@ static const struct node *multiply(const struct product *product, const struct n
     return graph_binary(builder, SCALAR_COMPLEX, real, graph_binary(builder, SCALAR_ADD, xv, yu));
 }
 
-// How a matrix lies in the arrays that it comes from. Of several, the last in this list decides.
+// This says how a matrix lies in the arrays that it is computed from. If those differ, the later
+// kind in this list decides.
 enum storage {
     STORED_EITHER_WAY,
     STORED_BY_COLUMNS,
@@ -103,7 +105,8 @@ static bool is_transposed(const struct node *node) {
     return storage_of(node, TRANSPOSITION_DEPTH) == STORED_BY_COLUMNS;
 }
 
-// Swaps the last two axes of a transposed array, beneath its elementwise steps, where views cancel.
+// Swaps the last two axes of a transposed array back. It does so beneath the elementwise steps,
+// where the two views cancel.
 static const struct node *transpose_back(struct builder *builder, const struct node *node) {
     int last = node->shape.rank - 1, order[MAX_DIMENSIONS];
     if (node->kind != NODE_CAST && node->kind != NODE_SCALAR) {
@@ -119,7 +122,7 @@ static const struct node *transpose_back(struct builder *builder, const struct n
     return builder_intern(builder, &draft);
 }
 
-// The axes before an array's matrices.
+// Returns the axes that come before an array's matrices.
 static struct shape stack_of(const struct node *node) {
     struct shape stack = {0};
     for (; stack.rank < node->shape.rank - 2; stack.rank++)
@@ -136,8 +139,8 @@ static const struct node *broadcast_stack(struct builder *builder, const struct 
     return graph_broadcast(builder, node, &stack);
 }
 
-// Streaming over the terms keeps an exact sum for each result, at least twice: it must not take
-// more memory than holding both operands would.
+// Tells whether to stream over the terms. That keeps at least two exact sums for each result, which
+// must not take more memory than holding both operands would.
 static bool streams_over_terms(const struct matrix_product *sizes, enum dtype dtype) {
     struct accumulator cell = accumulator_for(REDUCE_SUM, dtype, 1);
     double rows = (double)sizes->rows, columns = (double)sizes->columns;
@@ -146,7 +149,7 @@ static bool streams_over_terms(const struct matrix_product *sizes, enum dtype dt
                (double)sizes->terms * (rows + columns) * (double)dtypes[dtype].size;
 }
 
-// Chooses the route, and puts the operands as it wants them stored.
+// Chooses the route, and replaces the operands with the layout that it needs.
 static void choose_route(struct builder *builder, struct matrix_product *sizes,
                          const struct node **a, const struct node **b, struct shape stack,
                          enum dtype dtype) {
@@ -181,7 +184,8 @@ static void choose_route(struct builder *builder, struct matrix_product *sizes,
     }
 }
 
-// Finds the lengths, the stack's shape and the result's.
+// Checks the operands' shapes. Finds the matrices' lengths, and the shapes of the stack and of the
+// result.
 static bool measure_matrices(struct builder *builder, const struct node *a, const struct node *b,
                              struct matrix_product *sizes, struct shape *stack,
                              struct shape *result) {
@@ -241,7 +245,7 @@ enum mode {
     MODE_VALID,
 };
 
-// Every mode is a range of the full convolution.
+// Finds the sizes of a convolution. Every mode is a range of the full one.
 static struct convolution measure_convolution(const struct shape *x, int64_t taps, enum mode mode) {
     int64_t length = x->lengths[x->rank - 1];
     int64_t shorter = min_int64(length, taps), longer = max_int64(length, taps);
@@ -254,7 +258,7 @@ static struct convolution measure_convolution(const struct shape *x, int64_t tap
                                 .shift = firsts[mode] - (taps - 1)};
 }
 
-// As in NumPy, a scalar is an array of one element.
+// Reads an operand of convolve. As in NumPy, a scalar is an array of one element.
 static const struct node *read_sequence(struct call *call, const char *name) {
     const struct node *node = call_array(call, name);
     if (node && node->shape.rank == 0)

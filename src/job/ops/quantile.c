@@ -1,22 +1,23 @@
-// quantile, percentile and median: two order statistics each, then NumPy's own arithmetic on them.
+// Builds quantile, percentile and median. Each finds two neighbouring elements in sorted order, and
+// combines them with NumPy's own arithmetic.
 #include <math.h>
 
 #include "job/language/typing.h"
 #include "job/ops/ops.h"
 #include "job/ops/order_statistics.h"
 
-// Putting the targets in order takes time by their square.
+// The time to put the wanted ranks in order grows with the square of their number.
 #define MAX_QUANTILES 1024
 
 static const struct shape scalar = {0};
 
-// The data, arranged for order_statistics_find.
+// A sample is the data, arranged for order_statistics_find.
 struct sample {
     struct builder *builder;
     const struct node *x;
-    const struct node *count; // of each lane, as an int64 scalar
+    const struct node *count; // the number of elements in each lane, as an int64 scalar
     bool reduces_selection;
-    const struct node *kept_mask; // of a selection that keeps its axis 0, and so stays one
+    const struct node *kept_mask; // the mask, if x is a selection whose axis 0 is kept
     struct lanes lanes;
     struct shape kept; // the result's shape for one q
 };
@@ -40,7 +41,7 @@ static void arrange_lanes(struct sample *sample, const bool reduced[]) {
     sample->x = graph_transpose(sample->builder, sample->x, order);
 }
 
-// op(a, number), in the type of a.
+// Returns op(a, number), in the type of a.
 static const struct node *with_number(struct builder *builder, enum scalar_op op,
                                       const struct node *a, double number) {
     return a ? graph_binary(builder, op, a, graph_filled(builder, a->dtype, &scalar, number))
@@ -80,7 +81,7 @@ static bool read_sample(struct call *call, struct sample *sample) {
     return !builder_failed(builder);
 }
 
-// Gives the result the axis of a list q, if any, then the kept axes.
+// Reshapes the result to the axis of q, if q is a list, and then the kept axes.
 static struct value result_of(const struct sample *sample, struct shape shape,
                               const struct node *result) {
     for (int axis = 0; axis < sample->kept.rank; axis++)
@@ -97,7 +98,8 @@ static const struct node *last_rank(const struct sample *sample) {
 }
 
 // Finds the elements of two sets of int64 ranks, each a scalar or a list. Both results have the
-// shape (ranks, lanes): as views by single lanes they need the same span, which is computed once.
+// shape (ranks, lanes). They are views that step by whole lanes, so they need the same span of the
+// search's result, which is computed once.
 static bool find_neighbours(const struct sample *sample, const struct node *lower,
                             const struct node *upper, const struct node *neighbours[2]) {
     static const uint8_t is_upper[] = {false, true};
@@ -106,7 +108,8 @@ static bool find_neighbours(const struct sample *sample, const struct node *lowe
         graph_values(builder, DTYPE_BOOL, &(struct shape){2, {2, 1}}, is_upper);
     const struct node *ranks = graph_binary(
         builder, SCALAR_MINIMUM, graph_where(builder, which, upper, lower), last_rank(sample));
-    // A q out of range has failed its guard, but must not lead outside the lane until that is seen.
+    // A q out of range fails its guard, but the run notices that later. Until then its rank must
+    // not lead outside the lane.
     ranks = with_number(builder, SCALAR_MAXIMUM, ranks, 0);
     const struct node *found = order_statistics_find(builder, sample->x, sample->lanes, ranks);
     if (!found)
@@ -173,7 +176,7 @@ static const struct node *check_q(struct call *call, const struct node *q) {
     return q;
 }
 
-// From 0 to 1.
+// Reads q, and scales it to the range from 0 to 1.
 static const struct node *read_q(struct call *call, const struct sample *sample) {
     const struct node *q = call_array(call, "q");
     if (!q)
@@ -195,7 +198,8 @@ static const struct node *read_q(struct call *call, const struct sample *sample)
     return with_number(call->builder, SCALAR_DIVIDE, q, call->operation->variant);
 }
 
-// NumPy's _lerp: from the nearer of the two, by their difference in their own type.
+// Interpolates as NumPy's _lerp does: it starts from the nearer of the two ends, and takes their
+// difference in their own type.
 static const struct node *interpolate(struct builder *builder, const struct node *const ends[2],
                                       const struct node *share, enum dtype dtype) {
     const struct node *gap =
@@ -212,7 +216,7 @@ static const struct node *interpolate(struct builder *builder, const struct node
         graph_binary(builder, SCALAR_SUBTRACT, graph_cast(builder, ends[1], dtype), fall));
 }
 
-// The position is computed in the type of q, which is a float.
+// Builds the quantile for a float q. The position is computed in the type of q.
 static const struct node *linear_quantile(const struct sample *sample, const struct node *q,
                                           enum dtype dtype) {
     struct builder *builder = sample->builder;
@@ -226,7 +230,8 @@ static const struct node *linear_quantile(const struct sample *sample, const str
             sample, graph_where(builder, inside, graph_cast(builder, below, DTYPE_INT64), last),
             graph_where(builder, inside, graph_cast(builder, above, DTYPE_INT64), last), ends))
         return NULL;
-    // NumPy calls the last element -1, and measures from there: this decides the sign of a zero.
+    // NumPy gives the last element the index -1, and measures the share from there. That decides
+    // the sign of a zero.
     below = graph_where(builder, inside, below, graph_filled(builder, q->dtype, &scalar, -1));
     struct shape shape = {2, {shape_elements(&q->shape), 1}};
     const struct node *share =
@@ -234,7 +239,7 @@ static const struct node *linear_quantile(const struct sample *sample, const str
     return share ? interpolate(builder, ends, share, dtype) : NULL;
 }
 
-// An integer q, 0 or 1, picks an element, which keeps its type.
+// Builds the quantile for an integer q, which is 0 or 1. It picks an element, which keeps its type.
 static const struct node *extreme_quantile(const struct sample *sample, const struct node *q) {
     struct builder *builder = sample->builder;
     const struct node *ends[2], *rank = graph_binary(builder, SCALAR_MULTIPLY, last_rank(sample),

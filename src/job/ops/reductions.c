@@ -1,5 +1,6 @@
-// Reductions over any axes, as the graph's one form: the middle axis of (outer, reduced, inner).
-// What a selection leaves out is replaced by a value that changes no result.
+// Builds reductions over any axes. Each is brought into the graph's one form, which reduces the
+// middle axis of (outer, reduced, inner). What a selection leaves out is replaced by a value that
+// changes no result.
 #include <math.h>
 
 #include "job/language/selection.h"
@@ -12,11 +13,11 @@ struct reducer {
     int order[MAX_DIMENSIONS]; // the transpose that makes the reduced axes adjacent
     struct shape result;
     struct reduction reduction;
-    const struct node *kept_mask; // of a selection that keeps its axis 0, and so stays one
+    const struct node *kept_mask; // the mask, if x is a selection whose axis 0 is kept
 };
 
-// Kept axes stay in order, and axis 0 stays in front, so that the input still streams by rows.
-// Returns the number of kept axes that come before the reduced ones.
+// Returns the number of kept axes that come before the reduced ones. Kept axes stay in order, and
+// axis 0 stays in front, so that the input still streams by rows.
 static int count_outer_axes(const bool reduced[], int rank, int reduced_count) {
     int first = 0;
     while (first < rank && !reduced[first])
@@ -47,7 +48,7 @@ static void arrange_axes(struct reducer *reducer, const struct shape *shape, con
     }
 }
 
-// Reads axis= and keepdims=, for an array or a selection. `x` may have failed.
+// Reads axis= and keepdims=, for an array or a selection. `x` may be VALUE_FAILED.
 static bool read_reducer(struct call *call, struct value x, struct reducer *reducer) {
     if (!x.node)
         return false;
@@ -145,14 +146,14 @@ struct value op_reduce_numbers(struct call *call) {
     return reduce_moments(call, true);
 }
 
-// Python's max(a, b) reads as an array and an axis.
+// Tells whether the call looks like Python's max(a, b), which here reads as an array and an axis.
 static bool looks_like_python(const struct call *call, const struct node *x) {
     struct value axis = value_weakened(call_value(call, "axis"));
     return call->positional_count > 1 &&
            (axis.kind == VALUE_ARRAY || (value_is_weak(axis) && x->shape.rank == 0));
 }
 
-// Over a selection's axis 0.
+// Builds min or max over a selection's axis 0.
 static struct value extreme_of_kept(struct call *call, const struct reducer *reducer,
                                     struct value selection) {
     struct builder *builder = call->builder;
@@ -183,7 +184,7 @@ struct value op_extreme(struct call *call) {
         return call_fail(call, "axis", "the second argument is an axis; for two values, write %s",
                          kind == REDUCE_MIN ? "minimum(a, b)" : "maximum(a, b)");
     if (x && (kind == REDUCE_ARGMIN || kind == REDUCE_ARGMAX) && call_has(call, "axis"))
-        call_axis(call, "axis", &x->shape); // refuses a tuple
+        call_axis(call, "axis", &x->shape); // fails for a tuple of axes
     struct reducer reducer;
     if (!read_reducer(call, operand, &reducer))
         return value_from_node(NULL);

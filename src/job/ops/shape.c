@@ -1,9 +1,10 @@
-// An array's properties, and the functions that rearrange its elements.
+// Builds an array's properties, and the functions that rearrange its elements.
 #include <inttypes.h>
 
 #include "job/ops/ops.h"
 
-// Lengths count as params: the next run's input may be longer, and should reuse the kernels.
+// Returns a length, marked as a param: the next run's input may be longer, and should reuse the
+// kernels.
 static struct value length_value(int64_t length) {
     struct value value = value_from_integer(length);
     value.from_param = true;

@@ -1,5 +1,5 @@
-// x[...]: NumPy's indexing of arrays, with at most one array among the indices, and Python's of
-// tuples such as x.shape.
+// Builds x[...]. Arrays are indexed as in NumPy, with at most one array among the indices. Tuples
+// such as x.shape are indexed as in Python.
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -7,12 +7,13 @@
 #include "job/ops/ops.h"
 #include "job/ops/take.h"
 
-// The positions that an index picks on one axis.
+// These are the positions that an index picks on one axis.
 struct picked {
     int64_t first, step, count;
 };
 
-// Python clamps a slice's ends instead of refusing them. Going backwards, -1 is before the start.
+// Reads an end of a slice. As in Python, one that is out of range is clamped. Going backwards, the
+// result -1 means before the first element.
 static int64_t read_end(struct builder *builder, struct value end, int64_t length, bool backwards,
                         int64_t otherwise) {
     int64_t position = 0;
@@ -47,7 +48,7 @@ static bool is_array_index(struct value index) {
     return kind == VALUE_TUPLE || kind == VALUE_ARRAY || kind == VALUE_SELECTION;
 }
 
-// `owner` completes "out of range for ...".
+// Reads an integer or a slice. `owner` completes the message "out of range for ...".
 static struct picked pick(struct builder *builder, struct value index, int64_t length,
                           const char *owner) {
     if (index.kind == VALUE_SLICE)
@@ -82,7 +83,7 @@ static struct value subscript_tuple(struct builder *builder, struct value tuple,
     return items[0];
 }
 
-// How many axes `...` stands for, or -1 after a failure.
+// Returns how many axes `...` stands for, or -1 after a failure.
 static int count_unindexed(struct builder *builder, const struct shape *shape,
                            struct value indices) {
     int64_t indexed = 0, ellipses = 0, rank = shape->rank;
@@ -139,7 +140,8 @@ static const struct node *subscript_array(struct builder *builder, const struct 
 static const struct value no_bounds[3] = {
     {.kind = VALUE_NONE}, {.kind = VALUE_NONE}, {.kind = VALUE_NONE}};
 
-// The indices with `count` bare colons in place of the one at `position`. No items after a failure.
+// Returns the indices with `count` bare colons in place of the one at `position`. After a failure
+// the result has no items.
 static struct value with_colons(struct builder *builder, struct value indices, size_t position,
                                 size_t count) {
     size_t total = indices.count - 1 + count;
@@ -153,7 +155,7 @@ static struct value with_colons(struct builder *builder, struct value indices, s
     return value_from_items(items, items ? total : 0);
 }
 
-// The first index stands for the selection's axis 0, and is not looked at.
+// Indexes a selection's other axes. The first index stands for its axis 0, and is ignored.
 static struct value subscript_kept_rows(struct builder *builder, struct value selection,
                                         struct value indices) {
     if (builder_failed(builder))
@@ -181,7 +183,8 @@ static struct value subscript_selection(struct builder *builder, struct value se
                                "other axes, as in s[:, 0], or mask it, as in s[s > 0]");
 }
 
-// The axis of the result that the index at `position` gives, where `...` stands for `unindexed`.
+// Returns the axis of the result that the index at `position` gives. `...` stands for `unindexed`
+// axes.
 static int axis_of_index(struct value indices, size_t position, int unindexed) {
     int axis = 0;
     for (size_t i = 0; i < position; i++) {
@@ -191,7 +194,8 @@ static int axis_of_index(struct value indices, size_t position, int unindexed) {
     return axis;
 }
 
-// NumPy moves an array's axes to the front if a slice, None or `...` parts it from an integer.
+// Tells whether a slice, None or `...` stands between the array at `position` and an integer index.
+// NumPy then moves the array's axes to the front.
 static bool has_distant_integer(struct value indices, size_t position) {
     size_t first = position, last = position, count = 0;
     for (size_t i = 0; i < indices.count; i++) {

@@ -6,7 +6,7 @@
 #include "job/ops/ops.h"
 #include "kernels/joins/take.h"
 
-// As a param, so that a table of another length reuses the kernel.
+// Makes a constant that is marked as a param, so that a table of another length reuses the kernel.
 static const struct node *build_bound(struct builder *builder, int64_t bound) {
     return graph_constant(builder, DTYPE_INT64, &(struct shape){0},
                           (struct constant){.value.i64 = bound, .from_param = true});
@@ -29,7 +29,7 @@ static const struct node *guard_indices(struct builder *builder, struct value in
 
 static bool check_take(struct builder *builder, const struct shape *table, struct value indices,
                        int axis) {
-    // An empty list is float64.
+    // An empty list has the type float64, so only indices that exist must be integers.
     bool has_indices = shape_elements(&indices.node->shape) > 0;
     if (has_indices && dtypes[indices.node->dtype].kind >= KIND_FLOAT)
         builder_fail(builder, "indices must be integers, not %s; cast them, as in int64(i)",

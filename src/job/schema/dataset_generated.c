@@ -1,12 +1,13 @@
-// Datasets from `generate`: the primitives of kernels/scalar_ops.h, scaled and cast. The formulas
-// are those of docs/jobs.md, and users' results depend on their never changing.
+// Reads datasets that have `generate`. Each is a generator of kernels/scalar_ops.h, scaled and
+// cast. The formulas are those of docs/jobs.md. They must never change, since users' results depend
+// on them.
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "job/schema/loader.h"
 
-// A dataset being built.
+// A draft is a generated dataset while it is being built.
 struct dataset_draft {
     struct job_loader *loader;
     struct builder *builder;
@@ -44,7 +45,7 @@ static enum status fail_dtype(const struct dataset_draft *draft, const char *mad
                    made, dtypes[draft->dtype].name);
 }
 
-// Leaves `number` as it is if the key is absent.
+// Reads a real, finite number. Leaves `*number` as it is if the key is absent.
 static enum status read_finite(const struct dataset_draft *draft, const char *key,
                                struct value *number) {
     const struct item *item = mapping_get(draft->dataset->item, key);
@@ -61,7 +62,7 @@ static double rounded(double real, enum dtype dtype) {
     return dtype == DTYPE_FLOAT32 ? (double)(float)real : real;
 }
 
-// The same, rounded to the dataset's float type.
+// Reads such a number, and rounds it to the dataset's float type.
 static enum status read_float(const struct dataset_draft *draft, const char *key,
                               struct value *number) {
     TRY(read_finite(draft, key, number));
@@ -71,6 +72,7 @@ static enum status read_float(const struct dataset_draft *draft, const char *key
     return STATUS_OK;
 }
 
+// Tells whether the number equals `real` in every run, so that a step with it may be left out.
 static bool is_literal(struct value number, double real) {
     return !number.from_param && number_as_real(number) == real;
 }
@@ -82,7 +84,8 @@ static void start_from(struct dataset_draft *draft, enum generator_kind kind, en
                                   (struct generator){kind, draft->seed, largest});
 }
 
-// The result so far is a float or a 64-bit integer; an integer operand wraps to its type.
+// Makes the result op(result, operand). The result so far is a float or a 64-bit integer, and an
+// integer operand wraps to its type.
 static void combine_with(struct dataset_draft *draft, enum scalar_op op, struct value operand) {
     if (!draft->node)
         return;
@@ -230,7 +233,7 @@ static const struct generator_row {
     const char *name;
     bool random;
     enum status (*make)(struct dataset_draft *draft);
-    const char *keys[7]; // ends with NULL
+    const char *keys[7]; // the keys that it takes; the list ends with NULL
 } generators[] = {
     {.name = "full", .make = make_full, .keys = {"generate", "shape", "dtype", "value"}},
     {.name = "arange",

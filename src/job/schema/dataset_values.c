@@ -1,16 +1,16 @@
-// Datasets whose elements are written in the job: {values: [[1, 2], [3, 4]], dtype: ...}.
+// Reads datasets whose elements are written in the job: {values: [[1, 2], [3, 4]], dtype: ...}.
 #include <string.h>
 
 #include "base/array.h"
 #include "job/schema/loader.h"
 
-// The elements in C order.
+// The leaves are the elements of the nested lists, in C order.
 struct leaves {
     const struct item **items;
     size_t count;
 };
 
-// The first item at each level gives the shape, and collect holds the others to it.
+// Finds the shape from the first item at each level. collect checks the other items against it.
 static enum status measure(struct job_loader *loader, const struct item *item,
                            struct shape *shape) {
     for (; item && item->kind == ITEM_LIST; item = item->count ? item->items[0] : NULL) {

@@ -1,8 +1,8 @@
-// The `datasets` section: which kind each dataset is.
+// Reads the `datasets` section, and hands each dataset to the reader of its kind.
 #include "job/schema/loader.h"
 
 static const struct dataset_kind {
-    const char *key; // the one that marks the kind
+    const char *key; // the key that marks a dataset of this kind
     enum status (*load)(struct job_loader *loader, struct definition *dataset);
 } kinds[] = {
     {.key = "path", .load = schema_load_file_dataset},
@@ -24,7 +24,7 @@ enum status dataset_dtype(struct job_loader *loader, const struct item *dataset,
 }
 
 static enum status fail_without_kind(struct job_loader *loader, const struct definition *dataset) {
-    // One of the keys may be the missing one, misspelt.
+    // One of the dataset's keys may be a misspelling of the missing one.
     const struct mapping_entry *nearest = NULL;
     struct suggestion best = {0};
     for (size_t i = 0; i < dataset->item->count; i++) {

@@ -1,4 +1,4 @@
-// The job's names, and the scopes in which expressions find them.
+// Keeps the job's names, and makes the scopes in which expressions find them.
 #include <string.h>
 
 #include "base/array.h"
@@ -66,7 +66,7 @@ enum status definition_set_value(struct job_loader *loader, struct definition *s
         is_selection ? value : value_from_node(value_to_node(&loader->builder, value));
     TRY(loader->error->status);
     step->node = array.node;
-    // Naming a weak scalar does not make it widen the arrays that it meets.
+    // A weak scalar stays weak under its name, so that it does not widen the arrays that it meets.
     step->value = value_is_weak(value) ? value : array;
     if (!ARRAY_APPEND(
             loader->arena, job->steps, job->step_count,

@@ -2,13 +2,13 @@
 #include "job/language/selection.h"
 #include "job/schema/loader.h"
 
-// See struct job_expectation.
+// Makes the scalar that tells whether the expectation holds; see struct job_expectation.
 static const struct node *build_verdict(struct builder *builder, const struct node *truths) {
     const struct shape *shape = &truths->shape, scalar = {0};
     int64_t count = shape_elements(shape);
     if (shape->rank == 0 || count == 0)
         return graph_all(builder, truths);
-    // As a param, so that an array of another length reuses the kernel.
+    // The count is marked as a param, so that an array of another length reuses the kernel.
     const struct node *none = graph_constant(
         builder, DTYPE_INT64, &scalar, (struct constant){.value.i64 = count, .from_param = true});
     const struct node *indices =

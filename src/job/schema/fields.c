@@ -1,4 +1,4 @@
-// Single values of a job file: text with params inserted, paths, types, numbers and shapes.
+// Reads single values of a job file: text, paths, types, expressions, numbers and shapes.
 #include <string.h>
 
 #include "base/path.h"
@@ -85,7 +85,7 @@ enum status field_evaluate_step(struct job_loader *loader, const struct item *it
 
 static enum status evaluate(struct job_loader *loader, const struct item *item, const char *key,
                             struct value *value) {
-    // YAML has rounded an integer past 64 bits to a float; the expression language keeps it exact.
+    // YAML rounds an integer past 64 bits to a float. Read as an expression, it stays exact.
     bool rounded = item->dtype == DTYPE_FLOAT64 && !strpbrk(item->text, ".eE");
     if (item->kind == ITEM_NUMBER && !rounded) {
         *value = value_from_element(item->dtype, item->value, false);
@@ -140,7 +140,8 @@ enum status field_flag(struct job_loader *loader, const struct item *item, const
     return STATUS_OK;
 }
 
-// With an `open_axis`, which starts at -1, one length may be -1. It is noted there and counts as 1.
+// Adds a length to the shape. If `open_axis` is not NULL, one length may be -1: it counts as 1, and
+// its axis is noted in `*open_axis`, which starts at -1.
 static enum status add_axis(struct job_loader *loader, struct place place, struct value length,
                             int *open_axis, struct shape *shape) {
     if (shape->rank == MAX_DIMENSIONS)

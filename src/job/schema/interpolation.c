@@ -20,7 +20,8 @@ static enum status fail_unknown_param(struct job_loader *loader, const struct it
                    hint.text);
 }
 
-// With dt = "1/252", `1/$dt` is 252. Names, slices and other fragments go in as they are.
+// Inserts a string param into an expression. Text with an operator gets parentheses, so that with
+// dt = "1/252", `1/$dt` is 252. Names, slices and other fragments go in as they are.
 static enum status insert_operand(struct job_loader *loader, const struct item *param,
                                   struct text *result) {
     struct arena arena = {0};
@@ -33,7 +34,8 @@ static enum status insert_operand(struct job_loader *loader, const struct item *
     return status == STATUS_FAILED ? fail_memory(loader->error) : STATUS_OK;
 }
 
-// The character that ends the string or comment which is open after `next`, or 0 if none is.
+// Follows strings and comments through a text. `closer` is the character that would end the one
+// that is open, or 0 if none is. Returns the same for the text after `next`.
 static char closer_after(char closer, char next) {
     if (closer)
         return next == closer ? '\0' : closer;

@@ -1,4 +1,4 @@
-// Inserts the values of params into a job's text, in place of `$name`, `${name}` and
+// Interpolation inserts the values of params into a job's text, in place of `$name`, `${name}` and
 // `${name.stem}`.
 #ifndef GPUBATCH_JOB_SCHEMA_INTERPOLATION_H
 #define GPUBATCH_JOB_SCHEMA_INTERPOLATION_H

@@ -9,9 +9,9 @@
 #include "base/path.h"
 
 #define MAX_SOURCE_FILES 256
-#define MAX_SOURCE_BYTES ((size_t)16 << 20) // with headers inserted
+#define MAX_SOURCE_BYTES ((size_t)16 << 20) // the size counts with headers inserted
 
-// For NVRTC, kernels/user/standard.cuh stands in for these.
+// NVRTC lacks these headers, so kernels/user/standard.cuh stands in for them.
 static const char *const standard_headers[] = {
     "<assert.h>",  "<cmath>",    "<cstddef>",  "<cstdint>", "<cuda_runtime.h>", "<math.h>",
     "<stdbool.h>", "<stddef.h>", "<stdint.h>", "<stdio.h>", "<stdlib.h>",       "<string.h>"};
@@ -26,7 +26,7 @@ struct reader {
         dev_t device;
         ino_t inode;
         const char *content;
-        bool open; // it is being inserted
+        bool open; // the file is being inserted now
     } files[MAX_SOURCE_FILES];
 };
 
@@ -38,9 +38,10 @@ static const char *skip_blanks(const char *at) {
     return at + strspn(at, " \t");
 }
 
-// Of the logical line that starts at `at`: continuations and block comments extend it.
+// Returns the end of the logical line that starts at `at`. Backslashes at a line's end and block
+// comments extend it.
 static const char *end_of_line(const char *at) {
-    char closing = '\0'; // of the literal or line comment that is open
+    char closing = '\0'; // what ends the open literal or line comment
     for (; *at && *at != '\n'; at++) {
         if (*at == '\\' && at[1]) {
             at += starts_with(at + 1, "\r\n") ? 2 : 1;
@@ -58,7 +59,7 @@ static const char *end_of_line(const char *at) {
     return at;
 }
 
-// What follows `word` if the line is that directive, or else NULL.
+// Returns what follows `word` if the line is that directive, or else NULL.
 static const char *directive(const char *line, const char *word) {
     line = skip_blanks(line);
     if (*line != '#')
@@ -93,7 +94,7 @@ static enum status add_file(struct reader *reader, const char *path, const struc
     return STATUS_OK;
 }
 
-// Reads a file, unless that was done under any name.
+// Finds the index of a file, and reads the file unless it has been read under any name.
 static enum status find_file(struct reader *reader, const char *path, size_t *index) {
     struct stat about;
     if (stat(path, &about) != 0)
@@ -146,7 +147,8 @@ static bool is_standard_header(const char *operand) {
 
 static enum status insert_file(struct reader *reader, const char *path);
 
-// Sets `moved` if the compiler's count of lines may be wrong after this one.
+// Inserts a line, or the header that it includes. Sets `*moved` if the compiler's count of lines
+// may be wrong after it.
 static enum status insert_line(struct reader *reader, size_t file, const char *path,
                                const char *line, size_t length, bool *moved) {
     const char *included = directive(line, "include"), *pragma = directive(line, "pragma");
@@ -192,7 +194,7 @@ static enum status insert_lines(struct reader *reader, size_t file, const char *
 static enum status insert_file(struct reader *reader, const char *path) {
     size_t file = 0;
     TRY(find_file(reader, path, &file));
-    // Headers that include each other have guards, which would skip this.
+    // The file includes itself, through others. Its include guard would skip it here.
     if (reader->files[file].open)
         return STATUS_OK;
     bool may_be_once = file > 0 && strstr(reader->files[file].content, "once");

@@ -1,4 +1,4 @@
-// The `kernels` section.
+// Reads the `kernels` section.
 #include <inttypes.h>
 
 #include "job/language/user_kernels.h"
@@ -6,7 +6,7 @@
 #include "job/schema/loader.h"
 
 #define MAX_KERNELS 256
-#define MAX_BLOCK 1024 // CUDA's
+#define MAX_BLOCK 1024 // CUDA's limit for the threads of a block
 #define MAX_THREADS_PER_ROW (1 << 24)
 
 static enum status read_count(struct job_loader *loader, const struct item *item, const char *key,

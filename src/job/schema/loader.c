@@ -19,7 +19,7 @@ enum status schema_check_top_level(struct job_loader *loader) {
     const struct item *root = loader->root;
     if (root->kind == ITEM_NULL)
         return fail_at(loader->error, root->place, "the job is empty");
-    // A later version may have other keys, so its number is the better complaint.
+    // A later version may have other keys, so a wrong version is reported before an unknown key.
     TRY(check_version(loader));
     TRY(mapping_check_keys(root, keys, "the job", loader->error));
     const struct item *description = mapping_get(root, "description");

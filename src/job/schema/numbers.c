@@ -1,4 +1,4 @@
-// Numbers written in a job, and the element types that can hold them.
+// Converts numbers that are written in a job to the element types that can hold them.
 #include <math.h>
 
 #include "job/language/typing.h"
@@ -11,7 +11,7 @@ bool number_as_integer(struct value number, wide_integer *integer) {
     }
     if (number.kind != VALUE_FLOAT || !isfinite(number.real) || number.real != floor(number.real))
         return false;
-    // Far past every type, so that the caller's range check refuses it.
+    // 2^100 is far past every type, so the caller's range check still fails.
     *integer = (wide_integer)fmax(fmin(number.real, 0x1p100), -0x1p100);
     return true;
 }

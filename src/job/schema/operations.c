@@ -1,12 +1,13 @@
-// The `operations` and `expect` sections. Operations come in any order, and are built depth first
-// on a stack of their own, since a chain of them may be too long for recursion.
+// Reads the `operations` section. Operations come in any order, so each is built after those that
+// it uses, depth first. The walk keeps a stack of its own, since a chain of operations may be too
+// long for recursion.
 #include "job/schema/loader.h"
 
 enum {
     CYCLE_NAMES_SHOWN = 12
 };
 
-// An operation that waits for the names it uses.
+// A frame is an operation that waits for the names that it uses to be built.
 struct frame {
     struct definition *operation;
     struct expression expression;
@@ -17,10 +18,10 @@ struct walk {
     struct job_loader *loader;
     struct frame *frames;
     size_t depth;
-    bool *entered; // by definition
+    bool *entered; // for each definition, whether it has been pushed
 };
 
-// `operation` is on the stack, and the top one uses it at `place`.
+// Reports a cycle: `operation` is on the stack, and the top one uses it at `place`.
 static enum status fail_cycle(const struct walk *walk, const struct definition *operation,
                               struct place place) {
     size_t start = 0;

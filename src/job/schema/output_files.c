@@ -7,12 +7,12 @@
 #include "base/array.h"
 #include "format/encoding.h"
 
-// Past any disk, and far enough below 2^63 that no writer's offsets overflow.
+// This is past any disk, and far enough below 2^63 that no writer's offsets overflow.
 #define MAX_FILE_BYTES (INT64_C(1) << 60)
 
 struct file_notes {
     const struct mapping_entry *first_output;
-    struct hash_table keys; // to the line that gave each
+    struct hash_table keys; // maps each key to the line that gave it
     int64_t bytes;
 };
 
@@ -40,7 +40,8 @@ static enum status find_or_add(struct output_files *files, const struct mapping_
         *position = job->file_count;
         return add_file(files, output, file, target);
     }
-    // A rename replaces one name, so two hard links cannot share.
+    // Outputs may share a file that has keys, but not through two hard links: a rename replaces
+    // only one name.
     if (writer_takes_key(file.writer, &writer_array_key) &&
         file.writer == job->files[*position].writer &&
         strcmp(target.resolved, files->targets.files[*position].resolved) == 0)
@@ -61,7 +62,8 @@ enum status output_files_open(struct output_files *files, const struct mapping_e
     return error_locate(files->loader->error, path->place);
 }
 
-// A param from the command line may hold any bytes.
+// Fails unless a key is UTF-8 without control characters. A param from the command line may hold
+// any bytes.
 static enum status check_spelling(const char *key, const char *noun, struct error *error) {
     if (!key[0])
         return fail(error, STATUS_INVALID, "the %s is empty", noun);
@@ -113,7 +115,7 @@ enum status output_files_add(struct output_files *files, size_t position, const 
     output->file = position;
     output->array = file->array_count;
     file->arrays[file->array_count++] = array;
-    // Whether the format can hold this array shows now, not after the run.
+    // The format is asked now whether it can hold this array, so that no run is wasted.
     return file->writer->check ? file->writer->check(file->arrays, output->array, loader->error)
                                : STATUS_OK;
 }

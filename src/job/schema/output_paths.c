@@ -16,15 +16,16 @@
 #include "base/text.h"
 
 enum {
-    MAX_LINKS = 40 // as in Linux
+    MAX_LINKS = 40 // Linux follows no more symbolic links in one path
 };
 
 struct resolution {
-    char path[PATH_MAX]; // absolute, without links or dots; "" is the root
+    char path[PATH_MAX]; // the path so far, without links or dots; "" is the root
     int links;
 };
 
-// Like realpath, but for a path whose folders will be created. False, with errno set, if it fails.
+// Resolves a path as realpath does, though its folders need not exist yet. Returns false, with
+// errno set, if it fails.
 static bool resolve(struct resolution *resolution, const char *path);
 
 static bool resolve_name(struct resolution *resolution, const char *name, size_t length) {
@@ -62,7 +63,7 @@ static bool resolve(struct resolution *resolution, const char *path) {
     return true;
 }
 
-// A file that exists is known by its inode, and any other by its resolved path.
+// Returns the identity of a file that exists. Any other file is known by its resolved path.
 static struct label identify(dev_t device, ino_t inode) {
     return label_format("%ju:%ju", (uintmax_t)device, (uintmax_t)inode);
 }

@@ -1,4 +1,4 @@
-// The `outputs` section.
+// Reads the `outputs` section.
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,14 +8,15 @@
 #include "job/schema/output_files.h"
 #include "kernels/selection/pack.h"
 
-// What the job says about one output. Absent items are NULL.
+// The settings are what the job says about one output. Absent items are NULL.
 struct output_settings {
-    const struct item *item; // all of it
+    const struct item *item; // the output's whole value
     const struct item *path, *dtype, *key, *columns;
     bool print;
 };
 
-// `role` is "output" or "column".
+// Finds the dataset or operation that an output or a column names. `role` says which, for the
+// message.
 static enum status find_step(struct job_loader *loader, const char *role, const char *name,
                              struct place place, const struct definition **found) {
     const struct definition *step = *found = definition_find(loader, name);
@@ -94,6 +95,7 @@ static enum status read_settings(struct job_loader *loader, const struct mapping
     return STATUS_OK;
 }
 
+// Replaces a selection's dense array with blocks that hold its kept rows, packed together.
 static enum status pack(struct job_loader *loader, const struct definition *step,
                         struct job_output *output) {
     struct builder *builder = &loader->builder;
@@ -167,7 +169,7 @@ static enum status load_array(struct output_files *files, const struct mapping_e
     return add_output(loader, step, settings, &output);
 }
 
-// `columns` is a list of steps, or a mapping from headings to steps.
+// Reads the column at `index`. `columns` is a list of steps, or a mapping from headings to steps.
 static enum status load_column(struct output_files *files, const struct mapping_entry *entry,
                                const struct output_settings *settings, size_t file, size_t index) {
     struct job_loader *loader = files->loader;
@@ -210,7 +212,8 @@ static enum status load_table(struct output_files *files, const struct mapping_e
     if (settings->dtype)
         return fail_at(error, settings->dtype->place,
                        "each column keeps its own type; cast in an operation, as in float32(x)");
-    // Without a dot in it, no two columns have one name in the record.
+    // The record names a column "output.heading". Those names differ only if an output's name has
+    // no dot.
     if (!expression_is_name(entry->key))
         return fail_at(
             error, entry->place,

@@ -1,4 +1,5 @@
-// The `params` section, and what replaces its values: --set, a sweep's point or a record.
+// Reads the `params` section, and applies what replaces its values: --set, a sweep's point or a
+// record.
 #include <string.h>
 
 #include "job/schema/loader.h"
@@ -33,7 +34,7 @@ static enum status apply_override(struct job_loader *loader, const char *overrid
     if (!name)
         return fail_memory(loader->error);
     if (axis_of(loader, name))
-        return STATUS_OK; // schema_load_axes takes it
+        return STATUS_OK; // schema_load_axes applies it
     struct definition *param = definition_find(loader, name);
     if (param)
         return schema_read_override(loader, equals + 1, param->place, &param->item);
@@ -50,7 +51,8 @@ static bool is_number(const struct item *item, const struct job_param *number) {
            memcmp(&item->value, &number->value, dtypes[item->dtype].size) == 0;
 }
 
-// A path may hold the number as the job spells it, which its value does not tell.
+// Returns the job's own spelling of a number, or NULL if it has none. A path may hold that
+// spelling, which the value alone does not tell.
 static const char *spelling_in_job(const struct job_loader *loader, const struct definition *param,
                                    const struct job_param *number) {
     const struct item *axis = axis_of(loader, param->name);
@@ -81,7 +83,7 @@ static enum status apply_given(struct job_loader *loader, const struct job_param
     return STATUS_OK;
 }
 
-// An axis need not stand under `params` too.
+// Declares each axis as a param without a value. An axis need not stand under `params` too.
 static enum status declare_axes(struct job_loader *loader) {
     const struct item *section = NULL;
     struct job *job = loader->job;
@@ -99,7 +101,7 @@ static enum status declare_axes(struct job_loader *loader) {
     return STATUS_OK;
 }
 
-// The last axis varies fastest.
+// Gives each swept param its value at a point. The last axis varies fastest.
 static void apply_point(struct job_loader *loader, const struct sweep *sweep, size_t point) {
     for (size_t i = sweep->axis_count; i-- > 0;) {
         const struct sweep_axis *axis = &sweep->axes[i];

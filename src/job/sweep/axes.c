@@ -1,4 +1,4 @@
-// The `sweep` section: each axis as a list of values.
+// Reads the `sweep` section, and turns each axis into a list of values.
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,7 @@ struct axis_reader {
     const struct output_paths *expected;
     struct sweep_axis *axis;
     struct place place;
-    struct hash_table seen; // the values so far, each after a letter for its kind
+    struct hash_table seen; // holds the values so far, each after a letter for its kind
 };
 
 static enum status fail_too_many(struct job_loader *loader, struct place place) {
@@ -40,7 +40,7 @@ static enum status add_value(struct axis_reader *reader, const struct item *valu
     return STATUS_OK;
 }
 
-// `value.text` is NULL if memory ran out.
+// Adds a value that is not written in the job. Its `text` is NULL if memory ran out.
 static enum status add_made_value(struct axis_reader *reader, struct item value) {
     struct item *copy = arena_allocate(reader->loader->arena, 1, sizeof *copy);
     if (!copy || !value.text)
@@ -86,8 +86,8 @@ static enum status read_range(struct axis_reader *reader, const struct item *ran
     return STATUS_OK;
 }
 
-// Spells a file that `pattern` will match as the pattern would: its plain folders, then as many
-// names from the end of `resolved` as are left.
+// Spells the path of a file that `pattern` will match as the glob would: the pattern's folders up
+// to its first wildcard, then as many names from the end of `resolved` as the pattern has left.
 static const char *spell_like(struct arena *arena, const char *pattern, const char *resolved) {
     size_t plain = strcspn(pattern, "*?[");
     while (plain > 0 && pattern[plain - 1] != '/')
@@ -120,7 +120,8 @@ static int compare_paths(const void *left, const void *right) {
     return text_compare_naturally(*(const char *const *)left, *(const char *const *)right);
 }
 
-// The values are relative to the job's folder, as any path in it is.
+// Adds the files that a glob finds. The values are relative to the job's folder, as any path in the
+// job is.
 static enum status read_glob(struct axis_reader *reader, const struct item *item) {
     struct job_loader *loader = reader->loader;
     const char *pattern = NULL;
@@ -166,7 +167,8 @@ static enum status read_values(struct axis_reader *reader, const struct item *it
     return glob ? read_glob(reader, glob) : read_range(reader, range, mapping_get(item, "step"));
 }
 
-// `--set name=text` gives an axis one value, or in brackets or braces a whole axis.
+// Reads the text of `--set name=text`. It gives the axis one value or, in brackets or braces, all
+// its values.
 static enum status read_replacement(struct axis_reader *reader, const char *text) {
     struct job_loader *loader = reader->loader;
     struct document document = {0};

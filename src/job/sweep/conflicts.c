@@ -1,17 +1,17 @@
-// How the points of a sweep meet in their files.
+// Compares the paths of a sweep's points, to find those that write one file or read another's.
 #include <string.h>
 
 #include "base/array.h"
 #include "format/writer.h"
 #include "job/sweep/point_paths.h"
 
-// The files that the points write.
+// These are the files that the points write.
 struct written_files {
     struct sweep *sweep;
     struct arena arena;
     struct output_paths files;
-    size_t *points;          // by position in `files`
-    struct hash_table globs; // those that points read, to the position of their first match
+    size_t *points;          // for each of `files`, the point that writes it
+    struct hash_table globs; // maps a glob that is read to its first match in `files`
 };
 
 static enum status fail_shared_file(const struct written_files *written,
@@ -50,7 +50,8 @@ static enum status note_outputs(struct written_files *written, const struct poin
     for (size_t i = 0; i < paths->output_count; i++) {
         const struct point_path *output = &paths->outputs[i];
         size_t position = written->files.count;
-        // Each point will refuse such a name, with the better reason.
+        // A name of no known format is skipped: each point will report that, which is the better
+        // reason.
         const struct writer *writer = NULL;
         if (writer_for_path(output->path, &writer, &(struct error){0}) != STATUS_OK)
             continue;
@@ -69,7 +70,8 @@ static enum status note_outputs(struct written_files *written, const struct poin
     return STATUS_OK;
 }
 
-// Points often share a glob, which is then matched once.
+// Finds the first written file that an input matches. Points often share a glob, so the answer is
+// kept.
 static enum status find_match(struct written_files *written, const struct point_path *input,
                               size_t *position) {
     struct error *error = &written->sweep->error;
@@ -85,7 +87,8 @@ static enum status find_match(struct written_files *written, const struct point_
     return STATUS_OK;
 }
 
-// A point that reads its own output is invalid, so any match is with another's.
+// Notes whether the point reads a written file. A point that reads its own output is invalid, so
+// any match is with another point's.
 static enum status note_inputs(struct written_files *written, const struct point_paths *paths,
                                size_t point) {
     struct sweep *sweep = written->sweep;

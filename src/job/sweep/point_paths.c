@@ -37,7 +37,7 @@ static enum status read_path(struct job_loader *loader, const struct item *item,
     return STATUS_OK;
 }
 
-// False if memory runs out, which is the one failure here that is not the job's own.
+// Adds the item's path, unless it is invalid. Returns false only if memory runs out.
 static bool add_path(struct job_loader *loader, const char *name, const struct item *item,
                      bool is_input, struct point_paths *paths) {
     struct point_path found = {.name = name};
@@ -103,7 +103,8 @@ enum status point_path_next_match(const struct point_path *input, const struct o
         *position = ahead ? found : files->count;
         return STATUS_OK;
     }
-    // A match asks the file system, which is too slow for every pair of 10,000 points.
+    // A match asks the file system, which is too slow for every pair of 10,000 points. So files in
+    // other folders are skipped first.
     size_t length = input->folder ? strlen(input->folder) : 0;
     for (bool matches = false; *position < files->count; ++*position) {
         const struct output_path *file = &files->files[*position];

@@ -35,7 +35,8 @@ enum status sweep_find_points(struct sweep *sweep, const struct output_paths *ex
         return STATUS_OK;
     struct job job = {.arena = sweep->arena};
     struct job_loader loader = schema_start_loader(&job, sweep, &sweep->error);
-    // The axes of a job with other mistakes still tell which files it should have written.
+    // The axes are read even if the job has other mistakes, since they tell which files it should
+    // have written. The first error is the one that is kept.
     schema_check_top_level(&loader);
     struct error later = {0};
     loader.error = loader.builder.error = &later;

@@ -1,5 +1,6 @@
-// Explains why a text is not the YAML that its author meant: where the mistake is, and what to
-// write instead. The advice follows from libyaml's kind of error, its marks and the text itself.
+// These functions explain why a text is not the YAML that its author meant: where the mistake is,
+// and what to write instead. The advice follows from libyaml's kind of error, its marks and the
+// text itself, and never from the wording of libyaml's messages.
 #ifndef GPUBATCH_JOB_YAML_DIAGNOSIS_H
 #define GPUBATCH_JOB_YAML_DIAGNOSIS_H
 

@@ -11,18 +11,18 @@
 #include "job/yaml/diagnosis.h"
 
 struct anchor {
-    const struct item *item; // NULL until it is complete
+    const struct item *item; // NULL until the anchored item has been read to its end
     size_t expanded_size;
 };
 
 struct reader {
     yaml_parser_t parser;
-    yaml_event_t event; // the current one
+    yaml_event_t event; // the current event
     struct arena *arena;
     const char *path, *text;
     size_t length;
     size_t alias_bytes;      // what expanding the aliases so far would add to the length
-    const char *block_start; // of line `block_line`, from which the next block scalar is sought
+    const char *block_start; // the start of line `block_line`, so no line is sought twice
     size_t block_line;
     struct anchor *anchors;
     size_t anchor_count;
@@ -59,7 +59,8 @@ static enum status fail_depth(const struct reader *reader, struct place place) {
                    MAX_DOCUMENT_DEPTH);
 }
 
-// libyaml places a block scalar at its `|` or `>`; messages about its text need the next line.
+// Returns the place where the text of a block scalar starts. libyaml's mark is at the `|` or `>`, a
+// line earlier.
 static struct place place_of_block(struct reader *reader) {
     size_t line = reader->event.start_mark.line + 1;
     reader->block_start = diagnosis_line_start(reader->block_start, line - reader->block_line);
@@ -91,7 +92,8 @@ static enum status load_scalar(struct reader *reader, struct item *item) {
     return STATUS_OK;
 }
 
-// Between brackets YAML reads `sum(x, axis=0)` as two items, without complaint.
+// Fails if a comma has cut an expression short. Between brackets, YAML reads `sum(x, axis=0)` as
+// two items without complaint.
 static enum status check_not_cut(const struct reader *reader, const struct item *item) {
     if (item->kind != ITEM_TEXT || item->quoted)
         return STATUS_OK;
@@ -105,8 +107,8 @@ static enum status check_not_cut(const struct reader *reader, const struct item 
                    item->text);
 }
 
-// `depth` counts the lists and mappings around the item, whose first event is the current one.
-// Returns NULL after a failure.
+// Reads the item whose first event is the current one. `depth` counts the lists and mappings around
+// it. Returns NULL after a failure.
 static const struct item *load_item(struct reader *reader, int depth);
 
 static void note_child(struct item *parent, const struct item *child) {
@@ -141,7 +143,8 @@ static enum status add_entry(struct reader *reader, struct item *mapping,
     return STATUS_OK;
 }
 
-// The mapping's own keys win over merged ones, and those of an earlier source over a later one's.
+// Adds the entries that a `<<` names. The mapping's own keys win over merged ones, and an earlier
+// source's win over a later one's.
 static enum status merge(struct reader *reader, struct item *mapping, struct mapping_entry from) {
     bool several = from.value->kind == ITEM_LIST;
     for (size_t i = 0; i < (several ? from.value->count : 1); i++) {
@@ -206,7 +209,7 @@ static enum status fill_item(struct reader *reader, int depth, struct item *item
     item->height = 1;
     TRY(item->kind == ITEM_LIST ? load_list(reader, depth, item)
                                 : load_mapping(reader, depth, item));
-    // Aliases can make it deeper than it was written.
+    // Aliases can make the item deeper than it was written.
     return depth + item->height > MAX_DOCUMENT_DEPTH ? fail_depth(reader, item->place) : STATUS_OK;
 }
 
@@ -266,7 +269,7 @@ static const struct item *load_item(struct reader *reader, int depth) {
 }
 
 static enum status load_stream(struct reader *reader, struct document *document) {
-    TRY(advance(reader)); // the stream's start
+    TRY(advance(reader)); // reads the stream's start
     TRY(advance(reader));
     if (reader->event.type == YAML_STREAM_END_EVENT) {
         struct item *empty = arena_allocate(reader->arena, 1, sizeof *empty);
@@ -278,7 +281,7 @@ static enum status load_stream(struct reader *reader, struct document *document)
     document->root = load_item(reader, 0);
     if (!document->root)
         return reader->error->status;
-    TRY(advance(reader)); // the document's end
+    TRY(advance(reader)); // reads the document's end
     TRY(advance(reader));
     if (reader->event.type != YAML_STREAM_END_EVENT)
         return fail_at(reader->error, event_place(reader),

@@ -1,5 +1,6 @@
-// A YAML file as a tree that knows its places. Aliases are resolved, `<<` is merged and keys are
-// unique. The tree is immutable and lives in an arena; an aliased item appears in several places.
+// A document is a YAML file as a tree of items that know their places. Aliases are resolved, `<<`
+// is merged and keys are unique. The tree is immutable and lives in the caller's arena. An item
+// that has aliases appears in the tree several times.
 #ifndef GPUBATCH_JOB_YAML_DOCUMENT_H
 #define GPUBATCH_JOB_YAML_DOCUMENT_H
 
@@ -7,7 +8,7 @@
 #include "base/error.h"
 #include "job/yaml/item.h"
 
-#define MAX_DOCUMENT_BYTES (1 << 20) // with aliases expanded
+#define MAX_DOCUMENT_BYTES (1 << 20) // the size counts with aliases expanded
 #define MAX_DOCUMENT_DEPTH 32
 
 struct document {
@@ -15,7 +16,7 @@ struct document {
     const struct item *root; // ITEM_NULL for an empty file
 };
 
-// Places borrow `path`.
+// These two parse a file, or its content in `data`. The items' places borrow `path`.
 enum status document_load(struct document *document, struct arena *arena, const char *path,
                           struct error *error);
 enum status document_parse(struct document *document, struct arena *arena, const char *path,

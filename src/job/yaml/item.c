@@ -17,7 +17,7 @@ static bool is_digit_of(char character, int base) {
                       : is_digit(character) && character < '0' + base;
 }
 
-// Digits, with single underscores between them.
+// Returns the end of a run of digits, which may have single underscores between them.
 static const char *skip_digits(const char *text, int base) {
     if (!is_digit_of(*text, base))
         return text;
@@ -30,7 +30,7 @@ static const char *skip_sign(const char *text) {
     return text + (*text == '-' || *text == '+');
 }
 
-// The base of the integer that `text` spells, or 0.
+// Returns the base of the integer that `text` spells, or 0 if it spells none.
 static int integer_base(const char *text) {
     int base = strncmp(text, "0x", 2) == 0 ? 16 : strncmp(text, "0o", 2) == 0 ? 8 : 10;
     const char *digits = base == 10 ? skip_sign(text) : text + 2;
@@ -54,7 +54,7 @@ static void set_number(struct item *item, enum dtype dtype, union element value)
     item->value = value;
 }
 
-// False if it does not fit 64 bits.
+// Makes the item an integer. Returns false if the number does not fit 64 bits.
 static bool set_integer(struct item *item, const char *text, int base) {
     errno = 0;
     uint64_t size = strtoull(base == 10 ? skip_sign(text) : text + 2, NULL, base);
@@ -66,10 +66,11 @@ static bool set_integer(struct item *item, const char *text, int base) {
     return true;
 }
 
+// Makes the item a number if its text spells one. Returns false only if memory runs out.
 static bool read_number(struct item *item) {
     int base = integer_base(item->text);
     const char *digits = skip_sign(item->text);
-    // A leading zero marks a date or a serial number, whose zero must survive in a path.
+    // A leading zero marks a date or a serial number. It stays text, so that a path keeps the zero.
     if (base == 10 ? digits[0] == '0' && digits[1] : !base && !is_decimal(item->text))
         return true;
     char *bare = calloc(strlen(item->text) + 1, 1), *end = bare;
