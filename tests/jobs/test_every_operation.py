@@ -106,7 +106,8 @@ def summary(record):
 
 def test_the_jobs_leave_out_no_operation(cpu):
     listed = json.loads(cpu.command("ops", "--json", "elementwise", "reductions").stdout)
-    used = re.findall(r"(\w+)\(", " ".join(JOBS["floats"][1]))
+    written = [text for name, (_, texts) in JOBS.items() if name != "casts" for text in texts]
+    used = re.findall(r"(\w+)\(", " ".join(written))
     assert {operation["name"] for operation in listed["operations"]} == set(used)
 
 
