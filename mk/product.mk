@@ -3,7 +3,7 @@
 LIBRARY := $(BUILD)/libgpubatch.a
 MAIN_OBJECT := $(BUILD)/obj/src/cli/main.o
 # libhdf5 is loaded on demand: with the dozens of libraries behind it, it takes 7 ms to start.
-LIBS := -lyaml -ljson-c -lxxhash -lzip -ldeflate -lz -lm -ldl -lpthread $(LDLIBS)
+LIBS := -lyaml -ljson-c -lunistring -lxxhash -lzip -ldeflate -lz -lm -ldl -lpthread $(LDLIBS)
 
 SIMD_SOURCES := $(call find,kernels,*_simd.c)
 CUDA_SOURCES := $(call find,src/device/cuda,*.c)

@@ -17,6 +17,7 @@ build   binutils        program ar
 build   libc6-dev       header stdio.h
 build   libyaml-dev     header yaml.h
 build   libjson-c-dev   header json-c/json.h
+build   libunistring-dev header unistr.h
 build   libxxhash-dev   header xxhash.h
 build   libzip-dev      header zip.h
 build   libdeflate-dev  header libdeflate.h

@@ -2,25 +2,13 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unictype.h>
+#include <unistr.h>
 
-// Returns the character's length, or 0.
+// Returns the bytes of the character that starts `text`, or 0 if that is not UTF-8.
 static size_t decode(const char *text, uint32_t *code) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *code = bytes[0];
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return 0;
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    *code &= 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool is_surrogate = *code >> 11 == 0x1b;
-    return *code >= least[length] && *code <= 0x10ffff && !is_surrogate ? length : 0;
+    int length = u8_strmbtouc(code, (const uint8_t *)text);
+    return length > 0 ? (size_t)length : 0;
 }
 
 size_t printable_character_bytes(const char *text) {
@@ -28,10 +16,10 @@ size_t printable_character_bytes(const char *text) {
     return decode(text, &code);
 }
 
-// The last two ranges separate lines and change the direction of what follows.
+// Tells whether a character controls a terminal, separates lines, or changes the direction of the
+// text after it. The direction marks, which end at U+200F, act only as an invisible letter would.
 static bool is_control(uint32_t code) {
-    return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069);
+    return uc_is_cntrl(code) || (code > 0x200f && uc_is_property_bidi_control(code));
 }
 
 struct printable printable_next(const char **raw, bool keep_lines) {

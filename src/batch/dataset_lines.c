@@ -109,15 +109,20 @@ void dataset_lines_append(struct dataset_lines *lines, struct text *line, const 
                           const struct format *format, const struct listed_array *array) {
     const char *name = choose_name(lines, path, format, array->key);
     line->failed |= !name;
-    bool mapping = array->key || format == &raw_format;
+    bool has_encoding = lines->encoding && format_takes_key(format, "encoding");
+    bool mapping = array->key || has_encoding || format == &raw_format;
     text_format(line, "%s: %s", name ? name : "", mapping ? "{path: " : "");
     // A job refuses a path that starts with ~/, taking it for the home folder.
     append_value(line, strncmp(path, "~/", 2) == 0 ? "./" : "", path);
     if (array->key) {
         text_format(line, ", %s: ", format_takes_key(format, "key") ? "key" : "columns");
         append_value(line, "", array->key);
-    } else if (mapping) {
+    } else if (format == &raw_format) {
         text_format(line, ", dtype: %s", dtypes[array->dtype].name);
+    }
+    if (has_encoding) {
+        text_format(line, ", encoding: ");
+        append_value(line, "", lines->encoding);
     }
     text_format(line, "%s", mapping ? "}" : "");
 }

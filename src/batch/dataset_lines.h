@@ -10,6 +10,7 @@
 struct dataset_lines {
     struct arena arena;
     struct hash_table names; // from each name in use to the last number that was tried after it
+    const char *encoding;    // if set, it is added to the lines of formats that take the key
 };
 
 // Appends the dataset for a readable array of the file at `path`, such as

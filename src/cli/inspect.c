@@ -2,6 +2,7 @@
 #include "batch/dataset_lines.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "format/encoding.h"
 
 struct inspected_file {
     const char *path;
@@ -65,7 +66,10 @@ static void print_as_json(struct dataset_lines *lines, struct inspected_file *fi
 
 static enum status inspect_file(struct dataset_lines *lines, const char *path, bool json) {
     struct inspected_file file = {.path = path};
-    source_list(-1, path, NULL, &file.format, &file.listing, &file.error);
+    struct key_value encoding = {.key = "encoding", .text = lines->encoding};
+    struct source_options options = {
+        .values = &encoding, .value_count = encoding.text ? 1 : 0, .for_several_files = true};
+    source_list(-1, path, &options, &file.format, &file.listing, &file.error);
     if (json)
         print_as_json(lines, &file);
     else if (file.error.status == STATUS_OK)
@@ -75,14 +79,16 @@ static enum status inspect_file(struct dataset_lines *lines, const char *path, b
 }
 
 enum status command_inspect(const struct options *options) {
+    struct error error = {0};
+    if (options->encoding && encoding_check_name(options->encoding, &error) != STATUS_OK)
+        return terminal_print_failure(&error);
     if (!options->json) {
         struct text heading = {0};
-        struct error error = {0};
         text_format(&heading, "datasets:\n");
         if (terminal_print_text(&heading, &error) != STATUS_OK)
             return terminal_print_failure(&error);
     }
-    struct dataset_lines lines = {0};
+    struct dataset_lines lines = {.encoding = options->encoding};
     enum status worst = STATUS_OK;
     for (size_t i = 0; i < options->operand_count; i++) {
         enum status status = inspect_file(&lines, options->operands[i], options->json);

@@ -90,6 +90,8 @@ static const struct option {
      .help = "exit with the status of the night's runs; 4 if there are none"},
     {"--check", NULL, NULL, FOR_DEVICES, OPTION_SWITCH, FIELD(check),
      .help = "test each GPU against the CPU"},
+    {"--encoding", "NAME", NULL, 1 << COMMAND_INSPECT, OPTION_TEXT, FIELD(encoding),
+     .help = "the encoding of the text files, by any name that 'iconv -l' lists"},
     {"--json", NULL, NULL, FOR_ALL, OPTION_SWITCH, FIELD(json),
      .help = "standard output is only JSON"},
     {"--help", NULL, NULL, FOR_ALL, OPTION_SWITCH, FIELD(help),

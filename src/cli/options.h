@@ -30,6 +30,7 @@ struct options {
     const char *html, *junit; // the files to write the report to, or NULL
     double since;             // the report covers the last so many hours; negative if not given
     const char *night;        // the date of the night to report on, or NULL
+    const char *encoding;     // of the text files to inspect, or NULL
     bool json, check, all, strict, help;
 };
 

@@ -1,141 +1,133 @@
 #include "format/encoding.h"
 
-#include <stdint.h>
+#include <errno.h>
+#include <pthread.h>
 #include <string.h>
+#include <unistr.h>
 
-// Bytes 0x80 to 0x9f; the others are their own code points.
-static const uint16_t windows_1252[32] = {
-    0x20ac, 0xfffd, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
-    0x2039, 0x0152, 0xfffd, 0x017d, 0xfffd, 0xfffd, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
-    0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0xfffd, 0x017e, 0x0178,
+enum {
+    REPLACEMENT_CHARACTER = 0xfffd,
+    LONGEST_CHARACTER_BYTES = 4,
 };
 
-// The smallest code point that takes each number of continuation bytes.
-static const uint32_t utf8_smallest[] = {0, 0x80, 0x800, 0x10000};
+static const char utf8_mark[] = "\xef\xbb\xbf", replacement[] = "\xef\xbf\xbd";
 
-size_t put_code_point(uint32_t code, char *utf8) {
-    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
-    size_t more = 0;
-    while (more < 3 && code >= utf8_smallest[more + 1])
-        more++;
-    for (size_t i = more; i > 0; i--, code >>= 6)
-        utf8[i] = (char)(0x80 | (code & 0x3f));
-    utf8[0] = (char)(leads[more] | code);
-    return more + 1;
-}
-
-static void append_code_point(struct text *text, uint32_t code) {
-    char bytes[4];
-    text_append(text, bytes, put_code_point(code, bytes));
-}
-
-static bool is_surrogate(uint32_t code) {
-    return code >= 0xd800 && code < 0xe000;
-}
-
-// The size of the UTF-8 character that starts the data, or 0 if it is invalid.
-static size_t decode_utf8(const unsigned char *data, size_t size, uint32_t *code) {
-    *code = data[0];
-    if (*code < 0x80)
-        return 1;
-    size_t more = *code >= 0xf0 ? 3 : *code >= 0xe0 ? 2 : 1;
-    if (*code < 0xc0 || *code >= 0xf8 || size <= more)
-        return 0;
-    *code &= 0x3fU >> more;
-    for (size_t i = 1; i <= more; i++) {
-        if ((data[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (data[i] & 0x3fU);
-    }
-    return *code < utf8_smallest[more] || *code > 0x10ffff || is_surrogate(*code) ? 0 : more + 1;
-}
-
-static bool is_utf8(const unsigned char *data, size_t size) {
-    uint32_t code;
-    for (size_t at = 0, step; at < size; at += step)
-        if (!(step = decode_utf8(data + at, size - at, &code)))
-            return false;
-    return true;
-}
-
-static uint32_t decode_windows_1252(unsigned char byte) {
-    return byte >= 0x80 && byte < 0xa0 ? windows_1252[byte - 0x80] : byte;
-}
-
-uint32_t next_code_point(const char **at, const char *end) {
-    const unsigned char *bytes = (const unsigned char *)*at;
-    uint32_t code;
-    size_t size = decode_utf8(bytes, (size_t)(end - *at), &code);
-    *at += size ? size : 1;
-    return size ? code : decode_windows_1252(*bytes);
-}
-
-static uint32_t utf16_unit(const unsigned char *data, bool big_endian) {
-    return (uint32_t)data[!big_endian] << 8 | data[big_endian];
-}
-
-// Takes one character, or a surrogate that has no partner.
-static uint32_t decode_utf16(const unsigned char *data, size_t size, bool big_endian, size_t *at) {
-    uint32_t code = utf16_unit(data + *at, big_endian);
-    *at += 2;
-    if (!is_surrogate(code) || code >= 0xdc00 || *at + 2 > size)
-        return code;
-    uint32_t low = utf16_unit(data + *at, big_endian);
-    if (low < 0xdc00 || !is_surrogate(low))
-        return code;
-    *at += 2;
-    return 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
-}
-
-size_t utf16_to_utf8(const char *data, size_t *size, enum code_units units, bool last, char *utf8) {
-    size_t length = 0;
-    for (size_t at = 0; at < *size;) {
-        uint32_t code =
-            decode_utf16((const unsigned char *)data, *size, units == UNITS_UTF16_BIG, &at);
-        if (is_surrogate(code) && at == *size && !last)
-            *size -= 2;
-        else
-            length += put_code_point(is_surrogate(code) ? 0xfffd : code, utf8 + length);
-    }
-    return length;
-}
-
-size_t utf16_size(const char *utf8, size_t length) {
-    size_t units = 0;
-    for (size_t i = 0; i < length; i++)
-        units += (size_t)((utf8[i] & 0xc0) != 0x80) + ((utf8[i] & 0xf0) == 0xf0);
-    return 2 * units;
-}
-
-enum code_units encoding_units(const char *start, size_t size, size_t *mark_size) {
+const char *encoding_utf16_name(const char *start, size_t size) {
+    const unsigned char *bytes = (const unsigned char *)start;
     for (int big_endian = 0; big_endian < 2 && size >= 2; big_endian++) {
-        uint32_t first = utf16_unit((const unsigned char *)start, big_endian);
-        *mark_size = first == 0xfeff ? 2 : 0;
+        int first = bytes[!big_endian] << 8 | bytes[big_endian];
         if (first == 0xfeff || (first > 0 && first < 0x80))
-            return big_endian ? UNITS_UTF16_BIG : UNITS_UTF16_LITTLE;
+            return big_endian ? "UTF-16BE" : "UTF-16LE";
     }
-    *mark_size = size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    return UNITS_BYTES;
+    return NULL;
 }
 
-bool encoding_to_utf8(const char *data, size_t size, struct text *text) {
-    const unsigned char *bytes = (const unsigned char *)data;
-    size_t at = 0;
-    enum code_units units = encoding_units(data, size, &at);
-    if (units != UNITS_BYTES) {
-        while (at + 2 <= size) {
-            uint32_t code = decode_utf16(bytes, size, units == UNITS_UTF16_BIG, &at);
-            if (is_surrogate(code))
-                return false;
-            append_code_point(text, code);
-        }
-        return at == size;
+size_t encoding_utf8_mark_bytes(const char *start, size_t size) {
+    size_t length = strlen(utf8_mark);
+    return size >= length && memcmp(start, utf8_mark, length) == 0 ? length : 0;
+}
+
+static bool open_converter(const char *name, iconv_t *converter) {
+    *converter = iconv_open("UTF-8", name);
+    return (intptr_t)*converter != -1;
+}
+
+enum status encoding_check_name(const char *name, struct error *error) {
+    iconv_t converter;
+    // iconv would take an empty name for the locale's encoding.
+    if (*name && open_converter(name, &converter)) {
+        iconv_close(converter);
+        return STATUS_OK;
     }
-    if (is_utf8(bytes + at, size - at)) {
-        text_append(text, data + at, size - at);
-        return true;
+    if (*name && errno != EINVAL)
+        return fail_system(error, STATUS_FAILED, "cannot load the encoding '%s'", name);
+    return fail(error, STATUS_INVALID,
+                "unknown encoding '%s'; 'iconv -l' lists the names, such as UTF-8, LATIN1 and "
+                "SHIFT_JIS",
+                name);
+}
+
+enum status encoding_open(struct encoding_decoder *decoder, const char *name, size_t replaced_bytes,
+                          struct error *error) {
+    decoder->replaced_bytes = replaced_bytes;
+    if (open_converter(name, &decoder->converter))
+        return STATUS_OK;
+    return fail_system(error, STATUS_FAILED, "cannot load the C library's gconv module for %s",
+                       name);
+}
+
+bool encoding_decode(struct encoding_decoder *decoder, const char **at, const char *end, bool last,
+                     struct text *utf8) {
+    char buffer[64 << 10];
+    for (bool flushed = false; *at < end || (last && !flushed);) {
+        // A call without input gives out what a converter holds back for an accent that may follow.
+        flushed = *at == end;
+        char *out = buffer;
+        size_t left = (size_t)(end - *at), room = sizeof buffer;
+        size_t result = iconv(decoder->converter, flushed ? NULL : (char **)at, &left, &out, &room);
+        int problem = result == (size_t)-1 ? errno : 0;
+        text_append(utf8, buffer, (size_t)(out - buffer));
+        if (problem == 0 || problem == E2BIG)
+            continue;
+        if (problem == EINVAL && !last)
+            break;
+        if (decoder->replaced_bytes == 0 || decoder->replaced_bytes > left)
+            return false;
+        text_append(utf8, replacement, strlen(replacement));
+        *at += decoder->replaced_bytes;
     }
-    for (; at < size; at++)
-        append_code_point(text, decode_windows_1252(bytes[at]));
     return true;
+}
+
+void encoding_close(struct encoding_decoder *decoder) {
+    iconv_close(decoder->converter);
+}
+
+enum status encoding_to_utf8(const char *data, size_t size, struct text *utf8,
+                             struct error *error) {
+    const char *utf16 = encoding_utf16_name(data, size), *end = data + size;
+    bool utf16_mark = utf16 && data[0] && data[1];
+    data += utf16_mark ? 2 : encoding_utf8_mark_bytes(data, size);
+    if (!utf16 && !u8_check((const uint8_t *)data, (size_t)(end - data))) {
+        text_append(utf8, data, (size_t)(end - data));
+    } else {
+        struct encoding_decoder decoder;
+        TRY(encoding_open(&decoder, utf16 ? utf16 : "CP1252", utf16 ? 0 : 1, error));
+        bool whole = encoding_decode(&decoder, &data, end, true, utf8);
+        encoding_close(&decoder);
+        if (!whole)
+            return fail(error, STATUS_INVALID,
+                        "the file starts as UTF-16 text, but is damaged here");
+    }
+    return utf8->failed ? fail_memory(error) : STATUS_OK;
+}
+
+// This table holds iconv's reading of each byte, so that threads need no converter for a cell.
+static ucs4_t windows_1252[256];
+
+static void fill_windows_1252(void) {
+    for (size_t i = 0; i < COUNT_OF(windows_1252); i++) {
+        const char byte = (char)i;
+        struct text utf8 = {0};
+        windows_1252[i] = REPLACEMENT_CHARACTER;
+        if (encoding_to_utf8(&byte, 1, &utf8, &(struct error){0}) == STATUS_OK)
+            u8_mbtouc(&windows_1252[i], (const uint8_t *)utf8.data, utf8.length);
+        text_free(&utf8);
+    }
+}
+
+uint32_t encoding_next_character(const char **at, const char *end) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    ucs4_t character;
+    int length = u8_mbtoucr(&character, (const uint8_t *)*at, (size_t)(end - *at));
+    if (length > 0) {
+        *at += length;
+        return character;
+    }
+    pthread_once(&once, fill_windows_1252);
+    return windows_1252[(unsigned char)*(*at)++];
+}
+
+size_t encoding_put_character(uint32_t character, char *utf8) {
+    return (size_t)u8_uctomb((uint8_t *)utf8, character, LONGEST_CHARACTER_BYTES);
 }

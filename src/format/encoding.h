@@ -1,38 +1,51 @@
-// Text as editors on any system save it.
+// This module turns text into UTF-8, through iconv and libunistring. The caller owns all buffers.
+//
+// Text whose encoding nobody names is read by a fixed rule, which jobs rely on: it is UTF-16 if its
+// first two bytes show that, else UTF-8 if it is valid as such, else Windows-1252. A statistical
+// detector cannot replace the rule: uchardet's and ICU's both misread some of the short files
+// in tests/formats/test_encodings.py.
 #ifndef GPUBATCH_FORMAT_ENCODING_H
 #define GPUBATCH_FORMAT_ENCODING_H
 
+#include <iconv.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/error.h"
 #include "base/text.h"
 
-// Appends `data` to `text` as UTF-8 with no byte-order mark. The data is UTF-16 if it starts with
-// that mark or with an ASCII character beside a zero byte, else UTF-8 if it is valid as such, else
-// Windows-1252. Returns false, with the text up to there appended, if UTF-16 breaks off.
-bool encoding_to_utf8(const char *data, size_t size, struct text *text);
+// Returns "UTF-16LE" or "UTF-16BE" if the data starts with that byte-order mark or with an ASCII
+// character in that encoding, and otherwise NULL.
+const char *encoding_utf16_name(const char *start, size_t size);
+// Returns 3 if the data starts with UTF-8's byte-order mark, and otherwise 0.
+size_t encoding_utf8_mark_bytes(const char *start, size_t size);
+// Fails with STATUS_INVALID if iconv does not know the name.
+enum status encoding_check_name(const char *name, struct error *error);
 
-// The rest is for text that is too long to hold.
+// Appends a whole file to `utf8`, decoded by the rule above and without a byte-order mark. Damaged
+// UTF-16 is STATUS_INVALID, with no place; the text before the damage has then been appended.
+enum status encoding_to_utf8(const char *data, size_t size, struct text *utf8, struct error *error);
+// Returns the character at `*at` and moves past it. A byte that starts no valid UTF-8 character is
+// read as Windows-1252, so one table may mix the two.
+uint32_t encoding_next_character(const char **at, const char *end);
+// Writes a character as UTF-8, and returns how many bytes that took: 4 at most.
+size_t encoding_put_character(uint32_t character, char *utf8);
 
-enum code_units {
-    UNITS_BYTES, // UTF-8 or Windows-1252
-    UNITS_UTF16_LITTLE,
-    UNITS_UTF16_BIG,
+// A decoder converts text piece by piece. Only one thread may use it.
+struct encoding_decoder {
+    iconv_t converter;
+    size_t
+        replaced_bytes; // U+FFFD replaces so many bytes of bad text; with 0, decoding stops there
 };
 
-// Judges by a file's first three bytes, as above. `mark_size` gets the size of its byte-order mark.
-enum code_units encoding_units(const char *start, size_t size, size_t *mark_size);
-
-// Decodes `*size` bytes, an even number, into up to 1.5 times as many, and returns how many. A lone
-// surrogate becomes U+FFFD, but unless the data is the `last`, one at the end is left out of
-// `*size`. `data` may lie in the same buffer, `*size / 2` bytes or more after `utf8`.
-size_t utf16_to_utf8(const char *data, size_t *size, enum code_units units, bool last, char *utf8);
-// The bytes that this UTF-8 text takes in UTF-16.
-size_t utf16_size(const char *utf8, size_t length);
-
-// Takes one character: UTF-8 if it is valid as such, else one byte of Windows-1252.
-uint32_t next_code_point(const char **at, const char *end);
-// Writes up to four bytes of UTF-8, and returns how many.
-size_t put_code_point(uint32_t code, char *utf8);
+// After a failure, which is STATUS_FAILED, there is nothing to close.
+enum status encoding_open(struct encoding_decoder *decoder, const char *name, size_t replaced_bytes,
+                          struct error *error);
+// Appends the text from `*at` to `end` to `utf8`, and moves `*at` past what it has taken. Unless
+// this piece is the `last`, an incomplete character at its end is left for the next call. Returns
+// false if it stopped at bad text.
+bool encoding_decode(struct encoding_decoder *decoder, const char **at, const char *end, bool last,
+                     struct text *utf8);
+void encoding_close(struct encoding_decoder *decoder);
 
 #endif

@@ -71,6 +71,7 @@ DATASET = (
     {path: a.bin, format: raw, dtype: $type, shape: -1} | {path: a.csv, columns: [a, -1]}
     {path: a.csv, format: csv, columns: b, missing: [x, -1, null], delimiter: ",", decimal: "."}
     {path: a.csv, skip_rows: 0, skip_footer: 1, empty_rows: skip, date_order: dmy, header: true}
+    {path: a.csv, format: csv, encoding: LATIN1}
     {path: a.csv, comments: false, dtype: int8} | {values: 2} | {values: []}
     {values: [[1, n], [nan, 1 + 2j]], dtype: complex64} | {generate: full, shape: [], value: true}
     {generate: arange, shape: 1e2, start: 0.5, step: n} | {generate: bits, shape: [2], seed: n}
@@ -87,6 +88,7 @@ DATASET = (
     {path: a.bin, dtype: int8, offset: -1} | {path: a.bin, dtype: int8, shape: [-2]}
     {path: a.csv, columns: []} | {path: a.csv, columns: 1.5} | {path: a.csv, decimal: ";"}
     {path: a.csv, empty_rows: drop} | {path: a.csv, date_order: ymd} | {path: a.csv, skip_rows: -1}
+    {path: a.csv, encoding: ""} | {path: a.npy, format: npy, encoding: UTF-8}
     {values: } | {values: [{a: 1}]} | {values: 1, dtype: float16} | {values: 1, dtype: float}
     {values: 1, shape: [1]} | {generate: norml, shape: [2], seed: 1} | {generate: full, shape: [2]}
     {generate: full, value: 1} | {generate: arange, shape: [2], seed: 1}

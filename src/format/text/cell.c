@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "format/encoding.h"
+
 // Those of pandas, in any case.
 static const char *const missing_spellings[] = {
     "nan", "-nan", "+nan",     "na",     "n/a",     "null",    "none",     "nat",       "<na>",
@@ -25,7 +27,7 @@ static bool normalise(struct cell cell, struct label *label) {
             label->text[length++] = *at++;
             continue;
         }
-        uint32_t code = next_code_point(&at, cell.end);
+        uint32_t code = encoding_next_character(&at, cell.end);
         if (code == 0x2212)
             code = '-';
         else if (code >= 0xff01 && code <= 0xff5e) // full-width forms
@@ -35,7 +37,7 @@ static bool normalise(struct cell cell, struct label *label) {
         else if (code < ' ' || (code >= 0x7f && code < 0xa0))
             code = 0xfffd;
         if (code != ' ' || length > 0)
-            length += put_code_point(code, label->text + length);
+            length += encoding_put_character(code, label->text + length);
     }
     while (length > 0 && label->text[length - 1] == ' ')
         length--;

@@ -1,11 +1,11 @@
 // Finds the columns that a job names, and learns from the sample how they spell their values.
 #include <inttypes.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wctype.h>
+#include <unicase.h>
 
 #include "base/suggestion.h"
+#include "format/encoding.h"
 #include "format/text/table.h"
 
 enum {
@@ -20,7 +20,7 @@ static const char *name_of_cell(struct arena *arena, struct cell cell) {
     size_t length = 0;
     for (const char *at = cell.begin; name && at < cell.end;) {
         at += cell.quoted && at[0] == '"' && at + 1 < cell.end;
-        length += put_code_point(next_code_point(&at, cell.end), name + length);
+        length += encoding_put_character(encoding_next_character(&at, cell.end), name + length);
     }
     // The apostrophe that keeps a spreadsheet from taking the name for a formula or a number.
     bool protected = length > 1 && name[0] == '\'' && (name[1] == '\'' || name[length - 1] != '\'');
@@ -41,27 +41,22 @@ const char **columns_names_in_row(struct arena *arena, const struct row *row, ch
     return names;
 }
 
-// Lower case, with an underscore as a space. `unicode` is loaded when first needed.
-static uint32_t fold_next(const char **at, const char *end, locale_t *unicode) {
-    uint32_t code = next_code_point(at, end);
+// Takes the next character of a name, in lower case and with a space for an underscore.
+static uint32_t fold_next(const char **at, const char *end) {
+    uint32_t code = encoding_next_character(at, end);
     if (code >= 0xff01 && code <= 0xff5e) // full-width forms
         code -= 0xff00 - ' ';
     if (code == '_' || code == 0xa0)
         return ' ';
-    if (code < 0x80)
-        return code >= 'A' && code <= 'Z' ? code + ('a' - 'A') : code;
-    if (!*unicode)
-        *unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    return *unicode ? towlower_l(code, *unicode) : code;
+    return uc_tolower(code);
 }
 
-static bool is_alike(const char *a, const char *b, locale_t *unicode) {
+static bool is_alike(const char *a, const char *b) {
     a += strspn(a, "#' ");
     b += strspn(b, "#' ");
     const char *a_end = a + strlen(a), *b_end = b + strlen(b);
     while (a < a_end || b < b_end)
-        if ((a < a_end ? fold_next(&a, a_end, unicode) : ' ') !=
-            (b < b_end ? fold_next(&b, b_end, unicode) : ' '))
+        if ((a < a_end ? fold_next(&a, a_end) : ' ') != (b < b_end ? fold_next(&b, b_end) : ' '))
             return false;
     return true;
 }
@@ -73,12 +68,9 @@ static int64_t find_name(const char *const *names, int64_t count, const char *na
             found = found == NO_COLUMN ? i : SEVERAL_COLUMNS;
     if (found != NO_COLUMN)
         return found;
-    locale_t unicode = (locale_t)0;
     for (int64_t i = 0; i < count; i++)
-        if (is_alike(names[i], name, &unicode))
+        if (is_alike(names[i], name))
             found = found == NO_COLUMN ? i : SEVERAL_COLUMNS;
-    if (unicode)
-        freelocale(unicode);
     return found;
 }
 
@@ -184,18 +176,15 @@ static enum status note_names(struct source *source, const struct table *table,
                               const struct sample *sample, struct error *error) {
     const struct table_options *options = &table->options;
     struct text names = {0};
-    locale_t unicode = (locale_t)0;
     for (int64_t i = 0; i < table->chosen_count; i++) {
         if (options->column_count && options->columns[i].name)
             continue;
         const char *at = sample->names[table->chosen[i].column], *end = at + strlen(at);
         text_format(&names, "%s'", names.length ? ", " : "");
         for (char bytes[4]; at < end;)
-            text_append(&names, bytes, put_code_point(fold_next(&at, end, &unicode), bytes));
+            text_append(&names, bytes, encoding_put_character(fold_next(&at, end), bytes));
         text_append(&names, "'", 1);
     }
-    if (unicode)
-        freelocale(unicode);
     if (names.length)
         source->column_names = arena_copy_text(&source->arena, names.data, names.length);
     bool failed = names.failed || (names.length && !source->column_names);

@@ -155,11 +155,13 @@ static enum status open_table(struct source *source, struct sample *sample, stru
     source->state = table;
     numeral_prepare();
     TRY(table_read_keys(source, table, error));
+    TRY(transcode_table(source, table, sample, error));
     TRY(sample_take(source, table, sample, error));
     TRY(header_find(source, table, sample, error));
     TRY(columns_choose(source, table, sample, error));
     TRY(find_missing_numbers(source, &table->notation, error));
     TRY(index_build(source, table, sample, error));
+    table->dialect.checks_utf8 = false; // indexing has checked every row
     source->shape = table->options.single_column
                         ? (struct shape){1, {table->rows}}
                         : (struct shape){2, {table->rows, table->chosen_count}};

@@ -85,7 +85,7 @@ static void count_ahead(const void *context, int64_t task) {
     struct error error = {0};
     int64_t first = task * STRETCHES_A_TASK;
     int64_t end = min_int64(first + STRETCHES_A_TASK, table->segment_count);
-    int64_t back = first == 0 ? 0 : table->dialect.units == UNITS_BYTES ? 1 : 2;
+    int64_t back = first > 0;
     cursor_seek(&cursor, (struct position){stretch_start(scan, first) - back, 0},
                 stretch_start(scan, end));
     if (back)
@@ -140,8 +140,7 @@ enum status index_build(struct source *source, struct table *table, const struct
     int64_t stretch = max_int64(LEAST_STRETCH_BYTES, divide_up(bytes, MOST_STRETCHES));
     for (size_t i = sample->data; i < sample->count; i++)
         stretch = max_int64(stretch, sample->rows[i].row.end - sample->rows[i].row.begin);
-    // Even, for UTF-16.
-    struct scan scan = {.source = source, .table = table, .stretch_bytes = stretch + stretch % 2};
+    struct scan scan = {.source = source, .table = table, .stretch_bytes = stretch};
     table->segment_count = divide_up(bytes, scan.stretch_bytes);
     size_t count = (size_t)table->segment_count + 1;
     table->segments = arena_allocate(&source->arena, count, sizeof *table->segments);

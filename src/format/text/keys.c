@@ -3,7 +3,12 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "format/encoding.h"
 #include "format/text/table.h"
+
+static enum status check_encoding(const struct key_value *value, struct error *error) {
+    return encoding_check_name(value->text, error);
+}
 
 const struct format_key table_keys[] = {
     {.name = "dtype", .type = KEY_TYPE_DTYPE},
@@ -17,6 +22,7 @@ const struct format_key table_keys[] = {
     {.name = "date_order", .type = KEY_TYPE_TEXT},
     {.name = "comments", .type = KEY_TYPE_FLAG},
     {.name = "header", .type = KEY_TYPE_FLAG},
+    {.name = "encoding", .type = KEY_TYPE_TEXT, .check = check_encoding},
     {0},
 };
 
@@ -58,10 +64,12 @@ static enum status read_layout(const struct source *source, struct table *table,
     const struct key_value *skip_footer = source_option(source, "skip_footer");
     const struct key_value *comments = source_option(source, "comments");
     const struct key_value *header = source_option(source, "header");
+    const struct key_value *encoding = source_option(source, "encoding");
     table->options = (struct table_options){
         .columns = columns ? columns->choices : NULL,
         .column_count = columns ? columns->length : 0,
         .single_column = columns && !columns->is_list,
+        .encoding = encoding ? encoding->text : NULL,
         .skip_rows = skip_rows ? skip_rows->count : 0,
         .skip_footer = skip_footer ? skip_footer->count : 0,
         .header = header && header->flag,

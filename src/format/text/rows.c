@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "base/array.h"
 #include "base/file.h"
@@ -24,6 +25,13 @@ enum status rows_fail_at(const struct source *source, int64_t line, int64_t colu
     va_end(arguments);
     return fail(error, STATUS_INVALID, "%s, line %" PRId64 "%s: %s", source->path, line,
                 column ? label_format(", column %" PRId64, column).text : "", cause);
+}
+
+enum status rows_fail_encoding(const struct source *source, struct position position, char byte,
+                               const char *encoding, struct error *error) {
+    return rows_fail_at(source, position.line, 0, error,
+                        "byte %" PRId64 " (0x%02x) is not %s text; give the file's true 'encoding'",
+                        position.offset, (unsigned char)byte, encoding);
 }
 
 void cursor_seek(struct cursor *cursor, struct position position, int64_t expected_end) {
@@ -48,11 +56,9 @@ static enum status fetch(struct cursor *cursor, struct error *error) {
     const struct source *source = cursor->source;
     size_t kept = cursor->length - cursor->at;
     int64_t wanted = max_int64(cursor->expected_end - cursor->fetched, 0) + OVERRUN_BYTES;
-    wanted = max_int64(min_int64(wanted, READ_BYTES), (int64_t)kept) & ~INT64_C(1);
+    wanted = max_int64(min_int64(wanted, READ_BYTES), (int64_t)kept);
     size_t size = (size_t)min_int64(wanted, source->opened.st_size - cursor->fetched);
-    // UTF-16 grows by half at most, so it is decoded from further up in the same buffer.
-    bool wide = cursor->dialect.units != UNITS_BYTES;
-    size_t landing = kept + (wide ? size / 2 + 4 : 0), needed = landing + size + 1;
+    size_t needed = kept + size + 1;
     if (kept)
         memmove(cursor->buffer, cursor->buffer + cursor->at, kept);
     cursor->at = 0;
@@ -60,26 +66,19 @@ static enum status fetch(struct cursor *cursor, struct error *error) {
     if (needed > cursor->capacity &&
         !ARRAY_RESERVE(NULL, cursor->buffer, cursor->capacity, needed + OVERRUN_BYTES))
         return fail_memory(error);
-    char *read = cursor->buffer + landing;
-    TRY(file_read_at(source->descriptor, source->path, read, size, cursor->fetched, error));
-    bool last = cursor->fetched + (int64_t)size == source->opened.st_size;
-    if (wide)
-        cursor->length +=
-            utf16_to_utf8(read, &size, cursor->dialect.units, last, cursor->buffer + kept);
-    else
-        cursor->length += size;
+    TRY(file_read_at(source->descriptor, source->path, cursor->buffer + kept, size, cursor->fetched,
+                     error));
+    cursor->length += size;
     cursor->fetched += (int64_t)size;
     cursor->buffer[cursor->length] = '\0';
     return STATUS_OK;
 }
 
 static void advance(struct cursor *cursor, const char *to, int64_t lines) {
-    const char *from = cursor->buffer + cursor->at;
-    size_t length = (size_t)(to - from);
+    size_t length = (size_t)(to - (cursor->buffer + cursor->at));
     cursor->at += length;
     cursor->position.line += lines;
-    cursor->position.offset +=
-        (int64_t)(cursor->dialect.units == UNITS_BYTES ? length : utf16_size(from, length));
+    cursor->position.offset += (int64_t)length;
 }
 
 static bool is_blank(char character) {
@@ -188,6 +187,17 @@ static enum status check_extent(const struct cursor *cursor, const struct extent
     return STATUS_OK;
 }
 
+static enum status check_utf8(const struct cursor *cursor, const char *begin, const char *end,
+                              struct error *error) {
+    const char *bad = (const char *)u8_check((const uint8_t *)begin, (size_t)(end - begin));
+    if (!bad)
+        return STATUS_OK;
+    struct position position = {cursor->position.offset + (bad - begin), cursor->position.line};
+    for (const char *at = begin; at < bad; at++)
+        position.line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    return rows_fail_encoding(cursor->source, position, *bad, "UTF-8", error);
+}
+
 enum status cursor_next(struct cursor *cursor, struct row *row, struct error *error) {
     *row = (struct row){.kind = ROW_END, .position = cursor->position};
     for (;;) {
@@ -198,6 +208,8 @@ enum status cursor_next(struct cursor *cursor, struct row *row, struct error *er
             bool whole = extent.end + 1 < cursor->buffer + cursor->length || all_fetched(cursor);
             TRY(check_extent(cursor, &extent, whole, error));
             if (whole) {
+                if (cursor->dialect.checks_utf8)
+                    TRY(check_utf8(cursor, begin, extent.end, error));
                 row->kind = kind_of_row(begin, extent.end, cursor->dialect);
                 row->begin = begin;
                 row->end = extent.end;

@@ -2,7 +2,6 @@
 #ifndef GPUBATCH_FORMAT_TEXT_ROWS_H
 #define GPUBATCH_FORMAT_TEXT_ROWS_H
 
-#include "format/encoding.h"
 #include "format/format.h"
 
 #define MAX_ROW_BYTES (4 << 20)
@@ -12,9 +11,9 @@
 #define DELIMITER_NONE '\0'  // one column
 
 struct dialect {
-    enum code_units units;
     char delimiter;
     bool without_comments; // so # is a character like any other
+    bool checks_utf8;      // a row that is not valid UTF-8 is refused
 };
 
 // The start of a line.
@@ -31,7 +30,7 @@ enum row_kind {
     ROW_BARE, // delimiters and nothing else
 };
 
-// UTF-16 has become UTF-8; other bytes are as in the file. The text lasts until the cursor moves.
+// The text is as in the file, and lasts until the cursor moves.
 struct row {
     enum row_kind kind;
     const char *begin, *end; // without the line ending
@@ -74,5 +73,8 @@ bool splitter_next(struct splitter *splitter, struct cell *cell);
 // STATUS_INVALID, as "path, line L, column C: cause". Columns count cells from 1; 0 names none.
 enum status rows_fail_at(const struct source *source, int64_t line, int64_t column,
                          struct error *error, const char *format, ...) PRINTF_LIKE(5, 6);
+// Fails like rows_fail_at, for a byte that is not text in the encoding that the job names.
+enum status rows_fail_encoding(const struct source *source, struct position position, char byte,
+                               const char *encoding, struct error *error);
 
 #endif

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "format/text/table.h"
 
 enum {
@@ -149,21 +148,6 @@ static enum status choose_delimiter(struct cursor *cursor, struct table *table,
                                            : STATUS_OK;
 }
 
-static enum status find_encoding(const struct source *source, struct table *table,
-                                 struct sample *sample, struct error *error) {
-    char start[4];
-    size_t size = (size_t)min_int64(source->opened.st_size, sizeof start), mark_size = 0;
-    TRY(file_read_at(source->descriptor, source->path, start, size, 0, error));
-    if (size >= 2 && memcmp(start, "\x1f\x8b", 2) == 0)
-        return source_fail_at(source, 0, error, "this is compressed with gzip; unpack it first");
-    table->dialect.units = encoding_units(start, size, &mark_size);
-    sample->start = (struct position){(int64_t)mark_size, 1};
-    if (table->dialect.units != UNITS_BYTES && source->opened.st_size % 2)
-        return source_fail_at(source, source->opened.st_size - 1, error,
-                              "the file starts as UTF-16 text, but ends in half a character");
-    return STATUS_OK;
-}
-
 static enum status skip_lines(struct cursor *cursor, int64_t count, struct sample *sample,
                               struct error *error) {
     const struct source *source = cursor->source;
@@ -212,7 +196,6 @@ static enum status take_with(struct cursor *cursor, struct table *table, struct 
 
 enum status sample_take(const struct source *source, struct table *table, struct sample *sample,
                         struct error *error) {
-    TRY(find_encoding(source, table, sample, error));
     struct cursor cursor = {.source = source, .dialect = table->dialect};
     enum status status = take_with(&cursor, table, sample, error);
     cursor_free(&cursor);

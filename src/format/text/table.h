@@ -28,9 +28,10 @@ enum gap_rule {
 // What the job's keys say about the table's layout.
 struct table_options {
     const struct key_choice *columns;
-    size_t column_count; // 0 if the job reads all columns
-    bool single_column;  // `columns` is not written as a list, so the array is 1-D
-    char delimiter;      // 0 if the job gives none
+    size_t column_count;  // 0 if the job reads all columns
+    bool single_column;   // `columns` is not written as a list, so the array is 1-D
+    char delimiter;       // 0 if the job gives none
+    const char *encoding; // iconv's name for it, or NULL
     int64_t skip_rows, skip_footer;
     bool header;
     bool skip_rows_given, skip_footer_given, header_given, comments_given;
@@ -102,6 +103,8 @@ bool table_can_delimit(char character);
 
 // These are the steps of opening, in their order.
 enum status table_read_keys(struct source *source, struct table *table, struct error *error);
+enum status transcode_table(struct source *source, struct table *table, struct sample *sample,
+                            struct error *error);
 enum status sample_take(const struct source *source, struct table *table, struct sample *sample,
                         struct error *error);
 enum status header_find(const struct source *source, struct table *table, struct sample *sample,

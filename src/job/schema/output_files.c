@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistr.h>
 
 #include "base/array.h"
-#include "format/encoding.h"
 
 // This is past any disk, and far enough below 2^63 that no writer's offsets overflow.
 #define MAX_FILE_BYTES (INT64_C(1) << 60)
@@ -71,14 +71,9 @@ static enum status check_spelling(const char *key, const char *noun, struct erro
         if (iscntrl((unsigned char)*at))
             return fail(error, STATUS_INVALID,
                         "a %s cannot hold a tab, a line break or another control character", noun);
-    struct text decoded = {0};
-    encoding_to_utf8(key, strlen(key), &decoded);
-    if (decoded.failed)
-        fail_memory(error);
-    else if (strcmp(text_string(&decoded), key) != 0)
-        fail(error, STATUS_INVALID, "the %s is not UTF-8", noun);
-    text_free(&decoded);
-    return error->status;
+    if (u8_check((const uint8_t *)key, strlen(key)))
+        return fail(error, STATUS_INVALID, "the %s is not UTF-8", noun);
+    return STATUS_OK;
 }
 
 static enum status claim_key(struct output_files *files, size_t position, const char *key,

@@ -292,7 +292,7 @@ static enum status load_stream(struct reader *reader, struct document *document)
 enum status document_parse(struct document *document, struct arena *arena, const char *path,
                            const char *data, size_t size, struct error *error) {
     struct text utf8 = {0};
-    bool decoded = encoding_to_utf8(data, size, &utf8);
+    bool decoded = encoding_to_utf8(data, size, &utf8, error) == STATUS_OK;
     struct reader reader = {.arena = arena, .path = path, .length = utf8.length, .error = error};
     reader.text = utf8.failed ? NULL : arena_copy_text(arena, text_string(&utf8), utf8.length);
     text_free(&utf8);
@@ -300,8 +300,7 @@ enum status document_parse(struct document *document, struct arena *arena, const
     if (!reader.text)
         return fail_memory(error);
     if (!decoded)
-        return fail_at(error, diagnosis_place_of_offset(path, reader.text, reader.length),
-                       "the file starts as UTF-16 text, but is damaged here");
+        return error_locate(error, diagnosis_place_of_offset(path, reader.text, reader.length));
     reader.block_start = reader.text;
     if (!yaml_parser_initialize(&reader.parser))
         return fail_memory(error);

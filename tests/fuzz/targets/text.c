@@ -38,10 +38,19 @@ static void set_text(struct keys *keys, char letter) {
         char letter;
         const char *key, *text;
     } texts[] = {
-        {',', "delimiter", ","},     {';', "delimiter", ";"},    {'\t', "delimiter", "\t"},
-        {' ', "delimiter", " "},     {'|', "delimiter", "|"},    {'E', "empty_rows", "missing"},
-        {'e', "empty_rows", "skip"}, {'P', "decimal", "."},      {'p', "decimal", ","},
-        {'D', "date_order", "dmy"},  {'d', "date_order", "mdy"},
+        {',', "delimiter", ","},
+        {';', "delimiter", ";"},
+        {'\t', "delimiter", "\t"},
+        {' ', "delimiter", " "},
+        {'|', "delimiter", "|"},
+        {'E', "empty_rows", "missing"},
+        {'e', "empty_rows", "skip"},
+        {'P', "decimal", "."},
+        {'p', "decimal", ","},
+        {'D', "date_order", "dmy"},
+        {'d', "date_order", "mdy"},
+        {'U', "encoding", "UTF-8"},
+        {'J', "encoding", "ISO-2022-JP"},
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (texts[i].letter == letter)
@@ -165,7 +174,8 @@ static void run(const char *data, size_t size) {
     size_t wanted = wanted_size(data, size);
     lengthen(&file, data + at, size - at, wanted);
     struct reading reading = read_text(&file, &options);
-    if (reading.elements && !wanted && is_plain(&file))
+    bool names_encoding = memchr(data, 'U', at) || memchr(data, 'J', at);
+    if (reading.elements && !wanted && !names_encoding && is_plain(&file))
         check_saved_again(&file, &options, &reading);
     free(reading.elements);
     text_free(&file);
