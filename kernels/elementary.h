@@ -1,5 +1,5 @@
-// The real elementary functions, with the same bits on the host and the device. Each comes as
-// name_f32 and name_f64:
+// This header defines the real elementary functions, with the same bits on the host and the device.
+// Each comes as name_f32 and name_f64:
 //
 //   T exp(T), expm1(T), log(T), log2(T), log10(T), log1p(T), sin(T), cos(T), tanh(T), erf(T)
 //   T arctan2(T y, T x), hypot(T x, T y), power(T x, T y)
@@ -12,6 +12,13 @@
 // bits. The compiler must not contract a * b + c. All but sin and cos vectorise in a plain loop.
 //
 // Users rely on results never changing, so no edit may alter a rounding.
+//
+// In kernels/elementary/:
+//   instance.h                   compiles the families below for one type, and has their helpers
+//   exponential.h, logarithm.h   exp and expm1; the logarithms
+//   trigonometric.h, polar.h     sin and cos; arctan2 and hypot
+//   power.h, sigmoid.h           power; tanh and erf
+//   constants.h, polynomials.h   the numbers that tools/fit_polynomials.py writes
 #ifndef GPUBATCH_KERNELS_ELEMENTARY_H
 #define GPUBATCH_KERNELS_ELEMENTARY_H
 

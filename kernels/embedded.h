@@ -1,11 +1,12 @@
-// The text of every .h and .cuh file under kernels/, built into the program for NVRTC to include.
+// The program holds the text of every .h and .cuh file under kernels/, for NVRTC to include.
+// scripts/embed.sh writes this table during the build.
 #ifndef GPUBATCH_KERNELS_EMBEDDED_H
 #define GPUBATCH_KERNELS_EMBEDDED_H
 
 #include <stddef.h>
 
 struct embedded_file {
-    const char *name; // as in an #include: "kernels/portable.h"
+    const char *name; // the path as an #include gives it: "kernels/portable.h"
     const char *text;
 };
 

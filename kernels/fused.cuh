@@ -1,5 +1,6 @@
-// What generated kernels call to move elements. A thread takes LANES consecutive elements at a
-// time: four make one 16-byte access of float32 and share a block of random bits.
+// Generated kernels call these functions to load, store and generate elements. A thread takes LANES
+// consecutive elements at a time: four make one 16-byte access of float32 and share a block of
+// random bits.
 #ifndef GPUBATCH_KERNELS_FUSED_CUH
 #define GPUBATCH_KERNELS_FUSED_CUH
 
@@ -10,7 +11,8 @@ struct alignas(sizeof(T) * LANES < 16 ? sizeof(T) * LANES : 16) lanes {
     T of[LANES];
 };
 
-// A kernel's argument: the range of flat elements to compute, then pointers and constants.
+// A fused kernel takes this one argument: the range of flat elements to compute, then pointers and
+// constants.
 template <int WORDS> struct fused_arguments {
     int64_t first, count;
     int64_t stride; // elements that the grid takes at a time; threads past it have none
@@ -24,7 +26,8 @@ template <class T> PORTABLE T constant_from(uint64_t lower, uint64_t upper) {
     return value;
 }
 
-// `live` lanes exist. Lanes past them repeat the first, so that they compute nothing unusual.
+// Loads `live` consecutive elements. Lanes past them repeat the first, so that they compute nothing
+// unusual.
 template <class T, int LANES> PORTABLE lanes<T, LANES> load_lanes(const T *from, int live) {
     if (live == LANES && (uint64_t)from % alignof(lanes<T, LANES>) == 0)
         return *(const lanes<T, LANES> *)from;
@@ -51,8 +54,8 @@ template <class T, T FUNCTION(T)> PORTABLE_RARE T call_rarely(T operand) {
     return FUNCTION(operand);
 }
 
-// A function whose COMMON form has no branch, and is right unless IS_RARE. With one branch for all
-// lanes their steps interleave, and each float64 coefficient is fetched once.
+// Applies a function whose COMMON form has no branch, and is right unless IS_RARE. With one branch
+// for all lanes their steps interleave, and each float64 coefficient is fetched once.
 template <class T, int LANES, T FUNCTION(T), T COMMON(T), bool IS_RARE(T)>
 PORTABLE lanes<T, LANES> split_lanes(const lanes<T, LANES> &operands) {
     lanes<T, LANES> results;
@@ -74,7 +77,7 @@ template <class T> PORTABLE T pick_of_four(const T values[4], int which) {
     return which < 2 ? (which == 0 ? values[0] : values[1]) : (which == 2 ? values[2] : values[3]);
 }
 
-// Elements that straddle two of a generator's groups of four.
+// Generates elements that straddle two of a generator's groups of four.
 template <class T, int LANES, void GENERATE(uint64_t, uint64_t, int64_t, T *)>
 PORTABLE_RARE lanes<T, LANES> generate_straddling(uint64_t seed, uint64_t largest, int64_t index) {
     T both[8];

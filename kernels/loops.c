@@ -20,7 +20,7 @@ static const struct build {
 void loop_scalar_at(enum simd_level level, enum scalar_op op, enum dtype operand, void *result,
                     const void *const operands[], size_t count) {
     const struct build *build = &builds[level];
-    if (operand == DTYPE_FLOAT16) // only to swap its bytes
+    if (operand == DTYPE_FLOAT16) // float16 comes here only to have its bytes swapped
         build->integers(op, DTYPE_UINT16, result, operands, count);
     else if (dtypes[operand].kind == KIND_FLOAT)
         build->floats(op, operand, result, operands, count);
@@ -46,7 +46,7 @@ void loop_generate_at(enum simd_level level, const struct generator *generator, 
         if (skipped == 0 && left >= 4) {
             step = left - left % 4;
             builds[level].generate(generator, dtype, next, index / 4, step / 4);
-        } else { // a group that an end of the range cuts
+        } else { // an end of the range cuts this group of four
             union element group[4];
             step = left < 4 - skipped ? left : 4 - skipped;
             builds[level].generate(generator, dtype, group, index / 4, 1);

@@ -1,6 +1,7 @@
-// The common ground of the host's C11 and the device's CUDA C++. A `.h` file in kernels/ that
-// includes this one and no system header compiles for both, and must give the same bits on both:
-// it may use integer arithmetic, IEEE-754 + - * /, and the exact operations named below.
+// This header is the common ground of the host's C11 and the device's CUDA C++. A `.h` file in
+// kernels/ that includes this one and no system header compiles for both, and must give the same
+// bits on both: it may use integer arithmetic, IEEE-754 + - * /, and the exact operations named
+// below.
 #ifndef GPUBATCH_KERNELS_PORTABLE_H
 #define GPUBATCH_KERNELS_PORTABLE_H
 
@@ -19,21 +20,22 @@ typedef unsigned long uint64_t;
 #define PORTABLE static __device__ __forceinline__
 #define PORTABLE_RARE static __device__ __noinline__
 #define PORTABLE_TABLE static __device__ const
-// Not const, or they become literals: a float64 literal takes two instructions, and a fetch one.
+// Coefficients are not const, or they would become literals: a float64 literal takes two
+// instructions, and a fetch one.
 #define PORTABLE_COEFFICIENTS static __constant__
 #define UNROLL _Pragma("unroll")
 
 #else
 
-// Of <math.h>, only fma, sqrt, fabs, copysign, floor, ceil, trunc and rint (and their float forms):
-// IEEE-754 fixes their results.
+// Of <math.h>, portable code may use only fma, sqrt, fabs, copysign, floor, ceil, trunc and rint
+// (and their float forms): IEEE-754 fixes their results.
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 #define PORTABLE static inline __attribute__((always_inline, unused))
-// A slow path that is called, not inlined.
+// PORTABLE_RARE marks a slow path that is called, not inlined.
 #define PORTABLE_RARE static __attribute__((noinline, unused))
 #define PORTABLE_TABLE static const __attribute__((unused))
 #define PORTABLE_COEFFICIENTS PORTABLE_TABLE
@@ -41,11 +43,12 @@ typedef unsigned long uint64_t;
 
 #endif
 
-// The threads of a warp, on every CUDA device, and the mask that names them all.
+// A warp has WARP_SIZE threads on every CUDA device, and the mask ALL_LANES names them all.
 #define WARP_SIZE 32
 #define ALL_LANES 0xffffffffU
 
-// Joins after expansion. Type-generic files name their functions with it: JOIN(add_, SUFFIX).
+// JOIN pastes two tokens after expanding them. Type-generic files name their functions with it:
+// JOIN(add_, SUFFIX).
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 #define JOIN_EXPANDED(a, b) a##b
 
@@ -81,7 +84,7 @@ PORTABLE double from_bits_f64(uint64_t bits) {
     return value;
 }
 
-// The upper half of the 128-bit product.
+// Returns the upper half of the 128-bit product.
 PORTABLE uint64_t multiply_high(uint64_t a, uint64_t b) {
 #ifdef __CUDACC_RTC__
     return __umul64hi(a, b);
@@ -90,7 +93,7 @@ PORTABLE uint64_t multiply_high(uint64_t a, uint64_t b) {
 #endif
 }
 
-// For a word that is not zero.
+// Counts the zeros above the highest set bit. The word must not be zero.
 PORTABLE int leading_zeros(uint64_t word) {
 #ifdef __CUDACC_RTC__
     return __clzll((long long)word);

@@ -1,5 +1,6 @@
-// The generators. generate_<name>_<suffix>(seed, largest, group, out) gives elements 4 * group to
-// 4 * group + 3, which depend on nothing else; only `integers` reads `largest`.
+// This header defines the generators, for host and device. generate_<name>_<suffix>(seed, largest,
+// group, out) gives elements 4 * group to 4 * group + 3, which depend on nothing else; only
+// `integers` reads `largest`.
 //
 // Users' results rest on these formulas (docs/random.md), so they never change. That includes the
 // bits of log_positive and sincos_turns.
@@ -9,14 +10,15 @@
 #include "kernels/elementary.h"
 #include "kernels/portable.h"
 
-// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011).
+// The random words come from Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011).
 #define PHILOX_ROUNDS 10
 #define PHILOX_MULTIPLIER_0 0xd2511f53U
 #define PHILOX_MULTIPLIER_2 0xcd9e8d57U
 #define PHILOX_STEP_LOW 0x9e3779b9U
 #define PHILOX_STEP_HIGH 0xbb67ae85U
 
-// From a 64-bit product, NVRTC 13.0 makes an addition of zero after every multiplication.
+// Returns the upper half of the product. From a 64-bit product, NVRTC 13.0 would make an addition
+// of zero after every multiplication.
 PORTABLE uint32_t philox_high(uint32_t word, uint32_t multiplier) {
 #ifdef __CUDACC_RTC__
     return __umulhi(word, multiplier);
@@ -39,7 +41,7 @@ PORTABLE void philox(uint32_t words[4], uint32_t key_low, uint32_t key_high) {
     }
 }
 
-// Words 4 * block to 4 * block + 3 of a seed's stream.
+// Writes words 4 * block to 4 * block + 3 of a seed's stream.
 PORTABLE void random_words(uint64_t seed, int64_t block, uint32_t words[4]) {
     words[0] = (uint32_t)block;
     words[1] = (uint32_t)((uint64_t)block >> 32);
@@ -47,7 +49,7 @@ PORTABLE void random_words(uint64_t seed, int64_t block, uint32_t words[4]) {
     philox(words, (uint32_t)seed, (uint32_t)(seed >> 32));
 }
 
-// The same words as two 64-bit numbers, low word first.
+// Writes the words of random_words as two 64-bit numbers, low word first.
 PORTABLE void random_pairs(uint64_t seed, int64_t block, uint64_t pairs[2]) {
     uint32_t words[4];
     random_words(seed, block, words);
@@ -55,42 +57,43 @@ PORTABLE void random_pairs(uint64_t seed, int64_t block, uint64_t pairs[2]) {
     pairs[1] = (uint64_t)words[3] << 32 | words[2];
 }
 
-// The top 24 bits, over 2^24.
+// Returns the top 24 bits, over 2^24.
 PORTABLE float random_fraction_f32(uint32_t word) {
     return (float)(int32_t)(word >> 8) * 0x1p-24F;
 }
 
-// The top 53 bits, over 2^53: 1 + 52 of them, less 1 or the double below 1. AVX2 cannot convert
-// 64-bit integers, and a GPU converts them at a quarter of the rate at which it subtracts.
+// Returns the top 53 bits, over 2^53: 1 + 52 of them, less 1 or the double below 1. AVX2 cannot
+// convert 64-bit integers, and a GPU converts them at a quarter of the rate at which it subtracts.
 PORTABLE double random_fraction_f64(uint64_t pair) {
     const uint64_t one = 0x3ff0000000000000U;
     return from_bits_f64(one | pair >> 12) - from_bits_f64(one - (pair >> 11 & 1));
 }
 
-// Whether an integer up to `largest` takes four words, not two. No draw is rejected: with 32 bits
-// or more to spare, no value's probability is off by more than one part in 2^32.
+// Returns whether an integer up to `largest` takes four words, not two. No draw is rejected: with
+// 32 bits or more to spare, no value's probability is off by more than one part in 2^32.
 PORTABLE bool random_integer_is_wide(uint64_t largest) {
     return largest >> 32 != 0;
 }
 
-// floor(pair * (largest + 1) / 2^64), from 32-bit products, which vectorise.
+// Returns floor(pair * (largest + 1) / 2^64), from 32-bit products, which vectorise.
 PORTABLE uint64_t random_narrow_integer(uint64_t pair, uint32_t largest) {
     uint64_t low = (uint32_t)pair, high = pair >> 32;
     return (high * largest + high + ((low * largest + low) >> 32)) >> 32;
 }
 
-// The upper half of factor * (largest + 1) + addend.
+// Returns the upper half of factor * (largest + 1) + addend.
 PORTABLE uint64_t random_scale(uint64_t factor, uint64_t largest, uint64_t addend) {
     uint64_t product = factor * largest, sum = product + factor;
     return multiply_high(factor, largest) + (sum < product) + (sum + addend < sum);
 }
 
-// floor((low + high * 2^64) * (largest + 1) / 2^128).
+// Returns floor((low + high * 2^64) * (largest + 1) / 2^128).
 PORTABLE uint64_t random_wide_integer(uint64_t low, uint64_t high, uint64_t largest) {
     return random_scale(high, largest, random_scale(low, largest, 0));
 }
 
-// Box-Muller. Both fractions are odd multiples of their step, so no normal is zero or infinite.
+// Normals come in pairs, by the Box-Muller transform. Both fractions are odd multiples of their
+// step, so no normal is zero or infinite.
 typedef struct {
     double squared_radius, cosine, sine;
 } random_polar;

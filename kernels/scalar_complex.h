@@ -1,6 +1,6 @@
-// The functions of kernels/scalar_ops.def that take or give a complex number, and the casts from
-// and to complex types. They stand apart from kernels/scalar.h so that NVRTC parses them only for
-// jobs that need them. docs/complex.md gives the formulas.
+// This header defines the functions of kernels/scalar_ops.def that take or give a complex number,
+// and the casts from and to complex types. They stand apart from kernels/scalar.h so that NVRTC
+// parses them only for jobs that need them. docs/complex.md gives the formulas.
 #ifndef GPUBATCH_KERNELS_SCALAR_COMPLEX_H
 #define GPUBATCH_KERNELS_SCALAR_COMPLEX_H
 

@@ -7,7 +7,7 @@ enum result_rule {
     RESULT_COMPLEX,
 };
 
-// Each form's arity and result.
+// These give the arity and the result rule of each form in kernels/scalar_ops.def.
 #define FORM_unary 1, RESULT_SAME
 #define FORM_split 1, RESULT_SAME
 #define FORM_binary 2, RESULT_SAME
@@ -22,7 +22,7 @@ static const struct {
     const char *name;
     int arity;
     enum result_rule result;
-    bool accepts[KIND_COMPLEX + 1]; // by enum dtype_kind
+    bool accepts[KIND_COMPLEX + 1]; // indexed by enum dtype_kind
 } ops[SCALAR_OP_COUNT] = {
 #define SCALAR_OP(id, name, form, boolean, integer, real, complex)                                 \
     {#name, FORM_##form, {boolean, integer, integer, real, complex}},

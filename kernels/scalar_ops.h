@@ -1,4 +1,5 @@
-// The host's view of kernels/scalar_ops.def and of the generators: their names and types.
+// This header tells the host the names and types of the scalar functions (kernels/scalar_ops.def),
+// the casts and the generators.
 #ifndef GPUBATCH_KERNELS_SCALAR_OPS_H
 #define GPUBATCH_KERNELS_SCALAR_OPS_H
 
@@ -13,19 +14,21 @@ enum scalar_op {
     SCALAR_OP_COUNT
 };
 
-const char *scalar_op_name(enum scalar_op op); // without the type's suffix
+const char *scalar_op_name(enum scalar_op op); // the name lacks the type's suffix
 int scalar_op_arity(enum scalar_op op);
 // `operand` is the type of the last operand, which all share but WHERE's condition.
 bool scalar_op_accepts(enum scalar_op op, enum dtype operand);
 enum dtype scalar_op_result(enum scalar_op op, enum dtype operand);
 
-// Every pair of computing types has a cast, and each storage type with float32, float64 and itself.
+// Returns whether there is a cast. Every pair of computing types has one, and so has each storage
+// type with float32, float64 and itself.
 bool cast_exists(enum dtype from, enum dtype to);
-// The C expression for such a cast of `operand`, a short expression that it evaluates once. It
-// needs kernels/scalar.h, or kernels/scalar_complex.h if either type is complex.
+// Returns the C expression that casts `operand`, a short expression that it evaluates once. The
+// result needs kernels/scalar.h, or kernels/scalar_complex.h if either type is complex.
 struct label cast_call(enum dtype from, enum dtype to, const char *operand);
 
-// Arrays whose element i is a function of i. Users' generators are these, scaled and cast.
+// A generator makes an array whose element i is a function of i. Users' generators are these,
+// scaled and cast.
 enum generator_kind {
     GENERATOR_INDEX,    // int64: i
     GENERATOR_BITS,     // uint32
@@ -39,7 +42,7 @@ struct generator {
     uint64_t seed, largest;
 };
 
-// "index", "bits", ...: kernels/random.h defines generate_<name>_<suffix>.
+// Returns "index", "bits" and so on, for which kernels/random.h defines generate_<name>_<suffix>.
 const char *generator_name(enum generator_kind kind);
 
 #endif

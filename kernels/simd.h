@@ -1,6 +1,6 @@
-// Instruction sets chosen at run time. The build compiles each kernels/**/*_simd.c once per set,
-// with SIMD_SUFFIX defined as _baseline, _avx2 or _avx512; such a file exports
-// SIMD_NAME(something).
+// This header chooses the CPU's instruction set at run time. The build compiles each
+// kernels/**/*_simd.c once per set, with SIMD_SUFFIX defined as _baseline, _avx2 or _avx512; such a
+// file exports SIMD_NAME(something).
 #ifndef GPUBATCH_KERNELS_SIMD_H
 #define GPUBATCH_KERNELS_SIMD_H
 
@@ -8,7 +8,8 @@
 
 #define SIMD_NAME(name) JOIN(name, SIMD_SUFFIX)
 
-// Declares the three builds of an exported object, and picks this processor's.
+// SIMD_DECLARE declares the three builds of an exported object, and SIMD_CHOOSE picks the one for
+// this processor.
 #define SIMD_DECLARE(type, name) extern type name##_baseline, name##_avx2, name##_avx512
 #define SIMD_CHOOSE(name)                                                                          \
     (simd_level() == SIMD_AVX512 ? &name##_avx512                                                  \
@@ -17,11 +18,11 @@
 
 enum simd_level {
     SIMD_BASELINE,
-    SIMD_AVX2, // with FMA
+    SIMD_AVX2, // AVX2 together with FMA
     SIMD_AVX512,
 };
 
-// The processor's widest set, or a narrower one named by the variable GPUBATCH_SIMD.
+// Returns the processor's widest set, or a narrower one named by the variable GPUBATCH_SIMD.
 enum simd_level simd_level(void);
 const char *simd_level_name(enum simd_level level);
 

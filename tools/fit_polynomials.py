@@ -306,7 +306,7 @@ def constants_source() -> str:
 def header(name: str, body: str) -> str:
     guard = f"GPUBATCH_KERNELS_ELEMENTARY_{name.upper()}_H"
     return (
-        "// Written by tools/fit_polynomials.py. Released results depend on every bit here.\n"
+        "// tools/fit_polynomials.py writes this file. Released results depend on all its bits.\n"
         f'#ifndef {guard}\n#define {guard}\n\n#include "kernels/portable.h"\n\n{body}\n\n#endif\n'
     )
 

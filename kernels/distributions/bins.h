@@ -1,11 +1,11 @@
-// The bin of an element (kernels/distributions/tally.h), and equal bins' edges, for host and
-// device.
+// These functions find an element's bin (kernels/distributions/tally.h) and the edges of equal
+// bins, on host and device.
 #ifndef GPUBATCH_KERNELS_DISTRIBUTIONS_BINS_H
 #define GPUBATCH_KERNELS_DISTRIBUTIONS_BINS_H
 
 #include "kernels/distributions/cells.h"
 
-// The sizes of a tally.
+// These index the `sizes` of a tally.
 enum {
     TALLY_ROW,
     TALLY_BINS,
@@ -13,7 +13,7 @@ enum {
     TALLY_WEIGHT_BYTES,
 };
 
-// The sizes of the routine that makes edges.
+// These index the `sizes` of the routine that makes edges.
 enum {
     EDGES_BINS,
     EDGES_IN_FLOAT32,
@@ -23,12 +23,14 @@ PORTABLE double float_at(const void *array, int64_t index, int bytes) {
     return bytes == 4 ? ((const float *)array)[index] : ((const double *)array)[index];
 }
 
-// For the result of one operation on float32 values, this equals the operation in float32.
+// Rounds to float32 if asked to. After one operation on float32 values, that equals the operation
+// in float32.
 PORTABLE double round_if(bool to_float32, double value) {
     return to_float32 ? (float)value : value;
 }
 
-// Edge i of NumPy's histogram: its linspace, over a range that is widened if it has no width.
+// Returns edge i of NumPy's histogram: its linspace, over a range that is widened if it has no
+// width.
 PORTABLE double equal_edge(double low, double high, int64_t bins, bool in_float32, int64_t i) {
     double margin = low == high ? 0.5 : 0;
     low = round_if(in_float32, low - margin);
@@ -46,7 +48,7 @@ PORTABLE void store_equal_edge(const struct routine_call *call, int64_t row) {
                    call->sizes[EDGES_BINS], call->sizes[EDGES_IN_FLOAT32], call->first_row + row);
 }
 
-// `edge_bytes` is 0 if the elements are int32 bins already.
+// A binning maps elements to bins. `edge_bytes` is 0 if the elements are int32 bins already.
 struct binning {
     const void *elements, *edges;
     int edge_bytes;
@@ -71,7 +73,7 @@ PORTABLE struct binning binning_of(const struct routine_call *call, int edge_byt
     return binning;
 }
 
-// The last bin whose left edge is not above the value, which lies within the outer edges.
+// Returns the last bin whose left edge is not above the value, which lies within the outer edges.
 PORTABLE int32_t search_edges(const struct binning *binning, double value) {
     int32_t first = 0;
     for (int32_t count = binning->bins; count > 1; count -= count / 2)
@@ -80,7 +82,8 @@ PORTABLE int32_t search_edges(const struct binning *binning, double value) {
     return first;
 }
 
-// The edges alone decide. For equal bins a guess, or else its neighbour, saves the search.
+// Returns an element's bin, or NO_CELL. The edges alone decide. For equal bins a guess, or else its
+// neighbour, saves the search.
 PORTABLE int32_t bin_at(const struct binning *binning, int64_t index) {
     int bytes = binning->edge_bytes;
     if (bytes == 0)

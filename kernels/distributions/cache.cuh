@@ -1,6 +1,6 @@
-// A block's additions to sum states, gathered in shared memory. Any number of cells share a fixed
-// number of slots: the first word to ask for a slot keeps it, and others go to global memory.
-// Real data puts most elements in a few cells, and those ask first.
+// This cache gathers a thread block's additions to sum states in shared memory. Any number of cells
+// share a fixed number of slots: the first word to ask for a slot keeps it, and others go to global
+// memory. Real data puts most elements in a few cells, and those ask first.
 #ifndef GPUBATCH_KERNELS_DISTRIBUTIONS_CACHE_CUH
 #define GPUBATCH_KERNELS_DISTRIBUTIONS_CACHE_CUH
 
@@ -14,7 +14,7 @@
 template <bool WIDE> struct word_cache {
     uint32_t words[CACHE_SLOTS], lower[CACHE_SLOTS], upper[WIDE ? CACHE_SLOTS : 1];
 
-    // All threads of the block call this and flush.
+    // All threads of the block must call `clear` first and `flush` last.
     METHOD void clear() {
         for (uint32_t slot = threadIdx.x; slot < CACHE_SLOTS; slot += blockDim.x) {
             words[slot] = lower[slot] = 0;
@@ -24,7 +24,7 @@ template <bool WIDE> struct word_cache {
         __syncthreads();
     }
 
-    // A word always comes with the same hash.
+    // Adds to a word of the states. A word must always come with the same hash.
     METHOD void add(uint64_t *states, uint32_t word, uint32_t hash, uint64_t value) {
         uint32_t slot = hash % CACHE_SLOTS, owner = *(volatile uint32_t *)&words[slot];
         if (owner == 0)

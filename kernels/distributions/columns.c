@@ -7,7 +7,8 @@
 // Each strand is a read of its own, which should be a page at least.
 #define EFFICIENT_BYTES 4096
 
-// Inlined for single elements, whose copies then need no call.
+// Copies a strand into its columns. It is inlined for single elements, whose copies then need no
+// call.
 PORTABLE void copy_rows(char *to, const char *from, int64_t rows, size_t bytes, size_t row_bytes) {
     for (size_t row = 0; row < (size_t)rows; row++)
         memcpy(to + row * row_bytes, from + row * bytes, bytes);

@@ -1,7 +1,7 @@
-// The kernel of kernels/distributions/columns.c, which defines ELEMENT.
+// This kernel joins strands for kernels/distributions/columns.c, which defines ELEMENT.
 #include "kernels/distributions/strands.h"
 
-// A thread to an element of the result. A block's reads of each strand are adjacent.
+// Each thread copies one element of the result. A block's reads of each strand are adjacent.
 extern "C" __global__ void join_strands(const __grid_constant__ routine_call call) {
     int64_t index = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
     int64_t row = index / call.sizes[STRANDS_TOTAL];

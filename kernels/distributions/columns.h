@@ -1,5 +1,6 @@
-// A transposition that streams by columns. A routine's input is one span of elements, so a block of
-// columns takes an input for each row of the array, and a tree of these routines joins them.
+// This routine transposes an array while streaming it by columns. A routine's input is one span of
+// elements, so a block of columns takes an input for each row of the array, and a tree of these
+// routines joins them.
 #ifndef GPUBATCH_KERNELS_DISTRIBUTIONS_COLUMNS_H
 #define GPUBATCH_KERNELS_DISTRIBUTIONS_COLUMNS_H
 

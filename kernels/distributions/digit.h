@@ -1,4 +1,5 @@
-// One digit of a radix selection (kernels/distributions/order.h), for host and device.
+// These functions handle one digit of a radix selection (kernels/distributions/order.h), on host
+// and device.
 //
 // A lane's trail has a slot for each target, in order of rank: first all their prefixes (the digits
 // picked so far), which therefore ascend, then their ranks among the elements with that prefix.
@@ -24,7 +25,7 @@ PORTABLE struct digit_rule digit_rule_of(const int64_t sizes[], struct key_rule 
     return rule;
 }
 
-// The first slot whose prefix is not below this one; the last if there is none.
+// Returns the first slot whose prefix is not below `prefix`, or the last if there is none.
 PORTABLE int32_t find_slot(const uint64_t *prefixes, int32_t targets, uint64_t prefix) {
     int32_t first = 0;
     for (int32_t count = targets; count > 1; count -= count / 2)
@@ -32,14 +33,14 @@ PORTABLE int32_t find_slot(const uint64_t *prefixes, int32_t targets, uint64_t p
     return first;
 }
 
-// The cell that counts a key, or NO_CELL.
+// Returns the cell that counts a key, or NO_CELL.
 PORTABLE int32_t cell_of_key(uint64_t key, int32_t lane, const uint64_t *trail,
                              struct digit_rule rule) {
     int32_t histogram = lane;
     if (!rule.is_first) {
         const uint64_t *prefixes = trail + (int64_t)lane * 2 * rule.targets;
         uint64_t prefix = key >> (rule.shift + rule.bits);
-        // One comparison, and so one predictable branch, for both ends.
+        // One comparison, and so one predictable branch, tests both ends of the range.
         if (prefix - prefixes[0] > prefixes[rule.targets - 1] - prefixes[0])
             return NO_CELL;
         int32_t slot = find_slot(prefixes, rule.targets, prefix);
@@ -51,7 +52,7 @@ PORTABLE int32_t cell_of_key(uint64_t key, int32_t lane, const uint64_t *trail,
     return histogram * (rule.values + 1) + (is_nan_key(key, rule.key) ? rule.values : value);
 }
 
-// What one target of one lane looks for.
+// A search is what one target of one lane looks for.
 struct search {
     const int64_t *histogram;
     uint64_t prefix;
@@ -59,7 +60,7 @@ struct search {
     int32_t slot;
 };
 
-// `row` counts from the call's first.
+// Finds a target's histogram, prefix and rank. `row` counts from the call's first.
 PORTABLE struct search begin_search(const struct routine_call *call, int64_t row, int32_t target,
                                     struct digit_rule rule) {
     const int64_t *ranks = (const int64_t *)call->inputs[1];
@@ -77,13 +78,14 @@ PORTABLE struct search begin_search(const struct routine_call *call, int64_t row
     return search;
 }
 
-// A histogram's value that holds a rank, and the rank among that value's elements.
+// A search finds the histogram's value that holds a rank, and the rank among that value's elements.
 struct found {
     int32_t value;
     int64_t rank;
 };
 
-// A lane with a NaN follows the NaN's key instead, to its end.
+// Writes the next trail, or after the last digit the result. A lane with a NaN follows the NaN's
+// key instead, to its end.
 PORTABLE void end_search(const struct routine_call *call, int64_t row, int32_t target,
                          struct digit_rule rule, struct search search, struct found found) {
     int32_t value = search.histogram[rule.values] ? rule.values - 1 : found.value;

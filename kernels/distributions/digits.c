@@ -1,4 +1,4 @@
-// The radix selection of kernels/distributions/order.h.
+// This file has the radix selection of kernels/distributions/order.h.
 #include "kernels/distributions/digit.h"
 #include "kernels/distributions/fold.h"
 #include "kernels/distributions/order.h"
@@ -15,7 +15,8 @@ void write_key_rule(const struct routine *routine, struct text *source) {
     text_format(source, "#define RULE key_rule{(wide_type)%d, %d}\n", rule.type, rule.bytes);
 }
 
-// Elements `first` to `end` of one lane. Most have no target's prefix, and leave by one branch.
+// Counts elements `first` to `end` of one lane. Most have no target's prefix, and leave by one
+// branch.
 PORTABLE void count_lane(uint64_t *restrict states, const void *elements, int64_t first,
                          int64_t end, int32_t lane, const uint64_t *restrict trail,
                          struct digit_rule rule) {
@@ -36,7 +37,8 @@ PORTABLE void count_lane(uint64_t *restrict states, const void *elements, int64_
     }
 }
 
-// Inlined for the types that deserve a loop of their own. A slab is one index of the outer axis.
+// Counts the digit's values in the call's rows. It is inlined for the types that deserve a loop of
+// their own. A slab is one index of the outer axis.
 PORTABLE void count_keys(const struct routine_call *call, enum wide_type type, int bytes) {
     const struct digit_rule rule = digit_rule_of(call->sizes, (struct key_rule){type, bytes});
     int64_t row = call->sizes[ORDER_ROW], count = call->rows * row;
@@ -113,7 +115,8 @@ struct routine count_digit_routine(struct order order, struct digit digit,
     return routine;
 }
 
-// Zeros if the histogram has too few elements, as on the device.
+// Finds the value that holds a rank. Returns zeros if the histogram has too few elements, as the
+// device does.
 static struct found find_rank(const int64_t *histogram, int32_t values, int64_t rank) {
     for (int32_t value = 0; value < values; rank -= histogram[value++])
         if (rank < histogram[value])

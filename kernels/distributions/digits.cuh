@@ -1,4 +1,4 @@
-// The kernels of kernels/distributions/digits.c, which defines RULE.
+// These kernels count and pick digits for kernels/distributions/digits.c, which defines RULE.
 #include "kernels/distributions/cache.cuh"
 #include "kernels/distributions/find.cuh"
 
@@ -27,7 +27,7 @@ extern "C" __global__ void count_lanes(const routine_call call) {
     count_keys(call, false);
 }
 
-// A block to a lane and target.
+// Each thread block serves one target of one lane.
 extern "C" __global__ void pick_digit(const routine_call call) {
     const digit_rule rule = digit_rule_of(call.sizes, RULE);
     int64_t row = blockIdx.x / (uint32_t)rule.targets;

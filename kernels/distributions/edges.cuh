@@ -1,4 +1,5 @@
-// The kernel of equal_edges_routine (kernels/distributions/tally.c).
+// This kernel writes the edges of equal bins for equal_edges_routine
+// (kernels/distributions/tally.c).
 #include "kernels/distributions/bins.h"
 
 extern "C" __global__ void make_edges(const routine_call call) {

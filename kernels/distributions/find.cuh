@@ -1,11 +1,12 @@
-// A block's search of a histogram for a rank.
+// A thread block uses this to search a histogram for a rank.
 #ifndef GPUBATCH_KERNELS_DISTRIBUTIONS_FIND_CUH
 #define GPUBATCH_KERNELS_DISTRIBUTIONS_FIND_CUH
 
 #include "kernels/distributions/digit.h"
 
-// All threads of a block of whole warps call it and get the answer, which is zeros if the histogram
-// has too few elements. Each sums a run of values, and the one whose run has the rank walks it.
+// Finds the value that holds a rank. All threads of a block of whole warps call it and get the
+// answer, which is zeros if the histogram has too few elements. Each sums a run of values, and the
+// one whose run has the rank walks it.
 template <class Count>
 PORTABLE found find_rank(const Count *histogram, int32_t values, Count rank) {
     __shared__ Count warp_totals[WARP_SIZE];

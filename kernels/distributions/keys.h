@@ -1,5 +1,5 @@
-// Elements as unsigned keys of their own width and order, for host and device. -0.0 is below 0.0,
-// and every NaN has the key of all ones.
+// These functions turn elements into unsigned keys of the same width and order, on host and device.
+// -0.0 is below 0.0, and every NaN has the key of all ones.
 #ifndef GPUBATCH_KERNELS_DISTRIBUTIONS_KEYS_H
 #define GPUBATCH_KERNELS_DISTRIBUTIONS_KEYS_H
 
@@ -49,7 +49,7 @@ PORTABLE void store_key(void *array, int64_t index, uint64_t key, struct key_rul
         ((uint8_t *)array)[index] = (uint8_t)bits;
 }
 
-// The sizes of the routines of kernels/distributions/order.h.
+// These index the `sizes` of the routines of kernels/distributions/order.h.
 enum {
     ORDER_TARGETS,
     ORDER_REDUCED,

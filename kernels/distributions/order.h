@@ -1,6 +1,17 @@
-// Order statistics. An array (outer, reduced, inner) has outer * inner lanes of `reduced` elements.
-// Each target is an int64 rank below `reduced`, the same in all lanes. The result has, for each
-// lane and target, the element of that rank; a lane with a NaN has only NaN.
+// These routines find order statistics, from which the graph makes quantiles. An array (outer,
+// reduced, inner) has outer * inner lanes of `reduced` elements. Each target is an int64 rank below
+// `reduced`, the same in all lanes. The result has, for each lane and target, the element of that
+// rank; a lane with a NaN has only NaN.
+//
+// The files of this folder:
+//   order.h        the routines of quantiles
+//     select.*     selection within rows that fit a chunk
+//     digits.*     radix selection over longer lanes; digit.h has the steps of one digit
+//     keys.h       elements as unsigned keys
+//     find.cuh     a thread block's search of a histogram
+//   tally.*        histogram and bincount; bins.h and edges.cuh find bins and make edges
+//   columns.*      a transposition that streams; strands.h finds its inputs
+//   fold.*         what the folds share on the host; cells.h on both sides, cache.cuh on the device
 #ifndef GPUBATCH_KERNELS_DISTRIBUTIONS_ORDER_H
 #define GPUBATCH_KERNELS_DISTRIBUTIONS_ORDER_H
 
@@ -13,7 +24,8 @@ struct order {
     int64_t outer, reduced, inner, targets;
 };
 
-// For lanes that fit a chunk, and with `inner` 1. The inputs are the array and the ranks.
+// Returns the routine for lanes that fit a chunk; `inner` must be 1. The inputs are the array and
+// the ranks.
 struct routine select_in_rows_routine(struct order order);
 
 // Longer lanes are read once for each digit of the keys, from the top: a fold counts the digit's
@@ -24,16 +36,18 @@ struct digit {
     int shift, bits;
 };
 
-// The inputs are the array, of this shape, and the trail unless the digit is the first.
+// Returns the fold that counts a digit's values. Its inputs are the array, of this shape, and the
+// trail unless the digit is the first.
 struct routine count_digit_routine(struct order order, struct digit digit,
                                    const struct shape *shape);
-// The inputs are the counts, the ranks, and the trail unless the digit is the first. It gives the
-// next trail or, after the last digit, the result.
+// Returns the routine that picks a digit's value. Its inputs are the counts, the ranks, and the
+// trail unless the digit is the first. It gives the next trail or, after the last digit, the
+// result.
 struct routine pick_digit_routine(struct order order, struct digit digit);
 
-// Of the routine's operand.
+// Returns the rule that makes keys of the routine's operand.
 struct key_rule key_rule_of(const struct routine *routine);
-// Defines it as RULE in the device source.
+// Defines the routine's key rule as RULE in the device source.
 void write_key_rule(const struct routine *routine, struct text *source);
 
 #endif

@@ -1,4 +1,4 @@
-// Order statistics of rows that fit a chunk (kernels/distributions/order.h).
+// This file finds the order statistics of rows that fit a chunk (kernels/distributions/order.h).
 #include "kernels/distributions/order.h"
 
 // Up to this length, comparing all pairs is less work for a GPU than a radix selection.
@@ -7,7 +7,8 @@
 #define MOST_WARPS 16
 #define ELEMENTS_PER_WARP 1024
 
-// A row's keys, partly sorted. A settled key is in its sorted place, with none larger before it.
+// A partition holds a row's keys, partly sorted. A settled key is in its sorted place, with none
+// larger before it.
 struct partition {
     uint64_t *keys;
     uint8_t *settled;
@@ -31,7 +32,7 @@ static int64_t move_to_front(uint64_t *keys, int64_t first, int64_t end, uint64_
     return first;
 }
 
-// Quickselect, within the bounds that earlier targets have left.
+// Returns the key of a rank, by quickselect within the bounds that earlier targets have left.
 static uint64_t settle(struct partition *partition, int64_t rank) {
     uint64_t *keys = partition->keys;
     uint8_t *settled = partition->settled;
@@ -60,7 +61,8 @@ static uint64_t settle(struct partition *partition, int64_t rank) {
     return keys[rank];
 }
 
-// Returns whether the row has a NaN. Inlined for the types that deserve a loop of their own.
+// Loads a row's keys, and returns whether it has a NaN. It is inlined for the types that deserve a
+// loop of their own.
 PORTABLE bool load_keys(const struct partition *partition, const void *row, struct key_rule rule) {
     bool has_nan = false;
     for (int64_t i = 0, length = partition->length; i < length; i++) {

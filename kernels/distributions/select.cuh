@@ -1,4 +1,4 @@
-// The kernels of kernels/distributions/select.c, which defines RULE.
+// These kernels select within rows for kernels/distributions/select.c, which defines RULE.
 #include "kernels/distributions/find.cuh"
 
 #define DIGIT_BITS 8
@@ -9,7 +9,7 @@ PORTABLE const void *row_start(const routine_call &call, int64_t row) {
     return (const char *)first_element(&call, 0, length, RULE.bytes) + row * length * RULE.bytes;
 }
 
-// A thread to an element: it finds its own rank by comparing, and answers the targets that have it.
+// Each thread takes one element, finds its rank by comparing, and answers the targets that have it.
 extern "C" __global__ void select_short(const routine_call call) {
     int64_t thread = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
     int length = (int)call.sizes[ORDER_REDUCED], targets = (int)call.sizes[ORDER_TARGETS];
@@ -30,7 +30,8 @@ extern "C" __global__ void select_short(const routine_call call) {
             store_key(call.output, row * targets + target, has_nan ? largest_key(RULE) : key, RULE);
 }
 
-// A block to a row and target: a radix selection, which finds the row in the cache after one read.
+// Each thread block serves one target of one row, by a radix selection, which finds the row in the
+// cache after one read.
 extern "C" __global__ void select_long(const routine_call call) {
     __shared__ uint32_t histogram[DIGIT_VALUES];
     uint32_t targets = (uint32_t)call.sizes[ORDER_TARGETS];

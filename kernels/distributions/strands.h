@@ -1,10 +1,11 @@
-// The inputs of join_strands_routine (kernels/distributions/columns.h), for host and device.
+// These functions locate the inputs of join_strands_routine (kernels/distributions/columns.h), on
+// host and device.
 #ifndef GPUBATCH_KERNELS_DISTRIBUTIONS_STRANDS_H
 #define GPUBATCH_KERNELS_DISTRIBUTIONS_STRANDS_H
 
 #include "kernels/routine_call.h"
 
-// The routine's sizes.
+// These index the routine's `sizes`.
 enum {
     STRANDS_TOTAL,
     STRANDS_WIDTH,
@@ -12,7 +13,7 @@ enum {
     STRANDS_STRIDE,
 };
 
-// The elements that a strand gives to each row.
+// Returns how many elements a strand gives to each row.
 PORTABLE int64_t strand_width(const int64_t sizes[], int64_t strand) {
     int64_t left = sizes[STRANDS_TOTAL] - strand * sizes[STRANDS_WIDTH];
     return left < sizes[STRANDS_WIDTH] ? left : sizes[STRANDS_WIDTH];
@@ -22,7 +23,7 @@ PORTABLE int64_t strand_offset(const int64_t sizes[], int64_t strand) {
     return sizes[STRANDS_OFFSET] + strand * sizes[STRANDS_STRIDE];
 }
 
-// `row` counts from the call's first.
+// Returns a strand's part of a row. `row` counts from the call's first.
 PORTABLE const char *strand_row(const struct routine_call *call, int64_t strand, int64_t row,
                                 int bytes) {
     int64_t flat = strand_offset(call->sizes, strand) +

@@ -7,7 +7,7 @@ static int edge_bytes_of(const struct routine *routine) {
     return routine->operand == DTYPE_INT32 ? 0 : (int)dtypes[routine->operand].size;
 }
 
-// Inlined for each `edge_bytes`, as is the next.
+// count_elements and weigh_elements are inlined for each value of `edge_bytes`.
 PORTABLE void count_elements(const struct routine_call *call, int edge_bytes) {
     const struct binning binning = binning_of(call, edge_bytes);
     uint64_t *states = call->output;

@@ -1,5 +1,5 @@
-// The kernels of tally_routine (kernels/distributions/tally.c), which defines EDGE_BYTES,
-// WEIGHT_BYTES and TOTAL_BYTES.
+// These kernels count or weigh elements for tally_routine (kernels/distributions/tally.c), which
+// defines EDGE_BYTES, WEIGHT_BYTES and TOTAL_BYTES.
 #include "kernels/distributions/bins.h"
 #include "kernels/distributions/cache.cuh"
 
@@ -36,7 +36,7 @@ PORTABLE void add_weight(word_cache<true> &cache, uint64_t *states, uint32_t cel
     }
 }
 
-// A thread to a weight. Division is several times faster in 32 bits.
+// Each thread takes one weight at a time. Division is several times faster in 32 bits.
 extern "C" __global__ void weigh_elements(const routine_call call) {
     __shared__ word_cache<true> cache;
     cache.clear();

@@ -1,23 +1,26 @@
-// The folds of histogram and bincount: the number of elements in each bin, or their exact weight.
+// These folds serve histogram and bincount: they count the elements in each bin, or sum their
+// weights exactly.
 #ifndef GPUBATCH_KERNELS_DISTRIBUTIONS_TALLY_H
 #define GPUBATCH_KERNELS_DISTRIBUTIONS_TALLY_H
 
 #include "base/shape.h"
 #include "kernels/routine.h"
 
-// The inputs are the elements, then the weights if any, then the edges if any.
+// A tally's inputs are the elements, then the weights if any, then the edges if any.
 struct tally {
-    // Floats, with bins + 1 edges of their type; or int32 bins, each valid or NO_CELL.
+    // The elements are floats, with bins + 1 edges of their type; or int32 bins, each valid or
+    // NO_CELL.
     enum dtype elements;
     int64_t bins;
-    int64_t width;             // weights to an element; 0 to count
-    enum dtype weights, total; // floats; the total is at least as wide
+    int64_t width;             // weights per element, or 0 to count elements
+    enum dtype weights, total; // both are floats, and the total is at least as wide
 };
 
-// `shape` is that of the elements, and is not empty.
+// Returns the fold of a tally. `shape` is that of the elements, and is not empty.
 struct routine tally_routine(struct tally tally, const struct shape *shape);
 
-// The bins + 1 edges of equal bins, as float64. The inputs are the outer two, as float64 scalars.
+// Returns the routine that makes the bins + 1 edges of equal bins, as float64. Its inputs are the
+// outer two, as float64 scalars.
 struct routine equal_edges_routine(int64_t bins, bool in_float32);
 
 #endif

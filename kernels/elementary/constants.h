@@ -1,4 +1,4 @@
-// Written by tools/fit_polynomials.py. Released results depend on every bit here.
+// tools/fit_polynomials.py writes this file. Released results depend on all its bits.
 #ifndef GPUBATCH_KERNELS_ELEMENTARY_CONSTANTS_H
 #define GPUBATCH_KERNELS_ELEMENTARY_CONSTANTS_H
 

@@ -1,24 +1,24 @@
-// exp and expm1, compiled once per type by instance.h. Both write x = k ln 2 + r with an integer k
-// and |r| <= ln 2 / 2, so that exp(x) = 2^k exp(r).
+// This file defines exp and expm1, and instance.h compiles it once per type. Both write x = k ln 2
+// + r with an integer k and |r| <= ln 2 / 2, so that exp(x) = 2^k exp(r).
 
-// k + ROUNDER.
+// Returns k + ROUNDER.
 PORTABLE FLOAT TYPED(exp_steps)(FLOAT x) {
     return FMA(x, LOG2_E_HIGH, ROUNDER);
 }
 
-// value * 2^k, where steps is k + ROUNDER and the result is normal.
+// Returns value * 2^k, where steps is k + ROUNDER and the result is normal.
 PORTABLE FLOAT TYPED(add_to_exponent)(FLOAT value, FLOAT steps) {
     return FROM_BITS(BITS_OF(value) + (BITS_OF(steps) << FRACTION_WIDTH));
 }
 
-// exp(r), between 0.7 and 1.42.
+// Returns exp(r), which is between 0.7 and 1.42.
 PORTABLE FLOAT TYPED(exp_significand)(FLOAT x, FLOAT steps) {
     FLOAT k = steps - ROUNDER;
     FLOAT r = FMA(k, -LN2_LOW, FMA(k, -LN2_HIGH, x));
     return FMA(FMA(TYPED(exp_polynomial)(r), r, 1), r, 1);
 }
 
-// significand * 2^k, for any x. Two factors reach the subnormal numbers with one rounding.
+// Returns significand * 2^k, for any x. Two factors reach the subnormal numbers with one rounding.
 PORTABLE FLOAT TYPED(exp_scale)(FLOAT significand, FLOAT steps, FLOAT x) {
     FLOAT headroom = x < 0 ? (FLOAT)0x1p64 : (FLOAT)0x1p-64;
     FLOAT undo = FROM_BITS(2 * BITS_OF(1) - BITS_OF(headroom));
@@ -48,8 +48,8 @@ PORTABLE FLOAT TYPED(exp)(FLOAT x) {
     return TYPED(exp_scale)(significand, steps, x);
 }
 
-// expm1(r) for the argument x + x_low. The high part is exact, and the low at most a fifth of it
-// unless r is tiny.
+// Returns expm1(r) for the argument x + x_low. The high part is exact, and the low at most a fifth
+// of it unless r is tiny.
 PORTABLE PAIR TYPED(expm1_reduced)(FLOAT x, FLOAT x_low, FLOAT steps) {
     FLOAT k = steps - ROUNDER;
     FLOAT high = FMA(k, -LN2_HIGH, x);
@@ -59,7 +59,7 @@ PORTABLE PAIR TYPED(expm1_reduced)(FLOAT x, FLOAT x_low, FLOAT steps) {
     return result;
 }
 
-// unit * expm1(x), where unit is a power of two and unit * 2^k is normal.
+// Returns unit * expm1(x), where unit is a power of two and unit * 2^k is normal.
 PORTABLE PAIR TYPED(expm1_pair)(FLOAT x, FLOAT unit) {
     FLOAT steps = TYPED(exp_steps)(x);
     PAIR reduced = TYPED(expm1_reduced)(x, 0, steps);

@@ -1,5 +1,6 @@
-// Compiles every family for the type that ELEMENTARY_WIDTH names. Only kernels/elementary.h
-// includes this file, once per type, so neither it nor the families have include guards.
+// This file compiles every family for the type that ELEMENTARY_WIDTH names. Only
+// kernels/elementary.h includes this file, once per type, so neither it nor the families have
+// include guards.
 
 #if ELEMENTARY_WIDTH == 32
 #define BY_TYPE(for_f32, for_f64) (for_f32)
@@ -32,21 +33,21 @@
 // complement. Unlike a cast it is defined for every input, and AVX2 can do it in 64 bits.
 #define ROUNDER BY_TYPE(0x1.8p23f, 0x1.8p52)
 
-// The unevaluated sum high + low, for more precision than the type has.
+// A pair is the unevaluated sum high + low, for more precision than the type has.
 #define PAIR TYPED(elementary_pair)
 typedef struct {
     FLOAT high, low;
 } PAIR;
 
-// a + b without error, if a is the larger or a multiple of b's last place.
+// Returns a + b without error, if a is the larger or a multiple of b's last place.
 PORTABLE PAIR TYPED(ordered_sum)(FLOAT a, FLOAT b) {
     FLOAT high = a + b;
     PAIR sum = {high, (a - high) + b};
     return sum;
 }
 
-// a * b + c and its rounding error, if the sum is close enough to c for their difference to be
-// exact.
+// Returns a * b + c and its rounding error, if the sum is close enough to c for their difference to
+// be exact.
 PORTABLE PAIR TYPED(product_sum)(FLOAT a, FLOAT b, FLOAT c) {
     FLOAT high = FMA(a, b, c);
     PAIR sum = {high, FMA(a, b, c - high)};
@@ -64,7 +65,7 @@ PORTABLE FLOAT TYPED(flip_sign)(FLOAT value, WORD sign) {
     return FROM_BITS(BITS_OF(value) ^ (sign & SIGN_MASK));
 }
 
-// These two pass on a NaN in `value`.
+// at_most and at_least pass on a NaN in `value`.
 PORTABLE FLOAT TYPED(at_most)(FLOAT value, FLOAT limit) {
     return value > limit ? limit : value;
 }
@@ -78,7 +79,7 @@ PORTABLE FLOAT TYPED(at_least)(FLOAT value, FLOAT limit) {
 #include "kernels/elementary/polar.h"
 #include "kernels/elementary/trigonometric.h"
 
-// These build on the families above.
+// The families below build on those above.
 #include "kernels/elementary/power.h"
 #include "kernels/elementary/sigmoid.h"
 

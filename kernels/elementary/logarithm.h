@@ -1,6 +1,6 @@
-// The logarithms, compiled once per type by instance.h. All write x = 2^k (1 + f) with 1 + f
-// between sqrt(1/2) and sqrt(2), so that log(x) = k ln 2 + f + tail(f), and only the small tail is
-// inexact.
+// This file defines the logarithms, and instance.h compiles it once per type. All write x = 2^k (1
+// + f) with 1 + f between sqrt(1/2) and sqrt(2), so that log(x) = k ln 2 + f + tail(f), and only
+// the small tail is inexact.
 
 typedef struct {
     FLOAT exponent;     // k
@@ -32,15 +32,15 @@ PORTABLE TYPED(log_parts) TYPED(log_split)(FLOAT x) {
 
 #if ELEMENTARY_WIDTH == 64
 
-// 1 / (2 + f) to 28 bits. On so narrow a range this costs less than a GPU's division, which also
-// has to test for special operands.
+// Returns 1 / (2 + f) to 28 bits. On so narrow a range this costs less than a GPU's division, which
+// also has to test for special operands.
 PORTABLE double log_reciprocal_f64(double denominator) {
     double seed = reciprocal_polynomial_f64(denominator);
     double error = fma(-denominator, seed, 1);
     return fma(seed, fma(error, error, error), seed);
 }
 
-// f / (2 + f), to about its last place.
+// Returns f / (2 + f), to about its last place.
 PORTABLE double log_ratio_f64(log_parts_f64 parts) {
     double denominator = parts.significand + 1;
     double reciprocal = log_reciprocal_f64(denominator);
@@ -48,8 +48,8 @@ PORTABLE double log_ratio_f64(log_parts_f64 parts) {
     return fma(fma(-rough, denominator, parts.fraction), reciprocal, rough);
 }
 
-// log(1 + f) - f + addend. With s = f / (2 + f), log(1 + f) = 2 atanh(s) and 2 s = f - s f. The
-// series in s needs a third of the terms of that in f.
+// Returns log(1 + f) - f + addend. With s = f / (2 + f), log(1 + f) = 2 atanh(s) and 2 s = f - s f.
+// The series in s needs a third of the terms of that in f.
 PORTABLE double log_tail_f64(log_parts_f64 parts, double addend) {
     double s = log_ratio_f64(parts);
     double square = s * s;
@@ -58,7 +58,7 @@ PORTABLE double log_tail_f64(log_parts_f64 parts, double addend) {
 
 #else
 
-// log(1 + f) - f + addend.
+// Returns log(1 + f) - f + addend.
 PORTABLE float log_tail_f32(log_parts_f32 parts, float addend) {
     float f = parts.fraction;
     return fmaf(f * f, log1p_polynomial_f32(f), addend);
@@ -66,14 +66,15 @@ PORTABLE float log_tail_f32(log_parts_f32 parts, float addend) {
 
 #endif
 
-// `result` for a positive finite x, otherwise what every logarithm gives.
+// Returns `result` for a positive finite x, otherwise what every logarithm gives.
 PORTABLE FLOAT TYPED(log_special)(FLOAT x, FLOAT result) {
     result = x < INFINITE ? result : x;
     result = x == 0 ? -INFINITE : result;
     return x < 0 ? NOT_A_NUMBER : result;
 }
 
-// k ln 2 + log(1 + f) + addend, for a small addend. Where the last step cancels, it is exact.
+// Returns k ln 2 + log(1 + f) + addend, for a small addend. Where the last step cancels, it is
+// exact.
 PORTABLE FLOAT TYPED(log_combine)(TYPED(log_parts) parts, FLOAT addend) {
     return FMA(parts.exponent, LN2_HIGH, parts.fraction + TYPED(log_tail)(parts, addend));
 }

@@ -1,9 +1,11 @@
-// arctan2 and hypot, a point's polar coordinates. Compiled once per type by instance.h.
+// This file defines arctan2 and hypot, a point's polar coordinates. instance.h compiles it once per
+// type.
 
-// The arctangent of small / large, as eighth turns (0 or 1) plus the pair returned, for
-// 0 <= small <= large.
+// Computes the arctangent of small / large, as eighth turns (0 or 1) plus the pair returned, for 0
+// <= small <= large.
 PORTABLE PAIR TYPED(arctan_octant)(FLOAT small, FLOAT large, FLOAT *eighths) {
-    // Keeps the sum, the reciprocal and the division's remainder clear of overflow and underflow.
+    // The scale keeps the sum, the reciprocal and the division's remainder clear of overflow and
+    // underflow.
     FLOAT scale = large > BY_TYPE(0x1p64f, 0x1p500) ? (FLOAT)0x1p-4 : BY_TYPE(0x1p56f, 0x1p200);
     small *= scale;
     large *= scale;

@@ -1,10 +1,10 @@
-// power(x, y) = exp(y log |x|) with C99's signs and special cases. Compiled once per type by
-// instance.h. The exponential magnifies the logarithm's relative error by up to 745 (104 in
-// float32), so the logarithm needs more precision than the type has.
+// This file defines power(x, y) = exp(y log |x|), with C99's signs and special cases. instance.h
+// compiles it once per type. The exponential magnifies the logarithm's relative error by up to 745
+// (104 in float32), so the logarithm needs more precision than the type has.
 
 #if ELEMENTARY_WIDTH == 64
 
-// atanh(s) to about 66 bits, for |s| < 0.172.
+// Returns atanh(s) to about 66 bits, for |s| < 0.172.
 PORTABLE PAIR precise_atanh_f64(PAIR s) {
     PAIR square = product_pair_f64(s.high, s.high);
     square.low = fma(s.high + s.high, s.low, square.low);
@@ -20,7 +20,7 @@ PORTABLE PAIR precise_atanh_f64(PAIR s) {
     return result;
 }
 
-// log(x) to about 66 bits, for a positive finite x.
+// Returns log(x) to about 66 bits, for a positive finite x.
 PORTABLE PAIR precise_log_f64(double x) {
     log_parts_f64 parts = log_split_f64(x);
     double f = parts.fraction;
@@ -33,7 +33,7 @@ PORTABLE PAIR precise_log_f64(double x) {
     return result;
 }
 
-// x^y for an x that is not negative. NaN for 0^0, inf^0 and 1^inf.
+// Returns x^y for an x that is not negative, but NaN for 0^0, inf^0 and 1^inf.
 PORTABLE double power_magnitude_f64(double x, double y) {
     PAIR logarithm = precise_log_f64(x);
     PAIR product = product_pair_f64(y, log_special_f64(x, logarithm.high));
@@ -47,7 +47,7 @@ PORTABLE double power_magnitude_f64(double x, double y) {
 
 #else
 
-// x^y for an x that is not negative. NaN for 0^0, inf^0 and 1^inf.
+// Returns x^y for an x that is not negative, but NaN for 0^0, inf^0 and 1^inf.
 PORTABLE float power_magnitude_f32(float x, float y) {
     // The split and the special cases stay in float32, where vectors are twice as wide.
     log_parts_f32 parts = log_split_f32(x);

@@ -1,4 +1,5 @@
-// tanh and erf, compiled once per type by instance.h. Both are odd, so they work on |x|.
+// This file defines tanh and erf, and instance.h compiles it once per type. Both are odd, so they
+// work on |x|.
 
 // tanh(a) = e / (e + 2) with e = expm1(2 a). Pairs keep the roundings of e, the sum and the
 // quotient from adding up to more than 2 ULP.

@@ -1,7 +1,7 @@
-// sin and cos, compiled once per type by instance.h. An angle is reduced to a whole number of
-// quarter turns and a remainder r of at most an eighth of a turn.
+// This file defines sin and cos, and instance.h compiles it once per type. An angle is reduced to a
+// whole number of quarter turns and a remainder r of at most an eighth of a turn.
 
-// sin(quarters * pi / 2 + r). Only the two lowest bits of `quarters` count.
+// Returns sin(quarters * pi / 2 + r). Only the two lowest bits of `quarters` count.
 PORTABLE FLOAT TYPED(sin_reduced)(WORD quarters, PAIR r) {
     FLOAT square = r.high * r.high;
     FLOAT sine = r.high + FMA(r.high * square, TYPED(sin_polynomial)(square), r.low);
@@ -19,7 +19,7 @@ PORTABLE bool TYPED(cos_is_rare)(FLOAT x) {
     return TYPED(sin_is_rare)(x);
 }
 
-// sin(angle + phase * pi / 2), for an angle that is neither negative nor rare.
+// Returns sin(angle + phase * pi / 2), for an angle that is neither negative nor rare.
 PORTABLE FLOAT TYPED(sin_moderate)(FLOAT angle, WORD phase) {
     FLOAT steps = FMA(angle, TWO_OVER_PI_HIGH, ROUNDER);
     FLOAT quarters = steps - ROUNDER;
@@ -31,15 +31,15 @@ PORTABLE FLOAT TYPED(sin_moderate)(FLOAT angle, WORD phase) {
 
 #if ELEMENTARY_WIDTH == 64
 
-// 64 bits of the table of 2 / pi, from bit `position` on.
+// Returns 64 bits of the table of 2 / pi, from bit `position` on.
 PORTABLE uint64_t two_over_pi_window(int position) {
     int word = position / 64;
     int shift = position % 64;
     return two_over_pi_words[word] << shift | two_over_pi_words[word + 1] >> 1 >> (63 - shift);
 }
 
-// pi / 2 times the binary fraction 0.upper lower. No double is within 2^-62 of a quarter turn from
-// a multiple of pi / 2, so `upper` is not zero.
+// Returns pi / 2 times the binary fraction 0.upper lower. No double is within 2^-62 of a quarter
+// turn from a multiple of pi / 2, so `upper` is not zero.
 PORTABLE PAIR radians_of_fraction(uint64_t upper, uint64_t lower) {
     int zeros = leading_zeros(upper);
     uint64_t leading = upper << zeros | lower >> 1 >> (63 - zeros);
@@ -51,7 +51,7 @@ PORTABLE PAIR radians_of_fraction(uint64_t upper, uint64_t lower) {
     return ordered_sum_f64(product.high, low);
 }
 
-// Payne and Hanek's reduction, for a finite angle of at least 1. Returns the quarter turns.
+// Reduces a finite angle of at least 1 by Payne and Hanek's method. Returns the quarter turns.
 PORTABLE uint32_t reduce_huge_angle(double angle, PAIR *r) {
     uint64_t bits = bits_of_f64(angle);
     uint64_t significand = (bits & 0xfffffffffffff) | (uint64_t)1 << 52;
@@ -77,7 +77,7 @@ PORTABLE uint32_t reduce_huge_angle(double angle, PAIR *r) {
 
 #endif
 
-// sin(angle + phase * pi / 2), for a positive rare angle.
+// Returns sin(angle + phase * pi / 2), for a positive rare angle.
 PORTABLE_RARE FLOAT TYPED(sin_huge)(FLOAT angle, WORD phase) {
     if (angle == INFINITE)
         return NOT_A_NUMBER;
@@ -108,8 +108,8 @@ PORTABLE FLOAT TYPED(cos)(FLOAT x) {
     return TYPED(cos_common)(x);
 }
 
-// The sine and cosine of 2 pi u, for u in [0, 1). In turns the reduction is exact. The zeros at
-// u = 1/4 and 1/2 are negative.
+// Computes the sine and cosine of 2 pi u, for u in [0, 1). In turns the reduction is exact. The
+// zeros at u = 1/4 and 1/2 are negative.
 PORTABLE void TYPED(sincos_turns)(FLOAT u, FLOAT *sine, FLOAT *cosine) {
     FLOAT steps = u + ROUNDER / 4;
     FLOAT r = u - (steps - ROUNDER / 4);

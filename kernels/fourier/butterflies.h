@@ -1,6 +1,7 @@
-// The arithmetic of a transform, in the precision that the includer names as FOURIER_WIDTH. These
-// operations fix the bits of every result; the CPU and the GPU only schedule them differently.
-// Each product that feeds a sum is an explicit fma, which leaves a compiler nothing to contract.
+// This header defines the arithmetic of a transform, in the precision that the includer names as
+// FOURIER_WIDTH. These operations fix the bits of every result; the CPU and the GPU only schedule
+// them differently. Each product that feeds a sum is an explicit fma, which leaves a compiler
+// nothing to contract.
 #ifndef GPUBATCH_KERNELS_FOURIER_BUTTERFLIES_H
 #define GPUBATCH_KERNELS_FOURIER_BUTTERFLIES_H
 
@@ -31,12 +32,12 @@ PORTABLE point minus(point a, point b) {
     return make_point(a.real - b.real, a.imag - b.imag);
 }
 
-// a + i b
+// Returns a + i b.
 PORTABLE point plus_turned(point a, point b) {
     return make_point(a.real - b.imag, a.imag + b.real);
 }
 
-// a - i b
+// Returns a - i b.
 PORTABLE point minus_turned(point a, point b) {
     return make_point(a.real + b.imag, a.imag - b.real);
 }
@@ -97,7 +98,7 @@ PORTABLE void butterfly_8(point v[]) {
     v[7] = plus_scaled(even[3], root_half, third);
 }
 
-// exp(2 pi i k / radix), for the radices 3, 5 and 7 and 0 < k < radix.
+// Returns exp(2 pi i k / radix), for the radices 3, 5 and 7 and 0 < k < radix.
 PORTABLE point odd_root(int radix, int k) {
     int nearest = 2 * k < radix ? k : radix - k;
     point root = make_point((part)-0.5, (part)0.86602540378443864676);
@@ -137,7 +138,7 @@ PORTABLE void butterfly_odd(int radix, point v[]) {
     }
 }
 
-// One butterfly of a Stockham stage, which joins `radix` transforms of `span` points into one.
+// Runs one butterfly of a Stockham stage, which joins `radix` transforms of `span` points into one.
 // Butterfly j of a row has the phase j % span. It takes v[t] from point j + t * length / radix, and
 // gives it to point (j - phase) * radix + phase + t * span.
 PORTABLE void butterfly(int radix, point v[], const part *twiddles, int64_t length, int64_t span,

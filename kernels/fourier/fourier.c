@@ -4,7 +4,7 @@
 #include "kernels/fourier/loops.h"
 
 #define THREADS 256
-// The longest row in shared memory. With its gaps it stays within a block's 48 KiB.
+// No longer row is transformed in shared memory. With its gaps it stays within a block's 48 KiB.
 #define SHORT_ROW_BYTES (40 * 1024)
 // Shorter rows share a block, up to one butterfly of the largest radix for each thread.
 #define BLOCK_POINTS (THREADS * MAX_RADIX)

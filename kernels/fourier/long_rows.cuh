@@ -1,5 +1,6 @@
-// Transforms of rows too long for shared memory: a launch to a stage, between the two halves of the
-// scratch. stage[0] is the span, and stage[1] the half that holds the points.
+// These kernels transform rows too long for shared memory. Each stage is a launch that moves the
+// points between the two halves of the scratch. stage[0] is the span, and stage[1] the half that
+// holds the points.
 #include "kernels/fourier/slot.cuh"
 
 struct grid_place {

@@ -1,4 +1,5 @@
-// The CPU path of the Fourier routines, built once per precision and instruction set.
+// This header declares the CPU's loops for the Fourier routines, which are built once per precision
+// and instruction set.
 #ifndef GPUBATCH_KERNELS_FOURIER_LOOPS_H
 #define GPUBATCH_KERNELS_FOURIER_LOOPS_H
 

@@ -1,5 +1,6 @@
-// The CPU loops in the precision FOURIER_WIDTH. A row is transformed in planes of real and
-// imaginary parts, where neighbouring butterflies fill a vector without shuffles.
+// This template defines the CPU's loops in the precision FOURIER_WIDTH. A row is transformed in
+// planes of real and imaginary parts, where neighbouring butterflies fill a vector without
+// shuffles.
 #include "kernels/fourier/loops.h"
 #include "kernels/fourier/points.h"
 #include "kernels/fourier/tables.h"
@@ -32,7 +33,8 @@ static void enter_points(struct planes to, const part *input, int64_t count, int
         set_plane_point(to, k, entering(point_at(input, k), flags, weights, k));
 }
 
-// For a row that has all its bins, and no weights. Only planes can be read backward in vectors.
+// Loads and merges the bins of a row that has all of them, and no weights. Only planes can be read
+// backward in vectors.
 static void merge_bins(const struct routine_call *call, int64_t row, struct planes to,
                        struct planes bins) {
     const part *roots = call->inputs[FOURIER_ROOTS];
@@ -65,7 +67,7 @@ static void load_row(const struct routine_call *call, int64_t row, struct planes
         set_plane_point(to, k, make_point(0, 0));
 }
 
-// For a row with no weights.
+// Splits the points of a row with no weights into bins, and stores those.
 static void split_points(const struct routine_call *call, int64_t row, struct planes from) {
     part *output = output_row(call, row), scale = scale_of(call);
     const part *roots = call->inputs[FOURIER_ROOTS];
@@ -128,7 +130,7 @@ PORTABLE void run_stage_of(struct stage stage, int radix) {
 }
 
 static void run_stage(struct stage stage, int radix) {
-    if (radix == 8 && stage.span == 8) // one vector to a group, whose twiddles stay at hand
+    if (radix == 8 && stage.span == 8) // a group is one vector, whose twiddles stay at hand
         run_groups(stage, 8, 8);
     else if (radix == 8)
         run_stage_of(stage, 8);

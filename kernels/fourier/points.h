@@ -1,10 +1,11 @@
-// How points enter and leave a transform, and how they relate to the bins of a real one.
+// These functions move points into and out of a transform, and relate them to the bins of a real
+// one.
 #ifndef GPUBATCH_KERNELS_FOURIER_POINTS_H
 #define GPUBATCH_KERNELS_FOURIER_POINTS_H
 
 #include "kernels/fourier/butterflies.h"
 
-// Rows count from the call's first.
+// In this file, rows count from the call's first.
 PORTABLE const part *input_row(const struct routine_call *call, int64_t row) {
     int64_t element = (call->first_row + row) * call->sizes[FOURIER_ROW_ELEMENTS] -
                       call->input_first[FOURIER_DATA];
@@ -41,7 +42,8 @@ PORTABLE part scale_of(const struct routine_call *call) {
     return (part)from_bits_f64((uint64_t)call->sizes[FOURIER_SCALE]);
 }
 
-// These two give point k from the points k and half - k, where half is half the real length.
+// `merged` and `split` give point k from the points k and half - k, where half is half the real
+// length.
 PORTABLE point merged(point own, point opposite, const part *roots, int64_t half, int64_t k) {
     point difference = minus(own, conjugate(opposite));
     return plus_turned(plus(own, conjugate(opposite)),
@@ -65,7 +67,7 @@ PORTABLE point given_bin(const struct routine_call *call, const part *input, int
     return make_point(bin.real, k == 0 || 2 * k == call->sizes[FOURIER_REAL_LENGTH] ? 0 : bin.imag);
 }
 
-// How many points enter the transform; the others are zero.
+// Returns how many points enter the transform; the others are zero.
 PORTABLE int64_t loaded_points(const struct routine_call *call) {
     int64_t flags = call->sizes[FOURIER_FLAGS], real_length = call->sizes[FOURIER_REAL_LENGTH];
     return flags & FOURIER_MERGE    ? real_length / 2
@@ -91,7 +93,7 @@ PORTABLE point load_point(const struct routine_call *call, int64_t row, int64_t 
     return entering(value, flags, call->inputs[FOURIER_INPUT_WEIGHTS], k);
 }
 
-// How many points leave the transform. In a split, point 0 gives the last bin too.
+// Returns how many points leave the transform. In a split, point 0 gives the last bin too.
 PORTABLE int64_t stored_points(const struct routine_call *call) {
     return call->sizes[FOURIER_KEPT] / 2 - (call->sizes[FOURIER_FLAGS] & FOURIER_SPLIT ? 1 : 0);
 }
@@ -100,7 +102,8 @@ PORTABLE int64_t opposite_of(const struct routine_call *call, int64_t k) {
     return k == 0 ? 0 : stored_points(call) - k;
 }
 
-// For k below stored_points. Only a split uses `opposite`, which is point opposite_of(k).
+// Stores point k, which is below stored_points. Only a split uses `opposite`, which is point
+// opposite_of(k).
 PORTABLE void store_point(const struct routine_call *call, int64_t row, int64_t k, point own,
                           point opposite) {
     int64_t flags = call->sizes[FOURIER_FLAGS], half = stored_points(call);

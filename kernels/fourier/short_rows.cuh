@@ -1,6 +1,6 @@
-// Transforms of rows that fit shared memory, which are read and written once. fourier.c defines
-// FOURIER_WIDTH, LENGTH, BLOCK_ROWS and THREADS. A stage works in place: every thread holds its
-// butterflies in registers until all have read theirs.
+// This kernel transforms rows that fit shared memory, and reads and writes each of them once.
+// fourier.c defines FOURIER_WIDTH, LENGTH, BLOCK_ROWS and THREADS. A stage works in place: every
+// thread holds its butterflies in registers until all have read theirs.
 #include "kernels/fourier/slot.cuh"
 
 constexpr int BLOCK_POINTS = BLOCK_ROWS * LENGTH;

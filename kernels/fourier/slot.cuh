@@ -1,4 +1,4 @@
-// A point in shared memory or scratch, aligned so that one instruction moves it.
+// A slot holds a point in shared memory or scratch, aligned so that one instruction moves it.
 #ifndef GPUBATCH_KERNELS_FOURIER_SLOT_CUH
 #define GPUBATCH_KERNELS_FOURIER_SLOT_CUH
 

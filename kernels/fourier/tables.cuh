@@ -1,4 +1,4 @@
-// Fills a table, a part to a thread.
+// This kernel fills a table of kernels/fourier/tables.h. Each thread writes one part.
 #include "kernels/fourier/butterflies.h"
 #include "kernels/fourier/tables.h"
 

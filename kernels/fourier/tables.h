@@ -1,12 +1,13 @@
-// The twiddles, roots and chirps, in float64. A float32 table holds these values rounded.
+// These functions compute the twiddles, roots and chirps in float64. A float32 table holds these
+// values rounded.
 #ifndef GPUBATCH_KERNELS_FOURIER_TABLES_H
 #define GPUBATCH_KERNELS_FOURIER_TABLES_H
 
 #include "kernels/elementary.h"
 #include "kernels/fourier/layout.h"
 
-// A part of exp(-2 pi i numerator / denominator), for a fraction in [0, 1). Whole quarter turns are
-// taken off in integers, so that the one rounded quotient is at most 1/8.
+// Returns a part of exp(-2 pi i numerator / denominator), for a fraction in [0, 1). Whole quarter
+// turns are taken off in integers, so that the one rounded quotient is at most 1/8.
 PORTABLE double root_part(int32_t numerator, int32_t denominator, bool imaginary) {
     int32_t quarters = (8 * numerator + denominator) / (2 * denominator);
     int32_t rest = 4 * numerator - quarters * denominator;

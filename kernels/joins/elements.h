@@ -1,4 +1,5 @@
-// Elements as plain bytes, for routines that only move them and so keep a NaN's bits.
+// This header treats elements as plain bytes, for routines that only move them and so keep a NaN's
+// bits.
 #ifndef GPUBATCH_KERNELS_JOINS_ELEMENTS_H
 #define GPUBATCH_KERNELS_JOINS_ELEMENTS_H
 
@@ -23,7 +24,7 @@ struct raw_element {
 
 #else
 
-// As memcpy, but the size of one element costs a load and a store instead of a call.
+// Copies as memcpy does, but the size of one element costs a load and a store instead of a call.
 PORTABLE void copy_bytes(char *to, const char *from, size_t bytes) {
     if (bytes == 4)
         memcpy(to, from, 4);

@@ -1,9 +1,10 @@
-// The kernel of kernels/joins/join.c. Threads follow the result's elements, so stores coalesce
-// however narrow the parts are.
+// This kernel joins arrays for kernels/joins/join.c. Threads follow the result's elements, so
+// stores coalesce however narrow the parts are.
 #include "kernels/joins/elements.h"
 #include "kernels/routine_call.h"
 
-// Unrolled, since indexing the call by a variable would copy it to local memory.
+// Returns an element of the result. The loop is unrolled, since indexing the call by a variable
+// would copy it to local memory.
 PORTABLE raw_element joined_element(const routine_call &call, int64_t row, int64_t column) {
     const void *input = call.inputs[0];
     int64_t start = 0, end = call.sizes[0], first = call.input_first[0];
@@ -19,7 +20,7 @@ PORTABLE raw_element joined_element(const routine_call &call, int64_t row, int64
     return ((const raw_element *)input)[row * (end - start) + (column - start) - first];
 }
 
-// stage[0] is the elements to a row of the routine: 1 if the parts are in sequence.
+// stage[0] is the number of elements in a row of the routine: 1 if the parts are in sequence.
 extern "C" __global__ void join(const routine_call call) {
     int64_t width = call.sizes[ROUTINE_SIZES - 1], first = call.first_row * call.stage[0];
     UNROLL

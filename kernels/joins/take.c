@@ -5,7 +5,7 @@
 #include "kernels/joins/take_entry.h"
 
 static void run(const struct routine *routine, const struct routine_call *call) {
-    // A copy, which the compiler knows that no store below changes.
+    // The call is copied, so that the compiler knows that no store below changes it.
     const struct routine_call own = *call;
     size_t size = dtypes[routine->result].size, bytes = (size_t)own.sizes[TAKE_INNER] * size;
     int64_t picks = own.sizes[TAKE_PICKS], first = own.first_row * own.sizes[TAKE_ROW_PICKS];

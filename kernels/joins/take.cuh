@@ -1,5 +1,5 @@
-// The kernel of kernels/joins/take.c. Threads follow the result's elements, so stores coalesce, and
-// so do loads within an entry.
+// This kernel copies entries for kernels/joins/take.c. Threads follow the result's elements, so
+// stores coalesce, and so do loads within an entry.
 #include "kernels/joins/elements.h"
 #include "kernels/joins/take_entry.h"
 

@@ -1,4 +1,5 @@
-// Picks from the middle axis of a table (outer, length, inner), giving (outer, picks, inner).
+// This routine picks entries from the middle axis of a table (outer, length, inner), giving (outer,
+// picks, inner).
 #ifndef GPUBATCH_KERNELS_JOINS_TAKE_H
 #define GPUBATCH_KERNELS_JOINS_TAKE_H
 

@@ -1,4 +1,4 @@
-// The loops of the casts.
+// This file builds the loops of the casts.
 #include "kernels/loops/builds.h"
 #include "kernels/scalar_complex.h"
 
@@ -59,7 +59,7 @@ static void cast_storage(enum dtype from, enum dtype to, void *restrict result,
     }
 }
 
-// The casts that read both parts.
+// Runs the casts that read both parts of a complex number.
 static void cast_whole_complex(enum dtype from, enum dtype to, void *restrict result,
                                const void *restrict operand, size_t count) {
     switch (PAIR(from, to)) {

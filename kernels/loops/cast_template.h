@@ -1,5 +1,5 @@
-// The loops of the casts from one real type. The includer defines T and SUFFIX, which this file
-// undefines.
+// This template defines the loops of the casts from one real type. The includer defines T and
+// SUFFIX, which this file undefines.
 
 static void JOIN(cast_loop, SUFFIX)(enum dtype to, void *restrict result,
                                     const void *restrict operand, size_t count) {

@@ -1,5 +1,5 @@
-// Includes the file that TEMPLATE names once for each integer type, with its T and SUFFIX. That
-// file undefines the two, and this one TEMPLATE.
+// This header includes the file that TEMPLATE names once for each integer type, with its T and
+// SUFFIX. That file undefines the two, and this one TEMPLATE.
 
 #define T int8_t
 #define SUFFIX _i8

@@ -1,4 +1,4 @@
-// The loops of the scalar functions on real floats.
+// This file builds the loops of the scalar functions on real floats.
 #include "kernels/loops/builds.h"
 #include "kernels/scalar_complex.h"
 

@@ -1,5 +1,5 @@
-// The loops of the generators: first a batch of the seed's stream, then the formulas of
-// kernels/random.h over it.
+// This file builds the loops of the generators: first a batch of the seed's stream, then the
+// formulas of kernels/random.h over it.
 #ifdef __AVX2__
 #include <immintrin.h>
 #endif
@@ -7,7 +7,7 @@
 #include "kernels/loops/builds.h"
 #include "kernels/random.h"
 
-// 4 KiB, which stays in the first-level cache between the two passes.
+// A batch is 4 KiB, which stays in the first-level cache between the two passes.
 enum {
     BATCH_BLOCKS = 256,
 };
@@ -19,9 +19,10 @@ union batch {
 
 #ifdef __AVX2__
 
-// Four blocks at a time, so up to three more than asked for. Each word sits in the low half of a
-// 64-bit lane, where vpmuludq reads it, and the upper half may hold anything. GCC's own
-// vectorisation packs the words and shuffles them in every round, and takes 2.7 ns a word to 1.0.
+// Fills a batch four blocks at a time, so up to three more than asked for. Each word sits in the
+// low half of a 64-bit lane, where vpmuludq reads it, and the upper half may hold anything. GCC's
+// own vectorisation packs the words and shuffles them in every round, and takes 2.7 ns a word to
+// 1.0.
 static void fill_batch(union batch *batch, uint64_t seed, int64_t first_block, size_t blocks) {
     // Unpacking works within halves of a register, which puts these lanes back in order.
     __m256i counters = _mm256_set1_epi64x(first_block) + _mm256_setr_epi64x(0, 2, 1, 3);

@@ -1,4 +1,4 @@
-// The loops of the scalar functions on booleans and integers.
+// This file builds the loops of the scalar functions on booleans and integers.
 #include "kernels/loops/builds.h"
 #include "kernels/scalar.h"
 

@@ -1,6 +1,7 @@
-// The loops of every scalar function on one type. The includer defines COLUMN, which picks the
-// type's column of kernels/scalar_ops.def, and these, which this file undefines: T, SUFFIX, for a
-// complex type PART, and for a real float COMPOSED, the complex type made of two.
+// This template defines the loops of every scalar function on one type. The includer defines
+// COLUMN, which picks the type's column of kernels/scalar_ops.def, and these, which this file
+// undefines: T, SUFFIX, for a complex type PART, and for a real float COMPOSED, the complex type
+// made of two.
 //
 // There is one loop per form. Each is inlined with its function, which lets it vectorise.
 
@@ -61,7 +62,7 @@ PORTABLE void NAME(each_compose)(COMPOSED (*function)(T, T), COMPOSED *restrict 
         result[i] = function(a[i], b[i]);
 }
 
-// A vector pass over all elements, then a scalar one over the rare ones, if there are any.
+// Makes a vector pass over all elements, then a scalar one over the rare ones, if there are any.
 PORTABLE void NAME(each_split)(T (*function)(T), T (*common)(T), bool (*is_rare)(T),
                                T *restrict result, const T *a, size_t count) {
     unsigned any_rare = 0;

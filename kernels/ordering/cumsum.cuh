@@ -1,5 +1,5 @@
-// The kernels of kernels/ordering/cumsum.c, which defines NUMBER, the PARTS of an element,
-// IN_PIECES and SETTLE, which makes a NaN canonical.
+// These kernels make running sums for kernels/ordering/cumsum.c, which defines NUMBER, the PARTS of
+// an element, IN_PIECES and SETTLE, which makes a NaN canonical.
 #include "kernels/ordering/cumsum.h"
 
 #if IN_PIECES
@@ -10,7 +10,7 @@ PORTABLE int64_t own_warp() {
     return (int64_t)blockIdx.x * (CUMSUM_THREADS / 32) + threadIdx.x / 32;
 }
 
-// The output may be the input.
+// Writes the running sums, starting from `carry`. The output may be the input.
 PORTABLE void scan_in_warp(const uint64_t *input, uint64_t *output, int64_t count, uint64_t carry) {
     int lane = threadIdx.x % 32;
     for (int64_t first = 0; first < count; first += 32) {

@@ -1,10 +1,10 @@
-// What the two sides of cumsum_routine agree on.
+// This header has the sizes that the host and the kernels of cumsum_routine agree on.
 #ifndef GPUBATCH_KERNELS_ORDERING_CUMSUM_H
 #define GPUBATCH_KERNELS_ORDERING_CUMSUM_H
 
 #include "kernels/routine_call.h"
 
-// The routine's size: the elements of a row.
+// The routine's one size is the number of elements in a row.
 enum {
     CUMSUM_LENGTH
 };
@@ -15,11 +15,11 @@ enum {
     // threads that walk its rows use different banks.
     CUMSUM_TILE_ROWS = 128,
     CUMSUM_TILE = CUMSUM_TILE_ROWS * 33,
-    // Integers that one warp scans.
+    // One warp scans a piece of this many integers.
     CUMSUM_PIECE = 2048,
 };
 
-// The index in input 0 of the call's first element.
+// Returns the index in input 0 of the call's first element.
 PORTABLE int64_t cumsum_start(const struct routine_call *call) {
     return call->first_row * call->sizes[CUMSUM_LENGTH] - call->input_first[0];
 }

@@ -1,12 +1,12 @@
-// Argtopk for a k that is small beside the block. A warp holds the best elements so far in its
-// registers, sorted, and reads on; few elements beat the last of them. The includer defines WORD
-// and SLOTS, the elements that a lane holds.
+// These kernels compute argtopk for a k that is small beside the block. A warp holds the best
+// elements so far in its registers, sorted, and reads on; few elements beat the last of them. The
+// includer defines WORD and SLOTS, the elements that a lane holds.
 #include "kernels/ordering/blocks.h"
 
 #define NAME(name) name
 #include "kernels/ordering/key_template.h"
 
-// Loads that a lane has in flight, to cover the memory's latency.
+// A lane has this many loads in flight, to cover the memory's latency.
 #define LOADS 8
 
 PORTABLE int own_lane() {
@@ -17,12 +17,12 @@ PORTABLE int64_t own_warp() {
     return (int64_t)blockIdx.x * (ORDER_THREADS / 32) + threadIdx.x / 32;
 }
 
-// All lanes call every function together. Equal keys must be offered in the order of their
-// positions.
+// The leaders are a warp's best elements so far. All lanes call every function together. Equal keys
+// must be offered in the order of their positions.
 struct leaders {
-    WORD keys[SLOTS]; // of ranks lane * SLOTS and up
+    WORD keys[SLOTS]; // a lane holds the ranks from lane * SLOTS on
     int positions[SLOTS];
-    // The same in all lanes. The capacity is k, rounded up to whole lanes.
+    // The fields below are the same in all lanes. The capacity is k, rounded up to whole lanes.
     int count, capacity;
     WORD last_key;
 
@@ -51,7 +51,7 @@ struct leaders {
         last_key = (WORD)__shfl_sync(ALL_LANES, +keys[SLOTS - 1], capacity / SLOTS - 1);
     }
 
-    // An element from each lane that has one.
+    // Offers an element from each lane that has one.
     __device__ __forceinline__ void offer(bool present, WORD key, int position) {
         unsigned waiting = __ballot_sync(ALL_LANES, present && admits(key));
         while (waiting) {

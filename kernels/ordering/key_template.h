@@ -1,5 +1,6 @@
-// Unsigned keys that have the order of the elements, for the unsigned type WORD of their width. The
-// includer defines WORD and NAME. One formula serves every type, so types of a width share code.
+// This template makes keys that have the order of the elements, in the unsigned type WORD of their
+// width. The includer defines WORD and NAME. One formula serves every type, so types of a width
+// share code.
 
 // Only floats have a magnitude, which is inverted in negative ones. Subtracting `lowest` takes -inf
 // to zero and wraps the negative NaNs around to the top. No number reaches `ceiling` but the

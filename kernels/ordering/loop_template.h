@@ -1,5 +1,5 @@
-// Sort and argtopk on the CPU, for elements of WIDTH bits. This file undefines WIDTH. Everything
-// here sorts upwards and is stable; argtopk inverts its keys.
+// This template runs sort and argtopk on the CPU, for elements of WIDTH bits, and undefines WIDTH.
+// Everything here sorts upwards and is stable; argtopk inverts its keys.
 
 #define WORD JOIN(JOIN(uint, WIDTH), _t)
 #define ALL_ONES JOIN(JOIN(UINT, WIDTH), _MAX)
@@ -71,10 +71,10 @@ static void NAME(order_short_rows)(const struct routine_call *call, bool argtopk
 
 struct NAME(list) {
     WORD *words;
-    uint32_t *positions; // or NULL
+    uint32_t *positions; // NULL if only the words are sorted
 };
 
-// By the keys of the words, a byte at a time. The two lists may change places.
+// Sorts a list by the keys of its words, a byte at a time. The two lists may change places.
 PORTABLE void NAME(radix_sort)(RULE rule, LIST *list, LIST *spare, int64_t count) {
     int64_t starts[WIDTH / 8][256] = {{0}};
     for (int64_t i = 0; i < count; i++) {
@@ -121,7 +121,8 @@ static void NAME(sort)(const struct routine_call *call) {
     }
 }
 
-// The elements seen so far that may be among the largest, by their inverted keys.
+// The candidates are the elements seen so far that may be among the largest, held as their inverted
+// keys.
 struct NAME(candidates) {
     LIST list, spare;
     int64_t count, kept, capacity;

@@ -1,4 +1,4 @@
-// Sort, argtopk and pick: which kernels serve which sizes.
+// This file has the routines of sort, argtopk and pick, and chooses their kernels by size.
 #include "kernels/ordering/order_loops.h"
 #include "kernels/ordering/ordering.h"
 
@@ -126,7 +126,7 @@ static int list_argtopk_kernels(const struct routine *routine, int64_t rows,
 
 static size_t argtopk_scratch_bytes(const struct routine *routine, int64_t rows) {
     int64_t longest = routine->sizes[ORDER_LONGEST], on_device = 0;
-    int64_t item_bytes = element_bytes(routine) == 8 ? 16 : 8; // a key and a position, aligned
+    int64_t item_bytes = element_bytes(routine) == 8 ? 16 : 8; // an aligned key and position
     if (is_filtered(routine))
         on_device =
             rows * count_pieces(routine) * routine->sizes[ORDER_KEPT] * (int64_t)sizeof(int32_t);

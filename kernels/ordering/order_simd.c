@@ -5,7 +5,7 @@
 #define LANE_BYTES 128
 // Up to this k, inserting a candidate in its place is cheaper than sorting many later.
 #define INSERTED_CANDIDATES 32
-// Elements that one branch lets pass if none of them is a candidate.
+// One branch skips this many elements if none of them is a candidate.
 #define STRIP 64
 
 #define WIDTH 8

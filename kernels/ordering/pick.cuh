@@ -1,4 +1,4 @@
-// The kernel of pick_routine, which defines WORD: a thread per result.
+// This kernel copies elements for pick_routine, which defines WORD. Each thread writes one result.
 #include "kernels/ordering/blocks.h"
 
 extern "C" __global__ void pick(const routine_call call) {

@@ -1,6 +1,6 @@
-// A stable merge sort: tiles in shared memory, then passes that each double the sorted runs. The
-// includer defines WORD and ARGTOPK. Argtopk sorts inverted keys with their positions, and drops
-// what lies past the first k of any run.
+// These kernels are a stable merge sort: first of tiles in shared memory, then passes that each
+// double the sorted runs. The includer defines WORD and ARGTOPK. Argtopk sorts inverted keys with
+// their positions, and drops what lies past the first k of any run.
 #include "kernels/ordering/blocks.h"
 
 #define NAME(name) name
@@ -59,7 +59,8 @@ PORTABLE void store_result(const routine_call &call, int64_t index, int64_t at, 
 
 #endif
 
-// In both kernels, stage[0] passes are still to come.
+// Stores an item for the next pass, or as a result. In both kernels, stage[0] passes are still to
+// come.
 PORTABLE void store(const routine_call &call, int64_t index, int64_t at, item value) {
     if (call.stage[0] == 0)
         store_result(call, index, at, value);
@@ -67,7 +68,7 @@ PORTABLE void store(const routine_call &call, int64_t index, int64_t at, item va
         runs_before(call, call.stage[0])[index * call.sizes[ORDER_LONGEST] + at] = value;
 }
 
-// How many of the first `taken` items of the merged runs come from `a`, which wins ties.
+// Returns how many of the first `taken` items of the merged runs come from `a`, which wins ties.
 template <class Count>
 PORTABLE Count split_runs(key_rule rule, const item *a, Count a_count, const item *b, Count b_count,
                           Count taken) {
@@ -82,8 +83,8 @@ PORTABLE Count split_runs(key_rule rule, const item *a, Count a_count, const ite
     return low;
 }
 
-// A thread's items of two adjacent runs, merged, from `first` on. Past the runs' end it gives
-// rubbish, and reads up to SORT_ITEMS + 1 items further.
+// Merges two adjacent runs, and gives a thread its items from `first` on. Past the runs' end it
+// gives rubbish, and reads up to SORT_ITEMS + 1 items further.
 PORTABLE void merge_items(key_rule rule, const item *runs, int a_count, int count, int first,
                           item (&own)[SORT_ITEMS]) {
     int a = split_runs(rule, runs, a_count, runs + a_count, count - a_count, first);
@@ -101,7 +102,7 @@ PORTABLE void merge_items(key_rule rule, const item *runs, int a_count, int coun
     }
 }
 
-// Only neighbours change places, so this is stable.
+// Sorts a thread's own items. Only neighbours change places, so this is stable.
 PORTABLE void sort_items(key_rule rule, item (&own)[SORT_ITEMS]) {
     UNROLL
     for (int round = 0; round < SORT_ITEMS; round++) {
@@ -115,7 +116,8 @@ PORTABLE void sort_items(key_rule rule, item (&own)[SORT_ITEMS]) {
     }
 }
 
-// All threads call it, when they have read what they need of the tile.
+// Writes each thread's items to the tile. All threads call it, when they have read what they need
+// of the tile.
 PORTABLE void replace_items(item *tile, const item (&own)[SORT_ITEMS]) {
     __syncthreads();
     UNROLL

@@ -1,4 +1,5 @@
-// One block of one result, for host and device. Included with the element type T and its SUFFIX.
+// This template sums one block of one result's terms, on host and device. The includer defines the
+// element type T and its SUFFIX.
 
 #define multiply_add JOIN(multiply_add_, SUFFIX)
 #define settle JOIN(settle_, SUFFIX)

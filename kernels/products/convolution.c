@@ -6,7 +6,8 @@
 #define THREADS 128
 #define TILE_RESULTS (4 * THREADS)
 
-// Shorter lines would leave most of a tile empty, so each thread computes one result.
+// Returns whether the GPU works in tiles. A short line would leave most of a tile empty, so there
+// each thread computes one result.
 static bool has_tiles(const struct routine *routine) {
     return routine->sizes[CONVOLUTION_RESULTS] >= TILE_RESULTS / 4;
 }

@@ -1,5 +1,5 @@
-// The kernels of kernels/products/convolution.c, which defines ELEMENT, SUFFIX, THREADS and
-// HAS_TILES. A run has stage[0] results, or tiles.
+// These kernels convolve for kernels/products/convolution.c, which defines ELEMENT, SUFFIX, THREADS
+// and HAS_TILES. A run has stage[0] results, or tiles.
 #include "kernels/fused.cuh"
 #include "kernels/products/convolution_runs.h"
 
@@ -24,7 +24,7 @@ constexpr int TILE_RESULTS = 4 * THREADS, STAGE_TAPS = 512;
 
 typedef lanes<T, 4> quad;
 
-// For a count that is a multiple of four: two loads serve sixteen terms.
+// Adds `count` taps, a multiple of four, to the sums. Two loads serve sixteen terms.
 PORTABLE void add_by_fours(quad &sums, const T *samples, const T *taps, int count) {
     quad near = *(const quad *)samples;
     _Pragma("unroll 4") for (int tap = 0; tap < count; tap += 4) {
@@ -40,7 +40,8 @@ PORTABLE void add_by_fours(quad &sums, const T *samples, const T *taps, int coun
     }
 }
 
-// Only the samples from `low` to before `high` exist: padding would make NaN of an infinite tap.
+// Adds taps one by one. Only the samples from `low` to before `high` exist: padding would make NaN
+// of an infinite tap.
 PORTABLE void add_existing(quad &sums, const T *samples, const T *taps, int first, int count,
                            int low, int high) {
     for (int tap = max(first, low - 3); tap < min(count, high); tap++) {

@@ -1,5 +1,5 @@
-// The routine of `convolve`. It gives the result of each block of taps (kernels/products/terms.h),
-// as an array (lines, results, blocks).
+// This routine computes `convolve`. It gives the result of each block of taps
+// (kernels/products/terms.h), as an array (lines, results, blocks).
 #ifndef GPUBATCH_KERNELS_PRODUCTS_CONVOLUTION_H
 #define GPUBATCH_KERNELS_PRODUCTS_CONVOLUTION_H
 

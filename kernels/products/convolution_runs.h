@@ -1,11 +1,12 @@
-// How a call of a convolution (kernels/products/convolution.h) falls into runs, for host and
-// device. A run is the call's results in one line, over one block of taps.
+// These functions cut a call of a convolution (kernels/products/convolution.h) into runs, on host
+// and device. A run is the call's results in one line, over one block of taps.
 #ifndef GPUBATCH_KERNELS_PRODUCTS_CONVOLUTION_RUNS_H
 #define GPUBATCH_KERNELS_PRODUCTS_CONVOLUTION_RUNS_H
 
 #include "kernels/products/terms.h"
 
-// The routine's sizes. Its rows are the lines; or, if there is one line, that line's results.
+// These index the routine's `sizes`. Its rows are the lines; or, if there is one line, that line's
+// results.
 enum {
     CONVOLUTION_LINES,
     CONVOLUTION_LENGTH,
@@ -16,7 +17,7 @@ enum {
 
 // Result i takes tap t with the line's sample at position + i + t, where there is one.
 struct run {
-    int64_t line_start; // in input 0, which may not hold it
+    int64_t line_start; // the line's index in input 0, which may not hold the line's start
     int64_t length, position;
     int64_t first_tap;
     int taps;

@@ -1,7 +1,7 @@
-// The CPU's convolution, a part of loops_template.h. A stretch of neighbouring results stays in
-// registers over a block's taps.
+// This template convolves on the CPU, as a part of loops_template.h. A stretch of neighbouring
+// results stays in registers over a block's taps.
 
-// Enough independent chains to hide the latency of a multiply-add.
+// A stretch has enough independent chains to hide the latency of a multiply-add.
 #define STRETCH_VECTORS 8
 #define STRETCH (STRETCH_VECTORS * LANES)
 
@@ -19,7 +19,8 @@ static void NAME(convolve_stretch)(T results[STRETCH], const T *samples, const T
         results[i] = settle(results[i]);
 }
 
-// At an end of the line or of the chunk, through a copy with zeros. The taps must be finite.
+// Convolves a stretch at an end of the line or of the chunk, through a copy with zeros. The taps
+// must be finite.
 static void NAME(convolve_padded)(T results[STRETCH], const T *input, const T *taps,
                                   const struct run *run, int64_t position, int live) {
     T padded[BLOCK_TERMS + STRETCH];

@@ -1,4 +1,4 @@
-// The CPU's side of the products, built once per instruction set.
+// This header lists the CPU's loops for the products, which are built once per instruction set.
 #ifndef GPUBATCH_KERNELS_PRODUCTS_LOOPS_H
 #define GPUBATCH_KERNELS_PRODUCTS_LOOPS_H
 
@@ -14,11 +14,11 @@
 // The maxima of groups pack this many rows of a instead.
 #define PACKED_ROWS 128
 
-// By type, for those of kernels/products/terms.h.
+// The arrays are indexed by element type, and filled for the types of kernels/products/terms.h.
 struct product_loops {
     void (*multiply[DTYPE_COUNT])(const struct routine_call *call);
     void (*convolve[DTYPE_COUNT])(const struct routine_call *call);
-    // Those of kernels/products/shortlist.h.
+    // These two run the routines of kernels/products/shortlist.h.
     void (*find_group_maxima)(const struct routine_call *call);
     void (*multiply_groups)(const struct routine_call *call);
 };

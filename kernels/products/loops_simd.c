@@ -5,7 +5,7 @@
 #include "kernels/products/groups.h"
 #include "kernels/products/matrix_pieces.h"
 
-// The compiler fuses nothing by itself, and vectors have no operator for it.
+// Multiply-adds need intrinsics: the compiler fuses nothing, and vectors have no such operator.
 #if defined(__AVX512F__)
 #include <immintrin.h>
 #define VECTOR_BYTES 64

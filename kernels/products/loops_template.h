@@ -1,5 +1,6 @@
-// The CPU's products in one type. loops_simd.c defines T, SUFFIX and, if the instruction set has a
-// multiply-add for vectors of T, FUSED. Lanes are always different results, never different terms.
+// This template defines the CPU's products for one type. loops_simd.c defines T, SUFFIX and, if the
+// instruction set has a multiply-add for vectors of T, FUSED. Lanes are always different results,
+// never different terms.
 
 #include "kernels/products/chain_template.h"
 #include "kernels/products/window_template.h"

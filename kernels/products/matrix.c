@@ -5,10 +5,12 @@
 #include "kernels/products/tiling.h"
 
 #define CELL_THREADS 128
-// From here on, multiplying outweighs the slower start and end of a tile with few threads.
+// From this many terms on, multiplying outweighs the slower start and end of a tile with few
+// threads.
 #define MANY_TERMS 1024
 
-// NULL where most of any tile would be empty: each thread then computes one cell.
+// Returns the GPU's tile for a product, or NULL where most of any tile would be empty: each thread
+// then computes one cell.
 static const struct tile *tile_of(const struct routine *routine) {
     static const struct tile deep = {128, 128, 16, 8, 32}, large = {128, 128, 8, 8, 32},
                              tall = {128, 64, 8, 4, 64}, medium = {64, 64, 4, 4, 64},
@@ -29,7 +31,8 @@ static const struct tile *tile_of(const struct routine *routine) {
         return &medium;
     if (columns <= 64 || dtypes[routine->operand].size == 8)
         return &tall;
-    // At 8192 cubed on an H100, these reach 51 and 48 TFLOP/s; with twice the depth, 47 and 45.
+    // At 8192 cubed on an H100, the two tiles reach 51 and 48 TFLOP/s; with twice the depth, 47 and
+    // 45.
     return routine->sizes[MATRIX_TERMS] >= MANY_TERMS ? &deep : &large;
 }
 

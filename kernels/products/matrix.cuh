@@ -1,4 +1,5 @@
-// The kernels of kernels/products/matrix.c, which defines ELEMENT, SUFFIX and perhaps a tile.
+// These kernels multiply matrices for kernels/products/matrix.c, which defines ELEMENT, SUFFIX and
+// perhaps a tile.
 #include "kernels/products/matrix_pieces.h"
 
 typedef ELEMENT T;
@@ -6,7 +7,7 @@ typedef ELEMENT T;
 
 #ifndef TILE_ROWS
 
-// A piece has stage[0] rows and stage[1] columns.
+// Each thread computes one cell. A piece has stage[0] rows and stage[1] columns.
 extern "C" __global__ void multiply_cells(const routine_call call) {
     int64_t cell = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
     int64_t line = cell / call.stage[1], column = cell - line * call.stage[1];

@@ -1,18 +1,19 @@
-// The routine of `a @ b`. It gives the result of each block of terms (kernels/products/terms.h).
+// This routine computes `a @ b`. It gives the result of each block of terms; see
+// kernels/products/terms.h, which also maps this folder.
 #ifndef GPUBATCH_KERNELS_PRODUCTS_MATRIX_H
 #define GPUBATCH_KERNELS_PRODUCTS_MATRIX_H
 
 #include "kernels/products/matrix_pieces.h"
 #include "kernels/routine.h"
 
-// No length is zero.
+// This describes a product, none of whose lengths is zero.
 struct matrix_product {
     enum matrix_route route;
     int64_t rows, columns, terms;
-    bool b_transposed; // stored as (columns, terms); not with ROUTE_BLOCKS
-    // Of ROUTE_STACK.
+    bool b_transposed; // b is stored as (columns, terms); never with ROUTE_BLOCKS
+    // Only ROUTE_STACK uses the next two.
     int64_t matrices;
-    bool a_shared; // one matrix serves the whole stack
+    bool a_shared; // one matrix of a serves the whole stack
 };
 
 struct routine matrix_routine(struct matrix_product product, enum dtype dtype);

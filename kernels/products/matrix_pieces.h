@@ -1,29 +1,30 @@
-// How a call of a matrix product (kernels/products/matrix.h) falls into pieces, for host and
-// device. A piece is the product of two matrices over one block of terms.
+// These functions cut a call of a matrix product (kernels/products/matrix.h) into pieces, on host
+// and device. A piece is the product of two matrices over one block of terms.
 #ifndef GPUBATCH_KERNELS_PRODUCTS_MATRIX_PIECES_H
 #define GPUBATCH_KERNELS_PRODUCTS_MATRIX_PIECES_H
 
 #include "kernels/products/terms.h"
 
-// Each multiplies (rows, terms) by (terms, columns).
+// A route says what streams. Each multiplies (rows, terms) by (terms, columns).
 enum matrix_route {
     // The routine's rows are those of a, and b is whole. The result is (rows, blocks, columns).
     ROUTE_ROWS,
-    // Its rows are pairs of matrices. The result is (matrices, rows, blocks, columns).
+    // The routine's rows are pairs of matrices. The result is (matrices, rows, blocks, columns).
     ROUTE_STACK,
-    // Its rows are the blocks, and a is stored as (terms, rows). The result is (blocks, rows,
-    // columns).
+    // The routine's rows are the blocks, and a is stored as (terms, rows). The result is (blocks,
+    // rows, columns).
     ROUTE_BLOCKS,
 };
 
-// The routine's sizes.
+// These index the routine's `sizes`.
 enum {
     MATRIX_ROUTE,
     MATRIX_ROWS,
     MATRIX_COLUMNS,
     MATRIX_TERMS,
     MATRIX_B_TRANSPOSED,
-    // Elements from one row of the routine to the next; 0 for an input that is whole.
+    // A step is the elements from one row of the routine to the next, or 0 for an input that is
+    // whole.
     MATRIX_A_STEP,
     MATRIX_B_STEP,
 };
@@ -38,10 +39,10 @@ struct piece {
     struct factor a, b;
     int64_t rows, columns;
     int terms;
-    int64_t result_start, result_step; // in the output; the step is from row to row
+    int64_t result_start, result_step; // the first result's index, and the step between rows
 };
 
-// Of each piece, when the routine is asked for `rows` of its own rows.
+// Returns how many rows each piece has, when the routine is asked for `rows` of its own rows.
 PORTABLE int64_t rows_of_pieces(const int64_t sizes[], int64_t rows) {
     return sizes[MATRIX_ROUTE] == ROUTE_ROWS ? rows : sizes[MATRIX_ROWS];
 }

@@ -1,12 +1,12 @@
-// The CPU's matrix product, a part of loops_template.h. A patch of results stays in registers over
-// a panel's terms, and its chains wait in the output for the next panel.
+// This template multiplies matrices on the CPU, as a part of loops_template.h. A patch of results
+// stays in registers over a panel's terms, and its chains wait in the output for the next panel.
 
 // Twelve sums, two vectors of b and one of a fit AVX2's sixteen registers.
 #define PATCH_ROWS 6
 #define STRIP (2 * LANES)
 #define PANEL_COLUMNS (PANEL_WIDTH_BYTES / (int)sizeof(T))
 
-// Makes (strips, terms, STRIP), with zeros past the last column.
+// Packs a panel of b as (strips, terms, STRIP), with zeros past the last column.
 static void NAME(pack_panel)(T *restrict panel, const T *restrict b, struct factor layout,
                              int columns, int terms) {
     for (int first = 0; first < columns; first += STRIP, panel += terms * STRIP) {
@@ -49,7 +49,7 @@ static void NAME(multiply_patch)(T *results, int64_t step, bool resume,
     }
 }
 
-// A patch that reaches past the results.
+// Multiplies a patch that reaches past the results.
 static void NAME(multiply_edge)(T *results, int64_t step, bool resume,
                                 const T *const rows[PATCH_ROWS], const T *strip, int terms,
                                 int live_rows, int live_columns) {
@@ -61,7 +61,8 @@ static void NAME(multiply_edge)(T *results, int64_t step, bool resume,
         memcpy(&results[i * step], &patch[i * STRIP], (size_t)live_columns * sizeof(T));
 }
 
-// `a` and `results` point at the panel's first term and first column; `done` terms came before.
+// Multiplies all rows of a by one panel. `a` and `results` point at the panel's first term and
+// first column; `done` terms came before.
 static void NAME(multiply_panel)(T *results, const T *a, const T *panel, const struct piece *piece,
                                  int columns, int done, int terms) {
     T packed[PATCH_ROWS][PANEL_TERMS];
@@ -122,7 +123,7 @@ static void NAME(multiply)(const struct routine_call *call) {
         const T *b = (const T *)call->inputs[1] + piece.b.start;
         T *results = (T *)call->output + piece.result_start;
         int64_t cells = piece.rows * piece.columns;
-        // Too little to repay the packing.
+        // So small a piece would not repay the packing.
         if (cells <= 2 || cells * piece.terms <= 64)
             NAME(multiply_by_cells)(results, a, b, &piece);
         else

@@ -10,7 +10,7 @@
 // A chosen group shares its loads with no other row, which makes its cells many times dearer.
 #define LEAST_GROUPS_PER_CHOSEN 64
 
-// With 128 terms on an H100 this reaches 46 TFLOP/s, and 16 by 8 cells a thread 45.
+// With 128 terms on an H100 this tile reaches 46 TFLOP/s, and 16 by 8 cells a thread 45.
 static const struct tile tile = {128, 128, 8, 8, 32};
 
 bool suits_shortlist(const struct routine *routine, int64_t k) {

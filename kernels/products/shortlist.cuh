@@ -1,4 +1,5 @@
-// The kernels of kernels/products/shortlist.c, which defines a tile for the maxima.
+// These kernels find the groups' maxima and cells for kernels/products/shortlist.c, which defines a
+// tile for the maxima.
 #include "kernels/fused.cuh"
 #include "kernels/products/groups.h"
 
@@ -12,7 +13,8 @@ typedef float T;
 static_assert(WARP_WIDTH * THREAD_COLUMNS == GROUP_COLUMNS, "a warp has one group");
 static_assert(WARP_WIDTH == THREAD_ROWS, "each lane ends with one row");
 
-// As larger_cell, in half the instructions: `max` passes over NaNs, and one test serves two cells.
+// Returns a row's largest cell as larger_cell would, in half the instructions: `max` passes over
+// NaNs, and one test serves two cells.
 PORTABLE float largest_of_row(const float (&cells)[THREAD_COLUMNS]) {
     float largest = cells[0];
     bool has_nan = false;
@@ -25,7 +27,7 @@ PORTABLE float largest_of_row(const float (&cells)[THREAD_COLUMNS]) {
 }
 
 // The lanes that share rows, two apart in the zigzag, trade halves of them until each has the whole
-// of one, in largest[0]. Returns which.
+// of one, in largest[0]. Returns the index of that row.
 PORTABLE int gather_rows(float (&largest)[THREAD_ROWS]) {
     int own_row = 0;
     UNROLL

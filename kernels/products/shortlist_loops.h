@@ -1,5 +1,6 @@
-// The CPU's side of kernels/products/shortlist.h, a part of loops_simd.c. A vector's lanes are rows
-// here, so b is read as it lies: packing it would cost more than the few rows of a check do.
+// These loops run kernels/products/shortlist.h on the CPU, as a part of loops_simd.c. A vector's
+// lanes are rows here, so b is read as it lies: packing it would cost more than the few rows of a
+// check do.
 
 #define FLOAT_LANES (VECTOR_BYTES / (int)sizeof(float))
 // Eight chains at once hide the latency of a multiply-add. Only AVX-512 has registers for sixteen.
@@ -8,13 +9,13 @@
 
 typedef int32_t float_mask __attribute__((vector_size(VECTOR_BYTES)));
 
-// As larger_cell.
+// Applies larger_cell to each pair of lanes.
 PORTABLE vector_f32 larger_cells(vector_f32 a, vector_f32 b) {
     float_mask keeps_a = (a > b) | (a != a); // NOLINT(misc-redundant-expression): tests for NaN
     return (vector_f32)(((float_mask)a & keeps_a) | ((float_mask)b & ~keeps_a));
 }
 
-// Makes (vectors, terms, lanes). Rows past the last repeat it.
+// Packs rows of a into scratch as (vectors, terms, lanes). Rows past the last repeat the last.
 static void pack_rows(const struct routine_call *call, int64_t first_row, int rows) {
     int64_t terms = call->sizes[MATRIX_TERMS];
     for (int row = 0; row < divide_up(rows, FLOAT_LANES) * FLOAT_LANES; row++) {
@@ -34,7 +35,8 @@ PORTABLE void raise_maxima(const struct routine_call *call, const float *band, i
     UNROLL
     for (int chain = 0; chain < CHAINS; chain++)
         columns[chain] = terms_of_column(call, first_column + chain);
-    // The processor does not see one stream in eight that take turns.
+    // The processor's own prefetching does not see that the eight columns, read by turns, are one
+    // stream.
     uintptr_t ahead = (uintptr_t)terms_of_column(call, first_column + 2 * CHAINS);
     for (int64_t term = 0; term < terms; term++, ahead += sizeof(float[CHAINS])) {
         __builtin_prefetch((const void *)ahead, 0, 2); // NOLINT(performance-no-int-to-ptr)

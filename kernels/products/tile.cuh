@@ -1,4 +1,4 @@
-// How a thread block multiplies one tile of a piece. The includer defines T and what
+// With this header a thread block multiplies one tile of a piece. The includer defines T and what
 // write_tile_source does, and includes kernels/products/chain_template.h.
 #include "kernels/fused.cuh"
 #include "kernels/products/matrix_pieces.h"
@@ -9,18 +9,18 @@ constexpr unsigned THREADS_ACROSS = TILE_COLUMNS / THREAD_COLUMNS;
 constexpr unsigned THREADS = TILE_ROWS / THREAD_ROWS * THREADS_ACROSS;
 constexpr unsigned WARP_WIDTH = THREADS_ACROSS < 8 ? THREADS_ACROSS : 8;
 constexpr unsigned WARPS_ACROSS = THREADS_ACROSS / WARP_WIDTH;
-// Of a multiprocessor: one block computes while the other waits at its barrier.
+// A multiprocessor holds two blocks: one computes while the other waits at its barrier.
 constexpr unsigned RESIDENT_BLOCKS = 2;
 
 typedef lanes<T, 4> quad;
 
-// DEPTH terms of a tile's lines, in shared memory. The padding puts terms that are four apart in
-// different banks.
+// A slab holds DEPTH terms of a tile's lines in shared memory. The padding puts terms that are four
+// apart in different banks.
 template <int LINES> struct alignas(16) slab { T of[DEPTH][LINES + 4]; };
 
-// A thread's part in moving a factor to shared memory, four neighbouring elements at a time. They
-// wait in registers while the slab before them is multiplied. Terms past the end are zero in both
-// factors.
+// A mover is a thread's part in moving a factor to shared memory, four neighbouring elements at a
+// time. They wait in registers while the slab before them is multiplied. Terms past the end are
+// zero in both factors.
 template <unsigned LINES, bool ALONG_TERMS> struct mover {
     static constexpr unsigned QUADS = LINES * DEPTH / 4, TURNS = (QUADS + THREADS - 1) / THREADS;
     const T *next[TURNS];
@@ -107,7 +107,8 @@ template <unsigned LINES, bool ALONG_TERMS> struct mover {
 typedef mover<TILE_ROWS, A_ALONG_TERMS> a_mover;
 typedef mover<TILE_COLUMNS, B_ALONG_TERMS> b_mover;
 
-// One branch for both factors: each instruction here takes the place of a multiply-add.
+// Fetches the next slab of both factors, with one branch: each instruction here takes the place of
+// a multiply-add.
 PORTABLE void fetch(a_mover &a, b_mover &b, int terms_left) {
     if (a.has_whole_quads() && b.has_whole_quads() && terms_left >= DEPTH) {
         a.fetch_whole_quads();
@@ -118,8 +119,8 @@ PORTABLE void fetch(a_mover &a, b_mover &b, int terms_left) {
     }
 }
 
-// A thread's COUNT lines of a tile. TEAM threads of a warp share consecutive lines, in runs of up
-// to four: each run is one load, and neighbouring threads have neighbouring runs.
+// A share is a thread's COUNT lines of a tile. TEAM threads of a warp share consecutive lines, in
+// runs of up to four: each run is one load, and neighbouring threads have neighbouring runs.
 template <int TEAM, int COUNT> struct share {
     static constexpr int RUN = COUNT < 4 ? COUNT : 4;
     typedef lanes<T, RUN> run;
@@ -148,12 +149,12 @@ struct slabs {
     slab<TILE_COLUMNS> b;
 };
 
-// What a thread needs of one term.
+// The operands are what a thread needs of one term.
 struct operands {
     T left[THREAD_ROWS], right[THREAD_COLUMNS];
 };
 
-// A thread's cells of the tile.
+// A patch is a thread's cells of the tile.
 struct patch {
     typedef share<WARP_WIDTH, THREAD_COLUMNS> column_share;
     share<WARP_SIZE / WARP_WIDTH, THREAD_ROWS> rows;
@@ -177,7 +178,8 @@ struct patch {
     METHOD void add(const operands &term) {
         UNROLL
         for (int i = 0; i < THREAD_ROWS; i++) {
-            // Back and forth, so that each multiply-add shares a register with the last.
+            // The loop goes back and forth, so that each multiply-add shares a register with the
+            // last.
             UNROLL
             for (int step = 0; step < THREAD_COLUMNS; step++) {
                 int j = i % 2 ? THREAD_COLUMNS - 1 - step : step;
@@ -205,7 +207,7 @@ struct patch {
     }
 };
 
-// The block's tile, of a piece that has stage[0] rows and stage[1] columns of them.
+// This locates the block's tile in a piece that has stage[0] rows and stage[1] columns of tiles.
 struct tile {
     piece part;
     int64_t first_row, first_column;
@@ -218,8 +220,9 @@ struct tile {
     }
 };
 
-// Each term is read while the one before it is multiplied, also across the barrier. One barrier a
-// turn is enough: whoever fills a side has passed the one that all reached after they last read it.
+// Multiplies the block's tile. Each term is read while the one before it is multiplied, also across
+// the barrier. One barrier a turn is enough: whoever fills a side has passed the one that all
+// reached after they last read it.
 PORTABLE patch multiply_tile(const routine_call &call, const tile &own) {
     __shared__ slabs sides[2];
     a_mover a(call.inputs[0], own.part.a, own.first_row, own.part.rows);

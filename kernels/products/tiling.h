@@ -1,20 +1,23 @@
-// The shapes in which a GPU's thread blocks take a matrix product (kernels/products/tile.cuh).
+// These functions handle the shapes in which a GPU's thread blocks take a matrix product
+// (kernels/products/tile.cuh).
 #ifndef GPUBATCH_KERNELS_PRODUCTS_TILING_H
 #define GPUBATCH_KERNELS_PRODUCTS_TILING_H
 
 #include "kernels/routine.h"
 
-// A thread block's part of a piece, a thread's part of that, and the bytes of each line that are in
-// shared memory at a time.
+// A tile is a thread block's part of a piece. It also gives a thread's part of that, and the bytes
+// of each line that are in shared memory at a time.
 struct tile {
     int rows, columns, thread_rows, thread_columns, depth_bytes;
 };
 
-// The routines here have the sizes of kernels/products/matrix_pieces.h.
+// These define a tile in the device source, and give its launch. The routine has the `sizes` of
+// kernels/products/matrix_pieces.h.
 void write_tile_source(const struct routine *routine, const struct tile *tile, struct text *source);
 struct routine_kernel tile_kernel(const struct routine *routine, const struct tile *tile,
                                   const char *name, int64_t rows);
-// The multiple of `unit` rows that fills a GPU, if that many rows take `blocks` thread blocks.
+// Returns the multiple of `unit` rows that fills a GPU, if that many rows take `blocks` thread
+// blocks.
 int64_t rows_to_fill_gpu(const struct routine *routine, int64_t unit, int64_t blocks);
 
 #endif

@@ -1,4 +1,5 @@
-// One result of a convolution's run, for host and device. Included after chain_template.h.
+// This template computes one result of a convolution's run, on host and device. The includer first
+// includes chain_template.h.
 
 #define convolve_window JOIN(convolve_window_, SUFFIX)
 

@@ -72,7 +72,8 @@ void accumulator_normalise(const struct accumulator *accumulator, uint64_t *stat
         carry_limbs(&states[cell * words], words);
 }
 
-// Carries are slow, so they wait until a limb is too large to take another chunk's.
+// Adds sum states to a total. Carries are slow, so they wait until a limb is too large to take
+// another chunk's.
 static void merge_sums(const struct accumulator *accumulator, uint64_t *total,
                        const uint64_t *states) {
     int64_t words = accumulator_layout(accumulator).words, all = accumulator->cells * words;

@@ -1,4 +1,5 @@
-// The host's handling of reduction states (kernels/reduce/exact.h): sizes, merging and results.
+// These functions size, merge and finish reduction states (kernels/reduce/exact.h) on the host. The
+// caller owns the states' memory.
 #ifndef GPUBATCH_KERNELS_REDUCE_ACCUMULATOR_H
 #define GPUBATCH_KERNELS_REDUCE_ACCUMULATOR_H
 
@@ -15,45 +16,47 @@ enum accumulator_kind {
     ACCUMULATE_POSITION,
 };
 
-// Describes `cells` states in a row. Flat element i goes to cell i % cells, at index i / cells.
+// An accumulator describes `cells` states in a row. Flat element i goes to cell i % cells, at index
+// i / cells.
 struct accumulator {
     enum accumulator_kind kind;
-    enum dtype operand; // before widening
+    enum dtype operand; // the elements' type before widening
     bool smallest, skip_nan;
     int64_t cells;
 };
 
-// The accumulator that a reduction needs. VAR and STD also need that of the sum.
+// Returns the accumulator that a reduction needs. VAR and STD also need that of the sum.
 struct accumulator accumulator_for(enum reduction_kind kind, enum dtype operand, int64_t cells);
 bool accumulator_equal(const struct accumulator *a, const struct accumulator *b);
 
 enum wide_type wide_type_of(enum dtype operand);
 enum dtype wide_dtype_of(enum dtype operand);
-struct sum_layout accumulator_layout(const struct accumulator *accumulator); // of one cell
+struct sum_layout accumulator_layout(const struct accumulator *accumulator); // one cell's layout
 size_t accumulator_bytes(const struct accumulator *accumulator);
-// Its share's type in kernels/reduce/partial.cuh.
+// Returns the name of the type that holds a device thread's share, from kernels/reduce/partial.cuh.
 struct label accumulator_device_type(const struct accumulator *accumulator);
 
-// After this, states are equal if and only if their bytes are.
+// Carries the limbs of sums. After this, states are equal if and only if their bytes are.
 void accumulator_normalise(const struct accumulator *accumulator, uint64_t *states);
-// `total` starts zeroed or normalised. `states` is a chunk's or another total.
+// Merges `states` into `total`, which starts zeroed or normalised. `states` is a chunk's or another
+// total.
 void accumulator_merge(const struct accumulator *accumulator, uint64_t *total,
                        const uint64_t *states);
 
-// The states of a reduction's cells.
+// This holds the states of a reduction's cells, with what finishing them needs.
 struct reduced {
     enum reduction_kind kind;
     enum dtype operand, result;
     int64_t cells, count, ddof;
-    const uint64_t *states; // of accumulator_for(kind)
-    const uint64_t *sums;   // for VAR and STD
+    const uint64_t *states; // the states of accumulator_for(kind)
+    const uint64_t *sums;   // the states of the plain sum, for VAR and STD
     const uint64_t *counts; // a sum of bools that replaces `count`, or NULL
 };
 
 // Writes a result per cell. Returns the first cell whose integer sum does not fit, or -1.
 int64_t reduced_finish(const struct reduced *reduced, void *results);
 
-// One cell's value so far, for a message.
+// Returns one cell's value so far, for a message.
 struct label accumulator_describe(const struct accumulator *accumulator, const uint64_t *states,
                                   int64_t cell);
 

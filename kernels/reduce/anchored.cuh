@@ -1,6 +1,6 @@
-// A faster front for a thread's exact float sum (kernels/reduce/partial.cuh), for kernels that take
-// several elements at a time: six operations an element and one branch for them all, where the
-// expansion takes fourteen and three branches each.
+// This header is a faster front for a thread's exact float sum (kernels/reduce/partial.cuh), for
+// kernels that take several elements at a time: six operations an element and one branch for them
+// all, where the expansion takes fourteen and three branches each.
 //
 // Two doubles start at anchors far above the elements, in the middle of a binade. While `high`
 // stays in its binade, what it gained is an exact difference, and so is the element's remainder.
@@ -12,29 +12,30 @@
 #include "kernels/fused.cuh"
 #include "kernels/reduce/partial.cuh"
 
-// In binades. `high` has room for 2^15 elements like those that anchored it, and `low` is 2^8 of
-// its last places, so never smaller than a remainder. Together they keep every bit of an element
-// that is 2^-28 of those.
+// These distances are in binades. `high` has room for 2^15 elements like those that anchored it,
+// and `low` is 2^8 of its last places, so never smaller than a remainder. Together they keep every
+// bit of an element that is 2^-28 of those.
 #define HIGH_ABOVE_ELEMENTS 16
 #define LOW_BELOW_HIGH 44
 #define LARGEST_BINADE 2046
 
-// The sign and the biased exponent.
+// Returns the sign and the biased exponent.
 PORTABLE uint32_t binade_of(double value) {
     return (uint32_t)(bits_of_f64(value) >> 32) >> 20;
 }
 
-// Zero for binade 0, where a sum starts.
+// Returns the middle of a binade, or zero for binade 0, where a sum starts.
 PORTABLE double anchor_of(uint32_t binade) {
     return 1.5 * from_bits_f64((uint64_t)binade << 52);
 }
 
-// Has bits above the lowest 20 if the two differ in binade.
+// Returns a word that has bits above the lowest 20 if the two differ in binade.
 PORTABLE uint32_t upper_difference(double a, double b) {
     return (uint32_t)(bits_of_f64(a) >> 32) ^ (uint32_t)(bits_of_f64(b) >> 32);
 }
 
-// By value, so that the caller's share stays in registers.
+// Adds the values to the expansion, and sets new anchors. The sum is passed by value, so that the
+// caller's share stays in registers.
 template <class Anchored, int LANES>
 PORTABLE_RARE Anchored add_and_anchor(Anchored sum, uint64_t *state, lanes<double, LANES> values,
                                       int live) {
@@ -52,7 +53,7 @@ PORTABLE_RARE Anchored add_and_anchor(Anchored sum, uint64_t *state, lanes<doubl
     return sum;
 }
 
-// For a state of one cell: `gather` must come before `flush`.
+// This share serves a state of one cell only, and `gather` must come before `flush`.
 template <class Sum> struct anchored : Sum {
     double high, low;
 

@@ -5,7 +5,7 @@
 
 SIMD_DECLARE(strip_adder, add_strip);
 
-// How many arrays of `width` words the partials are.
+// Returns how many arrays of `width` words the partials are.
 static int count_planes(const struct accumulator *accumulator) {
     bool squares = accumulator->kind == ACCUMULATE_SQUARES;
     if (accumulator->kind == ACCUMULATE_EXTREME || accumulator->kind == ACCUMULATE_POSITION)
@@ -15,7 +15,8 @@ static int count_planes(const struct accumulator *accumulator) {
     return squares && accumulator->operand == DTYPE_FLOAT64 ? 2 * EXPANSION_TERMS : EXPANSION_TERMS;
 }
 
-// Wide enough for long SIMD loops; narrower for a short run, where ending it would cost the most.
+// Returns a number of columns that makes SIMD loops long, or fewer for a short run, where ending it
+// would cost the most.
 static int64_t choose_width(const struct accumulator *accumulator, int64_t elements) {
     int64_t wanted = elements >= 65536 ? 256 : elements >= 2048 ? 32 : 8;
     return accumulator->cells * divide_up(wanted, max_int64(accumulator->cells, 1));

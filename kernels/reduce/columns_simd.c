@@ -1,5 +1,5 @@
-// The loops behind kernels/reduce/columns.h. Each has no branch, and looks for the rare elements
-// that need the slow path only after it has seen that there are some.
+// These are the loops behind kernels/reduce/columns.h. Each has no branch, and looks for the rare
+// elements that need the slow path only after it has seen that there are some.
 #include "kernels/reduce/columns.h"
 #include "kernels/simd.h"
 
@@ -18,7 +18,7 @@ static bool add_to_terms(double *restrict terms, double *restrict values, int co
     return (left & ~SIGN_BIT) != 0;
 }
 
-// Overwrites `values`.
+// Adds the values to their columns' expansions, and overwrites `values`.
 static void add_to_expansion(struct columns *columns, int plane, int64_t column, double *values,
                              int count) {
     double *terms = (double *)columns->partials + plane * columns->width + column;
@@ -61,7 +61,7 @@ PORTABLE void add_digits(uint64_t *restrict digits, const uint64_t *restrict val
         digits[i] += integer_digit(values[i], type, squares, digit);
 }
 
-// By bytes, because the values may be floats.
+// Returns value i as a word. It copies bytes, because the values may be floats.
 PORTABLE uint64_t word_at(const void *values, int i) {
     uint64_t word;
     memcpy(&word, (const char *)values + sizeof word * (size_t)i, sizeof word);

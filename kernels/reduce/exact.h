@@ -1,9 +1,17 @@
-// Exact reduction states, for host and device. A state is an array of 64-bit words, all zero when
-// empty, and adding to it commutes: that is why results do not depend on chunks, threads or GPUs.
+// This header defines the exact states of reductions, for host and device. A state is an array of
+// 64-bit words, all zero when empty, and adding to it commutes: that is why results do not depend
+// on chunks, threads or GPUs.
 //
 // A sum is a word of flags, then a fixed-point number in limbs, lowest first. A limb stands for 32
 // bits and has 31 to spare, so additions need no carry until `carry_limbs` makes the state
 // canonical. An extreme is a key that grows with the wanted order.
+//
+// The files of this folder:
+//   rounding.h         from states to results, on host and device
+//   accumulator.h, .c  the host's sizes, merging and results of states
+//   columns*           how the CPU adds elements to states
+//   partial.cuh        how a GPU's threads do; anchored.cuh is their faster float sum
+//   rows.h, .c, .cuh   the routine that reduces within rows; row_cells.h has one cell's steps
 #ifndef GPUBATCH_KERNELS_REDUCE_EXACT_H
 #define GPUBATCH_KERNELS_REDUCE_EXACT_H
 
@@ -35,7 +43,8 @@ struct sum_layout {
     int words, lowest;
 };
 
-// Room for 2^48 values, or their squares, of a type that had `bytes` bytes before widening.
+// Returns a layout with room for 2^48 values, or their squares, of a type that had `bytes` bytes
+// before widening.
 PORTABLE struct sum_layout layout_of_sum(enum wide_type type, int bytes, bool squares) {
     struct sum_layout layout = {0, 0};
     if (type != WIDE_FLOAT) {
@@ -51,13 +60,13 @@ PORTABLE struct sum_layout layout_of_sum(enum wide_type type, int bytes, bool sq
     return layout;
 }
 
-// What to add to the words `word`, `word + 1` and `word + 2` of a sum.
+// A deposit is what to add to the words `word`, `word + 1` and `word + 2` of a sum.
 struct deposit {
     int word;
     uint64_t digits[3];
 };
 
-// Of `magnitude` times 2^position, in units of the sum's last bit.
+// Returns the deposit of `magnitude` times 2^position, in units of the sum's last bit.
 PORTABLE struct deposit deposit_of_integer(uint64_t magnitude, int position, bool negative) {
     int shift = position % 32;
     uint64_t upper = magnitude >> (32 - shift);
@@ -80,28 +89,29 @@ PORTABLE int exponent_of(double value) {
     return (biased ? biased : 1) - 1075;
 }
 
-// Of a finite multiple of 2^lowest that is not zero.
+// Returns the deposit of a finite multiple of 2^lowest that is not zero.
 PORTABLE struct deposit deposit_of_float(double value, int lowest) {
     int position = exponent_of(value) - lowest;
     int zeros = position < 0 ? -position : 0;
     return deposit_of_integer(significand_of(value) >> zeros, position + zeros, value < 0);
 }
 
-// Of the lower (0) or upper (1) half of any finite float64's square, which no float64 can hold.
+// Returns the deposit of the lower (0) or upper (1) half of any finite float64's square, which no
+// float64 can hold.
 PORTABLE struct deposit deposit_of_square(double value, int half) {
     uint64_t significand = significand_of(value);
     uint64_t part = half ? multiply_high(significand, significand) : significand * significand;
     return deposit_of_integer(part, 2 * (exponent_of(value) + 1074) + 64 * half, false);
 }
 
-// For a state that no other thread touches.
+// Adds a deposit to a state that no other thread touches.
 PORTABLE void add_deposit(uint64_t *state, struct deposit deposit) {
     UNROLL
     for (int i = 0; i < 3; i++)
         state[deposit.word + i] += deposit.digits[i];
 }
 
-// Zero for a finite value.
+// Returns the SAW_ flag of a NaN or an infinity, or zero for a finite value.
 PORTABLE uint64_t flags_of(double value) {
     if (value != value)
         return SAW_NAN;
@@ -142,17 +152,19 @@ PORTABLE double add_to_term(double *term, double value) {
     return error;
 }
 
-// Whether an expansion can take MAX_UNCARRIED_ELEMENTS such values without overflow.
+// Returns whether an expansion can take MAX_UNCARRIED_ELEMENTS values of this size without
+// overflow.
 PORTABLE bool fits_expansion(double value) {
     return fabs(value) < 0x1p960;
 }
 
-// Whether a product and a fused multiply-add split the square exactly, into such values.
+// Returns whether a product and a fused multiply-add split the square exactly, into values that fit
+// an expansion.
 PORTABLE bool square_fits_expansion(double value) {
     return (fabs(value) < 0x1p470) & ((fabs(value) > 0x1p-470) | (value == 0));
 }
 
-// An integer's digits for the limbs: two of the value, or four of its square.
+// Returns one of an integer's digits for the limbs. The value has two, and its square four.
 PORTABLE uint64_t integer_digit(uint64_t value, enum wide_type type, bool squares, int digit) {
     bool negative = type == WIDE_SIGNED && (int64_t)value < 0;
     if (!squares)
@@ -162,8 +174,8 @@ PORTABLE uint64_t integer_digit(uint64_t value, enum wide_type type, bool square
     return digit % 2 ? half >> 32 : half & DIGIT_MASK;
 }
 
-// Keys of a widened value's bits. The extreme has the largest key, with -0.0 below 0.0; NaN has the
-// largest key of all, or the empty state's if it is skipped.
+// Returns the key of a widened value's bits. The extreme has the largest key, with -0.0 below 0.0;
+// NaN has the largest key of all, or the empty state's if it is skipped.
 PORTABLE uint64_t key_of(uint64_t bits, enum wide_type type, bool smallest, bool skip_nan) {
     uint64_t key = type == WIDE_UNSIGNED ? bits : bits ^ SIGN_BIT;
     if (type == WIDE_FLOAT && (int64_t)bits < 0)
@@ -173,7 +185,7 @@ PORTABLE uint64_t key_of(uint64_t bits, enum wide_type type, bool smallest, bool
     return is_nan ? (skip_nan ? 0 : ~(uint64_t)0) : key;
 }
 
-// The inverse; a NaN comes back with other bits.
+// Undoes key_of. A NaN comes back with other bits.
 PORTABLE uint64_t bits_of_key(uint64_t key, enum wide_type type, bool smallest) {
     key = smallest ? ~key : key;
     if (type == WIDE_FLOAT && (int64_t)key >= 0)
@@ -181,8 +193,8 @@ PORTABLE uint64_t bits_of_key(uint64_t key, enum wide_type type, bool smallest) 
     return type == WIDE_UNSIGNED ? key : key ^ SIGN_BIT;
 }
 
-// An extreme with its position: the key, the inverted index (so that of equal keys the first is the
-// largest, and any beats the empty state), and a lock for the device.
+// The state of an extreme with its position is the key, the inverted index (so that of equal keys
+// the first is the largest, and any beats the empty state), and a lock for the device.
 enum {
     POSITION_WORDS = 3
 };

@@ -1,5 +1,5 @@
-// A device thread's share of a reduction state (kernels/reduce/exact.h), held in registers. Each
-// kind starts zeroed and has
+// These types hold a device thread's share of a reduction state (kernels/reduce/exact.h) in
+// registers. Each kind starts zeroed and has
 //   add(state, value, index)  takes a widened element; rarely, it spills into the state
 //   gather(state)             moves the whole warp's shares to its first lane
 //   flush(state)              adds the share to the state, which other threads add to as well
@@ -31,8 +31,8 @@ PORTABLE void add_shared_deposit(uint64_t *state, deposit deposit) {
         add_word(&state[deposit.word + i], deposit.digits[i]);
 }
 
-// One step of folding a warp in half: the word of the lane `distance` above. The upper half gets
-// zero, which is every kind's empty value, so that no share is counted twice.
+// Takes one step of folding a warp in half, and returns the word of the lane `distance` above. The
+// upper half gets zero, which is every kind's empty value, so that no share is counted twice.
 PORTABLE uint64_t from_upper_half(uint64_t word, int distance) {
     uint64_t other = __shfl_down_sync(ALL_LANES, (unsigned long long)word, distance);
     return (int)threadIdx.x % WARP_SIZE < distance ? other : 0;

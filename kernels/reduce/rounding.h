@@ -1,17 +1,19 @@
-// From exact states to results, for host and device, in integer arithmetic. Sum, mean, variance and
-// deviation are the true value rounded once to nearest even, so any faster route has the same bits.
+// These functions turn exact states into results, on host and device, in integer arithmetic. Sum,
+// mean, variance and deviation are the true value rounded once to nearest even, so any faster route
+// has the same bits.
 #ifndef GPUBATCH_KERNELS_REDUCE_ROUNDING_H
 #define GPUBATCH_KERNELS_REDUCE_ROUNDING_H
 
 #include "kernels/reduce/exact.h"
 #include "kernels/reduction.h"
 
-// Two divisions by up to 2^48 leave these the 112 bits that a square root needs.
+// Two divisions by up to 2^48 leave the leading digits the 112 bits that a square root needs.
 enum {
     LEADING_DIGITS = 8
 };
 
-// The start of a number that is not negative: digits * 2^exponent, and a little more if `inexact`.
+// This is the start of a number that is not negative: digits * 2^exponent, and a little more if
+// `inexact`.
 struct leading {
     uint32_t digits[LEADING_DIGITS];
     int exponent;
@@ -61,7 +63,7 @@ PORTABLE bool take_magnitude(uint64_t *state, int words) {
     return true;
 }
 
-// The word of the highest limb that is not zero, or 0.
+// Returns the word of the highest limb that is not zero, or 0.
 PORTABLE int highest_word(const uint64_t *state, int words) {
     int word = words - 1;
     while (word > 0 && state[word] == 0)
@@ -81,7 +83,7 @@ PORTABLE struct leading leading_of(const uint64_t *magnitude, int words, int low
     return number;
 }
 
-// By 1 to 2^48, sixteen bits at a time so that the remainder fits.
+// Divides by 1 to 2^48, sixteen bits at a time so that the remainder fits.
 PORTABLE void divide_leading(struct leading *number, uint64_t divisor) {
     uint64_t remainder = 0;
     for (int i = LEADING_DIGITS - 1; i >= 0; i--) {
@@ -100,7 +102,7 @@ PORTABLE int bit_length(const struct leading *number) {
     return 0;
 }
 
-// Up to 32 bits, from bit `start` up.
+// Returns up to 32 bits, from bit `start` up.
 PORTABLE uint64_t bits_at(const struct leading *number, int start, int count) {
     int digit = start / 32;
     uint64_t above = digit + 1 < LEADING_DIGITS ? number->digits[digit + 1] : 0;
@@ -123,7 +125,8 @@ PORTABLE uint64_t round_leading(const struct leading *number, int bytes) {
                           bytes);
 }
 
-// The schoolbook square root, a bit at a time. The number's exponent is even.
+// Rounds the square root, which it finds the schoolbook way, a bit at a time. The number's exponent
+// is even.
 PORTABLE uint64_t round_root_of_leading(const struct leading *number, int bytes) {
     int start = (bit_length(number) + 1) / 2 * 2 - 112;
     if (start < 0)
@@ -139,12 +142,12 @@ PORTABLE uint64_t round_root_of_leading(const struct leading *number, int bytes)
                           remainder != 0 || inexact_below(number, start), bytes);
 }
 
-// What a cell's result is made from. Finishing overwrites the states.
+// The moments are what a cell's result is made from. Finishing overwrites the states.
 struct moments {
     enum wide_type type;
-    int bytes; // of the operand, before widening
+    int bytes; // the operand's size, before widening
     int64_t count, ddof;
-    uint64_t *sum, *squares; // set by place_moments
+    uint64_t *sum, *squares; // place_moments sets both
 };
 
 // The sum has one word more than its layout and the squares three, for carries and for the count.
@@ -157,7 +160,7 @@ PORTABLE int moment_words(enum wide_type type, int bytes, bool squares) {
            (squares ? layout_of_sum(type, bytes, true).words + 3 : 0);
 }
 
-// `room` has moment_words.
+// Places the sum and the squares in `room`, which has moment_words.
 PORTABLE void place_moments(struct moments *moments, uint64_t *room) {
     moments->sum = room;
     moments->squares = room + moment_words(moments->type, moments->bytes, false);
@@ -167,7 +170,7 @@ PORTABLE int moment_bytes(const struct moments *moments) {
     return moments->type == WIDE_FLOAT ? moments->bytes : 8;
 }
 
-// The sum divided by `divisor`.
+// Returns the bits of the sum divided by `divisor`.
 PORTABLE_RARE uint64_t finish_quotient(struct moments *moments, int64_t divisor) {
     int bytes = moment_bytes(moments);
     uint64_t flags = moments->sum[0];
@@ -191,7 +194,7 @@ PORTABLE void add_product(uint64_t *word, uint64_t a, uint64_t b, bool subtract)
     word[1] += subtract ? 0 - upper : upper;
 }
 
-// count * sum(x^2) - sum(x)^2, which is never negative.
+// Returns count * sum(x^2) - sum(x)^2, which is never negative.
 PORTABLE struct leading scaled_variance(struct moments *moments) {
     int sum_words = layout_of_sum(moments->type, moments->bytes, false).words + 1;
     struct sum_layout layout = layout_of_sum(moments->type, moments->bytes, true);
@@ -220,14 +223,14 @@ PORTABLE_RARE uint64_t finish_spread(struct moments *moments, bool root) {
     if (moments->sum[0] || moments->count == 0)
         return nan_bits(bytes);
     struct leading number = scaled_variance(moments);
-    if (moments->count <= moments->ddof) // a division by zero
+    if (moments->count <= moments->ddof) // the variance is then a division by zero
         return bit_length(&number) ? infinity_bits(bytes) : nan_bits(bytes);
     divide_leading(&number, (uint64_t)moments->count);
     divide_leading(&number, (uint64_t)(moments->count - moments->ddof));
     return root ? round_root_of_leading(&number, bytes) : round_leading(&number, bytes);
 }
 
-// An integer sum, which may not fit 64 bits.
+// Returns an integer sum, and sets `overflows` if it does not fit 64 bits.
 PORTABLE uint64_t finish_integer_sum(struct moments *moments, bool *overflows) {
     int words = layout_of_sum(moments->type, moments->bytes, false).words + 1;
     moments->sum[words - 1] = 0;
@@ -238,7 +241,7 @@ PORTABLE uint64_t finish_integer_sum(struct moments *moments, bool *overflows) {
     return negative ? 0 - size : size;
 }
 
-// For SUM, MEAN, VAR and STD.
+// Returns the bits of a SUM, MEAN, VAR or STD.
 PORTABLE uint64_t finish_moments(struct moments *moments, enum reduction_kind kind,
                                  bool *overflows) {
     *overflows = false;
@@ -249,7 +252,8 @@ PORTABLE uint64_t finish_moments(struct moments *moments, enum reduction_kind ki
     return finish_spread(moments, kind == REDUCE_STD);
 }
 
-// The bits of an extreme in its own type, in the low `bytes` bytes. A bool is the lowest bit.
+// Returns the bits of an extreme in its own type, in the low `bytes` bytes. A bool is the lowest
+// bit.
 PORTABLE uint64_t finish_extreme(uint64_t key, enum wide_type type, int bytes, bool smallest) {
     uint64_t bits = bits_of_key(key, type, smallest);
     if (type != WIDE_FLOAT)
@@ -280,13 +284,14 @@ PORTABLE bool skips_nan(enum reduction_kind kind) {
     return kind == REDUCE_NANMIN || kind == REDUCE_NANMAX;
 }
 
-// The count of a reduction that skips values. Where too few are left, NumPy's nanstd gives NaN
-// rather than a division by zero.
+// Returns the count of a reduction that skips values. Where too few are left, NumPy's nanstd gives
+// NaN rather than a division by zero.
 PORTABLE int64_t count_left(int64_t count, int64_t ddof) {
     return count > ddof ? count : 0;
 }
 
-// One cell's result, of any kind. `moments` has all but the states; `sums` is for VAR and STD.
+// Returns one cell's result, of any kind. `moments` has all but the states; `sums` is for VAR and
+// STD.
 PORTABLE uint64_t finish_cell(struct moments *moments, enum reduction_kind kind,
                               const uint64_t *state, const uint64_t *sums, bool *overflows) {
     *overflows = false;

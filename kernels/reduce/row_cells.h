@@ -1,4 +1,5 @@
-// One cell of a reduction within rows (kernels/reduce/rows.h), for host and device.
+// These functions compute one cell of a reduction within rows (kernels/reduce/rows.h), on host and
+// device.
 #ifndef GPUBATCH_KERNELS_REDUCE_ROW_CELLS_H
 #define GPUBATCH_KERNELS_REDUCE_ROW_CELLS_H
 
@@ -14,7 +15,7 @@
 #define MAX_STACK_WORDS 80
 #define ROOMY_THREADS 16384
 
-// The routine's sizes.
+// These index the routine's `sizes`.
 enum {
     ROW_KIND,
     ROW_REDUCED,
@@ -24,7 +25,7 @@ enum {
     ROW_REPORTS_OVERFLOW,
 };
 
-// On the device these are constants, which leaves one branch of each function below.
+// On the device the rule's fields are constants, which leaves one branch of each function below.
 struct cell_rule {
     enum reduction_kind kind;
     enum wide_type type;
@@ -32,7 +33,7 @@ struct cell_rule {
     bool result_is_bool;
 };
 
-// The bits of an element, widened.
+// Returns the bits of an element, widened.
 PORTABLE uint64_t widened_at(const void *array, int64_t index, struct cell_rule rule) {
     if (rule.type == WIDE_FLOAT)
         return bits_of_f64(rule.bytes == 4 ? ((const float *)array)[index]
@@ -46,7 +47,7 @@ PORTABLE uint64_t widened_at(const void *array, int64_t index, struct cell_rule 
     return (bits ^ sign) - sign;
 }
 
-// Cells count from the call's first. This is the index of a cell's first element in input 0.
+// Returns the index of a cell's first element in input 0. Cells count from the call's first.
 PORTABLE int64_t cell_start(const struct routine_call *call, int64_t cell) {
     int64_t inner = call->sizes[ROW_INNER], row = inner == 1 ? cell : cell / inner;
     return (call->first_row + row) * call->sizes[ROW_REDUCED] * inner + (cell - row * inner) -
@@ -90,7 +91,8 @@ PORTABLE uint64_t round_with_rest(double value, double rest, int bytes) {
     return bits_of_f32((float)from_bits_f64(bits));
 }
 
-// A sum or mean that two doubles can hold needs no limbs. Returns false if it cannot tell.
+// Finishes, without limbs, a sum or mean that two doubles can hold. Returns false if it cannot
+// tell.
 PORTABLE bool finish_quickly(const struct routine_call *call, int64_t start, int64_t count,
                              struct cell_rule rule, uint64_t *bits) {
     bool is_float = rule.type == WIDE_FLOAT, exact = is_float || rule.bytes < 8;
@@ -142,7 +144,7 @@ PORTABLE uint64_t find_extreme(const struct routine_call *call, int64_t start,
     return finish_extreme(best, rule.type, rule.bytes, wants_smallest(rule.kind));
 }
 
-// `room` has moment_words, here and below.
+// Reduces a short cell from start to end. Here and below, `room` has moment_words.
 PORTABLE void reduce_short_cell(const struct routine_call *call, int64_t cell,
                                 struct cell_rule rule, uint64_t *room) {
     int64_t start = cell_start(call, cell);

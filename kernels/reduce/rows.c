@@ -6,7 +6,7 @@
 #include "kernels/reduce/row_cells.h"
 
 #define THREADS 128
-// Elements that a device thread takes of a long cell before it adds them to the cell's state.
+// A device thread takes this many elements of a long cell before it adds them to the cell's state.
 #define ELEMENTS_PER_THREAD 128
 
 static struct cell_rule rule_of(const struct routine *routine) {
@@ -19,10 +19,11 @@ static bool is_short(const struct routine *routine) {
     return routine->sizes[ROW_REDUCED] <= SHORT_REDUCTION;
 }
 
-// Of one row: the reduction's own, then the sums that VAR and STD also need (else of no cells).
+// One row's states are the reduction's own, then the sums that VAR and STD also need (else of no
+// cells).
 struct row_states {
     struct accumulator own, sums;
-    int64_t own_words, sum_words; // per cell
+    int64_t own_words, sum_words; // words per cell
 };
 
 static struct row_states states_of(const struct routine *routine) {
@@ -41,7 +42,7 @@ static int room_words(const struct routine *routine) {
     return moment_words(rule.type, rule.bytes, needs_squares(rule.kind));
 }
 
-// The device threads that finish cells.
+// Returns how many device threads finish cells.
 static int64_t finishing_threads(const struct routine *routine, int64_t rows) {
     int64_t cells = rows * routine->row_elements;
     return room_words(routine) > MAX_STACK_WORDS ? min_int64(cells, ROOMY_THREADS) : cells;

@@ -1,6 +1,6 @@
-// The kernels of kernels/reduce/rows.c, which defines RULE, IS_SHORT, ROOM_WORDS, WIDE, the partial
-// results OWN and SUMS, and their sizes. A short cell is one thread's work. A long one has its
-// states in scratch, which any number of threads add to.
+// These kernels reduce within rows for kernels/reduce/rows.c, which defines RULE, IS_SHORT,
+// ROOM_WORDS, WIDE, the partial results OWN and SUMS, and their sizes. A short cell is one thread's
+// work. A long one has its states in scratch, which any number of threads add to.
 #include "kernels/reduce/row_cells.h"
 
 PORTABLE int64_t thread_number() {

@@ -1,5 +1,6 @@
-// Reductions that keep axis 0. Each row, taken as an array (reduced, inner), gives `inner` results,
-// with the bits that a reduction of the same elements over axis 0 has.
+// This routine computes the reductions that keep axis 0. Each row, taken as an array (reduced,
+// inner), gives `inner` results, with the bits that a reduction of the same elements over axis 0
+// has.
 #ifndef GPUBATCH_KERNELS_REDUCE_ROWS_H
 #define GPUBATCH_KERNELS_REDUCE_ROWS_H
 

@@ -1,4 +1,4 @@
-// The scalar functions on booleans, which are bytes that hold 0 or 1.
+// This header defines the scalar functions on booleans, which are bytes that hold 0 or 1.
 #ifndef GPUBATCH_KERNELS_SCALAR_BOOLEAN_H
 #define GPUBATCH_KERNELS_SCALAR_BOOLEAN_H
 

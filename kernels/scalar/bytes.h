@@ -1,4 +1,5 @@
-// Byte order. Compilers turn these shifts into one swap or shuffle instruction.
+// These functions reverse the order of bytes. Compilers turn these shifts into one swap or shuffle
+// instruction.
 #ifndef GPUBATCH_KERNELS_SCALAR_BYTES_H
 #define GPUBATCH_KERNELS_SCALAR_BYTES_H
 

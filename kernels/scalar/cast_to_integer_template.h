@@ -1,5 +1,5 @@
-// Casts from a boolean or integer type T to the integers: they keep the low bits.
-// The includer defines T and CAST_TO(suffix).
+// This template casts a boolean or integer type T to each integer type, keeping the low bits. The
+// includer defines T and CAST_TO(suffix).
 
 PORTABLE int8_t CAST_TO(i8)(T a) {
     return (int8_t)a;

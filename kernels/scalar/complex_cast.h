@@ -1,4 +1,5 @@
-// Casts from and to the complex types. Part of kernels/scalar_complex.h.
+// This header defines the casts from and to the complex types, as a part of
+// kernels/scalar_complex.h.
 #ifndef GPUBATCH_KERNELS_SCALAR_COMPLEX_CAST_H
 #define GPUBATCH_KERNELS_SCALAR_COMPLEX_CAST_H
 

@@ -1,5 +1,6 @@
-// Elementary functions of complex numbers, from the real ones. complex64 computes in complex128 and
-// rounds once. Part of kernels/scalar_complex.h; docs/complex.md gives formulas and accuracy.
+// This header builds the elementary functions of complex numbers from the real ones. complex64
+// computes in complex128 and rounds once. It is a part of kernels/scalar_complex.h; docs/complex.md
+// gives formulas and accuracy.
 #ifndef GPUBATCH_KERNELS_SCALAR_COMPLEX_ELEMENTARY_H
 #define GPUBATCH_KERNELS_SCALAR_COMPLEX_ELEMENTARY_H
 
@@ -11,7 +12,7 @@ PORTABLE complex128 scale_c128(complex128 a, double factor) {
     return make_complex_f64(a.real * factor, a.imag * factor);
 }
 
-// An even power of two, as an exponent, that brings a number to where its magnitude neither
+// Returns an even power of two, as an exponent, that brings a number to where its magnitude neither
 // overflows nor is subnormal.
 PORTABLE int rescaling_c128(complex128 a) {
     double larger = maximum_f64(fabs(a.real), fabs(a.imag));
@@ -66,7 +67,8 @@ PORTABLE_RARE complex128 sqrt_c128(complex128 a) {
                        : make_complex_f64(smaller, copysign(larger, a.imag));
 }
 
-// a * e^exponent * factor, finite wherever the product is, though e^exponent alone may overflow.
+// Returns a * e^exponent * factor, which is finite wherever the product is, though e^exponent alone
+// may overflow.
 PORTABLE complex128 times_exp_c128(complex128 a, double exponent, double factor) {
     if (!(exponent > 709))
         return scale_c128(a, called_exp(exponent) * factor);
@@ -100,7 +102,8 @@ PORTABLE double add_keeping_loss(double a, double b, double *lost) {
     return sum;
 }
 
-// log(1 + offset + |a|^2) / 2. The sum nearly cancels, so it is formed in twice the precision.
+// Returns log(1 + offset + |a|^2) / 2. The sum nearly cancels, so it is formed in twice the
+// precision.
 PORTABLE_RARE double log_size_near_one(complex128 a, double offset) {
     double first = a.real * a.real, second = a.imag * a.imag, lost = 0;
     double high = add_keeping_loss(offset, maximum_f64(first, second), &lost);
@@ -141,10 +144,11 @@ PORTABLE_RARE complex128 log1p_c128(complex128 a) {
     return make_complex_f64(log_size_near_one(a, 2 * a.real), called_arctan2(sum.imag, sum.real));
 }
 
-// Past this, e^-x is lost in rounding beside e^x.
+// Past this x, e^-x is lost in rounding beside e^x.
 #define HYPERBOLIC_LIMIT 22
 
-// (a.real * cosh x, a.imag * sinh x). A factor of zero beats an infinite or NaN one, as in C99.
+// Returns (a.real * cosh x, a.imag * sinh x). A factor of zero beats an infinite or NaN one, as in
+// C99.
 PORTABLE_RARE complex128 times_cosh_sinh(complex128 a, double x) {
     if (is_infinite_f64(x) && isnan_f64(a.real))
         return make_complex_f64(fabs(x), a.imag);

@@ -1,5 +1,5 @@
-// Arithmetic and order on one complex type. The includer defines WIDTH in bits, which this file
-// undefines.
+// This template defines arithmetic and order on one complex type. The includer defines WIDTH in
+// bits, which this file undefines.
 
 #if WIDTH == 64
 #define PART float
@@ -64,8 +64,9 @@ PORTABLE T NAME(subtract)(T a, T b) {
     return REAL(make_complex)(a.real - b.real, a.imag - b.imag);
 }
 
-// a - b. Where neighbouring lanes add and subtract products, GCC 12.2 fuses them (vfmaddsub) in
-// spite of -ffp-contract=off. With the sign flipped in integers it sees only additions.
+// Returns a - b. Where neighbouring lanes add and subtract products, GCC 12.2 fuses them
+// (vfmaddsub) in spite of -ffp-contract=off. With the sign flipped in integers it sees only
+// additions.
 PORTABLE PART REAL(subtract_unfused)(PART a, PART b) {
 #ifdef __CUDACC_RTC__
     return a - b;
@@ -79,7 +80,7 @@ PORTABLE T NAME(multiply)(T a, T b) {
                               a.real * b.imag + a.imag * b.real);
 }
 
-// Smith's method, in NumPy's order of operations.
+// Divides by Smith's method, in NumPy's order of operations.
 PORTABLE T NAME(divide)(T a, T b) {
     bool wide = REAL(abs)(b.real) >= REAL(abs)(b.imag);
     PART larger = wide ? b.real : b.imag, smaller = wide ? b.imag : b.real;
@@ -113,7 +114,7 @@ PORTABLE uint8_t NAME(less_equal)(T a, T b) {
     return NAME(less)(a, b) | NAME(equal)(a, b);
 }
 
-// As less, but between equal numbers -0.0 is below 0.0, in the real part first.
+// Compares as `less` does, but between equal numbers -0.0 is below 0.0, in the real part first.
 PORTABLE bool NAME(precedes)(T a, T b) {
     if (!NAME(equal)(a, b))
         return NAME(less)(a, b);
@@ -130,7 +131,7 @@ PORTABLE T NAME(maximum)(T a, T b) {
     return NAME(where)(NAME(isnan)(a) || NAME(precedes)(b, a), a, b);
 }
 
-// Whether NumPy raises to this power by multiplying.
+// Returns whether NumPy raises to this power by multiplying.
 PORTABLE bool NAME(is_small_integer)(T a) {
     return a.imag == 0 && REAL(abs)(a.real) < 100 && REAL(rint)(a.real) == a.real;
 }

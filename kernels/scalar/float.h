@@ -1,4 +1,5 @@
-// The scalar functions on float32 and float64, apart from those of kernels/elementary.h.
+// This header defines the scalar functions on float32 and float64, apart from those of
+// kernels/elementary.h.
 #ifndef GPUBATCH_KERNELS_SCALAR_FLOAT_H
 #define GPUBATCH_KERNELS_SCALAR_FLOAT_H
 

@@ -1,5 +1,5 @@
-// The scalar functions on one real float type. The includer defines WIDTH in bits, which this file
-// undefines.
+// This template defines the scalar functions on one real float type. The includer defines WIDTH in
+// bits, which this file undefines.
 
 #if WIDTH == 32
 #define T float
@@ -88,14 +88,15 @@ PORTABLE T NAME(byteswap)(T a) {
     return NAME(from_bits)(JOIN(reverse_bytes_, WIDTH)(NAME(bits_of)(a)));
 }
 
-// In integers, because a compiler may take one NaN to be as good as another.
+// Gives every NaN the same bits. It works in integers, because a compiler may take one NaN to be as
+// good as another.
 PORTABLE T NAME(canonical)(T a) {
     WORD bits = NAME(bits_of)(a);
     return NAME(from_bits)((bits & ~(WORD)0 >> 1) > INFINITY_BITS ? NAN_BITS : bits);
 }
 
-// C's fmod, exactly, for |a / b| up to QUOTIENT_LIMIT. The rounded quotient is then the true one or
-// one more, and either remainder is a float.
+// Returns C's fmod, exactly, for |a / b| up to QUOTIENT_LIMIT. The rounded quotient is then the
+// true one or one more, and either remainder is a float.
 PORTABLE T NAME(modulo_common)(T a, T b) {
     T size = MATH(fabs)(a), divisor = MATH(fabs)(b);
     T rest = MATH(fma)(-MATH(floor)(size / divisor), divisor, size);
@@ -108,7 +109,7 @@ PORTABLE bool NAME(modulo_is_rare)(T a, T b) {
     return (MATH(fabs)(a) > MATH(fabs)(b) * QUOTIENT_LIMIT) & NAME(isfinite)(a) & (b != 0);
 }
 
-// Long division, in digits of base QUOTIENT_LIMIT.
+// Returns fmod by long division, in digits of base QUOTIENT_LIMIT.
 PORTABLE_RARE T NAME(modulo_rare)(T a, T b) {
     int digits = 1;
     for (; NAME(modulo_is_rare)(a, b); digits++)
@@ -124,7 +125,7 @@ PORTABLE T NAME(modulo)(T a, T b) {
     return NAME(modulo_is_rare)(a, b) ? NAME(modulo_rare)(a, b) : NAME(modulo_common)(a, b);
 }
 
-// Whether fmod's result `rest` and the divisor have opposite signs.
+// Returns whether fmod's result `rest` and the divisor have opposite signs.
 PORTABLE bool NAME(modulo_is_opposed)(T rest, T b) {
     return ((rest < 0) & (b > 0)) | ((rest > 0) & (b < 0));
 }

@@ -1,4 +1,4 @@
-// The scalar functions on the eight integer types.
+// This header defines the scalar functions on the eight integer types.
 #ifndef GPUBATCH_KERNELS_SCALAR_INTEGER_H
 #define GPUBATCH_KERNELS_SCALAR_INTEGER_H
 

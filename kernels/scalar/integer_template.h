@@ -1,5 +1,5 @@
-// The scalar functions on one integer type. The includer defines IS_SIGNED, and WIDTH in bits,
-// which this file undefines.
+// This template defines the scalar functions on one integer type. The includer defines IS_SIGNED,
+// and WIDTH in bits, which this file undefines.
 
 #if IS_SIGNED
 #define T JOIN(JOIN(int, WIDTH), _t)
@@ -43,7 +43,7 @@ PORTABLE T NAME(negative)(T a) {
     return NAME(subtract)(0, a);
 }
 
-// Rounds toward zero. The divisor is not 0 or -1, on which a processor may trap.
+// Divides, rounding toward zero. The divisor is not 0 or -1, on which a processor may trap.
 PORTABLE T NAME(quotient)(T a, T b) {
 #if defined(__CUDACC_RTC__) || WIDTH == 64
     return (T)(a / b);
@@ -56,7 +56,7 @@ PORTABLE T NAME(quotient)(T a, T b) {
 #endif
 }
 
-// By zero gives 0, and the lowest value by -1 wraps.
+// Divides, rounding down. Division by zero gives 0, and the lowest value divided by -1 wraps.
 PORTABLE T NAME(floor_divide)(T a, T b) {
     bool trivial = (b == 0) | (IS_SIGNED && b == (T)-1);
     T quotient = NAME(quotient)(a, NAME(where)(trivial, 1, b));
@@ -65,7 +65,7 @@ PORTABLE T NAME(floor_divide)(T a, T b) {
     return NAME(where)(trivial, NAME(multiply)(a, b), NAME(subtract)(quotient, (T)rounded_up));
 }
 
-// Has the divisor's sign. By zero gives 0.
+// The remainder has the divisor's sign, and is 0 for a divisor of zero.
 PORTABLE T NAME(remainder)(T a, T b) {
     T rest = NAME(subtract)(a, NAME(multiply)(NAME(floor_divide)(a, b), b));
     return NAME(where)(b == 0, 0, rest);
@@ -132,8 +132,8 @@ PORTABLE T NAME(byteswap)(T a) {
     return (T)JOIN(reverse_bytes_, WIDTH)((UNSIGNED)a);
 }
 
-// These truncate and saturate, and NaN gives 0. Where HIGHEST is not a float it rounds up to the
-// first value out of range, so C's conversion only sees values for which it is defined.
+// Casts from floats truncate and saturate, and NaN gives 0. Where HIGHEST is not a float it rounds
+// up to the first value out of range, so C's conversion only sees values for which it is defined.
 PORTABLE T NAME(cast_f32)(float a) {
     T inside = (T)(((a > (float)LOWEST) & (a < (float)HIGHEST)) ? a : 0);
     return NAME(where)(a >= (float)HIGHEST, HIGHEST,

@@ -1,4 +1,4 @@
-// The functions that read the same for booleans, integers and real floats.
+// This template defines the functions that read the same for booleans, integers and real floats.
 // The includer defines T, NAME(name) and CAST_TO(suffix).
 
 PORTABLE uint8_t NAME(equal)(T a, T b) {

@@ -1,5 +1,6 @@
-// float16 and bfloat16, held as their bits. Widening is exact and keeps a NaN's payload. Narrowing
-// rounds once, ties to even, and gives the narrow type's canonical NaN.
+// These functions convert float16 and bfloat16, which are held as their bits. Widening is exact and
+// keeps a NaN's payload. Narrowing rounds once, ties to even, and gives the narrow type's canonical
+// NaN.
 #ifndef GPUBATCH_KERNELS_SCALAR_STORAGE_H
 #define GPUBATCH_KERNELS_SCALAR_STORAGE_H
 

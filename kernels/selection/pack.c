@@ -14,7 +14,8 @@ int64_t packed_count(const struct routine *routine, const void *block) {
     return min_int64(max_int64(count, 0), routine->sizes[PACK_BLOCK_ITEMS]);
 }
 
-// Without a branch on the mask, which a random one would mispredict half the time.
+// Lists the kept items, and returns their count. It has no branch on the mask, which the processor
+// would mispredict half the time for a random one.
 static int64_t list_kept(const uint8_t *mask, int64_t items, uint16_t kept[MAX_BLOCK_ITEMS]) {
     int64_t count = 0;
     for (int64_t item = 0; item < items; item++) {

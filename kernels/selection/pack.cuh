@@ -1,5 +1,6 @@
-// The kernel of kernels/selection/pack.c. A block of threads lists the kept items of one packed
-// block in shared memory, and then writes a segment of that block in order, so stores coalesce.
+// This kernel packs for kernels/selection/pack.c. A block of threads lists the kept items of one
+// packed block in shared memory, and then writes a segment of that block in order, so stores
+// coalesce.
 #include "kernels/joins/elements.h"
 #include "kernels/routine_call.h"
 #include "kernels/selection/pack_sizes.h"
@@ -7,7 +8,8 @@
 #define ROUNDS (MAX_BLOCK_ITEMS / PACK_THREADS)
 #define WARPS (PACK_THREADS / 32)
 
-// Each warp votes on its own stretch of the mask, 32 items a round. Returns the count.
+// Lists the kept items, and returns their count. Each warp votes on its own stretch of the mask, an
+// item for each lane in a round.
 PORTABLE int list_kept(const uint8_t *mask, int items, uint16_t *kept, int *warp_counts) {
     int lane = threadIdx.x % 32, warp = threadIdx.x / 32, first = warp * ROUNDS * 32 + lane;
     unsigned votes[ROUNDS];
@@ -37,7 +39,7 @@ PORTABLE int list_kept(const uint8_t *mask, int items, uint16_t *kept, int *warp
     return count;
 }
 
-// stage[0] is the number of segments to a packed block.
+// stage[0] is the number of segments in a packed block.
 extern "C" __global__ void pack(const routine_call call) {
     __shared__ uint16_t kept[MAX_BLOCK_ITEMS];
     __shared__ int warp_counts[WARPS];
@@ -54,14 +56,14 @@ extern "C" __global__ void pack(const routine_call call) {
     for (int64_t i = segment * PACK_SEGMENT + threadIdx.x; i < end; i += PACK_THREADS) {
         raw_element value = {};
         if (i < count * width) {
-            // Several items share a block only if it is small, so 32 bits divide.
+            // Several items share a block only if it is small, so a 32-bit division serves.
             unsigned item = block_items == 1 ? 0 : (unsigned)i / (unsigned)width;
             int64_t skipped = (int64_t)(kept[item] - item) * width;
             value = ((const raw_element *)call.inputs[1])[shift + skipped + i];
         }
         block[i] = value;
     }
-    // By bytes: the count is aligned only as an element is.
+    // The count is written by bytes, since it is aligned only as an element is.
     if (segment == 0 && threadIdx.x < COUNT_BYTES)
         ((uint8_t *)(block + elements))[threadIdx.x] =
             threadIdx.x < sizeof count ? (uint8_t)(count >> 8 * threadIdx.x) : 0;

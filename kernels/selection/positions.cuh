@@ -1,4 +1,5 @@
-// The kernel of kernels/selection/positions.c, which defines RANK. A thread writes one position.
+// This kernel writes positions for kernels/selection/positions.c, which defines RANK. A thread
+// writes one position.
 #include "kernels/routine_call.h"
 
 extern "C" __global__ void positions(const routine_call call) {
