@@ -20,6 +20,8 @@ typedef unsigned long uint64_t;
 #define PORTABLE static __device__ __forceinline__
 #define PORTABLE_RARE static __device__ __noinline__
 #define PORTABLE_TABLE static __device__ const
+// METHOD marks a member function of a type that only the device has.
+#define METHOD __device__ __forceinline__
 // Coefficients are not const, or they would become literals: a float64 literal takes two
 // instructions, and a fetch one.
 #define PORTABLE_COEFFICIENTS static __constant__

@@ -7,22 +7,22 @@
 // Integer addition may be regrouped, so warps scan the stage[0] pieces of a row side by side.
 
 PORTABLE int64_t own_warp() {
-    return (int64_t)blockIdx.x * (CUMSUM_THREADS / 32) + threadIdx.x / 32;
+    return (int64_t)blockIdx.x * (CUMSUM_THREADS / WARP_SIZE) + threadIdx.x / WARP_SIZE;
 }
 
 // Writes the running sums, starting from `carry`. The output may be the input.
 PORTABLE void scan_in_warp(const uint64_t *input, uint64_t *output, int64_t count, uint64_t carry) {
-    int lane = threadIdx.x % 32;
-    for (int64_t first = 0; first < count; first += 32) {
+    int lane = threadIdx.x % WARP_SIZE;
+    for (int64_t first = 0; first < count; first += WARP_SIZE) {
         uint64_t sum = first + lane < count ? input[first + lane] : 0;
         UNROLL
-        for (int distance = 1; distance < 32; distance *= 2) {
+        for (int distance = 1; distance < WARP_SIZE; distance *= 2) {
             uint64_t lower = __shfl_up_sync(ALL_LANES, sum, distance);
             sum += lane >= distance ? lower : 0;
         }
         if (first + lane < count)
             output[first + lane] = carry + sum;
-        carry += __shfl_sync(ALL_LANES, sum, 31);
+        carry += __shfl_sync(ALL_LANES, sum, WARP_SIZE - 1);
     }
 }
 
@@ -43,11 +43,11 @@ extern "C" __global__ void sum_pieces(const routine_call call) {
     piece own = own_piece(call);
     const uint64_t *input = (const uint64_t *)call.inputs[0] + cumsum_start(&call) + own.start;
     uint64_t sum = 0;
-    for (int i = threadIdx.x % 32; i < own.count; i += 32)
+    for (int i = threadIdx.x % WARP_SIZE; i < own.count; i += WARP_SIZE)
         sum += input[i];
-    for (int distance = 16; distance > 0; distance /= 2)
+    for (int distance = WARP_SIZE / 2; distance > 0; distance /= 2)
         sum += __shfl_down_sync(ALL_LANES, sum, distance);
-    if (threadIdx.x % 32 == 0)
+    if (threadIdx.x % WARP_SIZE == 0)
         ((uint64_t *)call.scratch)[own_warp()] = sum;
 }
 

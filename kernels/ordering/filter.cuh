@@ -10,11 +10,11 @@
 #define LOADS 8
 
 PORTABLE int own_lane() {
-    return threadIdx.x % 32;
+    return threadIdx.x % WARP_SIZE;
 }
 
 PORTABLE int64_t own_warp() {
-    return (int64_t)blockIdx.x * (ORDER_THREADS / 32) + threadIdx.x / 32;
+    return (int64_t)blockIdx.x * (ORDER_THREADS / WARP_SIZE) + threadIdx.x / WARP_SIZE;
 }
 
 // The leaders are a warp's best elements so far. All lanes call every function together. Equal keys
@@ -26,15 +26,15 @@ struct leaders {
     int count, capacity;
     WORD last_key;
 
-    __device__ __forceinline__ leaders(int k)
+    METHOD leaders(int k)
         : keys(), positions(), count(0), capacity((k + SLOTS - 1) / SLOTS * SLOTS), last_key(0) {
     }
 
-    __device__ __forceinline__ bool admits(WORD key) const {
+    METHOD bool admits(WORD key) const {
         return count < capacity || key > last_key;
     }
 
-    __device__ __forceinline__ void insert(WORD key, int position) {
+    METHOD void insert(WORD key, int position) {
         WORD lower_lane_key = (WORD)__shfl_up_sync(ALL_LANES, +keys[SLOTS - 1], 1);
         int lower_lane_position = __shfl_up_sync(ALL_LANES, positions[SLOTS - 1], 1);
         UNROLL
@@ -52,7 +52,7 @@ struct leaders {
     }
 
     // Offers an element from each lane that has one.
-    __device__ __forceinline__ void offer(bool present, WORD key, int position) {
+    METHOD void offer(bool present, WORD key, int position) {
         unsigned waiting = __ballot_sync(ALL_LANES, present && admits(key));
         while (waiting) {
             int lane = __ffs(waiting) - 1;
@@ -62,7 +62,7 @@ struct leaders {
         }
     }
 
-    template <class Index> __device__ __forceinline__ void store(Index *list, int k, Index offset) {
+    template <class Index> METHOD void store(Index *list, int k, Index offset) {
         UNROLL
         for (int slot = 0; slot < SLOTS; slot++)
             if (own_lane() * SLOTS + slot < k)
@@ -82,18 +82,18 @@ extern "C" __global__ void __launch_bounds__(ORDER_THREADS) filter_pieces(const 
     int k = (int)call.sizes[ORDER_KEPT], begin = (int)(piece * call.stage[1]);
     int end = piece == pieces - 1 ? (int)block.length : begin + (int)call.stage[1];
     leaders best(k);
-    for (int first = begin; first < end; first += 32 * LOADS) {
+    for (int first = begin; first < end; first += WARP_SIZE * LOADS) {
         WORD codes[LOADS], largest = 0;
         UNROLL
         for (int i = 0; i < LOADS; i++) {
-            codes[i] = encode(rule, elements[min(first + 32 * i + own_lane(), end - 1)]);
+            codes[i] = encode(rule, elements[min(first + WARP_SIZE * i + own_lane(), end - 1)]);
             largest = codes[i] > largest ? codes[i] : largest;
         }
         if (!__any_sync(ALL_LANES, best.admits(key_of_code(rule, largest))))
             continue;
         UNROLL
         for (int i = 0; i < LOADS; i++) {
-            int position = first + 32 * i + own_lane();
+            int position = first + WARP_SIZE * i + own_lane();
             best.offer(position < end, key_of_code(rule, codes[i]), position);
         }
     }
@@ -115,17 +115,17 @@ extern "C" __global__ void __launch_bounds__(ORDER_THREADS)
     int k = (int)call.sizes[ORDER_KEPT], count = (int)call.stage[0] * k;
     const int *winners = (const int *)call.scratch + index * count;
     leaders best(k);
-    for (int first = 0; first < count; first += 32 * LOADS) {
+    for (int first = 0; first < count; first += WARP_SIZE * LOADS) {
         int positions[LOADS];
         WORD keys[LOADS];
         UNROLL
         for (int i = 0; i < LOADS; i++) {
-            positions[i] = winners[min(first + 32 * i + own_lane(), count - 1)];
+            positions[i] = winners[min(first + WARP_SIZE * i + own_lane(), count - 1)];
             keys[i] = key_of(rule, elements[positions[i]]);
         }
         UNROLL
         for (int i = 0; i < LOADS; i++)
-            best.offer(first + 32 * i + own_lane() < count, keys[i], positions[i]);
+            best.offer(first + WARP_SIZE * i + own_lane() < count, keys[i], positions[i]);
     }
     best.store((int64_t *)call.output + index * k, k, block.offset);
 }

@@ -3,8 +3,6 @@
 #include "kernels/fused.cuh"
 #include "kernels/products/matrix_pieces.h"
 
-#define METHOD __device__ __forceinline__
-
 constexpr unsigned THREADS_ACROSS = TILE_COLUMNS / THREAD_COLUMNS;
 constexpr unsigned THREADS = TILE_ROWS / THREAD_ROWS * THREADS_ACROSS;
 constexpr unsigned WARP_WIDTH = THREADS_ACROSS < 8 ? THREADS_ACROSS : 8;

@@ -9,8 +9,6 @@
 
 #include "kernels/reduce/exact.h"
 
-#define METHOD __device__ __forceinline__
-
 PORTABLE unsigned long long *as_atomic(uint64_t *word) {
     return (unsigned long long *)word;
 }

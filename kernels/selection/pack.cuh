@@ -6,17 +6,18 @@
 #include "kernels/selection/pack_sizes.h"
 
 #define ROUNDS (MAX_BLOCK_ITEMS / PACK_THREADS)
-#define WARPS (PACK_THREADS / 32)
+#define WARPS (PACK_THREADS / WARP_SIZE)
 
 // Lists the kept items, and returns their count. Each warp votes on its own stretch of the mask, an
 // item for each lane in a round.
 PORTABLE int list_kept(const uint8_t *mask, int items, uint16_t *kept, int *warp_counts) {
-    int lane = threadIdx.x % 32, warp = threadIdx.x / 32, first = warp * ROUNDS * 32 + lane;
+    int lane = threadIdx.x % WARP_SIZE, warp = threadIdx.x / WARP_SIZE,
+        first = warp * ROUNDS * WARP_SIZE + lane;
     unsigned votes[ROUNDS];
     int own = 0;
     UNROLL
     for (int round = 0; round < ROUNDS; round++) {
-        int item = first + round * 32;
+        int item = first + round * WARP_SIZE;
         votes[round] = __ballot_sync(ALL_LANES, item < items && mask[item]);
         own += __popc(votes[round]);
     }
@@ -32,7 +33,7 @@ PORTABLE int list_kept(const uint8_t *mask, int items, uint16_t *kept, int *warp
     for (int round = 0; round < ROUNDS; round++) {
         if (votes[round] >> lane & 1)
             kept[before + __popc(votes[round] & ((1u << lane) - 1))] =
-                (uint16_t)(first + round * 32);
+                (uint16_t)(first + round * WARP_SIZE);
         before += __popc(votes[round]);
     }
     __syncthreads();
