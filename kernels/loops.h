@@ -12,7 +12,7 @@
 #include "kernels/simd.h"
 
 // Arrays hold `count` elements, are aligned for their type, and `result` overlaps no operand.
-// The types are ones that scalar_op_accepts, cast_exists or enum generator_kind allow.
+// The types are ones that scalar_op_accepts, scalar_cast_exists or enum generator_kind allow.
 void loop_scalar(enum scalar_op op, enum dtype operand, void *result, const void *const operands[],
                  size_t count);
 void loop_cast(enum dtype from, enum dtype to, void *result, const void *operand, size_t count);

@@ -61,7 +61,7 @@ enum dtype scalar_op_result(enum scalar_op op, enum dtype operand) {
     }
 }
 
-bool cast_exists(enum dtype from, enum dtype to) {
+bool scalar_cast_exists(enum dtype from, enum dtype to) {
     if (is_storage(from) == is_storage(to))
         return from == to || !is_storage(from);
     return dtypes[from].kind == KIND_FLOAT && dtypes[to].kind == KIND_FLOAT;
@@ -73,7 +73,7 @@ static struct label direct_cast_call(enum dtype from, enum dtype to, const char 
     return label_format("cast_%s_%s(%s)", dtypes[from].suffix, dtypes[to].suffix, operand);
 }
 
-struct label cast_call(enum dtype from, enum dtype to, const char *operand) {
+struct label scalar_cast_call(enum dtype from, enum dtype to, const char *operand) {
     bool from_complex = dtypes[from].kind == KIND_COMPLEX,
          to_complex = dtypes[to].kind == KIND_COMPLEX;
     if (from_complex == to_complex || to == DTYPE_BOOL)

@@ -22,10 +22,10 @@ enum dtype scalar_op_result(enum scalar_op op, enum dtype operand);
 
 // Returns whether there is a cast. Every pair of computing types has one, and so has each storage
 // type with float32, float64 and itself.
-bool cast_exists(enum dtype from, enum dtype to);
+bool scalar_cast_exists(enum dtype from, enum dtype to);
 // Returns the C expression that casts `operand`, a short expression that it evaluates once. The
 // result needs kernels/scalar.h, or kernels/scalar_complex.h if either type is complex.
-struct label cast_call(enum dtype from, enum dtype to, const char *operand);
+struct label scalar_cast_call(enum dtype from, enum dtype to, const char *operand);
 
 // A generator makes an array whose element i is a function of i. Users' generators are these,
 // scaled and cast.

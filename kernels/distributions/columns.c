@@ -43,7 +43,7 @@ static int list_kernels(const struct routine *routine, int64_t rows,
     return 1;
 }
 
-struct routine join_strands_routine(struct strands strands, enum dtype dtype) {
+struct routine strands_join_routine(struct strands strands, enum dtype dtype) {
     static const struct routine_type type = {.name = "column gathering",
                                              .run = run,
                                              .write_source = write_source,

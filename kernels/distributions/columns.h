@@ -13,6 +13,6 @@ struct strands {
     int64_t rows, total, width, offset, stride;
 };
 
-struct routine join_strands_routine(struct strands strands, enum dtype dtype);
+struct routine strands_join_routine(struct strands strands, enum dtype dtype);
 
 #endif

@@ -6,12 +6,12 @@
 #define MOST_PICKING_THREADS 512
 #define VALUES_PER_PICKING_THREAD 16
 
-struct key_rule key_rule_of(const struct routine *routine) {
+struct key_rule order_key_rule(const struct routine *routine) {
     return (struct key_rule){wide_type_of(routine->operand), (int)dtypes[routine->operand].size};
 }
 
-void write_key_rule(const struct routine *routine, struct text *source) {
-    struct key_rule rule = key_rule_of(routine);
+void order_write_key_rule(const struct routine *routine, struct text *source) {
+    struct key_rule rule = order_key_rule(routine);
     text_format(source, "#define RULE key_rule{(wide_type)%d, %d}\n", rule.type, rule.bytes);
 }
 
@@ -66,7 +66,7 @@ PORTABLE void count_keys(const struct routine_call *call, enum wide_type type, i
 }
 
 static void run_count(const struct routine *routine, const struct routine_call *call) {
-    struct key_rule rule = key_rule_of(routine);
+    struct key_rule rule = order_key_rule(routine);
     if (routine->operand == DTYPE_FLOAT32)
         count_keys(call, WIDE_FLOAT, 4);
     else if (routine->operand == DTYPE_FLOAT64)
@@ -76,7 +76,7 @@ static void run_count(const struct routine *routine, const struct routine_call *
 }
 
 static void write_source(const struct routine *routine, struct text *source) {
-    write_key_rule(routine, source);
+    order_write_key_rule(routine, source);
     text_format(source, "#include \"kernels/distributions/digits.cuh\"\n");
 }
 
@@ -96,8 +96,8 @@ static void set_sizes(struct routine *routine, struct order order, struct digit 
     routine->sizes[ORDER_BITS] = digit.bits;
 }
 
-struct routine count_digit_routine(struct order order, struct digit digit,
-                                   const struct shape *shape) {
+struct routine order_count_digit_routine(struct order order, struct digit digit,
+                                         const struct shape *shape) {
     static const struct routine_type type = {.name = "digit counts",
                                              .run = run_count,
                                              .write_source = write_source,
@@ -125,7 +125,7 @@ static struct found find_rank(const int64_t *histogram, int32_t values, int64_t 
 }
 
 static void run_pick(const struct routine *routine, const struct routine_call *call) {
-    struct digit_rule rule = digit_rule_of(call->sizes, key_rule_of(routine));
+    struct digit_rule rule = digit_rule_of(call->sizes, order_key_rule(routine));
     for (int64_t row = 0; row < call->rows; row++) {
         for (int32_t target = 0; target < rule.targets; target++) {
             struct search search = begin_search(call, row, target, rule);
@@ -144,7 +144,7 @@ static int list_pick(const struct routine *routine, int64_t rows,
     return 1;
 }
 
-struct routine pick_digit_routine(struct order order, struct digit digit) {
+struct routine order_pick_digit_routine(struct order order, struct digit digit) {
     static const struct routine_type type = {.name = "digit choice",
                                              .run = run_pick,
                                              .write_source = write_source,

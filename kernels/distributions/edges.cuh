@@ -1,4 +1,4 @@
-// This kernel writes the edges of equal bins for equal_edges_routine
+// This kernel writes the edges of equal bins for tally_edges_routine
 // (kernels/distributions/tally.c).
 #include "kernels/distributions/bins.h"
 

@@ -26,7 +26,7 @@ struct order {
 
 // Returns the routine for lanes that fit a chunk; `inner` must be 1. The inputs are the array and
 // the ranks.
-struct routine select_in_rows_routine(struct order order);
+struct routine order_select_in_rows_routine(struct order order);
 
 // Longer lanes are read once for each digit of the keys, from the top: a fold counts the digit's
 // values among the elements that have a target's higher digits, and a second routine picks the
@@ -38,16 +38,16 @@ struct digit {
 
 // Returns the fold that counts a digit's values. Its inputs are the array, of this shape, and the
 // trail unless the digit is the first.
-struct routine count_digit_routine(struct order order, struct digit digit,
-                                   const struct shape *shape);
+struct routine order_count_digit_routine(struct order order, struct digit digit,
+                                         const struct shape *shape);
 // Returns the routine that picks a digit's value. Its inputs are the counts, the ranks, and the
 // trail unless the digit is the first. It gives the next trail or, after the last digit, the
 // result.
-struct routine pick_digit_routine(struct order order, struct digit digit);
+struct routine order_pick_digit_routine(struct order order, struct digit digit);
 
 // Returns the rule that makes keys of the routine's operand.
-struct key_rule key_rule_of(const struct routine *routine);
+struct key_rule order_key_rule(const struct routine *routine);
 // Defines the routine's key rule as RULE in the device source.
-void write_key_rule(const struct routine *routine, struct text *source);
+void order_write_key_rule(const struct routine *routine, struct text *source);
 
 #endif

@@ -73,7 +73,7 @@ PORTABLE bool load_keys(const struct partition *partition, const void *row, stru
 }
 
 static void run(const struct routine *routine, const struct routine_call *call) {
-    struct key_rule rule = key_rule_of(routine);
+    struct key_rule rule = order_key_rule(routine);
     int64_t length = call->sizes[ORDER_REDUCED], targets = call->sizes[ORDER_TARGETS];
     uint64_t *keys = call->scratch;
     struct partition partition = {keys, (uint8_t *)(keys + length), length, 1};
@@ -91,7 +91,7 @@ static void run(const struct routine *routine, const struct routine_call *call) 
 }
 
 static void write_source(const struct routine *routine, struct text *source) {
-    write_key_rule(routine, source);
+    order_write_key_rule(routine, source);
     text_format(source, "#include \"kernels/distributions/select.cuh\"\n");
 }
 
@@ -108,7 +108,7 @@ static int list_kernels(const struct routine *routine, int64_t rows,
     return 1;
 }
 
-struct routine select_in_rows_routine(struct order order) {
+struct routine order_select_in_rows_routine(struct order order) {
     static const struct routine_type type = {.name = "row selection",
                                              .scratch_bytes = scratch_bytes,
                                              .run = run,

@@ -1,4 +1,4 @@
-// These functions locate the inputs of join_strands_routine (kernels/distributions/columns.h), on
+// These functions locate the inputs of strands_join_routine (kernels/distributions/columns.h), on
 // host and device.
 #ifndef GPUBATCH_KERNELS_DISTRIBUTIONS_STRANDS_H
 #define GPUBATCH_KERNELS_DISTRIBUTIONS_STRANDS_H

@@ -108,7 +108,7 @@ static int list_edges(const struct routine *routine, int64_t rows,
     return 1;
 }
 
-struct routine equal_edges_routine(int64_t bins, bool in_float32) {
+struct routine tally_edges_routine(int64_t bins, bool in_float32) {
     static const struct routine_type type = {.name = "bin edges",
                                              .run = run_edges,
                                              .write_source = write_edges,

@@ -21,6 +21,6 @@ struct routine tally_routine(struct tally tally, const struct shape *shape);
 
 // Returns the routine that makes the bins + 1 edges of equal bins, as float64. Its inputs are the
 // outer two, as float64 scalars.
-struct routine equal_edges_routine(int64_t bins, bool in_float32);
+struct routine tally_edges_routine(int64_t bins, bool in_float32);
 
 #endif

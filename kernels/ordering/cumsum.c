@@ -107,7 +107,7 @@ static int list_kernels(const struct routine *routine, int64_t rows,
     return count;
 }
 
-struct routine cumsum_routine(int64_t rows, int64_t length, enum dtype dtype) {
+struct routine ordering_cumsum_routine(int64_t rows, int64_t length, enum dtype dtype) {
     static const struct routine_type type = {.name = "cumsum",
                                              .scratch_bytes = scratch_bytes,
                                              .run = run,

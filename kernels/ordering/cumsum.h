@@ -1,4 +1,4 @@
-// This header has the sizes that the host and the kernels of cumsum_routine agree on.
+// This header has the sizes that the host and the kernels of ordering_cumsum_routine agree on.
 #ifndef GPUBATCH_KERNELS_ORDERING_CUMSUM_H
 #define GPUBATCH_KERNELS_ORDERING_CUMSUM_H
 

@@ -86,7 +86,7 @@ static void write_sort_source(const struct routine *routine, struct text *source
     text_format(source, "#define ARGTOPK 0\n#include \"kernels/ordering/sort.cuh\"\n");
 }
 
-struct routine sort_routine(int64_t rows, int64_t length, enum dtype dtype) {
+struct routine ordering_sort_routine(int64_t rows, int64_t length, enum dtype dtype) {
     static const struct routine_type type = {.name = "sort",
                                              .scratch_bytes = sort_scratch_bytes,
                                              .run = run_sort,
@@ -148,7 +148,7 @@ static void write_argtopk_source(const struct routine *routine, struct text *sou
         text_format(source, "#define ARGTOPK 1\n#include \"kernels/ordering/sort.cuh\"\n");
 }
 
-struct routine argtopk_routine(struct top_blocks top, enum dtype operand) {
+struct routine ordering_argtopk_routine(struct top_blocks top, enum dtype operand) {
     static const struct routine_type type = {.name = "argtopk",
                                              .scratch_bytes = argtopk_scratch_bytes,
                                              .run = run_argtopk,
@@ -196,7 +196,7 @@ static int list_pick_kernels(const struct routine *routine, int64_t rows,
     return 1;
 }
 
-struct routine pick_routine(struct top_blocks top, enum dtype dtype) {
+struct routine ordering_pick_routine(struct top_blocks top, enum dtype dtype) {
     static const struct routine_type type = {.name = "topk",
                                              .run = run_pick,
                                              .write_source = write_pick_source,

@@ -15,7 +15,8 @@
 
 #include "kernels/routine.h"
 
-// No block of argtopk_routine is longer, since it keeps positions within a block in 32 bits.
+// No block of ordering_argtopk_routine is longer, since it keeps positions within a block in 32
+// bits.
 #define MAX_TOP_BLOCK (INT64_C(1) << 30)
 
 // Each row has `length` elements, and is cut into `blocks` parts whose lengths differ by one at
@@ -24,14 +25,14 @@ struct top_blocks {
     int64_t rows, length, blocks, k;
 };
 
-struct routine sort_routine(int64_t rows, int64_t length, enum dtype dtype);
+struct routine ordering_sort_routine(int64_t rows, int64_t length, enum dtype dtype);
 // Returns the routine that gives each block's k largest elements, largest first, as int64 indices
 // into its row.
-struct routine argtopk_routine(struct top_blocks top, enum dtype operand);
+struct routine ordering_argtopk_routine(struct top_blocks top, enum dtype operand);
 // Returns the routine that gives the elements of input 0 at the indices in input 1, which
-// argtopk_routine made.
-struct routine pick_routine(struct top_blocks top, enum dtype dtype);
+// ordering_argtopk_routine made.
+struct routine ordering_pick_routine(struct top_blocks top, enum dtype dtype);
 // Returns the routine of running sums, for 64-bit integers, floats and complex numbers.
-struct routine cumsum_routine(int64_t rows, int64_t length, enum dtype dtype);
+struct routine ordering_cumsum_routine(int64_t rows, int64_t length, enum dtype dtype);
 
 #endif

@@ -1,4 +1,5 @@
-// This kernel copies elements for pick_routine, which defines WORD. Each thread writes one result.
+// This kernel copies elements for ordering_pick_routine, which defines WORD. Each thread writes one
+// result.
 #include "kernels/ordering/blocks.h"
 
 extern "C" __global__ void pick(const routine_call call) {

@@ -52,14 +52,14 @@ static void write_source(const struct routine *routine, struct text *source) {
     const struct tile *tile = tile_of(routine);
     text_format(source, "#define ELEMENT %s\n#define SUFFIX %s\n", type->c_type, type->suffix);
     if (tile)
-        write_tile_source(routine, tile, source);
+        tiling_write_source(routine, tile, source);
     text_format(source, "#include \"kernels/products/matrix.cuh\"\n");
 }
 
 static struct routine_kernel kernel_for(const struct routine *routine, int64_t rows) {
     const struct tile *tile = tile_of(routine);
     if (tile)
-        return tile_kernel(routine, tile, "multiply_tiles", rows);
+        return tiling_kernel(routine, tile, "multiply_tiles", rows);
     int64_t pieces = count_pieces(routine->sizes, rows), columns = routine->sizes[MATRIX_COLUMNS];
     rows = rows_of_pieces(routine->sizes, rows);
     int64_t blocks = divide_up(pieces * rows * columns, CELL_THREADS);
@@ -77,7 +77,8 @@ static int64_t efficient_rows(const struct routine *routine) {
     int64_t unit = tile && routine->sizes[MATRIX_ROUTE] == ROUTE_ROWS ? tile->rows : 1;
     // Every chunk reads all of b, and the CPU packs it, so two rows of tiles are the least.
     int64_t least = unit > 1 ? 2 * unit : 1;
-    return max_int64(rows_to_fill_gpu(routine, unit, kernel_for(routine, unit).blocks), least);
+    return max_int64(tiling_rows_to_fill_gpu(routine, unit, kernel_for(routine, unit).blocks),
+                     least);
 }
 
 static struct routine_input input_by_steps(int64_t step) {
@@ -90,7 +91,7 @@ static const struct routine_type matrix_type = {.name = "matrix product",
                                                 .write_source = write_source,
                                                 .list_kernels = list_kernels};
 
-bool is_matrix_routine(const struct routine *routine) {
+bool matrix_is_product(const struct routine *routine) {
     return routine->type == &matrix_type;
 }
 

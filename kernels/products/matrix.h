@@ -17,6 +17,6 @@ struct matrix_product {
 };
 
 struct routine matrix_routine(struct matrix_product product, enum dtype dtype);
-bool is_matrix_routine(const struct routine *routine);
+bool matrix_is_product(const struct routine *routine);
 
 #endif

@@ -13,9 +13,9 @@
 // With 128 terms on an H100 this tile reaches 46 TFLOP/s, and 16 by 8 cells a thread 45.
 static const struct tile tile = {128, 128, 8, 8, 32};
 
-bool suits_shortlist(const struct routine *routine, int64_t k) {
+bool shortlist_suits(const struct routine *routine, int64_t k) {
     const int64_t *sizes = routine->sizes;
-    return is_matrix_routine(routine) && routine->operand == DTYPE_FLOAT32 &&
+    return matrix_is_product(routine) && routine->operand == DTYPE_FLOAT32 &&
            sizes[MATRIX_ROUTE] == ROUTE_ROWS && sizes[MATRIX_B_TRANSPOSED] &&
            count_blocks(sizes[MATRIX_TERMS]) == 1 && routine->rows >= LEAST_ROWS &&
            count_groups(sizes) / LEAST_GROUPS_PER_CHOSEN >= k;
@@ -34,17 +34,17 @@ static void run_maxima(const struct routine *routine, const struct routine_call 
 }
 
 static void write_maxima_source(const struct routine *routine, struct text *source) {
-    write_tile_source(routine, &tile, source);
+    tiling_write_source(routine, &tile, source);
     text_format(source, "#include \"kernels/products/shortlist.cuh\"\n");
 }
 
 static int list_maxima_kernels(const struct routine *routine, int64_t rows,
                                struct routine_kernel kernels[MAX_ROUTINE_KERNELS]) {
-    kernels[0] = tile_kernel(routine, &tile, "find_group_maxima", rows);
+    kernels[0] = tiling_kernel(routine, &tile, "find_group_maxima", rows);
     return 1;
 }
 
-struct routine group_maxima_routine(const struct routine *product) {
+struct routine shortlist_maxima_routine(const struct routine *product) {
     static const struct routine_type type = {.name = "maxima of a matrix product",
                                              .scratch_bytes = maxima_scratch_bytes,
                                              .run = run_maxima,
@@ -53,7 +53,7 @@ struct routine group_maxima_routine(const struct routine *product) {
     struct routine routine = *product;
     routine.type = &type;
     routine.row_elements = count_groups(routine.sizes);
-    routine.efficient_rows = rows_to_fill_gpu(
+    routine.efficient_rows = tiling_rows_to_fill_gpu(
         &routine, tile.rows, divide_up(routine.sizes[MATRIX_COLUMNS], tile.columns));
     return routine;
 }
@@ -77,7 +77,7 @@ static int list_cells_kernels(const struct routine *routine, int64_t rows,
     return 1;
 }
 
-struct routine group_cells_routine(const struct routine *product, int64_t k) {
+struct routine shortlist_cells_routine(const struct routine *product, int64_t k) {
     static const struct routine_type type = {.name = "cells of a matrix product",
                                              .run = run_cells,
                                              .write_source = write_cells_source,

@@ -10,12 +10,12 @@
 #include "kernels/routine.h"
 
 // Returns whether `routine` is a matrix product that the two below can stand in for, with gain.
-bool suits_shortlist(const struct routine *routine, int64_t k);
+bool shortlist_suits(const struct routine *routine, int64_t k);
 // Returns the routine that gives each group's largest cell, from the product's inputs. A NaN is
 // largest.
-struct routine group_maxima_routine(const struct routine *product);
+struct routine shortlist_maxima_routine(const struct routine *product);
 // Returns the routine that gives the cells of the k groups that int64 input 2 names for each row.
 // Past the last column they are -inf.
-struct routine group_cells_routine(const struct routine *product, int64_t k);
+struct routine shortlist_cells_routine(const struct routine *product, int64_t k);
 
 #endif

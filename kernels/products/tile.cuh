@@ -1,5 +1,5 @@
 // With this header a thread block multiplies one tile of a piece. The includer defines T and what
-// write_tile_source does, and includes kernels/products/chain_template.h.
+// tiling_write_source does, and includes kernels/products/chain_template.h.
 #include "kernels/fused.cuh"
 #include "kernels/products/matrix_pieces.h"
 

@@ -8,8 +8,8 @@
 // Filling the GPU is not worth chunks with more data than this: other streams fill it too.
 #define MOST_EFFICIENT_BYTES (16 << 20)
 
-void write_tile_source(const struct routine *routine, const struct tile *tile,
-                       struct text *source) {
+void tiling_write_source(const struct routine *routine, const struct tile *tile,
+                         struct text *source) {
     text_format(source,
                 "#define TILE_ROWS %d\n#define TILE_COLUMNS %d\n"
                 "#define THREAD_ROWS %d\n#define THREAD_COLUMNS %d\n#define DEPTH %d\n"
@@ -20,8 +20,8 @@ void write_tile_source(const struct routine *routine, const struct tile *tile,
                 (int)routine->sizes[MATRIX_B_TRANSPOSED]);
 }
 
-struct routine_kernel tile_kernel(const struct routine *routine, const struct tile *tile,
-                                  const char *name, int64_t rows) {
+struct routine_kernel tiling_kernel(const struct routine *routine, const struct tile *tile,
+                                    const char *name, int64_t rows) {
     int64_t down = divide_up(rows_of_pieces(routine->sizes, rows), tile->rows);
     int64_t across = divide_up(routine->sizes[MATRIX_COLUMNS], tile->columns);
     int threads = tile->rows / tile->thread_rows * (tile->columns / tile->thread_columns);
@@ -29,7 +29,7 @@ struct routine_kernel tile_kernel(const struct routine *routine, const struct ti
         name, count_pieces(routine->sizes, rows) * down * across, threads, {down, across}};
 }
 
-int64_t rows_to_fill_gpu(const struct routine *routine, int64_t unit, int64_t blocks) {
+int64_t tiling_rows_to_fill_gpu(const struct routine *routine, int64_t unit, int64_t blocks) {
     int64_t elements = routine->inputs[0].step + routine->inputs[1].step + routine->row_elements;
     int64_t affordable =
         MOST_EFFICIENT_BYTES / (int64_t)dtypes[routine->operand].size / unit / elements;

@@ -13,11 +13,12 @@ struct tile {
 
 // These define a tile in the device source, and give its launch. The routine has the `sizes` of
 // kernels/products/matrix_pieces.h.
-void write_tile_source(const struct routine *routine, const struct tile *tile, struct text *source);
-struct routine_kernel tile_kernel(const struct routine *routine, const struct tile *tile,
-                                  const char *name, int64_t rows);
+void tiling_write_source(const struct routine *routine, const struct tile *tile,
+                         struct text *source);
+struct routine_kernel tiling_kernel(const struct routine *routine, const struct tile *tile,
+                                    const char *name, int64_t rows);
 // Returns the multiple of `unit` rows that fills a GPU, if that many rows take `blocks` thread
 // blocks.
-int64_t rows_to_fill_gpu(const struct routine *routine, int64_t unit, int64_t blocks);
+int64_t tiling_rows_to_fill_gpu(const struct routine *routine, int64_t unit, int64_t blocks);
 
 #endif

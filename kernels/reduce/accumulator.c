@@ -106,7 +106,7 @@ void accumulator_merge(const struct accumulator *accumulator, uint64_t *total,
     }
 }
 
-int64_t reduced_finish(const struct reduced *reduced, void *results) {
+int64_t accumulator_finish(const struct reduced *reduced, void *results) {
     struct accumulator accumulator = accumulator_for(reduced->kind, reduced->operand, 1);
     struct moments moments = {.type = wide_type_of(reduced->operand),
                               .bytes = (int)dtypes[reduced->operand].size,

@@ -54,7 +54,7 @@ struct reduced {
 };
 
 // Writes a result per cell. Returns the first cell whose integer sum does not fit, or -1.
-int64_t reduced_finish(const struct reduced *reduced, void *results);
+int64_t accumulator_finish(const struct reduced *reduced, void *results);
 
 // Returns one cell's value so far, for a message.
 struct label accumulator_describe(const struct accumulator *accumulator, const uint64_t *states,

@@ -8,7 +8,7 @@ static size_t block_bytes(const struct routine *routine) {
     return (size_t)routine->row_elements * dtypes[routine->result].size;
 }
 
-int64_t packed_count(const struct routine *routine, const void *block) {
+int64_t pack_count(const struct routine *routine, const void *block) {
     int64_t count = 0;
     memcpy(&count, (const char *)block + block_bytes(routine) - COUNT_BYTES, sizeof count);
     return min_int64(max_int64(count, 0), routine->sizes[PACK_BLOCK_ITEMS]);

@@ -17,6 +17,6 @@ struct routine pack_routine(enum dtype dtype, int64_t items, int64_t item_elemen
 // Returns how many items a block of the routine's result has kept, but never more than it holds: a
 // block is written before it is validated, and a faulty device must not lead the writer out of
 // bounds.
-int64_t packed_count(const struct routine *routine, const void *block);
+int64_t pack_count(const struct routine *routine, const void *block);
 
 #endif

@@ -41,7 +41,7 @@ static enum status finish_reduction(const struct execution *execution, const str
         reduced.count = node->reduction.reduced;
         reduced.ddof = node->reduction.ddof;
     }
-    int64_t overflowing = reduced_finish(&reduced, execution->wholes[node->id]);
+    int64_t overflowing = accumulator_finish(&reduced, execution->wholes[node->id]);
     if (overflowing < 0)
         return STATUS_OK;
     return fail_at(error, node->place, "step '%s' meets " SUM_OVERFLOW "%s", node->step,

@@ -108,7 +108,7 @@ static enum status gather_blocks(struct reorder_buffer *reorder, const struct pa
     size_t held = 0;
     for (int64_t i = 0; i < packed->block_count; i++) {
         const char *block = block_of(packed, i);
-        size_t bytes = (size_t)packed_count(packed->routine, block) * packed->row_bytes;
+        size_t bytes = (size_t)pack_count(packed->routine, block) * packed->row_bytes;
         if (held + bytes <= GATHER_BYTES) {
             memcpy(buffer + held, block, bytes);
             held += bytes;
@@ -126,7 +126,7 @@ static enum status count_kept(struct output *output, const struct packed *packed
                               struct error *error) {
     const struct job_output *wanted = output->wanted;
     for (int64_t i = 0; i < packed->block_count; i++)
-        *rows += packed_count(packed->routine, block_of(packed, i));
+        *rows += pack_count(packed->routine, block_of(packed, i));
     int64_t total = atomic_fetch_add(&output->kept_rows, *rows) + *rows;
     if (wanted->print &&
         total > MAX_PRINTED_ELEMENTS / max_int64(shape_row_elements(&wanted->shape), 1))

@@ -94,7 +94,7 @@ static void assert_rounded_once(const struct sample *sample, enum reduction_kind
                               .states = states,
                               .sums = sums};
     uint64_t actual = 0;
-    assert_int_equal(reduced_finish(&reduced, &actual), -1);
+    assert_int_equal(accumulator_finish(&reduced, &actual), -1);
     mpfr_t exact;
     mpfr_init2(exact, PRECISION);
     true_value(exact, sample, kind);

@@ -184,7 +184,7 @@ static void cast_loops_agree(void **state) {
     (void)state;
     for (enum dtype from = 0; from < DTYPE_COUNT; from++)
         for (enum dtype to = 0; to < DTYPE_COUNT; to++)
-            if (cast_exists(from, to))
+            if (scalar_cast_exists(from, to))
                 check(SCALAR_OP_COUNT, from, to);
 }
 

@@ -175,15 +175,16 @@ static void storage_types_round_to_even(void **state) {
 
 static void cast_calls_name_the_functions(void **state) {
     (void)state;
-    assert_string_equal(cast_call(DTYPE_BOOL, DTYPE_FLOAT32, "x").text, "cast_bool_f32(x)");
-    assert_string_equal(cast_call(DTYPE_FLOAT16, DTYPE_FLOAT16, "x").text, "(x)");
-    assert_string_equal(cast_call(DTYPE_COMPLEX64, DTYPE_BOOL, "x").text, "cast_c64_bool(x)");
-    assert_string_equal(cast_call(DTYPE_COMPLEX64, DTYPE_INT8, "x").text,
+    assert_string_equal(scalar_cast_call(DTYPE_BOOL, DTYPE_FLOAT32, "x").text, "cast_bool_f32(x)");
+    assert_string_equal(scalar_cast_call(DTYPE_FLOAT16, DTYPE_FLOAT16, "x").text, "(x)");
+    assert_string_equal(scalar_cast_call(DTYPE_COMPLEX64, DTYPE_BOOL, "x").text,
+                        "cast_c64_bool(x)");
+    assert_string_equal(scalar_cast_call(DTYPE_COMPLEX64, DTYPE_INT8, "x").text,
                         "cast_f32_i8(real_c64(x))");
-    assert_string_equal(cast_call(DTYPE_INT8, DTYPE_COMPLEX128, "x").text,
+    assert_string_equal(scalar_cast_call(DTYPE_INT8, DTYPE_COMPLEX128, "x").text,
                         "make_complex_f64(cast_i8_f64(x), 0)");
-    assert_false(cast_exists(DTYPE_INT8, DTYPE_FLOAT16));
-    assert_false(cast_exists(DTYPE_BFLOAT16, DTYPE_FLOAT16));
+    assert_false(scalar_cast_exists(DTYPE_INT8, DTYPE_FLOAT16));
+    assert_false(scalar_cast_exists(DTYPE_BFLOAT16, DTYPE_FLOAT16));
 }
 
 int main(void) {

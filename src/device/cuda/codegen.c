@@ -125,7 +125,8 @@ static void write_value(const struct writer *writer, int value, const char *lead
                         dtypes[operand].suffix, operands.text);
         break;
     case INSTRUCTION_CAST:
-        text_format(source, "%s", cast_call(operand, instruction->dtype, operands.text).text);
+        text_format(source, "%s",
+                    scalar_cast_call(operand, instruction->dtype, operands.text).text);
         break;
     }
     text_format(source, ";\n");

@@ -225,7 +225,7 @@ static const struct node *edges_in_run(struct builder *builder, struct equal_bin
         graph_guard(builder, equal.low, graph_unary(builder, SCALAR_INVERT, valid),
                     "a histogram's range that is not finite or descends; for data with NaN or "
                     "infinities, give range=(low, high)");
-    struct routine routine = equal_edges_routine(equal.bins, equal.spacing == DTYPE_FLOAT32);
+    struct routine routine = tally_edges_routine(equal.bins, equal.spacing == DTYPE_FLOAT32);
     const struct node *edges =
         graph_routine(builder, &routine, &(struct shape){1, {equal.bins + 1}},
                       (const struct node *[]){low, equal.high}, 2);

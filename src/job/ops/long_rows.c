@@ -48,7 +48,7 @@ static const struct node *gather_columns(struct builder *builder, const struct n
                                     ? x
                                     : gather_columns(builder, x, columns, first + done,
                                                      min_int64(strands.width, count - done));
-    struct routine routine = join_strands_routine(strands, x->dtype);
+    struct routine routine = strands_join_routine(strands, x->dtype);
     struct shape shape = {2, {columns, count}};
     return graph_routine(builder, &routine, &shape, inputs, input_count);
 }

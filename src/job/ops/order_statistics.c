@@ -50,8 +50,8 @@ static const struct node *select_by_digits(struct builder *builder, const struct
     const struct node *trail = NULL;
     for (int left = 8 * (int)dtypes[x->dtype].size; left > 0 && !builder_failed(builder);) {
         struct digit digit = next_digit(order, left, !trail);
-        struct routine count = count_digit_routine(order, digit, &x->shape);
-        struct routine pick = pick_digit_routine(order, digit);
+        struct routine count = order_count_digit_routine(order, digit, &x->shape);
+        struct routine pick = order_pick_digit_routine(order, digit);
         const struct node *counts =
             graph_routine(builder, &count, &(struct shape){1, {count.sums.cells}},
                           (const struct node *[]){x, trail}, trail ? 2 : 1);
@@ -97,7 +97,7 @@ const struct node *order_statistics_find(struct builder *builder, const struct n
         return builder_fail(builder, "too many quantiles of so large an array; ask for fewer");
     order.outer *= order.inner;
     order.inner = 1;
-    struct routine routine = select_in_rows_routine(order);
+    struct routine routine = order_select_in_rows_routine(order);
     return graph_routine(builder, &routine, &shape,
                          (const struct node *[]){lanes_as_rows(builder, x, lanes), ranks}, 2);
 }

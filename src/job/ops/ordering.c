@@ -59,7 +59,7 @@ static const struct node *build_argtopk(struct builder *builder, const struct no
     if (top.length / top.blocks > MAX_TOP_BLOCK)
         return builder_fail(builder, "k = %" PRId64 " is too large for an array of this size",
                             top.k);
-    struct routine routine = argtopk_routine(top, x->dtype);
+    struct routine routine = ordering_argtopk_routine(top, x->dtype);
     routine.inputs[0].whole = whole;
     return graph_routine(builder, &routine, shape, &x, 1);
 }
@@ -69,7 +69,7 @@ static const struct node *build_pick(struct builder *builder, const struct node 
                                      bool whole) {
     if (!x || !indices)
         return NULL;
-    struct routine routine = pick_routine(top, x->dtype);
+    struct routine routine = ordering_pick_routine(top, x->dtype);
     routine.inputs[0].whole = whole;
     return graph_routine(builder, &routine, &indices->shape, (const struct node *[]){x, indices},
                          2);
@@ -90,12 +90,12 @@ static int64_t count_top_blocks(const struct rows *rows, int64_t k) {
 // in the order of their columns.
 static const struct node *choose_groups(struct builder *builder, const struct node *product,
                                         int64_t k) {
-    struct routine routine = group_maxima_routine(product->routine);
+    struct routine routine = shortlist_maxima_routine(product->routine);
     struct shape all = {2, {routine.rows, routine.row_elements}}, chosen = {2, {routine.rows, k}};
     const struct node *maxima = graph_routine(builder, &routine, &all, product->inputs, 2);
     struct top_blocks top = {routine.rows, routine.row_elements, 1, k};
     const struct node *groups = build_argtopk(builder, maxima, top, &chosen, false);
-    routine = sort_routine(routine.rows, k, DTYPE_INT64);
+    routine = ordering_sort_routine(routine.rows, k, DTYPE_INT64);
     return graph_routine(builder, &routine, &chosen, &groups, 1);
 }
 
@@ -105,7 +105,7 @@ static const struct node *build_top_of_product(struct builder *builder, const st
                                                bool wants_indices) {
     const struct node *groups = choose_groups(builder, product, k);
     const struct node *inputs[] = {product->inputs[0], product->inputs[1], groups};
-    struct routine routine = group_cells_routine(product->routine, k);
+    struct routine routine = shortlist_cells_routine(product->routine, k);
     struct top_blocks top = {routine.rows, routine.row_elements, 1, k};
     const struct node *cells =
         graph_routine(builder, &routine, &(struct shape){2, {top.rows, top.length}}, inputs, 3);
@@ -127,7 +127,7 @@ static const struct node *build_top(struct builder *builder, const struct rows *
     shape.lengths[shape.rank - 1] = k;
     if (shape_elements(&shape) == 0)
         return graph_filled(builder, wants_indices ? DTYPE_INT64 : rows->x->dtype, &shape, 0);
-    if (rows->x->kind == NODE_ROUTINE && suits_shortlist(rows->x->routine, k) &&
+    if (rows->x->kind == NODE_ROUTINE && shortlist_suits(rows->x->routine, k) &&
         rows->x->routine->row_elements == rows->length)
         return build_top_of_product(builder, rows->x, &shape, k, wants_indices);
     struct top_blocks top = {rows->count, rows->length, count_top_blocks(rows, k), k};
@@ -173,8 +173,8 @@ struct value op_sort(struct call *call) {
     struct rows rows;
     if (!read_rows(call, read_real(call), &rows))
         return value_from_node(NULL);
-    return value_from_node(
-        build_on_rows(call->builder, &rows, sort_routine(rows.count, rows.length, rows.x->dtype)));
+    return value_from_node(build_on_rows(
+        call->builder, &rows, ordering_sort_routine(rows.count, rows.length, rows.x->dtype)));
 }
 
 static enum dtype summed_dtype(enum dtype dtype) {
@@ -201,7 +201,7 @@ struct value op_cumsum(struct call *call) {
     struct rows rows;
     if (!read_rows(call, x, &rows))
         return value_from_node(NULL);
-    struct routine routine = cumsum_routine(rows.count, rows.length, rows.x->dtype);
+    struct routine routine = ordering_cumsum_routine(rows.count, rows.length, rows.x->dtype);
     return value_from_node(graph_cast(builder, build_on_rows(builder, &rows, routine), dtype));
 }
 
