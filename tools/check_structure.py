@@ -71,7 +71,7 @@ def check_folder_sizes() -> Iterator[str]:
 
 def check_header_comments() -> Iterator[str]:
     for source in sources():
-        is_header = source.suffix in (".h", ".cuh") and source.parts[0] == "src"
+        is_header = source.suffix in (".h", ".cuh")
         if is_header and not source.read_text().startswith(("// ", "/*")):
             yield f"{source}: does not open with a comment on what it is for"
 
