@@ -9,7 +9,8 @@ static const char *next_line(const char *line) {
     return line + (*line == '\n');
 }
 
-// NVRTC gives no column, but quotes the line with an indent of two and puts a caret under it.
+// Returns the column of the error on this line of the log. NVRTC gives none, but it quotes the
+// source with an indent of two and puts a caret under the place.
 static long column_of_caret(const char *line) {
     const char *third = next_line(next_line(line));
     long indent = (long)strspn(third, " \t");
@@ -35,7 +36,7 @@ static void append_line(struct text *text, const char *line, const struct user_f
     text_append(text, rest, (size_t)(end - rest));
 }
 
-// The first line of a log that reads "file:line:column: ... error...", or NULL.
+// Returns the first line of a log that reads "file:line:column: ... error...", or NULL.
 static const char *first_located_error(const char *log) {
     for (const char *line = log; *line; line = next_line(line)) {
         size_t length = strcspn(line, "\n");

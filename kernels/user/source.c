@@ -2,7 +2,7 @@
 
 #define MAX_SPELLINGS 2
 
-// What a user may call an element. Messages show the first.
+// These are the C types by which a user may declare an element. Messages show the first.
 static const char *const spellings[DTYPE_COUNT][MAX_SPELLINGS] = {
     [DTYPE_BOOL] = {"unsigned char"},
     [DTYPE_INT8] = {"signed char", "char"},
@@ -19,7 +19,7 @@ static const char *const spellings[DTYPE_COUNT][MAX_SPELLINGS] = {
     [DTYPE_COMPLEX128] = {"double"},
 };
 
-// And where the two languages differ.
+// These further types differ between CUDA and C.
 static const char *const own_spellings[DTYPE_COUNT][USER_SIDE_COUNT] = {
     [DTYPE_BOOL] = {[USER_CUDA] = "bool", [USER_CPU] = "_Bool"},
     [DTYPE_COMPLEX64] = {[USER_CUDA] = "float2", [USER_CPU] = "float _Complex"},
@@ -38,7 +38,7 @@ static struct user_parameter parameter_at(const struct user_function *function, 
     return (struct user_parameter){false, DTYPE_INT64};
 }
 
-// The types that a parameter may have.
+// The choices are the types that one parameter may have.
 struct choices {
     struct label types[2 * (MAX_SPELLINGS + 2)];
     int count;
@@ -89,8 +89,9 @@ static void write_cuda_checks(const struct user_function *function, struct text 
     text_format(source, "extern \"C\" __global__ gpubatch_declared %s;\n", name);
 }
 
-// C cannot take a function's type apart. But for gcc and clang, a parameter that is a transparent
-// union is compatible with each of its members.
+// Writes the checks of the twin's name and signature. C cannot take a function's type apart. But
+// for gcc and clang, a parameter that is a transparent union is compatible with each of its
+// members.
 static void write_twin_checks(const struct user_function *function, struct text *source) {
     text_format(source, "#line 1 \"" USER_CHECK_NAME "\"\n");
     text_format(source, "typedef __typeof__(%s) gpubatch_declared;\n", function->kernel->name);
@@ -129,7 +130,8 @@ static void write_twin_entry(const struct user_function *function, struct text *
         text_format(source, "%sgpubatch_words[%d].gpubatch_%s", i ? ", " : "", i,
                     parameter.array ? "pointer" : dtypes[parameter.dtype].name);
     }
-    // The library's own `exit`: a twin that gives up fails its run, and does not end the process.
+    // The library gets its own `exit`, so that a twin which gives up fails its run, and does not
+    // end the process.
     text_format(source, ");\n}\nvoid exit(int gpubatch_status) { __builtin_abort(); }\n");
 }
 

@@ -4,19 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Of images that no run uses. It is part of what a budget reserves for the program itself.
+// Images that no run uses are kept up to this size in all. It is part of what a memory budget
+// reserves for the program itself.
 #define KEPT_BYTES ((size_t)4 << 20)
 
 struct entry {
     struct image image;
     int users;
-    bool made; // until then, its one user is making it
+    bool made; // until this is set, the entry's one user is making the image
     struct entry *next;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t making_ended = PTHREAD_COND_INITIALIZER;
-static struct entry *entries; // the last asked for first
+static struct entry *entries; // a list, with the most recently requested first
 
 static struct entry **link_to(const char *key) {
     struct entry **link = &entries;
@@ -32,7 +33,8 @@ static void remove_entry(struct entry **link) {
     free(entry);
 }
 
-// An entry that is made, or a new one for the caller to make. NULL if memory runs out.
+// Returns the finished entry with this key, or a new one for the caller to make, and counts the
+// caller as a user. Returns NULL if memory runs out.
 static struct entry *use_entry(struct label key) {
     pthread_mutex_lock(&lock);
     struct entry **link = link_to(key.text);

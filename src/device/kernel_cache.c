@@ -11,7 +11,7 @@
 
 #define LARGEST_ENTRY ((size_t)256 << 20)
 
-// The cache's folder, followed by `suffix`. Returns false if there is none.
+// Writes the path of the cache's folder, followed by `suffix`. Returns false if there is no cache.
 static bool locate(char path[PATH_MAX], const char *suffix) {
     static const char *const choices[][2] = {
         {"GPUBATCH_CACHE", ""}, {"XDG_CACHE_HOME", "/gpubatch"}, {"HOME", "/.cache/gpubatch"}};
@@ -28,7 +28,7 @@ struct label kernel_cache_key(uint64_t identity, const char *source, const char 
     return label_format("%016" PRIx64 "%016" PRIx64 ".%s", hash.high64, hash.low64, target);
 }
 
-// An entry is the image, then this.
+// Returns the checksum that follows the image in an entry's file.
 static uint64_t checksum(const char *key, const char *image, size_t length) {
     return XXH3_64bits_withSeed(image, length, XXH3_64bits(key, strlen(key)));
 }

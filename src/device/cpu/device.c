@@ -1,4 +1,4 @@
-// The CPU path as a device with one slot, which computes on the thread that submits.
+// This is the CPU back end. Its device has one slot, and computes on the thread that submits.
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,8 +13,8 @@ struct cpu_device {
     struct device device;
     const atomic_bool *abandon;
     struct binding binding; // its memory is followed by the interpreter's workspace
-    double seconds;         // of the last chunk
-    size_t fence_bytes;     // on each side of the binding's memory
+    double seconds;         // the time that the last chunk took
+    size_t fence_bytes;     // inaccessible bytes on each side of the slot, or 0
     device_review *review;
     void *review_context;
 };
@@ -52,15 +52,15 @@ static bool has_unsafe_code(const struct pass *pass) {
     return false;
 }
 
-// With fences, a whole number of them.
+// Returns the size of the slot. With fences it is a whole number of pages, as mprotect needs.
 static size_t slot_bytes(const struct cpu_device *cpu) {
     size_t bytes = cpu->binding.pass->layout.end + cpu->binding.pass->cpu_bytes;
     size_t fence = cpu->fence_bytes;
     return fence ? (bytes + fence - 1) / fence * fence : bytes;
 }
 
-// A twin that runs off its arrays faults at a fence, before it ruins the heap and with it the
-// chance to end the run in good order.
+// Sets the protection of the pages around the slot. Unsafe code that runs off its arrays faults
+// there, before it ruins the heap and with it the chance to end the run in good order.
 static bool set_fences(const struct cpu_device *cpu, int protection) {
     char *memory = cpu->binding.memory;
     size_t fence = cpu->fence_bytes;

@@ -11,7 +11,7 @@ struct interpreter {
     struct span block;
 };
 
-// A constant `size` makes the copy one move.
+// Copies strided elements. Callers pass a constant `size`, which makes each memcpy one move.
 PORTABLE void copy_elements(char *to, const char *from, int64_t stride, int64_t count,
                             size_t size) {
     for (int64_t i = 0; i < count; i++)
@@ -33,7 +33,8 @@ static void copy_strided(char *to, const char *from, int64_t stride, int64_t cou
         copy_elements(to, from, stride, count, 16);
 }
 
-// Copies runs along the last axis, and steps through the other axes like an odometer.
+// Gathers the block's elements of a strided access. It copies runs along the last axis, and steps
+// through the other axes like an odometer.
 static void gather(const struct interpreter *interpreter,
                    const struct fused_instruction *instruction, char *to) {
     const struct access *access = &instruction->access;
@@ -67,7 +68,8 @@ static void gather(const struct interpreter *interpreter,
     }
 }
 
-// Consecutive elements are used where they lie.
+// Returns an instruction's values for the block. A load has no register: its elements are used
+// where they lie.
 static char *values_of(const struct interpreter *interpreter, int index) {
     const struct fused_instruction *instruction = &interpreter->launch->instructions[index];
     if (instruction->kind == INSTRUCTION_LOAD)
@@ -108,6 +110,7 @@ static void execute(const struct interpreter *interpreter, int index) {
     }
 }
 
+// Stores the block's values for one destination, or adds them to its state.
 static void deliver(const struct interpreter *interpreter, int index, struct columns *columns) {
     const struct destination *destination = &interpreter->launch->destinations[index];
     const char *values = values_of(interpreter, destination->value);

@@ -1,4 +1,5 @@
-// The CPU path of a fused launch: its instructions, run as SIMD loops over cache-sized blocks.
+// The interpreter runs a fused launch on the CPU. It takes a cache-sized block of elements at a
+// time, and runs each instruction over the block as one SIMD loop. The caller owns all the memory.
 #ifndef GPUBATCH_DEVICE_CPU_INTERPRETER_H
 #define GPUBATCH_DEVICE_CPU_INTERPRETER_H
 
@@ -6,8 +7,8 @@
 
 #include "device/binding.h"
 
-// `workspace` has the pass's `cpu_bytes`. Returns early, with its work unfinished, once `abandon`
-// is set.
+// Runs the launch for the binding's chunk. `workspace` must have the pass's `cpu_bytes`. Once
+// `abandon` is set, this returns early with its work unfinished.
 void interpreter_run(const struct binding *binding, const struct launch *launch, char *workspace,
                      const atomic_bool *abandon);
 

@@ -1,4 +1,5 @@
-// Checked CUDA calls, and the few driver functions that the runtime has no equal of before 12.8.
+// This header turns the failure of a CUDA call into an error. It also holds the few functions of
+// the driver API that we need, for which the runtime API has no equal before CUDA 12.8.
 #ifndef GPUBATCH_DEVICE_CUDA_CALLS_H
 #define GPUBATCH_DEVICE_CUDA_CALLS_H
 
@@ -7,7 +8,7 @@
 
 #include "base/error.h"
 
-// Filled by cuda_driver_load, which the survey calls.
+// The driver's functions. cuda_driver_load fills this table, and the survey calls that.
 extern struct cuda_driver {
     __typeof__(cuGetErrorName) *cuGetErrorName;
     __typeof__(cuGetErrorString) *cuGetErrorString;
@@ -25,7 +26,9 @@ enum {
     NO_ORDINAL = -1
 };
 
-// A failure is STATUS_FAILED, and names the device and the call.
+// These macros make a call of the runtime or the driver. A failure is STATUS_FAILED, and its
+// message names the GPU and the call. Its cause is CAUSE_GPU_FAULT, unless `ordinal` is NO_ORDINAL,
+// which stands for a call that concerns no one GPU.
 #define CUDA(ordinal, error, call, ...) cuda_check_runtime(call(__VA_ARGS__), #call, ordinal, error)
 #define DRIVER(ordinal, error, call, ...)                                                          \
     cuda_check_driver(cuda_driver.call(__VA_ARGS__), #call, ordinal, error)

@@ -25,7 +25,8 @@ static const char *type_of(const struct writer *writer, int value) {
     return dtypes[writer->launch->instructions[value].dtype].c_type;
 }
 
-// A function with a rare slow path takes all lanes at once, between two loops over them.
+// Returns whether the value is a function with a rare slow path. Such a function takes all lanes at
+// once, and so splits the loop over them in two.
 static bool is_split(const struct writer *writer, int value) {
     const struct fused_instruction *instructions = writer->launch->instructions;
     const struct fused_instruction *instruction = &instructions[value];
@@ -36,12 +37,13 @@ static bool is_split(const struct writer *writer, int value) {
            !instructions[instruction->operands[0]].uniform;
 }
 
-// Whether all lanes of the value are made at once, as `in<value>`.
+// Returns whether all lanes of the value are made at once, in the variable `in<value>`.
 static bool comes_in_lanes(const struct writer *writer, int value) {
     enum instruction_kind kind = writer->launch->instructions[value].kind;
     return kind == INSTRUCTION_LOAD || kind == INSTRUCTION_GENERATE || is_split(writer, value);
 }
 
+// Returns whether the destination is a float sum that uses kernels/reduce/anchored.cuh.
 static bool is_anchored(const struct writer *writer, const struct destination *destination) {
     if (writer->lanes == 1 || destination->state == NONE)
         return false;
@@ -49,7 +51,7 @@ static bool is_anchored(const struct writer *writer, const struct destination *d
     return accumulator->kind == ACCUMULATE_SUM && wide_type_of(accumulator->operand) == WIDE_FLOAT;
 }
 
-// Whether all lanes go to the destination at once, from `out<destination>`.
+// Returns whether all lanes go to the destination at once, from the variable `out<destination>`.
 static bool leaves_in_lanes(const struct writer *writer, const struct destination *destination) {
     return destination->state == NONE || is_anchored(writer, destination);
 }
@@ -132,7 +134,7 @@ static void write_value(const struct writer *writer, int value, const char *lead
     text_format(source, ";\n");
 }
 
-// Loads and generators give all lanes at once.
+// Writes the line by which a load or a generator gives all lanes at once.
 static void write_lanes_in(const struct writer *writer, int value) {
     const struct fused_instruction *instruction = &writer->launch->instructions[value];
     const char *type = type_of(writer, value);
@@ -153,7 +155,8 @@ static int state_words(const struct writer *writer, const struct destination *de
     return accumulator_layout(&writer->pass->states[destination->state].accumulator).words;
 }
 
-// One cell is gathered in shared memory first; of several, a thread adds to its own directly.
+// Declares the partial results. A block gathers a single cell in shared memory first. With several
+// cells, each thread adds to its own cell directly.
 static void write_states_begin(const struct writer *writer) {
     const struct launch *launch = writer->launch;
     for (int i = 0; i < launch->destination_count; i++) {
@@ -200,7 +203,8 @@ static void write_states_end(const struct writer *writer) {
                         state_words(writer, &launch->destinations[i]));
 }
 
-// Whether a loop over lanes that starts at instruction `first`, or a later one, needs the value.
+// Returns whether a loop over lanes that starts at instruction `first`, or a later loop, needs the
+// value.
 static bool is_needed_from(const struct launch *launch, int value, int first) {
     if (launch->instructions[value].uniform || first == launch->instruction_count)
         return false;
@@ -226,7 +230,8 @@ static void write_lane_out(const struct writer *writer, int number) {
                     number, number, destination->value);
 }
 
-// Of the instructions from `first` to before `end`. Values pass to later loops as `in<value>`.
+// Writes a loop over lanes for the instructions from `first` up to, not including, `end`. Values
+// pass to later loops in the variables `in<value>`.
 static void write_lane_loop(const struct writer *writer, int first, int end) {
     const struct launch *launch = writer->launch;
     struct text *source = writer->source;

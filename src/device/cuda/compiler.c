@@ -29,7 +29,7 @@ static struct nvrtc {
     __typeof__(nvrtcGetPTXSize) *nvrtcGetPTXSize;
     __typeof__(nvrtcGetPTX) *nvrtcGetPTX;
     uint64_t identity;
-    int version; // 0 until all is loaded
+    int version; // this stays 0 until everything is loaded
     int architectures[128], architecture_count;
 } nvrtc;
 
@@ -72,7 +72,8 @@ static void *open_in(const char *folder, const char *subfolder, const char *name
     return library;
 }
 
-// An NVRTC of a later major version than the runtime could make code that the driver refuses.
+// Searches the usual places for NVRTC. It skips major versions later than the runtime's, whose code
+// the driver might refuse.
 static void *open_library(void) {
     void *library = NULL;
     for (int major = CUDART_VERSION / 1000; major >= 12 && !library; major--) {
@@ -87,7 +88,8 @@ static void *open_library(void) {
     return library;
 }
 
-// NVRTC opens its built-ins by name alone, which fails off the library path unless they are open.
+// Opens the library of built-ins that lies beside NVRTC. NVRTC asks for it by name alone, which
+// fails outside the library path unless it is open already.
 static void open_builtins(int major, int minor) {
     Dl_info found;
     void *symbol = NULL;
@@ -164,7 +166,7 @@ int compiler_version(void) {
     return nvrtc.version;
 }
 
-// NVRTC lists them in ascending order.
+// NVRTC lists its architectures in ascending order.
 void compiler_architectures(int *oldest, int *newest) {
     *oldest =
         nvrtc.architectures[0] > OLDEST_ARCHITECTURE ? nvrtc.architectures[0] : OLDEST_ARCHITECTURE;

@@ -1,26 +1,30 @@
-// NVRTC, loaded on demand so that the program starts on a machine without it.
+// This module compiles CUDA source with NVRTC. It loads that library on demand, so that the program
+// starts on a machine without it, and never unloads it.
 #ifndef GPUBATCH_DEVICE_CUDA_COMPILER_H
 #define GPUBATCH_DEVICE_CUDA_COMPILER_H
 
 #include "base/text.h"
 
-// The others need this to have succeeded. Any thread may call it, and call it again.
+// Loads NVRTC, which must succeed before any other call here. Any thread may call this, any number
+// of times.
 enum status compiler_load(struct error *error);
+// Returns NVRTC's version, as 1000 * major + 10 * minor.
 int compiler_version(void);
+// Gives the range of compute capabilities, times ten, for which it can compile our kernels.
 void compiler_architectures(int *oldest, int *newest);
 
-// A hash of all that decides the result of compiler_compile(), beside the source and the
-// architecture.
+// Returns a hash of all that decides the compiled code, beside the source and the architecture.
 uint64_t compiler_identity(void);
 
-// Starts zeroed; the caller frees the texts.
+// The output starts zeroed, and the caller frees its texts even after a failure.
 struct compiler_output {
     struct text image; // for cuModuleLoadData: machine code, or PTX for a GPU newer than NVRTC
     struct text ptx, log;
-    bool rejected; // it failed for a mistake in the source
+    bool rejected; // compiling failed because of a mistake in the source
 };
 
-// With `verbose`, fills `ptx` too, and the log has each kernel's registers and spills.
+// Compiles `source` for one architecture. With `verbose`, it fills `ptx` too, and the log gives
+// each kernel's registers and spills.
 enum status compiler_compile(const char *source, int architecture, bool verbose,
                              struct compiler_output *compiled, struct error *error);
 

@@ -7,37 +7,41 @@
 
 #include "base/array.h"
 
-// Memory is taken in steps, since a GPU cannot know what share of the chunks it will get.
+// Memory is taken in slabs of at most this size, since a GPU cannot know what share of the chunks
+// it will get.
 #define SLAB_BYTES 0x1p30
 #define PAGE_BYTES 0x1p21
-// Of the GPU's memory. Holding never takes this last part, which is for its other users.
+// Copies never take this last share of the GPU's memory, which is left for its other users.
 #define SHARE_LEFT_FREE 0.25
 
+// An extent is a run of an array's elements that is held in one piece.
 struct extent {
     struct span elements;
     struct gpu_buffer memory; // a part of a slab
-    int pass;                 // that added it
+    int pass;                 // the index of the pass that added it
 };
 
+// A slab is one allocation, which extents fill from its start.
 struct slab {
     struct gpu_buffer memory;
     size_t used;
     struct slab *next;
 };
 
+// This is what the GPU holds of one array.
 struct array {
     struct extent *extents; // disjoint and in order
     size_t count, capacity;
-    struct slab *slabs; // only the first has room
-    size_t bytes;       // of the slabs
+    struct slab *slabs; // a list, in which only the first can have room
+    size_t bytes;       // the total size of the slabs
 };
 
 struct device_copies {
-    pthread_mutex_t lock; // guards all but the next two
+    pthread_mutex_t lock; // guards all fields but `plan` and `ordinal`
     const struct plan *plan;
     int ordinal;
     double bytes;
-    bool full; // then no slab is added, until an array is released
+    bool full; // if set, no slab is added until an array is released
     int first_distrusted_pass;
     struct array arrays[]; // by node id
 };
@@ -62,7 +66,7 @@ static int64_t end_of(struct span span) {
     return span.first + span.count;
 }
 
-// The index of the first extent that ends after `element`.
+// Returns the index of the first extent that ends after `element`.
 static size_t search(const struct array *array, int64_t element) {
     size_t low = 0, high = array->count;
     while (low < high) {
@@ -75,7 +79,7 @@ static size_t search(const struct array *array, int64_t element) {
     return low;
 }
 
-// Counts only what the passes before `pass` added.
+// Returns the first stretch of the span. Only what the passes before `pass` added counts as held.
 static struct held_stretch first_stretch(const struct array *array, struct span span, size_t size,
                                          int pass) {
     size_t at = search(array, span.first);
@@ -121,7 +125,8 @@ void device_copies_distrust(struct device_copies *copies, const struct pass *pas
     pthread_mutex_unlock(&copies->lock);
 }
 
-// Sets `full` if there is no memory for one, which is no failure.
+// Adds a slab of up to `wanted` bytes. If there is no memory for one, it sets `full`, which is no
+// failure.
 static enum status add_slab(struct device_copies *copies, struct array *array, size_t wanted,
                             struct error *error) {
     size_t free_bytes = 0, total = 0;
@@ -147,7 +152,8 @@ static enum status add_slab(struct device_copies *copies, struct array *array, s
     return STATUS_OK;
 }
 
-// False if memory runs out. A GPU that gets consecutive chunks needs one extent to a slab.
+// Inserts the extent, or joins it to the one before, so that consecutive chunks need only one
+// extent in each slab. Returns false if memory runs out.
 static bool add_extent(struct array *array, struct extent extent, bool starts_slab) {
     size_t at = search(array, extent.elements.first);
     struct extent *before = at > 0 && !starts_slab ? &array->extents[at - 1] : NULL;
@@ -169,8 +175,8 @@ static bool has_room(const struct array *array) {
     return array->slabs && array->slabs->used < array->slabs->memory.bytes;
 }
 
-// No more than a GPU's even share, so that one array does not take the room of the next. Whole
-// pages also make it whole elements.
+// Returns the size of the array's next slab. It is at most one GPU's even share, so that one array
+// does not take the room of the next. Being whole pages, a share is also whole elements.
 static size_t next_slab_bytes(const struct array *array, const struct pass *pass,
                               const struct node *node) {
     double share =
@@ -178,7 +184,8 @@ static size_t next_slab_bytes(const struct array *array, const struct pass *pass
     return (size_t)fmin((double)(node_bytes(node) - array->bytes), fmin(share, SLAB_BYTES));
 }
 
-// Finds a place for the start of a gap. The extent stays without memory if there is none.
+// Finds memory for the extent, which it may shorten to fit. The extent stays without memory if
+// there is no room.
 static enum status place(struct device_copies *copies, const struct node *node,
                          struct extent *extent, struct error *error) {
     struct array *array = &copies->arrays[node->id];
@@ -253,7 +260,7 @@ enum status device_copies_begin_pass(struct device_copies *copies, const struct 
 void device_copies_destroy(struct device_copies *copies) {
     if (!copies)
         return;
-    // The run has ended, so a failure has nobody to tell.
+    // Errors are ignored: the run has ended.
     struct error ignored = {0};
     if (copies->bytes > 0)
         CUDA(copies->ordinal, &ignored, cudaSetDevice, copies->ordinal);

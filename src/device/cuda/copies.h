@@ -1,5 +1,6 @@
-// The parts of a run's arrays that one GPU has had in one pass, and holds for later ones. They only
-// save time: what is not held comes from the host. The GPU's workers share them.
+// Device copies are the parts of a run's arrays that one GPU had in one pass, and holds for later
+// passes. They only save time: what is not held comes from the host. The device plan owns one set
+// for each GPU, and that GPU's workers share it.
 //
 // What a pass adds is found from the next pass on, when all its streams have ended. So within a
 // pass the answers never change, and no stream waits for another.
@@ -11,31 +12,34 @@
 
 struct device_copies;
 
-// NULL if memory runs out.
+// Returns an empty set for one GPU, or NULL if memory runs out.
 struct device_copies *device_copies_create(const struct plan *plan, int ordinal);
-// Takes NULL too.
+// Frees the set and its memory on the GPU. Does nothing for NULL.
 void device_copies_destroy(struct device_copies *copies);
 
-// The start of a span, as far as it is held in one piece or not held at all.
+// A stretch is the start of a span, as far as it is either held in one piece or not held at all.
 struct held_stretch {
     int64_t count;
-    struct gpu_buffer held; // empty if it is not held
+    struct gpu_buffer held; // the elements on the GPU; empty if they are not held
 };
 
+// Returns the first stretch of the span, as the passes before `pass` left it.
 struct held_stretch device_copies_find(struct device_copies *copies, const struct pass *pass,
                                        const struct node *node, struct span span);
-// How many of the span's elements are held.
+// Returns how many of the span's elements the passes before `pass` left on the GPU.
 int64_t device_copies_count(struct device_copies *copies, const struct pass *pass,
                             const struct node *node, struct span span);
 
-// These two need the GPU to be current. The first releases the arrays that are past their last use.
+// Frees the arrays that are past their last use. The GPU must be the thread's current one.
 enum status device_copies_begin_pass(struct device_copies *copies, const struct pass *pass,
                                      struct error *error);
-// Enqueues copies from `elements`, in the GPU's memory, of what is not held yet and has room.
+// Keeps what is not yet held of the span, as far as there is room, by copying it from `elements` on
+// `stream`. The GPU must be the thread's current one.
 enum status device_copies_add(struct device_copies *copies, const struct pass *pass,
                               const struct node *node, struct span span, struct gpu_buffer elements,
                               cudaStream_t stream, struct error *error);
-// After a failure in `pass`, whose copies may then never have run.
+// Hides what `pass` and later passes added. Call this after a failure, when the copying may never
+// have run.
 void device_copies_distrust(struct device_copies *copies, const struct pass *pass);
 
 #endif

@@ -1,5 +1,5 @@
-// One worker's use of a GPU. For the length of a pass it has a kit to itself, even where workers
-// share the GPU.
+// A CUDA device is one worker's use of a GPU. For the length of a pass it has a set of
+// gpu_resources to itself, even where workers share the GPU.
 #include <stdlib.h>
 
 #include "device/cuda/backend.h"
@@ -8,6 +8,7 @@
 #include "device/cuda/resources.h"
 #include "device/trace.h"
 
+// Smaller slots are not worth faulting in ahead of time.
 #define LARGE_SLOT_BYTES ((size_t)2 << 20)
 #define SMALLEST_PAGE_BYTES 4096
 
@@ -17,7 +18,7 @@ struct cuda_device {
     const struct device_plan *plan;
     struct device_copies *copies;
     int ordinal;
-    // The rest is the current pass's.
+    // The remaining fields belong to the current pass.
     const struct pass *pass;
     struct gpu_resources *resources;
     struct loaded_launch *launches;
@@ -55,7 +56,8 @@ static enum status load_launch(struct cuda_device *cuda, int index, struct error
     return launch_prepare(loaded, error);
 }
 
-// What the GPU holds does not cross the link again, and is not read from `host`.
+// Fills a buffer of the pass, which lies in `memory`, from `host`. What the GPU already holds is
+// copied within the GPU instead, and is not read from `host`.
 static enum status bring(const struct cuda_device *cuda, const struct buffer *buffer,
                          const struct span spans[], struct gpu_buffer memory, const char *host,
                          cudaStream_t stream, struct error *error) {
@@ -87,7 +89,7 @@ static enum status upload_residents(struct cuda_device *cuda, char *const wholes
             TRY(bring(cuda, buffer, NULL, resources->residents, wholes[buffer->node->id],
                       slot->stream, error));
     }
-    // The other streams read them too.
+    // The other slots' streams read the residents too, so the copies must end now.
     return CUDA(cuda->ordinal, error, cudaStreamSynchronize, slot->stream);
 }
 
@@ -183,7 +185,8 @@ static enum status enqueue_downloads(const struct cuda_device *cuda, const struc
     return record_event(cuda, slot, SLOT_FINISHED, error);
 }
 
-// A profiler projects each range onto the GPU's work that was enqueued in it.
+// Puts the whole chunk on the slot's stream. A profiler projects each traced range onto the GPU's
+// work that was enqueued in it.
 static enum status cuda_submit(struct device *device, int index, const struct span spans[],
                                bool checkable, struct error *error) {
     const struct cuda_device *cuda = (struct cuda_device *)device;
@@ -235,7 +238,7 @@ static enum status cuda_end_pass(struct device *device, struct error *error) {
 
 static void cuda_destroy(struct device *device) {
     const struct cuda_device *cuda = (struct cuda_device *)device;
-    // It reserved slots for a pass that never began.
+    // A device still has resources only if it reserved slots for a pass that never began.
     if (cuda->resources)
         gpu_resources_release(cuda->resources);
     free(device);

@@ -14,15 +14,15 @@
 #include "device/kernel_cache.h"
 #include "device/trace.h"
 
-// One source, for every launch that has it.
+// A unit is one source text. All launches that have the same text share it.
 struct unit {
     const char *source;
     uint64_t hash;
-    const char *stem;              // of the files to keep, or NULL
+    const char *stem;              // the path of the files to keep, less their endings; or NULL
     const struct routine *routine; // the first that has this source, or NULL for a fused launch
 };
 
-// A unit for one architecture.
+// A build is a unit compiled for one architecture.
 struct build {
     const struct unit *unit;
     int architecture;
@@ -37,9 +37,9 @@ struct cuda_plan {
     int architectures[MAX_GPUS], architecture_count;
     struct unit *units;
     int unit_count;
-    int **unit_of;                          // by pass and launch
+    int **unit_of;                          // a unit's index, by pass and launch
     struct build *builds;                   // by unit, then architecture
-    pthread_mutex_t lock;                   // guards the next
+    pthread_mutex_t lock;                   // guards `copies`
     struct device_copies *copies[MAX_GPUS]; // by ordinal
 };
 
@@ -197,7 +197,7 @@ static enum status make_image(void *context, const char *key, struct text *code,
 static enum status build_image(struct build *build, struct error *error) {
     const struct unit *unit = build->unit;
     struct label target = label_format("sm_%d", build->architecture);
-    // No cache has the PTX or the assembler's report.
+    // Files to keep need a real compilation: no cache has the PTX or the assembler's report.
     if (unit->stem) {
         TRY(keep_file(unit->stem, ".cu", unit->source, error));
         TRY(compile_unit(unit, build->architecture, &build->compiled, error));
@@ -242,7 +242,7 @@ enum status cuda_check_source(const struct routine *routine, const struct gpu *g
     return error->status;
 }
 
-// The number that stands before `unit` in the assembler's report, or -1.
+// Returns the number that stands before `unit` in the assembler's report, or -1.
 static long reported(const char *report, const char *unit) {
     const char *found = strstr(report, unit);
     while (found && found > report && found[-1] >= '0' && found[-1] <= '9')

@@ -7,7 +7,8 @@
 // enough elements to make those a small share of its time.
 #define ELEMENTS_PER_COLUMN_THREAD 128
 
-// As in kernels/fused.cuh. CUDA copies only as many words as the kernel declares.
+// This must match the struct in kernels/fused.cuh. CUDA copies only as many words as the kernel
+// declares.
 struct fused_arguments {
     int64_t first, count, stride;
     uint64_t words[MAX_ARGUMENT_WORDS];
@@ -43,8 +44,8 @@ static void bind_instruction(const struct binding *binding,
     }
 }
 
-// The threads that have work. With several cells they are a multiple of the cells, so that each
-// stays in its column.
+// Returns how many threads have work. With several cells the number is a multiple of the cells, so
+// that each thread stays in its column.
 static int64_t count_threads(const struct loaded_launch *loaded, int64_t elements) {
     int64_t resident = loaded->resident_blocks * FUSED_THREADS, cells = loaded->launch->cells;
     if (cells <= 1)

@@ -1,4 +1,5 @@
-// A launch's code on one GPU, and how it is put on a stream for a chunk.
+// This module puts one launch of a pass on a CUDA stream: it sizes the grid, and binds the kernel's
+// arguments to a chunk.
 #ifndef GPUBATCH_DEVICE_CUDA_LAUNCH_H
 #define GPUBATCH_DEVICE_CUDA_LAUNCH_H
 
@@ -6,16 +7,18 @@
 #include "device/cuda/calls.h"
 #include "device/survey.h"
 
+// A launch whose code is loaded on one GPU.
 struct loaded_launch {
     const struct gpu *gpu;
     const struct launch *launch;
-    CUmodule module;         // borrowed
-    CUfunction function;     // these two for a fused launch
-    int64_t resident_blocks; // that the GPU runs at once
+    CUmodule module;         // the gpu_resources own this
+    CUfunction function;     // the kernel; set only for a fused launch
+    int64_t resident_blocks; // how many of that kernel's blocks the GPU runs at once
 };
 
 // Fills the rest of `loaded` from its first three fields.
 enum status launch_prepare(struct loaded_launch *loaded, struct error *error);
+// Enqueues the launch's kernels for the binding's chunk, and returns without waiting.
 enum status launch_enqueue(const struct loaded_launch *loaded, const struct binding *binding,
                            cudaStream_t stream, struct error *error);
 

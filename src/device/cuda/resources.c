@@ -11,7 +11,8 @@
 #include "base/system.h"
 #include "device/survey.h"
 
-// Between passes. A sweep over shapes can have other kernels in each of its runs.
+// A set keeps at most this many modules between passes. Without a limit they would pile up, since a
+// sweep over shapes can have other kernels in each run.
 #define KEPT_MODULES 64
 
 struct module {
@@ -20,10 +21,10 @@ struct module {
     struct module *next;
 };
 
-// The kits that nobody has.
+// These are the sets that no worker has at present.
 static struct {
     pthread_mutex_t lock;
-    struct gpu_resources *first; // the last given back first
+    struct gpu_resources *first; // a list, with the most recently given back first
     bool released_at_exit;
 } idle_resources = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -84,7 +85,8 @@ enum status gpu_resources_open_slot(struct gpu_resources *resources, int index,
                                     const struct chunk_layout *layout, struct error *error) {
     struct gpu_slot *slot = &resources->slots[index];
     TRY(gpu_resources_open_stream(resources, index, error));
-    // A waiting worker sleeps, which leaves its core to the readers.
+    // The last event is a blocking one, so a worker that waits for it leaves its core to the
+    // readers.
     for (int event = 0; event < SLOT_EVENT_COUNT; event++)
         if (!slot->events[event])
             TRY(CUDA(resources->ordinal, error, cudaEventCreateWithFlags, &slot->events[event],
@@ -118,7 +120,8 @@ enum status gpu_resources_load(struct gpu_resources *resources, const struct ima
     return STATUS_OK;
 }
 
-// These go on after a failure, to release what they can.
+// Unloads all but the `kept` most recently used modules. Like release_memory, it goes on after a
+// failure, to release what it can.
 static void unload_modules(struct gpu_resources *resources, int kept, struct error *error) {
     struct module **link = &resources->modules;
     for (; *link && kept > 0; kept--)
@@ -160,7 +163,7 @@ void gpu_resources_release(struct gpu_resources *resources) {
     }
 }
 
-// A list of up to `most` kits of a GPU, or with NO_ORDINAL of any.
+// Takes up to `most` idle sets of a GPU, or of any GPU for NO_ORDINAL, and returns them as a list.
 static struct gpu_resources *take_idle(int ordinal, int most) {
     struct gpu_resources *taken = NULL;
     pthread_mutex_lock(&idle_resources.lock);
@@ -214,6 +217,7 @@ static bool resources_fit(const struct gpu_resources *resources, struct memory_s
     return true;
 }
 
+// Adds the set to the idle ones if they then fit in `keep`, and returns whether it did.
 static bool make_idle(struct gpu_resources *resources, struct memory_sizes keep) {
     pthread_mutex_lock(&idle_resources.lock);
     // CUDA has registered its own handler by now, so this one runs while CUDA still works.

@@ -1,6 +1,9 @@
-// What one worker uses of a GPU: slots, a block for residents, and modules. Making these takes
-// milliseconds, so a kit outlives its pass and serves the next worker of the same GPU, in any run.
-// One thread has it at a time. Those that nobody has are released at exit.
+// A set of GPU resources is what one worker uses of a GPU: slots, a buffer for resident arrays, and
+// loaded modules. Making these takes milliseconds, so a set outlives its pass and serves the next
+// worker of the same GPU, in any run.
+//
+// One thread at a time owns a set, from taking it to giving it back. In between it is idle, and
+// this module owns it. Idle sets are released at exit.
 #ifndef GPUBATCH_DEVICE_CUDA_RESOURCES_H
 #define GPUBATCH_DEVICE_CUDA_RESOURCES_H
 
@@ -8,6 +11,7 @@
 #include "device/images.h"
 #include "plan/plan.h"
 
+// The points in a chunk's progress at which its stream records an event.
 enum slot_event {
     SLOT_STARTED,
     SLOT_UPLOADED,
@@ -21,7 +25,7 @@ struct host_block {
     size_t bytes;
 };
 
-// A stream, its events, and a chunk's memory on both sides.
+// A slot has a stream, its events, and one chunk's memory on the GPU and on the host.
 struct gpu_slot {
     cudaStream_t stream;
     cudaEvent_t events[SLOT_EVENT_COUNT];
@@ -35,31 +39,39 @@ struct gpu_resources {
     struct gpu_slot *slots;
     int slot_count;
     struct gpu_buffer residents;
-    struct module *modules; // the last used first
+    struct module *modules; // a list, with the most recently used first
     struct gpu_resources *next;
 };
 
-// With at least `slots` slots, which may be empty. NULL if memory runs out.
+// Returns an idle set of this GPU, or a new one, with at least `slots` slots. Those may have no
+// memory yet. Returns NULL if memory runs out.
 struct gpu_resources *gpu_resources_take(int ordinal, int slots);
 
-// Gives a slot fresh memory if it has less than `bytes`. False if it needs none or there is none.
+// Gives a slot fresh host memory if it has less than `bytes`, without calling CUDA. Returns false
+// if it needs none, or if memory runs out.
 bool gpu_resources_refresh_slot(struct gpu_resources *resources, int index, size_t bytes);
 
-// These three need the kit's GPU to be current, and nothing in flight in what they change.
+// The next three calls need the set's GPU to be the thread's current one, and no work in flight in
+// what they change.
+//
+// Creates the slot's stream, unless it has one.
 enum status gpu_resources_open_stream(struct gpu_resources *resources, int slot,
                                       struct error *error);
+// Gives the slot all that it lacks for chunks of this layout, and pins its host memory.
 enum status gpu_resources_open_slot(struct gpu_resources *resources, int index,
                                     const struct chunk_layout *layout, struct error *error);
+// Sets `handle` to the image's module, and loads that unless the set has it.
 enum status gpu_resources_load(struct gpu_resources *resources, const struct image *image,
                                CUmodule *handle, struct error *error);
 
-// Its streams must be idle. It keeps its memory if all that nobody uses then fits in `keep`. After
-// a failure, in `error` already or in this call, the GPU's unused kits are released with it.
+// Makes the set idle. Its streams must have no work. It keeps its memory if all idle sets together
+// then fit in `keep`. After a failure, whether already in `error` or in this call, it is released
+// instead, and so are the GPU's other idle sets.
 enum status gpu_resources_give_back(struct gpu_resources *resources, struct memory_sizes keep,
                                     struct error *error);
-// With those that follow it. No run waits for this, so a failure has nobody to tell.
+// Frees the set, and those that follow it in its list. Errors are ignored: no run depends on this.
 void gpu_resources_release(struct gpu_resources *resources);
-// Releases the unused kits if their memory does not fit in `keep`.
+// Releases all idle sets if their memory does not fit in `keep`.
 void idle_resources_make_room(struct memory_sizes keep);
 
 #endif

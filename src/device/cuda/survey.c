@@ -1,4 +1,4 @@
-// Finds the GPUs, or the reason why there are none to use.
+// This file finds the GPUs through CUDA, or the reason why there are none to use.
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -8,7 +8,8 @@
 #include "device/cuda/calls.h"
 #include "device/cuda/compiler.h"
 
-// Returns false for a result that is a failure rather than a machine without a usable GPU.
+// Writes the survey's `problem` if `result` means that the machine has no usable GPU. Returns false
+// for a success, and for any other failure.
 static bool explain_absence(struct gpu_survey *survey, cudaError_t result) {
     char *problem = survey->problem;
     size_t size = sizeof survey->problem;
@@ -81,8 +82,8 @@ static void *load_compiler(void *error) {
     return NULL;
 }
 
-// The first call of CUDA starts the driver, which takes 110 ms on an H100's host, and NVRTC loads
-// in 8 ms meanwhile. Libraries load one at a time, so the driver's goes first.
+// Starts the driver, and loads NVRTC meanwhile: on an H100's host they take 110 ms and 8 ms. The
+// loader opens one library at a time, so the driver's goes first.
 static enum status start_driver(struct gpu_survey *survey, struct error *no_compiler,
                                 struct error *error) {
     pthread_t loader;

@@ -4,7 +4,8 @@
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 
-// NVTX would look for a profiler at its first range, while other threads may be in theirs.
+// Starts NVTX explicitly. Otherwise it looks for a profiler in its first range, and races with
+// other threads that begin theirs.
 static void find_profiler(void) {
     nvtxInitialize(NULL);
 }

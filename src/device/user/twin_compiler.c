@@ -33,17 +33,18 @@ static const char *const flags[] = {
 struct compilation {
     struct arena arena;
     const struct user_function *function;
-    const char *source, *library, *log; // paths
+    const char *source, *library, *log; // paths in that folder
     const char **command;
 };
 
-// One or more words, such as "ccache gcc".
+// Returns the compiler's command, which may have several words, as in "ccache gcc".
 static const char *compiler_command(void) {
     const char *named = getenv("CC");
     return named && named[strspn(named, " \t")] ? named : "cc";
 }
 
-// Machines of several kinds may share a cache.
+// Returns a hash of the compiler, its flags and the kind of machine, since machines of several
+// kinds may share a cache.
 static uint64_t compiler_identity(void) {
     struct utsname machine = {0};
     struct label library = {""};
@@ -80,7 +81,7 @@ static enum status build_command(struct compilation *compilation, const char *fo
     return STATUS_OK;
 }
 
-// Returns 0, or an errno.
+// Starts the compiler, with its output going to the log. Returns 0, or an errno.
 static int spawn(const struct compilation *compilation, pid_t *child) {
     posix_spawn_file_actions_t actions;
     int cause = posix_spawn_file_actions_init(&actions);
@@ -120,7 +121,8 @@ static enum status run_compiler(const struct compilation *compilation, const cha
     return file_load(compilation->log, LARGEST_FILE, log, error);
 }
 
-// Tells apart a compiler that refuses everything, a mistake in the twin and one in the call.
+// Reports why the compiler rejected the source. Trials tell apart a compiler that rejects
+// everything, a mistake in the twin, and a call that does not suit it.
 static enum status explain(const struct compilation *compilation, const char *log,
                            struct error *error) {
     const struct user_function *function = compilation->function;

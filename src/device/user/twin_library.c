@@ -9,12 +9,14 @@
 #include "kernels/user/source.h"
 
 struct twin_library {
-    // The loader knows a library by its path, which holds this number: it must not be reused.
+    // The loader knows a library by its path, which holds this descriptor's number. So the
+    // descriptor stays open, lest another library get the same path.
     int descriptor;
     void *handle;
 };
 
-// From memory, since the cache may be absent and servers mount /tmp without the right to execute.
+// Loads the library from a file in memory, since the cache may be absent and servers mount /tmp
+// without the right to execute.
 static enum status open_library(struct user_function *function, const struct text *image,
                                 struct error *error) {
     struct twin_library *library = function->twin_library;
