@@ -61,10 +61,8 @@ static bool add_unit(struct cuda_plan *cuda, const struct text *source, const ch
     unit.routine = cuda->plan->passes[pass].launches[launch].routine;
     unit.source = arena_copy_text(&cuda->arena, source->data, source->length);
     unit.stem = keep ? stem_for(cuda, keep, pass, launch) : NULL;
-    if (!unit.source || (keep && !unit.stem) ||
-        !ARRAY_APPEND(&cuda->arena, cuda->units, cuda->unit_count, unit))
-        return false;
-    return true;
+    return unit.source && (!keep || unit.stem) &&
+           ARRAY_APPEND(&cuda->arena, cuda->units, cuda->unit_count, unit);
 }
 
 static bool add_pass(struct cuda_plan *cuda, int index, const char *keep) {
@@ -177,7 +175,9 @@ static enum status compile_unit(const struct unit *unit, int architecture,
     if (compiled->rejected && routine && routine->type->report_rejection)
         return routine->type->report_rejection(routine, text_string(&compiled->log), is_rejected,
                                                &architecture, error);
-    return fail(error, failure.status, "%s", failure.message);
+    if (error->status == STATUS_OK)
+        *error = failure;
+    return error->status;
 }
 
 static enum status make_image(void *context, const char *key, struct text *code,
