@@ -65,7 +65,7 @@ static enum status handle_job(struct batch *batch, const char *path, batch_handl
     }
     struct sweep sweep = {.overrides = batch->request->overrides,
                           .override_count = batch->request->override_count};
-    // A sweep's glob has a point for each stale file, so it would miss points if that list is cut.
+    // A sweep's glob also matches stale files, so it might miss points if their list is incomplete.
     if (sweep_read(&sweep, path, NULL) == STATUS_OK && batch->stale.incomplete)
         fail_memory(&sweep.error);
     if (sweep.error.status == STATUS_OK &&

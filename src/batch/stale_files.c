@@ -5,7 +5,7 @@
 #include "base/array.h"
 
 struct stale_note {
-    const char *path;   // the path as the job that writes it spells it
+    const char *path;   // the path as it is spelled in the job that was to write it
     const char *writer; // that job; NULL once a later run has written the file
     bool existed;       // an old file was there when the note was made
     ino_t inode;        // the old file's inode

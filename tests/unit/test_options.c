@@ -1,4 +1,4 @@
-// Flags and config files.
+// These tests read flags and config files through options_parse.
 #include <glob.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -11,7 +11,7 @@
 #include "cli/options.h"
 #include "tests/unit/scratch.h"
 
-// After the product's headers, since it defines a macro `fail`.
+// cmocka.h comes after the product's headers, since it defines a macro `fail`.
 #include <cmocka.h>
 
 static struct options options;

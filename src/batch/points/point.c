@@ -11,7 +11,8 @@
 #include "machine/ranks.h"
 #include "report/watch.h"
 
-// Returns the point's key in the journal. Without an paths, its file and position must do.
+// Returns the point's key in the journal, from its job file and params. If point_paths_find could
+// not read the params, the point's position in the sweep stands for them.
 static struct label journal_key(const struct point *point, bool has_paths) {
     struct fingerprint key = {0};
     if (has_paths) {
@@ -83,7 +84,7 @@ static void skip_if_stale(struct point *point) {
         point->outcome.error = error;
 }
 
-// Whether the point may run in a slot. The first point that might starts the slots.
+// Whether the point may run in a slot. This starts the slots when a point could first use them.
 static bool suits_a_slot(const struct point *point) {
     struct sweep_context *context = point->context;
     const struct sweep *sweep = context->sweep;
@@ -100,7 +101,7 @@ static bool suits_a_slot(const struct point *point) {
 static enum status plan_point(struct point *point, struct error *error) {
     struct sweep_context *context = point->context;
     struct batch *batch = context->batch;
-    // The point that is the first to need the devices has their start in its record.
+    // The time to find the devices goes into the record of the first point that needs them.
     bool is_first = !batch->resolved;
     batch_find_devices(batch, error);
     if (is_first)

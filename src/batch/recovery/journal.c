@@ -9,7 +9,7 @@
 #include "base/file.h"
 
 #define LARGEST_JOURNAL ((size_t)1 << 30)
-// What the lock calls its holder, in the messages of others.
+// Another command's messages call the holder of the journal's lock by this name.
 #define HOLDER "a command of several runs"
 
 static const struct journal_stamp own_stamp = {"gpubatch journal", JOURNAL_FORMAT};
