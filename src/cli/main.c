@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "base/suggestion.h"
+#include "base/display/suggestion.h"
 #include "base/version.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/suggestion.h"
+#include "base/display/suggestion.h"
 #include "base/text.h"
 #include "machine/settings.h"
 

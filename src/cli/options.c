@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/suggestion.h"
+#include "base/display/suggestion.h"
 #include "cli/option_values.h"
 #include "cli/terminal.h"
 #include "job/yaml/document.h"

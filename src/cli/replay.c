@@ -1,6 +1,6 @@
 // `gpubatch replay` prints how a recorded run and its repetition differ.
 #include "batch/replay.h"
-#include "base/printable.h"
+#include "base/display/printable.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "job/language/user_kernels.h"

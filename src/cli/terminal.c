@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/printable.h"
+#include "base/display/printable.h"
 #include "report/status_line.h"
 
 struct part {

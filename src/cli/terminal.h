@@ -1,6 +1,6 @@
 // The commands print through these functions: results to standard output, and errors and notices to
 // standard error. Any thread may call them. They take the progress bar away first, and show control
-// characters as escapes (base/printable.h). Only errors and results may have several lines.
+// characters as escapes (base/display/printable.h). Only errors and results may have several lines.
 #ifndef GPUBATCH_CLI_TERMINAL_H
 #define GPUBATCH_CLI_TERMINAL_H
 

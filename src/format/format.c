@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/direct.h"
+#include "base/display/suggestion.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/suggestion.h"
+#include "base/system/direct.h"
 #include "format/chunked/tile_cache.h"
 
 // Content is tried in this order.

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/suggestion.h"
+#include "base/display/suggestion.h"
 #include "job/job.h"
 
 enum status validation_parse(const char *text, struct validation *validation, struct error *error) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/printable.h"
+#include "base/display/printable.h"
 
 struct json json_start(bool *failed) {
     struct json root = {json_object_new_object(), failed};

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/printable.h"
+#include "base/display/printable.h"
 
 #define NAME_COLUMNS 24
 #define MIN_BAR_CELLS 10

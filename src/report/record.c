@@ -6,9 +6,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "base/host.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "base/system/host.h"
 #include "format/writer.h"
 #include "job/language/user_kernels.h"
 #include "machine/ranks.h"

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/printable.h"
+#include "base/display/printable.h"
 #include "base/version.h"
 #include "machine/ranks.h"
 #include "report/bound.h"

@@ -1,6 +1,6 @@
 #include "run/outcome.h"
 
-#include "base/host.h"
+#include "base/system/host.h"
 #include "machine/ranks.h"
 
 const char *stage_name(enum stage stage) {

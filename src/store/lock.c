@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/host.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "base/system/host.h"
 #include "run/run.h"
 #include "store/hidden_file.h"
 

@@ -4,8 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/display/suggestion.h"
 #include "base/dtype.h"
-#include "base/suggestion.h"
 
 #include <cmocka.h>
 

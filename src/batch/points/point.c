@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/printable.h"
+#include "base/display/printable.h"
 #include "base/system.h"
 #include "batch/ranks/rank_group.h"
 #include "batch/recovery/restart.h"

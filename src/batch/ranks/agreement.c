@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/host.h"
+#include "base/system/host.h"
 #include "base/version.h"
 #include "machine/ranks.h"
 #include "run/checkpoint/fingerprints.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unicase.h>
 
-#include "base/suggestion.h"
+#include "base/display/suggestion.h"
 #include "format/encoding.h"
 #include "format/text/table.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/decimal.h"
+#include "base/display/decimal.h"
 #include "base/file.h"
 #include "format/text/cell.h"
 #include "format/writer.h"

@@ -3,7 +3,7 @@
 #ifndef GPUBATCH_JOB_LANGUAGE_EXPRESSION_H
 #define GPUBATCH_JOB_LANGUAGE_EXPRESSION_H
 
-#include "base/suggestion.h"
+#include "base/display/suggestion.h"
 #include "graph/builder.h"
 #include "job/language/value.h"
 

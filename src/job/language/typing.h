@@ -3,7 +3,7 @@
 #ifndef GPUBATCH_JOB_LANGUAGE_TYPING_H
 #define GPUBATCH_JOB_LANGUAGE_TYPING_H
 
-#include "base/suggestion.h"
+#include "base/display/suggestion.h"
 #include "base/text.h"
 #include "job/language/value.h"
 

@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-#include "base/suggestion.h"
+#include "base/display/suggestion.h"
 #include "base/text.h"
 
 struct call;

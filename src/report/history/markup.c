@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/printable.h"
+#include "base/display/printable.h"
 
 static void append_escaped(struct text *text, const char *raw) {
     while (*raw) {

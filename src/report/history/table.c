@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/printable.h"
+#include "base/display/printable.h"
 #include "report/history/wording.h"
 
 #define MAX_COLUMN_WIDTH 32 // a longer cell is not cut: it pushes the rest of its row

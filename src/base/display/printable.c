@@ -1,4 +1,4 @@
-#include "base/printable.h"
+#include "base/display/printable.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "base/suggestion.h"
+#include "base/display/suggestion.h"
 
 #include <ctype.h>
 #include <string.h>

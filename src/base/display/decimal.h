@@ -1,7 +1,7 @@
 // Numbers as text, fast enough for millions. Floats have the fewest digits that read back to the
 // same bits, spelled as Python does: 0.1, 2.0, 1e-05, nan, -inf.
-#ifndef GPUBATCH_BASE_DECIMAL_H
-#define GPUBATCH_BASE_DECIMAL_H
+#ifndef GPUBATCH_BASE_DISPLAY_DECIMAL_H
+#define GPUBATCH_BASE_DISPLAY_DECIMAL_H
 
 #include "base/dtype.h"
 

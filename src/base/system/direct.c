@@ -1,4 +1,4 @@
-#include "base/direct.h"
+#include "base/system/direct.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

@@ -1,7 +1,7 @@
 // A suggestion finds the known name that is nearest to a misspelt one, for "did you mean ...?". It
 // borrows the names.
-#ifndef GPUBATCH_BASE_SUGGESTION_H
-#define GPUBATCH_BASE_SUGGESTION_H
+#ifndef GPUBATCH_BASE_DISPLAY_SUGGESTION_H
+#define GPUBATCH_BASE_DISPLAY_SUGGESTION_H
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 // These functions tell this machine's name, for records and messages, and the state of its other
 // processes.
-#ifndef GPUBATCH_BASE_HOST_H
-#define GPUBATCH_BASE_HOST_H
+#ifndef GPUBATCH_BASE_SYSTEM_HOST_H
+#define GPUBATCH_BASE_SYSTEM_HOST_H
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 // Direct reads bypass the page cache. They suit a file that is too large for the cache: it comes
 // from the disk every time anyway, and would push out everything else.
-#ifndef GPUBATCH_BASE_DIRECT_H
-#define GPUBATCH_BASE_DIRECT_H
+#ifndef GPUBATCH_BASE_SYSTEM_DIRECT_H
+#define GPUBATCH_BASE_SYSTEM_DIRECT_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 // Text from jobs, paths and data files, made safe to show: a terminal would obey its control
 // characters.
-#ifndef GPUBATCH_BASE_PRINTABLE_H
-#define GPUBATCH_BASE_PRINTABLE_H
+#ifndef GPUBATCH_BASE_DISPLAY_PRINTABLE_H
+#define GPUBATCH_BASE_DISPLAY_PRINTABLE_H
 
 #include "base/text.h"
 

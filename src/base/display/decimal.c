@@ -1,6 +1,6 @@
 // Floats follow Raffaello Giulietti's Schubfach method. Debian's libraries for this are all C++,
 // and printf, which cannot find the fewest digits, is several times slower.
-#include "base/decimal.h"
+#include "base/display/decimal.h"
 
 #include <pthread.h>
 #include <string.h>
