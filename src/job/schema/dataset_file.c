@@ -63,7 +63,7 @@ enum status schema_load_file_dataset(struct job_loader *loader, struct definitio
         return fail_memory(loader->error);
     bool stack = false;
     if (item->kind == ITEM_MAPPING) {
-        TRY(load_source_options(loader, dataset, options));
+        TRY(schema_load_source_options(loader, dataset, options));
         path = mapping_get(item, "path");
         const struct item *stacking = mapping_get(item, "stack");
         if (stacking)

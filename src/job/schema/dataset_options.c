@@ -126,8 +126,8 @@ static enum status check_known(struct job_loader *loader, const struct definitio
                               label_format("the dataset '%s'", dataset->name).text, loader->error);
 }
 
-enum status load_source_options(struct job_loader *loader, const struct definition *dataset,
-                                struct source_options *options) {
+enum status schema_load_source_options(struct job_loader *loader, const struct definition *dataset,
+                                       struct source_options *options) {
     const struct format_key *keys[FORMAT_MAX_KEYS];
     size_t key_count = format_list_keys(keys);
     TRY(check_known(loader, dataset, keys, key_count));

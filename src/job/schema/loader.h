@@ -153,8 +153,8 @@ enum status schema_load_file_dataset(struct job_loader *loader, struct definitio
 enum status schema_load_values_dataset(struct job_loader *loader, struct definition *dataset);
 enum status schema_load_generated_dataset(struct job_loader *loader, struct definition *dataset);
 // Checks the keys of a dataset that has a path, and reads those that formats take.
-enum status load_source_options(struct job_loader *loader, const struct definition *dataset,
-                                struct source_options *options);
+enum status schema_load_source_options(struct job_loader *loader, const struct definition *dataset,
+                                       struct source_options *options);
 // Reads the `dtype` key of a dataset that has no file. Leaves `*dtype` as it is if the key is
 // absent.
 enum status dataset_dtype(struct job_loader *loader, const struct item *dataset, enum dtype *dtype);
