@@ -60,27 +60,38 @@ def digests_of(runner, expressions, *options, from_files=False):
 
 PINNED = "--threads 4 --streams 3 --host-memory 1GiB --device-memory 256MiB"
 TIGHT = "--threads 2 --streams 2 --host-memory 48MiB --device-memory 24MiB --chunk-size 256KiB"
+# So little memory lowers the number of chunks in flight, and some jobs are refused.
+STARVED = "--threads 4 --streams 6 --host-memory 6MiB --device-memory 2MiB"
 # Each machine's options for `check`. Those with one GPU also suit a real one.
 MACHINES = {
     "cpu": f"--devices cpu {PINNED}",
     "cpu-tight": f"--devices cpu {TIGHT}",
+    "cpu-starved": f"--devices cpu {STARVED}",
     "one-gpu": f"--devices 0 {PINNED}",
     "one-gpu-tight": f"--devices 0 {TIGHT}",
+    "one-gpu-starved": f"--devices 0 {STARVED}",
     "three-gpus": f"--devices 0,1,2 {PINNED} --validate full",
     "gpu-and-cpu": f"--devices 0,cpu {PINNED}",
 }
 
 
-def plans_of(runner, machine, examples):
-    """Maps each example to its passes, its bytes, and the steps that it holds whole."""
+def plans_of(runner, machine, jobs):
+    """Maps each example, or `large-file`, to its passes, its bytes and the steps held whole."""
+    shutil.copytree(ROOT / "jobs", runner.folder, dirs_exist_ok=True)
+    shutil.copy(FIXTURES / "jobs" / "large-file.yaml", runner.folder)
+    with open(runner.folder / "large.bin", "wb") as sparse:
+        sparse.truncate(256 << 20)
     plans = {}
-    for example in examples:
-        arguments = ["check", ROOT / "jobs" / f"{example}.yaml", *MACHINES[machine].split()]
+    for job in jobs:
+        arguments = ["check", f"{job}.yaml", *MACHINES[machine].split()]
         result = runner.command(*arguments, "--json")
+        if result.returncode == 2 and "does not fit" in result.stderr:
+            plans[job] = "does not fit"
+            continue
         assert result.returncode == 0, result.stderr
         plan = json.loads(result.stdout)
         text = runner.command(*arguments).stdout
-        plans[example] = {
+        plans[job] = {
             "passes": [{**each, "steps": " ".join(each["steps"])} for each in plan["passes"]],
             "bytes": plan["bytes"],
             "held_whole": re.findall(r"^  (\w+) .*, held whole$", text, re.MULTILINE),

@@ -31,10 +31,10 @@ def main(build, scratch):
 
     for family in observe.FAMILIES:
         store_digests(runner("cpu"), family)
-    examples = sorted(path.stem for path in (ROOT / "jobs").glob("*.yaml"))
+    jobs = [*sorted(path.stem for path in (ROOT / "jobs").glob("*.yaml")), "large-file"]
     for machine in observe.MACHINES:
         backend = "cpu" if machine.startswith("cpu") else "sim"
-        store(f"plans/{machine}.yaml", observe.plans_of(runner(backend), machine, examples))
+        store(f"plans/{machine}.yaml", observe.plans_of(runner(backend), machine, jobs))
     store("flags.yaml", observe.flags_of(runner("cpu")), flow=False)
     store("operations.yaml", observe.operations_of(runner("cpu")), flow=False)
     for backend in ("cpu", "sim"):

@@ -9,12 +9,12 @@ def assert_released_plans(runner, machine):
     assert observe.plans_of(runner, machine, released) == released
 
 
-@pytest.mark.parametrize("machine", ["cpu", "cpu-tight"])
+@pytest.mark.parametrize("machine", ["cpu", "cpu-tight", "cpu-starved"])
 def test_plans_for_the_cpu(cpu, machine):
     assert_released_plans(cpu, machine)
 
 
-@pytest.mark.parametrize("machine", ["one-gpu", "one-gpu-tight", "gpu-and-cpu"])
+@pytest.mark.parametrize("machine", ["one-gpu", "one-gpu-tight", "one-gpu-starved", "gpu-and-cpu"])
 def test_plans_for_one_gpu(cuda, machine):
     assert_released_plans(cuda, machine)
 
