@@ -1,12 +1,19 @@
 #include "base/path.h"
 
+#include <stdio.h>
 #include <string.h>
 
-const char *path_folder(struct arena *arena, const char *path) {
+struct parent_path path_parent(const char *path) {
+    struct parent_path parent = {"."};
     const char *slash = strrchr(path, '/');
-    if (!slash)
-        return ".";
-    return slash == path ? "/" : arena_copy_text(arena, path, (size_t)(slash - path));
+    if (slash)
+        snprintf(parent.text, sizeof parent.text, "%.*s", slash == path ? 1 : (int)(slash - path),
+                 path);
+    return parent;
+}
+
+const char *path_folder(struct arena *arena, const char *path) {
+    return arena_format(arena, "%s", path_parent(path).text);
 }
 
 const char *path_join(struct arena *arena, const char *folder, const char *path) {

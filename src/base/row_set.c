@@ -67,12 +67,12 @@ bool row_set_complement(const struct row_set *taken, int64_t end, struct row_set
     return row_set_subtract(&(struct row_set){&(struct span){0, end}, 1, 1}, taken, rest);
 }
 
-bool row_set_part(const struct row_set *set, struct span ranks, struct row_set *part) {
+bool row_set_part(const struct row_set *set, struct span positions, struct row_set *part) {
     part->count = 0;
     int64_t before = 0;
     for (size_t i = 0; i < set->count; before += set->spans[i++].count) {
-        int64_t first = max_int64(ranks.first - before, 0);
-        int64_t end = min_int64(end_of(ranks) - before, set->spans[i].count);
+        int64_t first = max_int64(positions.first - before, 0);
+        int64_t end = min_int64(end_of(positions) - before, set->spans[i].count);
         if (!row_set_add(part, (struct span){set->spans[i].first + first, end - first}))
             return false;
     }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/path.h"
+#include "base/threads/interrupt.h"
 #include "machine/ranks.h"
 #include "run/run.h"
 

@@ -27,12 +27,12 @@ enum status devices_test_gpu(const struct gpu *gpu, struct settings settings, st
     struct job job;
     struct plan plan = {0};
     struct outcome outcome = {0};
-    if (job_parse(&job, "self-test", self_test, &outcome.error) == STATUS_OK &&
-        machine_resolve(&machine, &settings, &outcome.error) == STATUS_OK &&
-        machine_plan(&machine, &job, full, &plan, &outcome.error) == STATUS_OK)
+    if (job_parse(&job, "self-test", self_test, &outcome.result.error) == STATUS_OK &&
+        machine_resolve(&machine, &settings, &outcome.result.error) == STATUS_OK &&
+        machine_plan(&machine, &job, full, &plan, &outcome.result.error) == STATUS_OK)
         run_plan(&(struct run_request){.plan = &plan, .machine = &machine, .validation = full},
                  &outcome);
-    *error = outcome.error;
+    *error = outcome.result.error;
     outcome_free(&outcome);
     plan_free(&plan);
     job_close(&job);

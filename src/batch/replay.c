@@ -27,7 +27,7 @@ static enum status run_again(struct replay *replay, struct error *error) {
     enum status status = run_plan(&request, &replay->outcome);
     watch_stop(&watch);
     if (status != STATUS_OK && status != STATUS_EXPECTATION_FAILED)
-        *error = replay->outcome.error;
+        *error = replay->outcome.result.error;
     return error->status;
 }
 

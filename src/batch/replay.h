@@ -5,7 +5,7 @@
 
 #include "batch/prepared_job.h"
 #include "report/differences.h"
-#include "run/outcome.h"
+#include "run/run.h"
 
 // Starts zeroed, and must not move. After a failure it is filled as far as the replay came.
 struct replay {

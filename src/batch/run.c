@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/threads/interrupt.h"
 #include "batch/points/point_queue.h"
 #include "batch/ranks/rank_group.h"
 #include "machine/ranks.h"

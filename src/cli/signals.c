@@ -7,6 +7,7 @@
 #include <signal.h>
 
 #include "base/system.h"
+#include "base/threads/interrupt.h"
 #include "run/run.h"
 
 // A signal that follows the first within this time is ignored. One request often arrives twice,

@@ -36,7 +36,8 @@ void device_plan_describe(const struct device_plan *plan, struct text *report) {
     plan->backend->describe_plan(plan, report);
 }
 
-int64_t device_plan_count_held(struct device_plan *plan, int ordinal, const struct pass *pass,
-                               const struct node *node, struct span span) {
-    return plan->backend->count_held(plan, ordinal, pass, node, span);
+int64_t device_plan_count_held(struct device_plan *plan, int ordinal,
+                               const struct pass_program *program, const struct node *node,
+                               struct span span) {
+    return plan->backend->count_held(plan, ordinal, program, node, span);
 }

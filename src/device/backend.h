@@ -28,7 +28,7 @@ struct backend {
     void (*destroy_plan)(struct device_plan *plan);
     enum status (*build_kernel)(struct device_plan *plan, int kernel, struct error *error);
     void (*describe_plan)(const struct device_plan *plan, struct text *report);
-    int64_t (*count_held)(struct device_plan *plan, int ordinal, const struct pass *pass,
+    int64_t (*count_held)(struct device_plan *plan, int ordinal, const struct pass_program *program,
                           const struct node *node, struct span span);
 };
 

@@ -1,18 +1,19 @@
 #include "device/binding.h"
 
 char *binding_buffer_address(const struct binding *binding, int buffer) {
-    const struct buffer *of = &binding->pass->buffers[buffer];
+    const struct buffer *of = &binding->layout->program->buffers[buffer];
     if (of->role != BUFFER_RESIDENT)
-        return binding->memory + of->offset;
-    return binding->residents ? binding->residents + of->offset : binding->wholes[of->node->id];
+        return binding->memory + binding->layout->offsets[buffer];
+    return binding->residents ? binding->residents + binding->layout->offsets[buffer]
+                              : binding->stored_arrays[of->node->id];
 }
 
 static int64_t first_held(const struct binding *binding, int buffer) {
-    return buffer_span(&binding->pass->buffers[buffer], binding->spans).first;
+    return buffer_span(&binding->layout->program->buffers[buffer], binding->spans).first;
 }
 
 char *binding_element_address(const struct binding *binding, int buffer, int64_t element) {
-    size_t size = dtypes[binding->pass->buffers[buffer].node->dtype].size;
+    size_t size = dtypes[binding->layout->program->buffers[buffer].node->dtype].size;
     return binding_buffer_address(binding, buffer) +
            (size_t)(element - first_held(binding, buffer)) * size;
 }
@@ -25,7 +26,8 @@ int64_t binding_access_shift(const struct binding *binding,
 char *binding_destination_address(const struct binding *binding, const struct launch *launch,
                                   const struct destination *destination) {
     if (destination->state != NONE)
-        return binding->memory + binding->pass->states[destination->state].offset;
+        return binding->memory + binding->layout->states +
+               binding->layout->program->states[destination->state].offset;
     return binding_element_address(binding, destination->buffer,
                                    binding->spans[launch->window].first);
 }
@@ -41,7 +43,7 @@ struct routine_call binding_routine_call(const struct binding *binding,
         .rows = span.count / unit,
     };
     if (routine->type->scratch_bytes)
-        call.scratch = binding->memory + binding->pass->layout.scratch;
+        call.scratch = binding->memory + binding->layout->scratch;
     for (int i = 0; i < launch->produces->input_count; i++) {
         call.inputs[i] = binding_buffer_address(binding, launch->inputs[i]);
         call.input_first[i] = first_held(binding, launch->inputs[i]);

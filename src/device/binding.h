@@ -3,14 +3,14 @@
 #ifndef GPUBATCH_DEVICE_BINDING_H
 #define GPUBATCH_DEVICE_BINDING_H
 
-#include "plan/plan.h"
+#include "plan/chunk_layout.h"
 
 struct binding {
-    const struct pass *pass;
+    const struct chunk_layout *layout;
     const struct span *spans;
-    char *memory;        // the start of the chunk's memory
-    char *residents;     // a block with all resident arrays, or NULL to take them from `wholes`
-    char *const *wholes; // the whole arrays in host memory, by node id
+    char *memory;    // the start of the chunk's memory
+    char *residents; // a block with all resident arrays, or NULL to take them from `stored_arrays`
+    char *const *stored_arrays; // the whole arrays in host memory, by node id
 };
 
 // Returns the address of the first element that the buffer holds.

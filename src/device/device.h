@@ -26,15 +26,15 @@ struct device {
 struct device_type {
     // Allocates the host memory of the first `slots` slots ahead of time, where that pays. Returns
     // how many slots then need `fault_in`. Both calls are optional, and never wait for a GPU.
-    int (*reserve_slots)(struct device *device, const struct pass *pass, int slots);
+    int (*reserve_slots)(struct device *device, const struct chunk_layout *layout, int slots);
     // Touches each page of a reserved slot. Any thread may call this until `begin_pass`.
     void (*fault_in)(struct device *device, int slot);
     // Binds the calling thread to the device. For a GPU, the first call starts its context.
     enum status (*attach)(struct device *device, struct error *error);
-    // Loads the pass's kernels and resident arrays. `wholes` has the elements of whole arrays by
-    // node id, and must outlive the pass.
-    enum status (*begin_pass)(struct device *device, const struct pass *pass, char *const wholes[],
-                              struct error *error);
+    // Loads the pass's kernels and resident arrays. `stored_arrays` has the elements of whole
+    // arrays by node id, and must outlive the pass.
+    enum status (*begin_pass)(struct device *device, const struct chunk_layout *layout,
+                              char *const stored_arrays[], struct error *error);
     // Sets `memory` to the host's side of a slot, laid out as the pass says, up to the temporaries.
     // The caller fills the inputs before `submit`, and finds the states and results after `wait`.
     enum status (*open_slot)(struct device *device, int slot, char **memory, struct error *error);

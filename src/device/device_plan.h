@@ -29,8 +29,10 @@ enum status device_plan_build(struct device_plan *plan, int kernel, struct error
 // Appends a line for each kernel that was left in `keep`: its file, registers and spills.
 void device_plan_describe(const struct device_plan *plan, struct text *report);
 
-// Returns how many of these elements the GPU `ordinal` has kept from the passes before `pass`.
-int64_t device_plan_count_held(struct device_plan *plan, int ordinal, const struct pass *pass,
-                               const struct node *node, struct span span);
+// Returns how many of these elements the GPU `ordinal` has kept from the passes before `program`'s
+// pass.
+int64_t device_plan_count_held(struct device_plan *plan, int ordinal,
+                               const struct pass_program *program, const struct node *node,
+                               struct span span);
 
 #endif

@@ -95,4 +95,15 @@ struct graph {
     int node_count;
 };
 
+// Returns the node that has the elements of a reshaped one, or else the node itself.
+static inline const struct node *node_without_reshapes(const struct node *node) {
+    while (node->kind == NODE_RESHAPE)
+        node = node->inputs[0];
+    return node;
+}
+
+static inline size_t node_bytes(const struct node *node) {
+    return (size_t)shape_elements(&node->shape) * dtypes[node->dtype].size;
+}
+
 #endif

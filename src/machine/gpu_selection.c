@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <string.h>
 
-#include "run/checkpoint/fingerprints.h"
+#include "base/fingerprint.h"
 
 bool gpu_selection_is_dropped(const struct gpu *gpu, const struct exclusions *exclusions) {
     for (int i = 0; exclusions && i < exclusions->count; i++)

@@ -16,7 +16,9 @@ enum status ranks_start(struct error *error);
 void ranks_stop(void);
 // For a rank that cannot keep to the protocol. It prints the error and ends all ranks.
 _Noreturn void ranks_abort(const struct error *error);
-// Ends all ranks if `pointer` is NULL.
+// Does so for lack of memory.
+_Noreturn void ranks_abort_for_memory(void);
+// Returns `pointer`, or if that is NULL ends all ranks for lack of memory.
 void *ranks_require_memory(void *pointer);
 
 // 1 and 0 until ranks_start.

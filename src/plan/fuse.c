@@ -1,64 +1,69 @@
 #include "plan/fuse.h"
 
-int fusion_find_window(struct planner *planner, struct pass *pass, struct window window) {
+#include "plan/placement.h"
+
+int fusion_find_window(struct planner *planner, struct pass_program *program,
+                       struct window window) {
     if (planner->failed)
         return 0;
-    window = window_simplify(pass->windows, window, pass->rows);
-    for (int i = 0; i < pass->window_count; i++)
-        if (window_equal(&pass->windows[i], &window))
+    window = window_simplify(program->windows, window, program->rows);
+    for (int i = 0; i < program->window_count; i++)
+        if (window_equal(&program->windows[i], &window))
             return i;
     struct window *added =
-        planner_append(planner, &pass->windows, &pass->window_count, sizeof window);
+        planner_append(planner, &program->windows, &program->window_count, sizeof window);
     if (!added)
         return 0;
     *added = window;
-    return pass->window_count - 1;
+    return program->window_count - 1;
 }
 
-// x[1:] and x[:-1] share a buffer. Otherwise each step of a stencil would compute the one before it
-// several times. Returns NONE if no buffer is close enough.
-static int widen_buffer(struct planner *planner, struct pass *pass, const struct buffer *wanted) {
+// Widens a buffer to hold `wanted` too, so that x[1:] and x[:-1] share one. Otherwise each step of
+// a stencil would compute the one before it several times. Returns NONE if no buffer is close
+// enough.
+static int widen_buffer(struct planner *planner, struct pass_program *program,
+                        const struct buffer *wanted) {
     if (planner->failed || wanted->role == BUFFER_RESIDENT)
         return NONE;
-    for (int i = 0; i < pass->buffer_count; i++) {
-        struct buffer *buffer = &pass->buffers[i];
+    for (int i = 0; i < program->buffer_count; i++) {
+        struct buffer *buffer = &program->buffers[i];
         if (buffer->node != wanted->node || buffer->role != wanted->role)
             continue;
-        struct window both = pass->windows[buffer->window];
-        if (window_absorb(&both, &pass->windows[wanted->window])) {
-            buffer->window = fusion_find_window(planner, pass, both);
+        struct window both = program->windows[buffer->window];
+        if (window_absorb(&both, &program->windows[wanted->window])) {
+            buffer->window = fusion_find_window(planner, program, both);
             return i;
         }
     }
     return NONE;
 }
 
-int fusion_find_buffer(struct planner *planner, struct pass *pass, const struct node *node,
-                       int window) {
+int fusion_find_buffer(struct planner *planner, struct pass_program *program,
+                       const struct node *node, int window) {
     node = node_without_reshapes(node);
     struct buffer wanted = {node, node->kind == NODE_SOURCE ? BUFFER_INPUT : BUFFER_TEMPORARY,
-                            window, 0};
+                            window};
     if (planner->notes[node->id].done) {
-        wanted = (struct buffer){node, BUFFER_RESIDENT, NONE, 0};
+        wanted = (struct buffer){node, BUFFER_RESIDENT, NONE};
     } else if (node->kind == NODE_ROUTINE) {
         int64_t row = max_int64(node->routine->row_elements, 1);
         struct window whole_rows = {window, row, row, 0, row, shape_elements(&node->shape)};
-        wanted.window = fusion_find_window(planner, pass, whole_rows);
+        wanted.window = fusion_find_window(planner, program, whole_rows);
     }
     // Other results are written by the pass's last launches, too late to be read.
-    for (int i = 0; i < pass->buffer_count; i++)
-        if (pass->buffers[i].node == node && pass->buffers[i].window == wanted.window &&
-            (pass->buffers[i].role == wanted.role || node->kind == NODE_ROUTINE))
+    for (int i = 0; i < program->buffer_count; i++)
+        if (program->buffers[i].node == node && program->buffers[i].window == wanted.window &&
+            (program->buffers[i].role == wanted.role || node->kind == NODE_ROUTINE))
             return i;
-    int widened = widen_buffer(planner, pass, &wanted);
+    int widened = widen_buffer(planner, program, &wanted);
     if (widened != NONE)
         return widened;
     struct buffer *added =
-        planner_append(planner, &pass->buffers, &pass->buffer_count, sizeof wanted);
+        planner_append(planner, &program->buffers, &program->buffer_count, sizeof wanted);
     if (!added)
         return 0;
     *added = wanted;
-    return pass->buffer_count - 1;
+    return program->buffer_count - 1;
 }
 
 static int take_words(struct fusion *fusion, int count) {
@@ -118,7 +123,7 @@ static int emit_load(struct fusion *fusion, const struct node *node, int window,
         .kind = consecutive ? INSTRUCTION_LOAD : INSTRUCTION_GATHER,
         .dtype = node->dtype,
         .uniform = access.rank == 0,
-        .buffer = fusion_find_buffer(fusion->planner, fusion->pass, node, window),
+        .buffer = fusion_find_buffer(fusion->planner, fusion->program, node, window),
         .access = access};
     return emit(fusion, load, 2);
 }
@@ -132,7 +137,7 @@ static int load_node(struct fusion *fusion, const struct node *node) {
 static int load_view(struct fusion *fusion, const struct node *view) {
     int window = NONE;
     if (!fusion->planner->notes[node_without_reshapes(view->inputs[0])->id].done)
-        window = fusion_find_window(fusion->planner, fusion->pass,
+        window = fusion_find_window(fusion->planner, fusion->program,
                                     placement_window_of_view(view, fusion->launch.window));
     return emit_load(fusion, view->inputs[0], window, view_access(view));
 }
@@ -173,7 +178,7 @@ static int compute(struct fusion *fusion, const struct node *node) {
         return emit_cast(fusion, value_of(fusion, node->inputs[0]), node->inputs[0]->dtype,
                          node->dtype);
     default:
-        if (node_fuses(node))
+        if (placement_node_fuses(node))
             return value_of(fusion, node->inputs[0]);
         return node->kind == NODE_VIEW ? load_view(fusion, node) : load_node(fusion, node);
     }
@@ -218,7 +223,7 @@ void fusion_store(struct fusion *fusion, const struct node *node, int buffer) {
 }
 
 void fusion_accumulate(struct fusion *fusion, int state) {
-    const struct node *operand = fusion->pass->states[state].operand;
+    const struct node *operand = fusion->program->states[state].operand;
     int value = value_of(fusion, operand);
     add_destination(fusion, emit_cast(fusion, value, operand->dtype, wide_dtype_of(operand->dtype)),
                     NONE, state);

@@ -1,98 +1,107 @@
-// From a pass's sinks to its launches. Lowering a launch only asks for buffers; the launches that
-// fill them are added afterwards and sorted, so a chain of any length needs no recursion.
+// Lowering a launch only asks for buffers. The launches that fill them are added afterwards and
+// sorted, so a chain of any length needs no recursion.
+#include "plan/lower.h"
+
 #include <stdlib.h>
 
 #include "plan/fuse.h"
+#include "plan/placement.h"
 
 #define MAX_BUFFERS_OF_NODE 32
 
-static int window_of_rows(struct planner *planner, struct pass *pass, int64_t elements) {
-    int64_t row = pass->rows ? elements / pass->rows : 0;
-    return fusion_find_window(planner, pass, (struct window){CHUNK_ROWS, 1, row, 0, row, elements});
+static int window_of_rows(struct planner *planner, struct pass_program *program, int64_t elements) {
+    int64_t row = program->rows ? elements / program->rows : 0;
+    return fusion_find_window(planner, program,
+                              (struct window){CHUNK_ROWS, 1, row, 0, row, elements});
 }
 
-static int find_state(struct planner *planner, struct pass *pass, const struct node *user,
-                      const struct node *operand, struct accumulator accumulator) {
-    for (int i = 0; i < pass->state_count; i++)
-        if (pass->states[i].operand == operand &&
-            accumulator_equal(&pass->states[i].accumulator, &accumulator))
+static int find_state(struct planner *planner, struct pass_program *program,
+                      const struct node *user, const struct node *operand,
+                      struct accumulator accumulator) {
+    for (int i = 0; i < program->state_count; i++)
+        if (program->states[i].operand == operand &&
+            accumulator_equal(&program->states[i].accumulator, &accumulator))
             return i;
     int64_t elements = operand == user ? user->routine->rows : shape_elements(&operand->shape);
-    int window = window_of_rows(planner, pass, elements);
-    struct state *state = planner_append(planner, &pass->states, &pass->state_count, sizeof *state);
+    int window = window_of_rows(planner, program, elements);
+    struct state *state =
+        planner_append(planner, &program->states, &program->state_count, sizeof *state);
     if (state)
         *state = (struct state){accumulator, operand, user, window, 0};
-    return pass->state_count - 1;
+    return program->state_count - 1;
 }
 
-static int find_reduction_state(struct planner *planner, struct pass *pass, const struct node *user,
-                                int input, enum reduction_kind kind) {
+static int find_reduction_state(struct planner *planner, struct pass_program *program,
+                                const struct node *user, int input, enum reduction_kind kind) {
     const struct node *operand = user->inputs[input];
     int64_t cells = user->kind == NODE_GUARD ? 1 : shape_elements(&user->shape);
-    return find_state(planner, pass, user, operand, accumulator_for(kind, operand->dtype, cells));
+    return find_state(planner, program, user, operand,
+                      accumulator_for(kind, operand->dtype, cells));
 }
 
-static int find_result(struct planner *planner, struct pass *pass, const struct node *node) {
+static int find_result(struct planner *planner, struct pass_program *program,
+                       const struct node *node) {
     struct buffer wanted = {node_without_reshapes(node), BUFFER_RESULT,
-                            window_of_rows(planner, pass, shape_elements(&node->shape)), 0};
-    for (int i = 0; i < pass->buffer_count; i++)
-        if (pass->buffers[i].node == wanted.node)
+                            window_of_rows(planner, program, shape_elements(&node->shape))};
+    for (int i = 0; i < program->buffer_count; i++)
+        if (program->buffers[i].node == wanted.node)
             return i;
     struct buffer *added =
-        planner_append(planner, &pass->buffers, &pass->buffer_count, sizeof wanted);
+        planner_append(planner, &program->buffers, &program->buffer_count, sizeof wanted);
     if (added)
         *added = wanted;
-    return pass->buffer_count - 1;
+    return program->buffer_count - 1;
 }
 
-static void connect_sink(struct planner *planner, struct pass *pass, struct sink *sink) {
+static void connect_sink(struct planner *planner, struct pass_program *program, struct sink *sink) {
     const struct node *node = sink->node;
-    if (sink->kind == SINK_OUTPUT || sink->kind == SINK_WHOLE) {
-        sink->buffer = find_result(planner, pass, node);
+    if (sink->kind == SINK_OUTPUT || sink->kind == SINK_ARRAY) {
+        sink->buffer = find_result(planner, program, node);
     } else if (sink->kind == SINK_GUARD) {
-        sink->state = find_reduction_state(planner, pass, node, 1, REDUCE_ARGMAX);
+        sink->state = find_reduction_state(planner, program, node, 1, REDUCE_ARGMAX);
     } else if (node->kind == NODE_ROUTINE) {
-        sink->state = find_state(planner, pass, node, node, node->routine->sums);
+        sink->state = find_state(planner, program, node, node, node->routine->sums);
     } else {
         enum reduction_kind kind = node->reduction.kind;
-        sink->state = find_reduction_state(planner, pass, node, 0, kind);
+        sink->state = find_reduction_state(planner, program, node, 0, kind);
         if (kind == REDUCE_VAR || kind == REDUCE_STD)
-            sink->sums = find_reduction_state(planner, pass, node, 0, REDUCE_SUM);
+            sink->sums = find_reduction_state(planner, program, node, 0, REDUCE_SUM);
         if (node->input_count > 1)
-            sink->counts = find_reduction_state(planner, pass, node, 1, REDUCE_SUM);
+            sink->counts = find_reduction_state(planner, program, node, 1, REDUCE_SUM);
     }
 }
 
-static void add_launch(struct planner *planner, struct pass *pass, const struct launch *launch) {
+static void add_launch(struct planner *planner, struct pass_program *program,
+                       const struct launch *launch) {
     struct launch *added =
-        planner_append(planner, &pass->launches, &pass->launch_count, sizeof *added);
+        planner_append(planner, &program->launches, &program->launch_count, sizeof *added);
     if (added)
         *added = *launch;
 }
 
 // `window` counts `unit` elements to a row of the routine.
-static void lower_routine(struct planner *planner, struct pass *pass, const struct node *node,
-                          int window, struct destination destination) {
+static void lower_routine(struct planner *planner, struct pass_program *program,
+                          const struct node *node, int window, struct destination destination) {
     const struct routine *routine = node->routine;
     struct launch launch = {.window = window, .produces = node, .routine = routine};
-    int64_t unit = node_folds(node) ? 1 : routine->row_elements;
+    int64_t unit = placement_node_folds(node) ? 1 : routine->row_elements;
     for (int i = 0; i < node->input_count; i++) {
         const struct routine_input *input = &routine->inputs[i];
         int64_t elements = shape_elements(&node->inputs[i]->shape);
         struct window needed = {window, unit, input->step, input->low, input->high, elements};
         bool resident = planner->notes[node_without_reshapes(node->inputs[i])->id].done;
         launch.inputs[i] =
-            fusion_find_buffer(planner, pass, node->inputs[i],
-                               resident ? NONE : fusion_find_window(planner, pass, needed));
+            fusion_find_buffer(planner, program, node->inputs[i],
+                               resident ? NONE : fusion_find_window(planner, program, needed));
     }
     struct destination *added =
         planner_append(planner, &launch.destinations, &launch.destination_count, sizeof *added);
     if (added)
         *added = destination;
-    add_launch(planner, pass, &launch);
+    add_launch(planner, program, &launch);
 }
 
-// A result or a state, waiting for a launch.
+// A target is a result or a state that waits for a launch.
 struct target {
     int buffer, state, window;
     int64_t cells; // 0 for a result, which may join any launch of its window
@@ -111,99 +120,100 @@ static void fuse_targets(struct fusion *fusion, struct target targets[], int cou
         if (target->state != NONE)
             fusion_accumulate(fusion, target->state);
         else
-            fusion_store(fusion, fusion->pass->buffers[target->buffer].node, target->buffer);
+            fusion_store(fusion, fusion->program->buffers[target->buffer].node, target->buffer);
     }
-    add_launch(fusion->planner, fusion->pass, &fusion->launch);
+    add_launch(fusion->planner, fusion->program, &fusion->launch);
 }
 
 // A routine whose rows line up with the chunks writes its result itself.
-static bool is_routine_result(const struct pass *pass, const struct buffer *buffer) {
+static bool is_routine_result(const struct pass_program *program, const struct buffer *buffer) {
     return buffer->node->kind == NODE_ROUTINE &&
-           pass->windows[buffer->window].step % buffer->node->routine->row_elements == 0;
+           program->windows[buffer->window].step % buffer->node->routine->row_elements == 0;
 }
 
-static void lower_sinks(struct planner *planner, struct pass *pass) {
-    int results = pass->buffer_count, count = 0;
+static void lower_sinks(struct planner *planner, struct pass_program *program) {
+    int results = program->buffer_count, count = 0;
     struct target *targets = arena_allocate(
-        &planner->plan->arena, (size_t)results + (size_t)pass->state_count, sizeof *targets);
+        &planner->plan->arena, (size_t)results + (size_t)program->state_count, sizeof *targets);
     planner->failed |= !targets;
-    for (int i = 0; !planner->failed && i < pass->state_count; i++) {
-        const struct state *state = &pass->states[i];
+    for (int i = 0; !planner->failed && i < program->state_count; i++) {
+        const struct state *state = &program->states[i];
         if (state->operand == state->user)
-            lower_routine(planner, pass, state->user, state->window,
+            lower_routine(planner, program, state->user, state->window,
                           (struct destination){NONE, NONE, i, NONE});
         else
             targets[count++] =
                 (struct target){NONE, i, state->window, state->accumulator.cells, false};
     }
     for (int i = 0; !planner->failed && i < results; i++) {
-        struct buffer buffer = pass->buffers[i];
-        if (is_routine_result(pass, &buffer))
-            lower_routine(planner, pass, buffer.node, buffer.window,
+        struct buffer buffer = program->buffers[i];
+        if (is_routine_result(program, &buffer))
+            lower_routine(planner, program, buffer.node, buffer.window,
                           (struct destination){NONE, i, NONE, NONE});
         else
             targets[count++] = (struct target){i, NONE, buffer.window, 0, false};
     }
-    struct fusion fusion = {.planner = planner, .pass = pass};
+    struct fusion fusion = {.planner = planner, .program = program};
     for (int i = 0; !planner->failed && i < count; i++)
         if (!targets[i].placed)
             fuse_targets(&fusion, &targets[i], count - i);
 }
 
-static void lower_temporaries_of(struct planner *planner, struct pass *pass,
+static void lower_temporaries_of(struct planner *planner, struct pass_program *program,
                                  const struct node *node) {
-    struct fusion fusion = {.planner = planner, .pass = pass};
-    for (int i = 0; !planner->failed && i < pass->buffer_count; i++) {
-        struct buffer buffer = pass->buffers[i];
+    struct fusion fusion = {.planner = planner, .program = program};
+    for (int i = 0; !planner->failed && i < program->buffer_count; i++) {
+        struct buffer buffer = program->buffers[i];
         if (buffer.role != BUFFER_TEMPORARY || buffer.node != node)
             continue;
         if (buffer.node->kind == NODE_ROUTINE) {
-            lower_routine(planner, pass, buffer.node, buffer.window,
+            lower_routine(planner, program, buffer.node, buffer.window,
                           (struct destination){NONE, i, NONE, NONE});
             // A checker compares such a routine by itself, so its output is handed back.
             if (buffer.node->routine->type->tolerance)
-                pass->buffers[i].role = BUFFER_RESULT;
+                program->buffers[i].role = BUFFER_RESULT;
             continue;
         }
         fusion_begin(&fusion, buffer.window, 0);
         fusion.launch.produces = buffer.node;
         fusion_store(&fusion, buffer.node, i);
-        add_launch(planner, pass, &fusion.launch);
+        add_launch(planner, program, &fusion.launch);
     }
 }
 
-// The node with the highest id below `limit` that has a temporary, or NULL.
-static const struct node *next_temporary(const struct pass *pass, int limit) {
+// Returns the node with the highest id below `limit` that has a temporary, or NULL.
+static const struct node *next_temporary(const struct pass_program *program, int limit) {
     const struct node *next = NULL;
-    for (int i = 0; i < pass->buffer_count; i++) {
-        const struct node *node = pass->buffers[i].node;
-        if (pass->buffers[i].role == BUFFER_TEMPORARY && node->id < limit &&
+    for (int i = 0; i < program->buffer_count; i++) {
+        const struct node *node = program->buffers[i].node;
+        if (program->buffers[i].role == BUFFER_TEMPORARY && node->id < limit &&
             (!next || node->id > next->id))
             next = node;
     }
     return next;
 }
 
-// Where each step reads distant parts of the one before, the buffers double with every step. A
-// whole array ends that.
-static bool is_better_whole(const struct planner *planner, const struct pass *pass,
-                            const struct node *node) {
+// Where each step reads distant parts of the one before, the buffers double with every step.
+// Storing the array ends that.
+static bool is_better_stored(const struct planner *planner, const struct pass_program *program,
+                             const struct node *node) {
     int buffers = 0;
-    for (int i = 0; i < pass->buffer_count; i++)
-        buffers += pass->buffers[i].node == node;
+    for (int i = 0; i < program->buffer_count; i++)
+        buffers += program->buffers[i].node == node;
     return buffers > MAX_BUFFERS_OF_NODE &&
-           planner->plan->whole_bytes + (double)node_bytes(node) <= planner->spare_bytes;
+           planner->plan->arrays.host_bytes + (double)node_bytes(node) <= planner->spare_bytes;
 }
 
 // Users come before their inputs, whose windows they may still widen.
-static void lower_temporaries(struct planner *planner, struct pass *pass) {
-    for (const struct node *node = next_temporary(pass, planner->graph->node_count); node;
-         node = next_temporary(pass, node->id)) {
-        if (is_better_whole(planner, pass, node)) {
-            planner->plan->whole[node->id] = planner->revised = true;
+static void lower_temporaries(struct planner *planner, struct pass_program *program) {
+    for (const struct node *node = next_temporary(program, planner->graph->node_count); node;
+         node = next_temporary(program, node->id)) {
+        if (is_better_stored(planner, program, node)) {
+            planner->plan->arrays.entries[node->id].placement = PLACEMENT_HOST;
+            planner->revised = true;
             return;
         }
-        lower_temporaries_of(planner, pass, node);
+        lower_temporaries_of(planner, program, node);
     }
 }
 
@@ -226,45 +236,46 @@ static int64_t common_divisor(int64_t a, int64_t b) {
 
 // Where nothing looks beyond its own elements, chunks need not be whole rows: an array of shape
 // (2, 10^10) streams too. A window may be shifted, as those of a join are.
-static void split_rows(struct pass *pass) {
+static void split_rows(struct pass_program *program) {
     int64_t parts = 0;
-    for (int i = 0; i < pass->window_count; i++) {
-        const struct window *window = &pass->windows[i];
+    for (int i = 0; i < program->window_count; i++) {
+        const struct window *window = &program->windows[i];
         if (window->parent != CHUNK_ROWS || window->high - window->low != window->step)
             return;
         parts = common_divisor(parts, window->step);
     }
-    for (int i = 0; i < pass->launch_count; i++) {
-        const struct launch *launch = &pass->launches[i];
+    for (int i = 0; i < program->launch_count; i++) {
+        const struct launch *launch = &program->launches[i];
         int64_t unit = launch->routine && !launch->routine->sums.cells
                            ? launch->routine->row_elements
                            : max_int64(launch->cells, 1);
-        parts = common_divisor(parts, pass->windows[launch->window].step / unit);
+        parts = common_divisor(parts, program->windows[launch->window].step / unit);
         // A view may read its elements in another order within a row.
         for (int j = 0; j < launch->instruction_count; j++) {
             const struct fused_instruction *read = &launch->instructions[j];
             if (read->kind == INSTRUCTION_GATHER && read->access.rank != 1 &&
-                pass->buffers[read->buffer].role != BUFFER_RESIDENT)
+                program->buffers[read->buffer].role != BUFFER_RESIDENT)
                 return;
         }
     }
-    for (int i = 0; parts > 1 && i < pass->window_count; i++) {
-        struct window *window = &pass->windows[i];
+    for (int i = 0; parts > 1 && i < program->window_count; i++) {
+        struct window *window = &program->windows[i];
         window->step /= parts;
         window->high = window->low + window->step;
     }
-    pass->rows *= max_int64(parts, 1);
+    program->rows *= max_int64(parts, 1);
 }
 
-void lower_pass(struct planner *planner, struct pass *pass) {
-    for (int i = 0; i < pass->sink_count; i++)
-        connect_sink(planner, pass, &pass->sinks[i]);
-    if (pass->rows == 0 || planner->failed)
+void lower_program(struct planner *planner, struct pass_program *program) {
+    for (int i = 0; i < program->sink_count; i++)
+        connect_sink(planner, program, &program->sinks[i]);
+    if (program->rows == 0 || planner->failed)
         return;
-    lower_sinks(planner, pass);
-    lower_temporaries(planner, pass);
+    lower_sinks(planner, program);
+    lower_temporaries(planner, program);
     if (planner->failed || planner->revised)
         return;
-    qsort(pass->launches, (size_t)pass->launch_count, sizeof *pass->launches, compare_launches);
-    split_rows(pass);
+    qsort(program->launches, (size_t)program->launch_count, sizeof *program->launches,
+          compare_launches);
+    split_rows(program);
 }

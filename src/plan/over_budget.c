@@ -1,15 +1,14 @@
-// Says why a pass does not fit its budgets.
+#include "plan/over_budget.h"
+
 #include <math.h>
 
-#include "plan/sizing.h"
-
-// What to name when a pass does not fit.
+// A culprit is what the message names when a pass does not fit.
 struct culprit {
     const struct node *node;
     double bytes;
     enum {
         CULPRIT_CHUNK,
-        CULPRIT_WHOLE,
+        CULPRIT_STORED,
         CULPRIT_STATES
     } kind;
 };
@@ -21,15 +20,15 @@ static void consider(struct culprit *largest, struct culprit other) {
 
 static struct culprit find_culprit(const struct planner *planner, const struct sizing *sizing) {
     const struct pass *pass = sizing->pass;
-    struct culprit largest = {pass->sinks[0].node,
+    struct culprit largest = {pass->program.sinks[0].node,
                               (double)(pass->layout.end - pass->layout.scratch), CULPRIT_CHUNK};
-    for (int i = 0; i < pass->state_count; i++) {
+    for (int i = 0; i < pass->program.state_count; i++) {
         // There are two copies at least: a chunk's and the total.
-        double bytes = 2 * (double)accumulator_bytes(&pass->states[i].accumulator);
-        consider(&largest, (struct culprit){pass->states[i].user, bytes, CULPRIT_STATES});
+        double bytes = 2 * (double)accumulator_bytes(&pass->program.states[i].accumulator);
+        consider(&largest, (struct culprit){pass->program.states[i].user, bytes, CULPRIT_STATES});
     }
-    for (int i = 0; i < pass->buffer_count; i++) {
-        const struct buffer *buffer = &pass->buffers[i];
+    for (int i = 0; i < pass->program.buffer_count; i++) {
+        const struct buffer *buffer = &pass->program.buffers[i];
         if (buffer->role == BUFFER_RESIDENT)
             continue;
         double bytes =
@@ -38,8 +37,8 @@ static struct culprit find_culprit(const struct planner *planner, const struct s
     }
     for (int id = 0; id < planner->graph->node_count; id++) {
         const struct node *node = planner->graph->nodes[id];
-        if (planner->plan->whole[id])
-            consider(&largest, (struct culprit){node, (double)node_bytes(node), CULPRIT_WHOLE});
+        if (array_table_stores(&planner->plan->arrays, node))
+            consider(&largest, (struct culprit){node, (double)node_bytes(node), CULPRIT_STORED});
     }
     return largest;
 }
@@ -50,11 +49,11 @@ static struct label describe_culprit(struct culprit culprit) {
         return label_format("the exact running states for its result of shape %s, %s a copy,",
                             shape.text, label_format_bytes(culprit.bytes / 2).text);
     return label_format("its array of shape %s%s", shape.text,
-                        culprit.kind == CULPRIT_WHOLE ? " held whole" : "");
+                        culprit.kind == CULPRIT_STORED ? " held whole" : "");
 }
 
-// Up to the last digit that label_format_bytes shows, so that a budget of the printed size is
-// enough.
+// Rounds up to the last digit that label_format_bytes shows, so that a budget of the printed size
+// is enough.
 static double rounded_up(double bytes) {
     double unit = 1;
     while (bytes >= 1024 * unit)

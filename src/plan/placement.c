@@ -1,28 +1,17 @@
-// Which arrays stream and which must be whole.
-#include <stdlib.h>
+#include "plan/placement.h"
 
-#include "plan/planner.h"
+#include <stdlib.h>
 
 #define MAX_SHARED_STRIDE 16
 
-const struct node *node_without_reshapes(const struct node *node) {
-    while (node->kind == NODE_RESHAPE)
-        node = node->inputs[0];
-    return node;
-}
-
-size_t node_bytes(const struct node *node) {
-    return (size_t)shape_elements(&node->shape) * dtypes[node->dtype].size;
-}
-
-bool node_fuses(const struct node *node) {
+bool placement_node_fuses(const struct node *node) {
     if (node->kind == NODE_VIEW)
         return shape_elements(&node->inputs[0]->shape) == 1;
     return node->kind == NODE_SCALAR || node->kind == NODE_CAST || node->kind == NODE_RESHAPE ||
            node->kind == NODE_GUARD;
 }
 
-bool node_folds(const struct node *node) {
+bool placement_node_folds(const struct node *node) {
     return node->kind == NODE_REDUCTION ||
            (node->kind == NODE_ROUTINE && node->routine->sums.cells > 0);
 }
@@ -69,8 +58,9 @@ struct window placement_window_of_view(const struct node *view, int parent) {
     return window;
 }
 
-// A broadcast along axis 0 or a transposition: every chunk would need most of the input again.
-static bool view_needs_whole(const struct node *view) {
+// Returns whether every chunk would need most of the view's input again, as with a transposition or
+// a broadcast along axis 0.
+static bool view_needs_stored_input(const struct node *view) {
     struct window window = placement_window_of_view(view, CHUNK_ROWS);
     int64_t extent = window.high - window.low;
     return shape_elements(&view->shape) > window.unit && extent > llabs(window.step) &&
@@ -84,7 +74,8 @@ static int count_fused(struct planner *planner, const struct node *node, bool ro
         return 0;
     notes->visit = planner->visit;
     int count = 1;
-    for (int i = 0; node_fuses(node) && (root || !notes->cut) && i < node->input_count; i++)
+    for (int i = 0; placement_node_fuses(node) && (root || !notes->cut) && i < node->input_count;
+         i++)
         count += count_fused(planner, node->inputs[i], false);
     return count;
 }
@@ -99,28 +90,28 @@ static void mark_cuts(struct planner *planner) {
     }
 }
 
-static void require_whole(struct planner *planner, const struct node *node) {
-    planner->plan->whole[node_without_reshapes(node)->id] = true;
+static void require_stored(struct planner *planner, const struct node *node) {
+    planner->plan->arrays.entries[node_without_reshapes(node)->id].placement = PLACEMENT_HOST;
 }
 
 static void mark_node(struct planner *planner, const struct node *node) {
     const struct node_notes *notes = &planner->notes[node->id];
-    bool inlined = node_fuses(node) && !notes->cut;
-    if (node_folds(node) || node->kind == NODE_VALUES ||
+    bool inlined = placement_node_fuses(node) && !notes->cut;
+    if (placement_node_folds(node) || node->kind == NODE_VALUES ||
         (notes->uniform && !inlined && node->kind != NODE_CONSTANT))
-        require_whole(planner, node);
+        require_stored(planner, node);
     // Every chunk of its users would compute that one row again.
     if (node->kind == NODE_ROUTINE && node->routine->rows == 1)
-        require_whole(planner, node);
-    if (node->kind == NODE_VIEW && !inlined && view_needs_whole(node))
-        require_whole(planner, node->inputs[0]);
+        require_stored(planner, node);
+    if (node->kind == NODE_VIEW && !inlined && view_needs_stored_input(node))
+        require_stored(planner, node->inputs[0]);
     for (int i = 0; i < node->input_count; i++) {
         struct node_notes *input = &planner->notes[node->inputs[i]->id];
         input->used = true;
         input->uniform |= inlined && (notes->uniform || node->kind == NODE_VIEW);
         input->awaited |= node->kind != NODE_RESHAPE || notes->awaited;
         if (node->kind == NODE_ROUTINE && node->routine->inputs[i].whole)
-            require_whole(planner, node->inputs[i]);
+            require_stored(planner, node->inputs[i]);
     }
 }
 
@@ -131,7 +122,7 @@ void placement_decide(struct planner *planner) {
         planner->notes[job->outputs[i].node->id].used = true;
     for (size_t i = 0; i < job->expectation_count; i++) {
         planner->notes[job->expectations[i].node->id].used = true;
-        require_whole(planner, job->expectations[i].node);
+        require_stored(planner, job->expectations[i].node);
     }
     for (int id = planner->graph->node_count - 1; id >= 0; id--)
         if (planner->notes[id].used)

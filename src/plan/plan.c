@@ -1,23 +1,18 @@
-// Finds what a job must produce, and groups it into as few passes as its dependencies allow.
-#include "base/array.h"
-#include "plan/planner.h"
+// This file finds what a job must produce, and groups it into as few passes as its dependencies
+// allow.
+#include "plan/plan.h"
 
-#include <string.h>
+#include <math.h>
+
+#include "plan/lower.h"
+#include "plan/placement.h"
+#include "plan/reuse.h"
+#include "plan/size.h"
 
 #define MAX_JOINED_ROW 65536
 #define LONG_ROW (1 << 20)
 
-void *planner_append(struct planner *planner, void *items, int *count, size_t size) {
-    if (planner->failed || !array_grow(&planner->plan->arena, items, (size_t)*count, size)) {
-        planner->failed = true;
-        return NULL;
-    }
-    char *array = NULL;
-    memcpy(&array, items, sizeof array);
-    return array + (size_t)(*count)++ * size;
-}
-
-// The length of the first axis that has more than one index.
+// Returns the length of the first axis that has more than one index.
 static int64_t leading_length(const struct shape *shape) {
     for (int axis = 0; axis < shape->rank; axis++)
         if (shape->lengths[axis] != 1)
@@ -55,17 +50,18 @@ static void list_sinks(struct planner *planner, struct sink_list *list) {
         const struct node *node = planner->graph->nodes[id];
         if (planner->notes[id].used && node->kind == NODE_GUARD)
             add_sink(planner, list, SINK_GUARD, node, 0);
-        if (!plan->whole[id])
+        if (!array_table_stores(&plan->arrays, node))
             continue;
-        plan->whole_bytes += (double)node_bytes(node);
+        plan->arrays.host_bytes += (double)node_bytes(node);
         // These are loaded, not computed.
         planner->notes[id].done = node->kind == NODE_VALUES || node->kind == NODE_SOURCE;
         if (!planner->notes[id].done)
-            add_sink(planner, list, node_folds(node) ? SINK_REDUCTION : SINK_WHOLE, node, 0);
+            add_sink(planner, list, placement_node_folds(node) ? SINK_REDUCTION : SINK_ARRAY, node,
+                     0);
     }
     for (size_t i = 0; i < plan->job->output_count; i++) {
         const struct node *node = plan->job->outputs[i].node;
-        if (!plan->whole[node_without_reshapes(node)->id])
+        if (!array_table_stores(&plan->arrays, node_without_reshapes(node)))
             add_sink(planner, list, SINK_OUTPUT, node, i);
     }
 }
@@ -79,9 +75,9 @@ static void mark_ready(struct planner *planner) {
         notes->most_elements = shape_elements(&node->shape);
         for (int i = 0; i < node->input_count; i++) {
             const struct node_notes *input = &planner->notes[node->inputs[i]->id];
-            bool whole = planner->plan->whole[node->inputs[i]->id];
-            notes->ready &= whole ? input->done : input->ready;
-            if (!whole) {
+            bool stored = array_table_stores(&planner->plan->arrays, node->inputs[i]);
+            notes->ready &= stored ? input->done : input->ready;
+            if (!stored) {
                 notes->source = notes->source ? notes->source : input->source;
                 notes->most_elements = max_int64(notes->most_elements, input->most_elements);
             }
@@ -89,8 +85,8 @@ static void mark_ready(struct planner *planner) {
     }
 }
 
-// Sinks that others wait for go first, the shortest first: by the time a long pass runs, as many
-// sinks as possible can share its read of the data.
+// Returns the sink to lead the next pass. Those that others wait for go first, the shortest first:
+// by the time a long pass runs, as many sinks as possible can share its read of the data.
 static const struct sink *most_urgent(const struct planner *planner, const struct sink_list *list) {
     const struct sink *best = NULL;
     bool best_awaited = false;
@@ -127,10 +123,11 @@ static bool can_join(const struct planner *planner, const struct sink *sink,
 }
 
 // Moves the next pass's sinks out of the list.
-static void take_sinks(struct planner *planner, struct sink_list *list, struct pass *pass) {
+static void take_sinks(struct planner *planner, struct sink_list *list,
+                       struct pass_program *program) {
     mark_ready(planner);
     struct sink leader = *most_urgent(planner, list);
-    pass->rows = leader.rows;
+    program->rows = leader.rows;
     int kept = 0;
     for (int i = 0; i < list->count; i++) {
         struct sink sink = list->sinks[i];
@@ -138,38 +135,48 @@ static void take_sinks(struct planner *planner, struct sink_list *list, struct p
             list->sinks[kept++] = sink;
             continue;
         }
-        struct sink *taken = planner_append(planner, &pass->sinks, &pass->sink_count, sizeof sink);
+        struct sink *taken =
+            planner_append(planner, &program->sinks, &program->sink_count, sizeof sink);
         if (taken)
             *taken = sink;
     }
     list->count = kept;
 }
 
-// Starts afresh, and stops early if the set of whole arrays is revised.
+static void note_filled_arrays(struct planner *planner, const struct pass_program *program) {
+    for (int i = 0; i < program->sink_count; i++) {
+        const struct sink *sink = &program->sinks[i];
+        if (sink->kind != SINK_ARRAY && sink->kind != SINK_REDUCTION)
+            continue;
+        planner->notes[sink->node->id].done = true;
+        planner->plan->arrays.entries[sink->node->id].writing_pass = program->index;
+    }
+}
+
+// Plans all passes afresh. It stops early if one more array is to be stored.
 static enum status plan_passes(struct planner *planner, const struct plan_limits *limits) {
     struct plan *plan = planner->plan;
-    plan->passes = NULL;
     plan->pass_count = 0;
-    plan->whole_bytes = 0;
+    plan->arrays.host_bytes = 0;
     for (size_t i = 0; i < plan->job->input_count; i++)
-        plan->whole_bytes =
-            fmax(plan->whole_bytes, (double)plan->job->inputs[i].source->cache_bytes);
+        plan->arrays.host_bytes =
+            fmax(plan->arrays.host_bytes, (double)plan->job->inputs[i].source->cache_bytes);
     planner->revised = false;
     planner->over_budget.status = STATUS_OK;
     struct sink_list list = {0};
     list_sinks(planner, &list);
+    // Every pass takes one sink at least. The passes must not move, since layouts point into them.
+    plan->passes = arena_allocate(&plan->arena, (size_t)list.count, sizeof *plan->passes);
+    planner->failed |= !plan->passes;
     while (list.count > 0 && !planner->failed) {
-        struct pass *pass = planner_append(planner, &plan->passes, &plan->pass_count, sizeof *pass);
-        if (!pass)
-            break;
-        take_sinks(planner, &list, pass);
-        lower_pass(planner, pass);
+        struct pass *pass = &plan->passes[plan->pass_count];
+        pass->program.index = plan->pass_count++;
+        take_sinks(planner, &list, &pass->program);
+        lower_program(planner, &pass->program);
         if (planner->failed || planner->revised)
             break;
         TRY(size_pass(planner, pass, limits));
-        for (int i = 0; i < pass->sink_count; i++)
-            if (pass->sinks[i].kind == SINK_WHOLE || pass->sinks[i].kind == SINK_REDUCTION)
-                planner->notes[pass->sinks[i].node->id].done = true;
+        note_filled_arrays(planner, &pass->program);
     }
     return planner->failed ? fail_memory(planner->error) : STATUS_OK;
 }
@@ -179,37 +186,22 @@ enum status plan_make(struct plan *plan, const struct job *job, const struct pla
     *plan = (struct plan){.job = job};
     struct planner planner = {.plan = plan, .error = error, .graph = &job->graph};
     size_t nodes = (size_t)job->graph.node_count;
-    plan->whole = arena_allocate(&plan->arena, nodes, sizeof *plan->whole);
+    struct planned_array *arrays = arena_allocate(&plan->arena, nodes, sizeof *arrays);
     planner.notes = arena_allocate(&plan->arena, nodes, sizeof *planner.notes);
-    if (!plan->whole || !planner.notes)
+    if (!arrays || !planner.notes)
         return fail_memory(error);
+    plan->arrays = (struct array_table){.entries = arrays, .count = job->graph.node_count};
+    for (size_t id = 0; id < nodes; id++)
+        arrays[id] = (struct planned_array){.node = job->graph.nodes[id], .writing_pass = NONE};
     placement_decide(&planner);
     planner.spare_bytes = (double)min_int64(limits->host_memory, limits->device_memory) / 2;
     do
         TRY(plan_passes(&planner, limits));
     while (planner.revised);
     *error = planner.over_budget;
-    return error->status == STATUS_OK ? plan_reuse(plan, limits, error) : error->status;
+    return error->status == STATUS_OK ? reuse_plan(plan, limits, error) : error->status;
 }
 
 void plan_free(struct plan *plan) {
     arena_free(&plan->arena);
-}
-
-void pass_spans(const struct pass *pass, struct span rows, struct span spans[]) {
-    windows_apply(pass->windows, pass->window_count, rows, spans);
-}
-
-uint64_t *pass_state_in(const struct pass *pass, char *states, int state) {
-    return (void *)(states + (pass->states[state].offset - pass->layout.states));
-}
-
-struct span buffer_span(const struct buffer *buffer, const struct span spans[]) {
-    if (buffer->role == BUFFER_RESIDENT)
-        return (struct span){0, shape_elements(&buffer->node->shape)};
-    return spans[buffer->window];
-}
-
-size_t buffer_bytes(const struct buffer *buffer, const struct span spans[]) {
-    return (size_t)buffer_span(buffer, spans).count * dtypes[buffer->node->dtype].size;
 }

@@ -1,13 +1,15 @@
-// The CPU path runs a launch's instructions over blocks of elements, one register a value. Reusing
-// registers keeps a block's values in the first-level cache.
+// This file gives a fused launch's instructions their registers. The CPU path runs them over blocks
+// of elements, with a register for each value, and reusing registers keeps a block in the
+// first-level cache.
 #ifndef GPUBATCH_PLAN_REGISTERS_H
 #define GPUBATCH_PLAN_REGISTERS_H
 
-#include "plan/plan.h"
+#include "plan/program.h"
 
 enum {
     BLOCK_ELEMENTS = 512,
-    // For the widest type, plus a cache line so that registers do not all share cache sets.
+    // A register has room for the widest type, plus a cache line so that registers do not all share
+    // cache sets.
     REGISTER_BYTES = BLOCK_ELEMENTS * 16 + 64,
 };
 

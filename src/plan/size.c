@@ -1,12 +1,14 @@
-// How large a pass's chunks are, and how many are in flight.
+#include "plan/size.h"
+
 #include <math.h>
 
+#include "plan/layout.h"
+#include "plan/over_budget.h"
 #include "plan/registers.h"
-#include "plan/sizing.h"
 
-// Default chunks. Over the link, 16 MiB hides the cost of a copy and a launch, and a few of them
-// are quick to pin. Work that stays on the GPU gets more. Without a GPU a chunk should stay in the
-// core's cache.
+// These are the default sizes of chunks. Over the link, 16 MiB hides the cost of a copy and a
+// launch, and a few of them are quick to pin. Work that stays on the GPU gets more. Without a GPU a
+// chunk should stay in the core's cache.
 #define LINK_BYTES (16 * MIB)
 // A worker merges a byte of states in the time that the host reads a dozen.
 #define LINK_BYTES_PER_STATE_BYTE 16
@@ -17,7 +19,7 @@
 
 static bool is_modest(const struct sizing *sizing) {
     return layout_fits_budgets(sizing) &&
-           sizing->pass->host_bytes - sizing->whole_bytes <= MODEST_HOST_BYTES;
+           sizing->pass->host_bytes - sizing->stored_bytes <= MODEST_HOST_BYTES;
 }
 
 static bool meets_goals(const struct sizing *sizing) {
@@ -25,7 +27,7 @@ static bool meets_goals(const struct sizing *sizing) {
            sizing->work_bytes - sizing->least_work < sizing->work_goal;
 }
 
-// The most rows, up to `most`, that `accepts`; 1 if none.
+// Returns the most rows, up to `most`, for which `accepts` holds, or 1 if there are none.
 static int64_t most_rows(struct sizing *sizing, int64_t most,
                          bool (*accepts)(const struct sizing *)) {
     int64_t good = 1;
@@ -44,24 +46,25 @@ static int64_t rows_for(struct sizing *sizing, double link_bytes, double work_by
     sizing->link_goal = link_bytes;
     sizing->work_goal = work_bytes;
     // Buffers are padded, so a few rows cost no more than one.
-    return most_rows(sizing, min_int64(sizing->pass->rows, (int64_t)work_bytes), meets_goals);
+    return most_rows(sizing, min_int64(sizing->pass->program.rows, (int64_t)work_bytes),
+                     meets_goals);
 }
 
 static int64_t default_rows(struct sizing *sizing) {
     const struct pass *pass = sizing->pass;
     int64_t rows = rows_for(sizing, CPU_BYTES, CPU_BYTES);
-    double states = (double)(pass->layout.results - pass->layout.states);
+    double states = (double)pass->program.state_bytes;
     double link = fmin(fmax(LINK_BYTES, LINK_BYTES_PER_STATE_BYTE * states), 4 * LINK_BYTES);
     if (pass->concurrency.gpus > 0)
         rows = max_int64(rows, min_int64(rows_for(sizing, link, GPU_BYTES),
-                                         divide_up(pass->rows, WANTED_CHUNKS)));
-    for (int i = 0; i < pass->launch_count; i++) {
-        const struct routine *routine = pass->launches[i].routine;
+                                         divide_up(pass->program.rows, WANTED_CHUNKS)));
+    for (int i = 0; i < pass->program.launch_count; i++) {
+        const struct routine *routine = pass->program.launches[i].routine;
         if (routine)
-            rows = max_int64(
-                rows, divide_up(routine->efficient_rows, max_int64(routine->rows / pass->rows, 1)));
+            rows = max_int64(rows, divide_up(routine->efficient_rows,
+                                             max_int64(routine->rows / pass->program.rows, 1)));
     }
-    return min_int64(rows, pass->rows);
+    return min_int64(rows, pass->program.rows);
 }
 
 // Gives up one chunk in flight, of the kind that there are most of.
@@ -73,7 +76,7 @@ static bool lower_concurrency(struct concurrency *at_once) {
     return *most > 1 && (*most)--;
 }
 
-// Leaves the pass laid out for one row.
+// Chooses how many chunks are in flight, and leaves the pass laid out for one row.
 static void choose_concurrency(struct sizing *sizing) {
     struct pass *pass = sizing->pass;
     struct concurrency *at_once = &pass->concurrency;
@@ -82,7 +85,7 @@ static void choose_concurrency(struct sizing *sizing) {
     sizing->least_link = (double)pass->layout.temporaries;
     sizing->least_work = sizing->work_bytes;
     // Each chunk clears, moves and merges its states, so it should have more data than states.
-    double states = 4 * (double)(pass->layout.results - pass->layout.states);
+    double states = 4 * (double)pass->program.state_bytes;
     sizing->worthwhile_rows = sizing->limits->chunk_size ? 1 : rows_for(sizing, states, states);
     sizing->least_part_rows = rows_for(sizing, fmax(states, CPU_BYTES), fmax(states, CPU_BYTES));
     do
@@ -101,14 +104,11 @@ static int64_t choose_rows(struct sizing *sizing) {
 enum status size_pass(struct planner *planner, struct pass *pass,
                       const struct plan_limits *limits) {
     struct sizing sizing = {
-        .pass = pass, .limits = limits, .whole_bytes = planner->plan->whole_bytes};
-    sizing.counts =
-        arena_allocate(&planner->plan->arena, (size_t)pass->window_count, sizeof(int64_t));
-    if (!sizing.counts)
+        .pass = pass, .limits = limits, .stored_bytes = planner->plan->arrays.host_bytes};
+    if (!layout_start(&sizing, &planner->plan->arena))
         return fail_memory(planner->error);
-    for (int i = 0; i < pass->launch_count; i++)
-        TRY(registers_assign(&pass->launches[i], planner->error));
-    layout_place_residents(&sizing);
+    for (int i = 0; i < pass->program.launch_count; i++)
+        TRY(registers_assign(&pass->program.launches[i], planner->error));
     choose_concurrency(&sizing);
     if (!layout_fits_budgets(&sizing)) {
         over_budget_note(planner, &sizing);
@@ -116,7 +116,7 @@ enum status size_pass(struct planner *planner, struct pass *pass,
     }
     int64_t rows = choose_rows(&sizing);
     // Chunks that start on a multiple of four elements take the kernels' fast path.
-    rows = rows < pass->rows && rows > 64 ? rows / 16 * 16 : rows;
-    return layout_settle(&sizing, rows, &planner->plan->arena) ? STATUS_OK
-                                                               : fail_memory(planner->error);
+    rows = rows < pass->program.rows && rows > 64 ? rows / 16 * 16 : rows;
+    layout_settle(&sizing, rows);
+    return STATUS_OK;
 }

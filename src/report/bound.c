@@ -26,8 +26,8 @@ static struct side busier_side(const struct report *report) {
     double chunks[2] = {0}, compute_seconds[2] = {0};
     for (int i = 0; i < report->machine->entry_count; i++) {
         bool is_gpu = report->machine->entries[i].gpu;
-        chunks[is_gpu] += (double)report->outcome->entries[i].chunks;
-        compute_seconds[is_gpu] += report->outcome->entries[i].compute_seconds;
+        chunks[is_gpu] += (double)report->outcome->statistics.entries[i].chunks;
+        compute_seconds[is_gpu] += report->outcome->statistics.entries[i].compute_seconds;
     }
     struct side side = {.is_gpu = chunks[1] > 0 && chunks[1] >= chunks[0], .workers = 1};
     if (chunks[side.is_gpu] == 0)
@@ -35,10 +35,10 @@ static struct side busier_side(const struct report *report) {
     side.share = chunks[side.is_gpu] / (chunks[0] + chunks[1]);
     side.compute_seconds = compute_seconds[side.is_gpu];
     for (int i = 0; i < report->plan->pass_count; i++)
-        if (!side.pass || report->plan->passes[i].chunks > side.pass->chunks)
+        if (!side.pass || report->plan->passes[i].layout.chunks > side.pass->layout.chunks)
             side.pass = &report->plan->passes[i];
     const struct concurrency *at_once = &side.pass->concurrency;
-    double most = fmin((double)side.pass->chunks, chunks[side.is_gpu]);
+    double most = fmin((double)side.pass->layout.chunks, chunks[side.is_gpu]);
     side.workers = fmin(side.is_gpu ? at_once->gpus : at_once->cpu_workers, most);
     side.slots = side.is_gpu ? fmin(side.workers * at_once->streams, most) : side.workers;
     return side;
@@ -49,7 +49,8 @@ static double share_read_alone(const struct plan *plan) {
     const struct graph *graph = &plan->job->graph;
     double alone = 0, streamed = 0;
     for (int id = 0; id < graph->node_count; id++)
-        if (plan->whole[id] && graph->nodes[id]->kind == NODE_SOURCE)
+        if (array_table_stores(&plan->arrays, plan->job->graph.nodes[id]) &&
+            graph->nodes[id]->kind == NODE_SOURCE)
             alone += (double)node_bytes(graph->nodes[id]);
     for (int i = 0; i < plan->pass_count; i++)
         streamed += plan->passes[i].read_bytes;
@@ -66,7 +67,9 @@ static double share_written_alone(const struct plan *plan) {
         bool converted = output->path && job->files[output->file].writer->convert_block;
         double bytes = (double)node_bytes(output->node);
         all += bytes;
-        alone += converted || plan->whole[node_without_reshapes(output->node)->id] ? bytes : 0;
+        alone += converted || array_table_stores(&plan->arrays, node_without_reshapes(output->node))
+                     ? bytes
+                     : 0;
     }
     return alone > 0 ? alone / all : 0;
 }
@@ -74,12 +77,12 @@ static double share_written_alone(const struct plan *plan) {
 // Fills `alone` with the time of the steps outside the passes. Returns the time left for the
 // passes.
 static double estimate_steps(const struct report *report, const struct side *side, double alone[]) {
-    const double *sums = report->outcome->stage_seconds;
+    const double *sums = report->outcome->statistics.stage_seconds;
     const struct plan *plan = report->plan;
     const struct machine *machine = report->machine;
     int kernels = 0;
     for (int i = 0; i < plan->pass_count; i++)
-        kernels += plan->passes[i].launch_count;
+        kernels += plan->passes[i].program.launch_count;
     // Only a command's first run surveys the GPUs. Then the workers start theirs all at once,
     // while the kernels compile.
     double survey = sums[STAGE_START] >= machine->survey_seconds ? machine->survey_seconds : 0;
@@ -93,7 +96,7 @@ static double estimate_steps(const struct report *report, const struct side *sid
     double left = report->seconds + fmin(attach, alone[STAGE_COMPILE]);
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
         left -= alone[stage];
-    return fmax(left - report->outcome->checkpoint_seconds, 0);
+    return fmax(left - report->outcome->statistics.checkpoint_seconds, 0);
 }
 
 // Estimates how long one of a GPU's engines was busy, from the sum of its streams' times.
@@ -112,7 +115,7 @@ static double awaited_check_seconds(const struct report *report, const struct si
     const struct outcome *outcome = report->outcome;
     double threads = fmax(side->pass->concurrency.checking_threads, 1), longest = 0, checked = 0;
     for (int i = 0; i < report->machine->entry_count; i++) {
-        const struct entry_outcome *entry = &outcome->entries[i];
+        const struct entry_statistics *entry = &outcome->statistics.entries[i];
         checked += (double)entry->checked;
         if (entry->checked > 0)
             longest = fmax(longest, entry->check_seconds / (double)entry->checked *
@@ -120,7 +123,7 @@ static double awaited_check_seconds(const struct report *report, const struct si
     }
     if (report->validation.mode == VALIDATE_AUTO)
         return longest / threads;
-    return outcome->stage_seconds[STAGE_VALIDATE] /
+    return outcome->statistics.stage_seconds[STAGE_VALIDATE] /
            fmax(fmin(report->machine->pool_threads, checked * threads), 1);
 }
 
@@ -133,7 +136,7 @@ static enum stage longest_of(const double seconds[]) {
 
 static void estimate_passes(const struct report *report, const struct side *side, double passes,
                             struct estimate *estimate) {
-    const double *sums = report->outcome->stage_seconds;
+    const double *sums = report->outcome->statistics.stage_seconds;
     double *busy = estimate->overlapped;
     double threads = side->is_gpu ? report->machine->pool_threads : side->workers;
     busy[STAGE_READ] = (sums[STAGE_READ] - estimate->alone[STAGE_READ]) * side->share / threads;
@@ -159,7 +162,7 @@ enum stage bound_estimate_stage(const struct report *report) {
     if (!report->plan)
         return STAGE_COUNT;
     struct side side = busier_side(report);
-    if (!side.pass && !report->outcome->outputs)
+    if (!side.pass && !report->outcome->result.outputs)
         return STAGE_COUNT;
     struct estimate estimate = {0};
     double passes = estimate_steps(report, &side, estimate.alone), seconds[STAGE_COUNT];
@@ -168,6 +171,6 @@ enum stage bound_estimate_stage(const struct report *report) {
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
         seconds[stage] = estimate.alone[stage] + estimate.overlapped[stage];
     // A checkpoint's time goes into syncing what was written.
-    seconds[STAGE_WRITE] += report->outcome->checkpoint_seconds;
+    seconds[STAGE_WRITE] += report->outcome->statistics.checkpoint_seconds;
     return longest_of(seconds);
 }

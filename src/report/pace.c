@@ -25,15 +25,15 @@ void pace_observe(struct pace *pace, const struct progress *progress, double now
 }
 
 static double share_done(const struct pace *pace) {
-    int64_t rows = pace->plan->passes[pace->pass].rows;
+    int64_t rows = pace->plan->passes[pace->pass].program.rows;
     return pace->rows < rows ? (double)pace->rows / (double)rows : 1;
 }
 
 static struct label format_rate(const struct pass *pass, double rate) {
     static const char *const prefixes[] = {"", " k", " M", " G", " T"};
     if (pass->read_bytes > 0)
-        return label_format("%s/s",
-                            label_format_bytes(rate * pass->read_bytes / (double)pass->rows).text);
+        return label_format(
+            "%s/s", label_format_bytes(rate * pass->read_bytes / (double)pass->program.rows).text);
     size_t prefix = 0;
     for (; rate >= 999.5 && prefix + 1 < COUNT_OF(prefixes); prefix++)
         rate /= 1000;
@@ -57,9 +57,9 @@ static struct label format_figures(const struct pace *pace) {
     int passes = pace->plan->pass_count;
     struct label done =
         label_format("pass %d/%d, %d%%", pace->pass + 1, passes, (int)(100 * share_done(pace)));
-    if (pace->rows_per_second <= 0 || pace->rows >= pass->rows)
+    if (pace->rows_per_second <= 0 || pace->rows >= pass->program.rows)
         return done;
-    double left = (double)(pass->rows - pace->rows) / pace->rows_per_second;
+    double left = (double)(pass->program.rows - pace->rows) / pace->rows_per_second;
     return label_format("%s, %s, %s left%s", done.text,
                         format_rate(pass, pace->rows_per_second).text, format_duration(left).text,
                         pace->pass + 1 < passes ? " in the pass" : "");

@@ -10,20 +10,21 @@ struct totals {
 };
 
 static struct totals add_up(const struct plan *plan) {
-    struct totals totals = {.host = plan->whole_bytes};
+    struct totals totals = {.host = plan->arrays.host_bytes};
     for (int i = 0; i < plan->pass_count; i++) {
         const struct pass *pass = &plan->passes[i];
         totals.host = fmax(totals.host, pass->host_bytes);
         totals.device = fmax(totals.device, pass->device_bytes);
         totals.read += pass->read_bytes;
-        int64_t gpus = min_int64(pass->concurrency.gpus, pass->chunks);
+        int64_t gpus = min_int64(pass->concurrency.gpus, pass->layout.chunks);
         totals.uploaded +=
-            gpus ? pass->read_bytes + (double)gpus * (double)pass->resident_bytes : 0;
+            gpus ? pass->read_bytes + (double)gpus * (double)pass->layout.resident_bytes : 0;
         totals.downloaded += gpus ? pass->result_bytes : 0;
     }
     const struct job *job = plan->job;
     for (int id = 0; id < job->graph.node_count; id++)
-        if (plan->whole[id] && job->graph.nodes[id]->kind == NODE_SOURCE)
+        if (array_table_stores(&plan->arrays, plan->job->graph.nodes[id]) &&
+            job->graph.nodes[id]->kind == NODE_SOURCE)
             totals.read += (double)node_bytes(job->graph.nodes[id]);
     for (size_t i = 0; i < job->output_count; i++) {
         const struct job_output *output = &job->outputs[i];
@@ -43,7 +44,8 @@ static const char *name_of(const struct plan *plan, const struct sink *sink) {
 // Returns whether an earlier sink of the pass has the same name. A step may have several sinks.
 static bool is_named_before(const struct plan *plan, const struct pass *pass, int sink) {
     for (int i = 0; i < sink; i++)
-        if (strcmp(name_of(plan, &pass->sinks[i]), name_of(plan, &pass->sinks[sink])) == 0)
+        if (strcmp(name_of(plan, &pass->program.sinks[i]),
+                   name_of(plan, &pass->program.sinks[sink])) == 0)
             return true;
     return false;
 }
@@ -51,12 +53,12 @@ static bool is_named_before(const struct plan *plan, const struct pass *pass, in
 static void write_pass(const struct plan *plan, int index, struct text *text) {
     const struct pass *pass = &plan->passes[index];
     text_format(text, "pass %d, for", index + 1);
-    for (int i = 0; i < pass->sink_count; i++)
+    for (int i = 0; i < pass->program.sink_count; i++)
         if (!is_named_before(plan, pass, i))
-            text_format(text, "%s %s", i ? "," : "", name_of(plan, &pass->sinks[i]));
-    text_format(text, ": %" PRId64 " chunk%s, %d launch%s each", pass->chunks,
-                pass->chunks == 1 ? "" : "s", pass->launch_count,
-                pass->launch_count == 1 ? "" : "es");
+            text_format(text, "%s %s", i ? "," : "", name_of(plan, &pass->program.sinks[i]));
+    text_format(text, ": %" PRId64 " chunk%s, %d launch%s each", pass->layout.chunks,
+                pass->layout.chunks == 1 ? "" : "s", pass->program.launch_count,
+                pass->program.launch_count == 1 ? "" : "es");
     if (pass->read_bytes > 0)
         text_format(text, ", reads %s", label_format_bytes(pass->read_bytes).text);
     text_format(text, "\n");
@@ -75,7 +77,8 @@ void report_write_plan(const struct plan *plan, struct text *text) {
         if (node)
             text_format(text, "  %-*s  %-10s  %s%s\n", width, job->steps[i].name,
                         dtypes[node->dtype].name, lengths.text,
-                        node->shape.rank && plan->whole[node_without_reshapes(node)->id]
+                        node->shape.rank &&
+                                array_table_stores(&plan->arrays, node_without_reshapes(node))
                             ? ", held whole"
                             : "");
     }
@@ -118,11 +121,11 @@ void report_add_plan(struct json object, const struct plan *plan) {
     for (int i = 0; i < plan->pass_count; i++) {
         const struct pass *pass = &plan->passes[i];
         struct json item = json_add_object(passes, NULL), names = json_add_list(item, "steps");
-        for (int sink = 0; sink < pass->sink_count; sink++)
+        for (int sink = 0; sink < pass->program.sink_count; sink++)
             if (!is_named_before(plan, pass, sink))
-                json_add_text(names, NULL, name_of(plan, &pass->sinks[sink]));
-        json_add_integer(item, "chunks", pass->chunks);
-        json_add_integer(item, "launches", pass->launch_count);
+                json_add_text(names, NULL, name_of(plan, &pass->program.sinks[sink]));
+        json_add_integer(item, "chunks", pass->layout.chunks);
+        json_add_integer(item, "launches", pass->program.launch_count);
     }
     struct totals totals = add_up(plan);
     struct json bytes = json_add_object(object, "bytes");

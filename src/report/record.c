@@ -18,17 +18,17 @@
 #define MAX_LISTED_FILES 1000 // for each dataset; an entry takes a kilobyte of memory
 
 const char *report_status(const struct report *report) {
-    return report->skipped ? "skipped" : status_name(report->outcome->error.status);
+    return report->skipped ? "skipped" : status_name(report->outcome->result.error.status);
 }
 
 int64_t report_chunks_checked(const struct report *report) {
-    return outcome_sum(report->outcome, report->machine).checked;
+    return statistics_sum(&report->outcome->statistics, report->machine).checked;
 }
 
 const char *report_validation_status(const struct report *report) {
-    if (report->outcome->error.status == STATUS_MISMATCH)
+    if (report->outcome->result.error.status == STATUS_MISMATCH)
         return "failed";
-    if (!outcome_sum(report->outcome, report->machine).on_gpu)
+    if (!statistics_sum(&report->outcome->statistics, report->machine).on_gpu)
         return "cpu-only";
     // A run that failed before its first check ended has passed none.
     return report_chunks_checked(report) > 0 ? "passed" : "off";
@@ -87,9 +87,9 @@ static void add_job(struct json record, const struct job *job) {
 static void add_outputs(struct json record, const struct report *report) {
     struct json results = json_add_object(record, "results");
     struct json outputs = json_add_object(record, "outputs");
-    for (size_t i = 0; report->outcome->outputs && i < report->job->output_count; i++) {
+    for (size_t i = 0; report->outcome->result.outputs && i < report->job->output_count; i++) {
         const struct job_output *wanted = &report->job->outputs[i];
-        const struct output_outcome *made = &report->outcome->outputs[i];
+        const struct output_result *made = &report->outcome->result.outputs[i];
         if (wanted->print)
             json_add_array(results, wanted->name, wanted->node->dtype, &made->shape, made->values);
         struct json output = json_add_object(outputs, wanted->name);
@@ -173,10 +173,10 @@ static void add_validation(struct json record, const struct report *report) {
     json_add_text(validation, "status", report_validation_status(report));
     json_add_text(validation, "mode", mode.text);
     json_add_integer(validation, "chunks_checked", report_chunks_checked(report));
-    json_add_integer(validation, "chunks_total", report->outcome->chunks_total);
+    json_add_integer(validation, "chunks_total", report->outcome->statistics.chunks_total);
 }
 
-static void add_worker(struct json workers, const struct worker_outcome *worker) {
+static void add_worker(struct json workers, const struct worker_statistics *worker) {
     struct json object = json_add_object(workers, NULL);
     json_add_text(object, "device", worker->device.text);
     json_add_integer(object, "chunks", worker->done.chunks);
@@ -197,9 +197,11 @@ static void add_worker(struct json workers, const struct worker_outcome *worker)
 
 static void add_workers(struct json record, const struct report *report) {
     struct json workers = json_add_list(record, "workers");
-    int count = report->plan ? count_workers(report->machine, report->outcome) : 0;
+    int count =
+        report->plan ? statistics_count_workers(&report->outcome->statistics, report->machine) : 0;
     for (int i = 0; i < count; i++) {
-        struct worker_outcome worker = describe_worker(report->machine, report->outcome, i);
+        struct worker_statistics worker =
+            statistics_describe_worker(&report->outcome->statistics, report->machine, i);
         add_worker(workers, &worker);
     }
     json_add_integer(record, "ranks", ranks_count());
@@ -238,12 +240,13 @@ static void add_times(struct json record, const struct report *report) {
     json_add_seconds(record, "seconds", report->seconds);
     struct json stages = json_add_object(record, "stages");
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-        json_add_seconds(stages, stage_name(stage), outcome_stage_seconds(outcome, stage));
+        json_add_seconds(stages, stage_name(stage),
+                         statistics_stage_seconds(&outcome->statistics, stage));
     enum stage bound = bound_estimate_stage(report);
     json_add_text(record, "bound_by", bound < STAGE_COUNT ? stage_name(bound) : NULL);
     struct json checkpoints = json_add_object(record, "checkpoints");
-    json_add_integer(checkpoints, "count", outcome->checkpoints);
-    json_add_seconds(checkpoints, "seconds", outcome->checkpoint_seconds);
+    json_add_integer(checkpoints, "count", outcome->statistics.checkpoints);
+    json_add_seconds(checkpoints, "seconds", outcome->statistics.checkpoint_seconds);
 }
 
 static void add_cost(struct json record, const struct report *report) {
@@ -272,15 +275,16 @@ enum status report_write_record(const struct report *report, bool pretty, struct
     json_add_text(record, "id", report->id);
     json_add_text(record, "job", report->job->name);
     json_add_text(record, "status", report_status(report));
-    json_add_text(record, "error", outcome->error.status ? outcome->error.message : NULL);
+    json_add_text(record, "error",
+                  outcome->result.error.status ? outcome->result.error.message : NULL);
     add_params(record, report->job);
     add_outputs(record, report);
     add_validation(record, report);
     add_workers(record, report);
     add_dropped(record, report->settings);
     json_add_integer(record, "passes", report->plan ? report->plan->pass_count : 0);
-    json_add_integer(record, "resumed_chunks", outcome->resumed_chunks);
-    add_notices(record, &outcome->notices);
+    json_add_integer(record, "resumed_chunks", outcome->statistics.resumed_chunks);
+    add_notices(record, &outcome->result.notices);
     add_times(record, report);
     add_cost(record, report);
     json_add_text(record, "host", host_name().text);

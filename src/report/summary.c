@@ -49,9 +49,9 @@ static void write_axis(struct printer *printer, int axis) {
 }
 
 static void write_outputs(const struct report *report, struct text *text) {
-    for (size_t i = 0; report->outcome->outputs && i < report->job->output_count; i++) {
+    for (size_t i = 0; report->outcome->result.outputs && i < report->job->output_count; i++) {
         const struct job_output *wanted = &report->job->outputs[i];
-        const struct output_outcome *made = &report->outcome->outputs[i];
+        const struct output_result *made = &report->outcome->result.outputs[i];
         if (wanted->print) {
             struct printer printer = {.text = text,
                                       .dtype = wanted->node->dtype,
@@ -64,7 +64,7 @@ static void write_outputs(const struct report *report, struct text *text) {
             write_axis(&printer, 0);
             text_format(text, "\n");
         }
-        if (wanted->path && report->outcome->error.status == STATUS_OK) {
+        if (wanted->path && report->outcome->result.error.status == STATUS_OK) {
             text_append_printable(text, wanted->name);
             text_format(text, " -> ");
             text_append_printable(text, wanted->path);
@@ -84,8 +84,8 @@ static const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
 
-static void write_worker(struct worker_outcome worker, struct text *text) {
-    const struct entry_outcome *done = &worker.done;
+static void write_worker(struct worker_statistics worker, struct text *text) {
+    const struct entry_statistics *done = &worker.done;
     bool is_gpu = worker.uuid.text[0];
     text_format(text, "  ");
     if (ranks_count() > 1)
@@ -104,7 +104,8 @@ static void write_worker(struct worker_outcome worker, struct text *text) {
 
 static void write_validation(const struct report *report, struct text *text) {
     const char *status = report_validation_status(report);
-    int64_t checked = report_chunks_checked(report), total = report->outcome->chunks_total;
+    int64_t checked = report_chunks_checked(report),
+            total = report->outcome->statistics.chunks_total;
     if (strcmp(status, "cpu-only") == 0)
         text_format(text, "  validation: cpu-only, as no GPU ran\n");
     else if (checked == 0)
@@ -131,9 +132,10 @@ static struct label format_amount(double amount) {
 static void write_expenses(const struct report *report, struct text *text) {
     const struct outcome *outcome = report->outcome;
     enum stage bound = bound_estimate_stage(report);
-    if (outcome->resumed_chunks > 0)
+    if (outcome->statistics.resumed_chunks > 0)
         text_format(text, "  resumed: %" PRId64 " of %" PRId64 " chunk%s from a checkpoint\n",
-                    outcome->resumed_chunks, outcome->chunks_total, plural(outcome->chunks_total));
+                    outcome->statistics.resumed_chunks, outcome->statistics.chunks_total,
+                    plural(outcome->statistics.chunks_total));
     if (bound < STAGE_COUNT)
         text_format(text, "  bound by: %s\n", stage_name(bound));
     if (report_cost(report) >= 0)
@@ -148,13 +150,15 @@ static void write_expenses(const struct report *report, struct text *text) {
 
 void report_write_summary(const struct report *report, struct text *text) {
     write_outputs(report, text);
-    text_append_printable_lines(text, text_string(&report->outcome->kernel_report));
+    text_append_printable_lines(text, text_string(&report->outcome->result.kernel_report));
     text_append_printable(text, report->job->name);
     text_format(text, ": %s in %s\n", report_status(report), format_seconds(report->seconds).text);
     if (!report->plan)
         return;
-    for (int i = 0; i < count_workers(report->machine, report->outcome); i++)
-        write_worker(describe_worker(report->machine, report->outcome, i), text);
+    for (int i = 0; i < statistics_count_workers(&report->outcome->statistics, report->machine);
+         i++)
+        write_worker(statistics_describe_worker(&report->outcome->statistics, report->machine, i),
+                     text);
     const struct exclusions *exclusions = report->settings ? report->settings->exclusions : NULL;
     for (int i = 0; exclusions && i < exclusions->count; i++)
         text_format(text, "  dropped %s\n", exclusions->dropped[i].cause);
@@ -177,17 +181,18 @@ static void write_heading(const struct report *report, struct text *text) {
         text_format(text, "%s\n", job->warnings[i]);
     if (report->machine->fell_back)
         text_format(text, "running on the CPU: %s\n", report->machine->survey.problem);
-    text_format(text, "%s", text_string(&report->outcome->notices));
+    text_format(text, "%s", text_string(&report->outcome->result.notices));
 }
 
 static void write_stages(const struct outcome *outcome, struct text *text) {
     text_format(text, "\nTime per stage, summed over the threads and streams that overlap:\n");
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
         text_format(text, "  %-9s %10.4f s\n", stage_name(stage),
-                    outcome_stage_seconds(outcome, stage));
-    if (outcome->checkpoints > 0)
-        text_format(text, "%d checkpoint%s took %s.\n", outcome->checkpoints,
-                    plural(outcome->checkpoints), format_seconds(outcome->checkpoint_seconds).text);
+                    statistics_stage_seconds(&outcome->statistics, stage));
+    if (outcome->statistics.checkpoints > 0)
+        text_format(text, "%d checkpoint%s took %s.\n", outcome->statistics.checkpoints,
+                    plural(outcome->statistics.checkpoints),
+                    format_seconds(outcome->statistics.checkpoint_seconds).text);
 }
 
 void report_write_log(const struct report *report, struct text *text) {
@@ -199,8 +204,8 @@ void report_write_log(const struct report *report, struct text *text) {
     }
     text_format(&raw, "\n");
     report_write_summary(report, &raw);
-    if (report->outcome->error.status != STATUS_OK)
-        text_format(&raw, "%s\n", report->outcome->error.message);
+    if (report->outcome->result.error.status != STATUS_OK)
+        text_format(&raw, "%s\n", report->outcome->result.error.message);
     write_stages(report->outcome, &raw);
     text_append_printable_lines(text, text_string(&raw));
     text->failed |= raw.failed;

@@ -1,14 +1,13 @@
-// Which GPU should run which of an epoch's chunks, so that data stay where they are. The queue may
-// still give any chunk to any worker, so this only saves time.
+// Affinity chooses the GPU that should run each of an epoch's chunks, so that data stay on the GPU
+// that holds them. The queue may still give any chunk to any worker, so this only saves time.
 #ifndef GPUBATCH_RUN_AFFINITY_H
 #define GPUBATCH_RUN_AFFINITY_H
 
-#include "run/execution.h"
+#include "run/epoch.h"
 
-// The ranges for queue_start. A worker's preferred_gpu is its GPU's ordinal. NULL if memory runs
-// out.
-struct chunk_range *affinity_ranges(const struct execution *execution,
-                                    const struct queue_worker workers[], int worker_count,
-                                    int64_t chunks, struct arena *arena, int *range_count);
+// Cuts the epoch's chunks into ranges for queue_start, each with its preferred GPU. Returns them,
+// in `arena`, or NULL if memory runs out.
+struct chunk_range *affinity_ranges(const struct epoch *epoch, const struct queue_worker workers[],
+                                    int worker_count, struct arena *arena, int *range_count);
 
 #endif

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
-static enum status check_expectation(const struct execution *execution,
+static enum status check_expectation(const struct array_store *arrays,
                                      const struct job_expectation *expectation,
                                      struct error *error) {
-    const char *verdict = execution->wholes[node_without_reshapes(expectation->node)->id];
+    const char *verdict = array_store_at(arrays, node_without_reshapes(expectation->node), 0);
     struct label where = {""};
     if (expectation->node->dtype == DTYPE_INT64) {
         int64_t first = element_at(DTYPE_INT64, verdict, 0).i64;
@@ -23,14 +23,14 @@ static enum status check_expectation(const struct execution *execution,
     return error_locate(error, expectation->place);
 }
 
-enum status check_expectations(const struct execution *execution, struct error *error) {
-    const struct job *job = execution->plan->job;
+enum status expectations_check(const struct job *job, const struct array_store *arrays,
+                               struct error *error) {
     char *message = error->message;
     const size_t size = sizeof error->message, last_line = sizeof "\nand 10000 more failed";
     size_t unlisted = 0;
     for (size_t i = 0; i < job->expectation_count; i++) {
         struct error failure = {0};
-        if (check_expectation(execution, &job->expectations[i], &failure) == STATUS_OK)
+        if (check_expectation(arrays, &job->expectations[i], &failure) == STATUS_OK)
             continue;
         size_t used = strlen(message), length = strlen(failure.message);
         if (error->status == STATUS_OK) {

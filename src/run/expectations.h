@@ -1,10 +1,13 @@
-// A job's `expect` lines, once all passes have run.
+// This file judges a job's `expect` lines, once all passes have run.
 #ifndef GPUBATCH_RUN_EXPECTATIONS_H
 #define GPUBATCH_RUN_EXPECTATIONS_H
 
-#include "run/execution.h"
+#include "job/job.h"
+#include "store/array_store.h"
 
-// The message has a line for each that failed, as far as it has room.
-enum status check_expectations(const struct execution *execution, struct error *error);
+// Fails with STATUS_EXPECTATION_FAILED if any is false. The message has a line for each of those,
+// as far as it has room.
+enum status expectations_check(const struct job *job, const struct array_store *arrays,
+                               struct error *error);
 
 #endif

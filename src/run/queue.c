@@ -18,7 +18,8 @@ static int64_t likely_chunks(const struct chunk_range *range, int preferred_gpu)
                                                                                     : 0;
 }
 
-// From the chunks that the worker is likely to run, so that its check covers what its GPU holds.
+// Draws a worker's first chunk from those that it is likely to run, so that its check covers what
+// its GPU holds.
 static int64_t draw_chunk(const struct queue *queue, int index, uint64_t random) {
     int preferred_gpu = queue->workers[index].preferred_gpu;
     int64_t likely = 0;
@@ -51,9 +52,9 @@ void queue_start(struct queue *queue, struct queue_worker workers[], int worker_
     }
 }
 
-// The back half of the largest range of a preferred_gpu, or with ANY_GPU of any. Halves keep each
-// worker's rows in a few long runs, and they keep their preferred_gpu, so that its workers can take
-// them back.
+// Takes the back half of the largest range that prefers a GPU, or with ANY_GPU of any range. Halves
+// keep each worker's rows in a few long runs. They keep their preference, so that the workers of
+// that GPU can take them back.
 static struct chunk_range split_largest(struct queue *queue, int preferred_gpu) {
     struct chunk_range none = {0}, *largest = &none;
     for (int i = 0; i < queue->worker_count + queue->range_count; i++) {
@@ -81,7 +82,7 @@ static struct chunk_range take_preferred(struct queue *queue, int preferred_gpu)
     return split_largest(queue, preferred_gpu);
 }
 
-// Where the worker's next chunk comes from. It is empty if none is left.
+// Returns the range that the worker's next chunk comes from. It is empty if none is left.
 static struct chunk_range *choose_range(struct queue *queue, struct queue_worker *worker) {
     if (size_of(&worker->range) == 0 && !worker->own_are_taken) {
         worker->range = take_preferred(queue, worker->preferred_gpu);
@@ -123,12 +124,13 @@ static bool should_take_another(const struct queue *queue, const struct queue_wo
     }
     if (active == 1)
         return true;
-    // Its speed is not known well enough yet to take more.
+    // The worker's speed is not known well enough yet to take more.
     if (held >= worker->finished)
         return false;
     double fair =
         (double)worker->finished / (double)by_all * (double)(queue->chunks - queue->finished);
-    // Or it ends no later than the fastest would end two chunks, so the fastest always goes on.
+    // It also goes on if it would end no later than the fastest worker ends two chunks. So the
+    // fastest always goes on.
     return (double)(held + 1) <= fair || (held + 1) * by_fastest <= 2 * worker->finished;
 }
 

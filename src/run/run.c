@@ -1,256 +1,278 @@
 #include "run/run.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/path.h"
 #include "base/system.h"
 #include "device/trace.h"
 #include "machine/ranks.h"
-#include "run/checkpoint/checkpointer.h"
+#include "run/checkpoint/commit.h"
+#include "run/checkpoint/resume.h"
+#include "run/compilation.h"
 #include "run/expectations.h"
-#include "run/load_arrays.h"
-#include "run/ranks/roles.h"
+#include "run/inputs.h"
+#include "run/ranks/follower.h"
+#include "run/ranks/leader.h"
+#include "run/team.h"
 #include "run/watchdog.h"
 
 // Less work than this is sooner done again than stored before the outputs are finished.
 #define WORTH_STORING_SECONDS 1.0
 
-static void compile_kernel(void *context, int index) {
-    struct execution *execution = context;
-    struct error error = {0};
-    double start = system_seconds();
-    if (!execution_is_cancelled(execution))
-        device_plan_build(execution->kernels, index, &error);
-    execution_report(execution, &error);
-    execution_time(execution, STAGE_COMPILE, start);
+// A run owns all its parts. It points into itself, so it must not move.
+struct run {
+    const struct run_request *request;
+    struct outcome *outcome;
+    struct run_context context;
+    struct failure failure;
+    struct array_store arrays;
+    struct outputs outputs;
+    struct compilation compilation;
+    struct current_pass current;
+    struct checkpointer checkpointer;
+    struct leader *leader; // NULL unless other ranks follow this one
+};
+
+// A signal, a lost GPU or a full disk may be gone next time, so they leave the checkpoint. The
+// other failures would come again, and after a mismatch nothing can be trusted.
+static void judge_checkpoint(struct run *run) {
+    enum status status = run->outcome->result.error.status;
+    if (status != STATUS_INTERRUPTED && status != STATUS_FAILED)
+        checkpointer_void(&run->checkpointer);
 }
 
-static enum status start_compiling(struct execution *execution, const char *keep,
-                                   struct error *error) {
-    const struct machine *machine = execution->machine;
+// The watchdog calls this for a run whose threads will never end.
+static void abandon(void *context) {
+    struct run *run = context;
+    failure_freeze(&run->failure);
+    judge_checkpoint(run);
+    checkpointer_abandon(&run->checkpointer);
+    run->request->abandon(run->request->context, run->outcome);
+}
+
+// Starts the run's threads, and fills the stored arrays that need no pass.
+static enum status set_up(struct run *run, struct error *error) {
+    const struct run_request *request = run->request;
+    const struct machine *machine = request->machine;
+    struct watchdog_setup watching = {.machine = machine,
+                                      .failure = &run->failure,
+                                      .timeout = request->gpu_timeout,
+                                      .abandon = abandon,
+                                      .context = run};
+    if (request->abandon && request->gpu_timeout > 0 && machine->limits.concurrency.gpus > 0)
+        TRY(watchdog_start(&run->context.watchdog, watching, error));
     if (machine->pool_threads > 0)
-        TRY(pool_create(&execution->pool, machine->pool_threads, error));
-    if (!execution->pool && !keep)
-        return STATUS_OK;
-    TRY(machine_kernels(machine, execution->plan, keep, &execution->kernels, error));
-    execution->compiling = (struct task){.run = compile_kernel, .context = execution};
-    pool_submit(execution->pool, &execution->compiling,
-                device_plan_kernel_count(execution->kernels));
-    return STATUS_OK;
+        TRY(pool_create(&run->context.pool, machine->pool_threads, error));
+    TRY(compilation_start(&run->compilation, &run->context, request->keep_kernels, error));
+    return inputs_load_stored(&run->context, error);
 }
 
-static enum status allocate_wholes(struct execution *execution, struct error *error) {
-    const struct graph *graph = &execution->plan->job->graph;
-    execution->wholes =
-        arena_allocate(&execution->outcome->arena, (size_t)graph->node_count, sizeof(char *));
-    if (!execution->wholes)
-        return fail_memory(error);
-    for (int id = 0; id < graph->node_count; id++)
-        if (execution->plan->whole[id] &&
-            !(execution->wholes[id] = system_allocate_pages(node_bytes(graph->nodes[id]))))
-            return fail_memory(error);
-    return STATUS_OK;
+// Runs the rows that are left of the current pass, until the next checkpoint is due.
+static enum status run_epoch(struct run *run, struct error *error) {
+    struct current_pass *current = &run->current;
+    struct epoch epoch;
+    epoch_start(&epoch, current, checkpointer_deadline(&run->checkpointer));
+    int64_t rows = current->pass ? current->pass->program.rows : 0;
+    bool has_memory = row_set_complement(&current->done, rows, &epoch.rows);
+    if (has_memory && run->leader)
+        leader_run_epoch(run->leader, &epoch);
+    else if (has_memory)
+        team_run(&epoch);
+    has_memory = has_memory && row_set_include(&current->done, &epoch.done);
+    epoch_free(&epoch);
+    return has_memory ? failure_status(&run->failure) : fail_memory(error);
 }
 
-// Starts the threads, and fills the whole arrays that need no pass.
-static enum status set_up(struct execution *execution, struct error *error) {
-    const struct graph *graph = &execution->plan->job->graph;
-    TRY(watchdog_start(execution, error));
-    TRY(start_compiling(execution, execution->request->keep_kernels, error));
-    for (int id = 0; id < graph->node_count; id++) {
-        const struct node *node = graph->nodes[id];
-        char *whole = execution->wholes[id];
-        if (whole && node->kind == NODE_VALUES && node_bytes(node) > 0)
-            memcpy(whole, node->values, node_bytes(node));
-        if (whole && node->kind == NODE_SOURCE)
-            TRY(read_whole(execution, node, error));
+static enum status run_pass(struct run *run, struct error *error) {
+    struct current_pass *current = &run->current;
+    while (!failure_poll(&run->failure)) {
+        if (row_set_size(&current->done) >= current->pass->program.rows)
+            return current_pass_finish(current, error);
+        if (system_seconds() >= checkpointer_deadline(&run->checkpointer))
+            TRY(checkpointer_store(&run->checkpointer, error));
+        TRY(run_epoch(run, error));
     }
-    return STATUS_OK;
+    return failure_status(&run->failure);
+}
+
+// A resumed run may cut the rows that are left into other chunks than the earlier run did.
+static enum status count_resumed_work(struct run *run, struct error *error) {
+    const struct current_pass *current = &run->current;
+    const struct plan *plan = run->request->plan;
+    struct statistics *statistics = &run->outcome->statistics;
+    struct row_set left = {0};
+    bool has_memory =
+        !current->pass || row_set_complement(&current->done, current->pass->program.rows, &left);
+    statistics->chunks_total = statistics->resumed_chunks;
+    for (int i = current->index; i < plan->pass_count; i++) {
+        const struct chunk_layout *layout = &plan->passes[i].layout;
+        statistics->chunks_total +=
+            i == current->index ? row_set_chunks(&left, layout->chunk_rows) : layout->chunks;
+    }
+    row_set_free(&left);
+    atomic_store(&run->outcome->progress.resumed_rows, row_set_size(&current->done));
+    atomic_store(&run->outcome->progress.rows, row_set_size(&current->done));
+    return has_memory ? STATUS_OK : fail_memory(error);
+}
+
+static enum status run_passes(struct run *run, struct error *error) {
+    struct statistics *statistics = &run->outcome->statistics;
+    TRY(count_resumed_work(run, error));
+    while (run->current.pass) {
+        TRY(run_pass(run, error));
+        TRY(current_pass_enter(&run->current, run->current.index + 1, error));
+    }
+    compilation_wait(&run->compilation);
+    if (run->leader) {
+        // Each rank cuts its rows into chunks in its own way.
+        statistics->chunks_total = statistics_sum(statistics, run->request->machine).chunks;
+        // An epoch without rows hears whether all ranks are still well.
+        TRY(run_epoch(run, error));
+    }
+    failure_poll(&run->failure);
+    return failure_status(&run->failure);
 }
 
 // Writes the outputs that were not streamed, and notes all digests and printed values.
-static enum status collect_outputs(struct execution *execution, struct error *error) {
-    const struct job *job = execution->plan->job;
-    struct output_outcome *collected =
-        arena_allocate(&execution->outcome->arena, job->output_count, sizeof *collected);
+static enum status collect_outputs(struct run *run, struct error *error) {
+    const struct job *job = run->request->plan->job;
+    struct result *result = &run->outcome->result;
+    struct output_result *collected =
+        arena_allocate(&result->arena, job->output_count, sizeof *collected);
     if (!collected)
         return fail_memory(error);
     double start = system_seconds();
     for (size_t i = 0; i < job->output_count; i++) {
         const struct node *node = job->outputs[i].node;
-        const char *whole = execution->wholes[node_without_reshapes(node)->id];
-        if (whole)
-            TRY(output_write(&execution->outputs.arrays[i], 0, shape_elements(&node->shape), whole,
+        const char *stored = array_store_at(&run->arrays, node_without_reshapes(node), 0);
+        if (stored)
+            TRY(output_write(&run->outputs.arrays[i], 0, shape_elements(&node->shape), stored,
                              error));
     }
-    TRY(outputs_finish(&execution->outputs, execution->machine->threads, error));
+    TRY(outputs_finish(&run->outputs, run->request->machine->threads, error));
     for (size_t i = 0; i < job->output_count; i++) {
-        const struct output *output = &execution->outputs.arrays[i];
-        collected[i].shape = output->shape;
-        collected[i].digest =
-            digest_text(&output->digest, output->wanted->node->dtype, &output->shape);
-        collected[i].values = output->values;
+        const struct output *output = &run->outputs.arrays[i];
+        collected[i] = (struct output_result){
+            .shape = output->shape,
+            .digest = digest_text(&output->digest, output->wanted->node->dtype, &output->shape),
+            .values = output->values};
     }
-    execution_time(execution, STAGE_WRITE, start);
-    execution->outcome->outputs = collected;
+    statistics_add_time(&run->outcome->statistics, STAGE_WRITE, start);
+    result->outputs = collected;
     return STATUS_OK;
 }
 
-static enum status run_passes(struct execution *execution, struct error *error) {
-    struct outcome *outcome = execution->outcome;
-    const struct plan *plan = execution->plan;
-    struct row_set *left = &execution->epoch_rows;
-    if (execution->pass && !row_set_complement(&execution->done, execution->pass->rows, left))
-        return fail_memory(error);
-    outcome->chunks_total = outcome->resumed_chunks;
-    for (int i = execution->pass_index; i < plan->pass_count; i++)
-        outcome->chunks_total += i == execution->pass_index
-                                     ? row_set_chunks(left, plan->passes[i].chunk_rows)
-                                     : plan->passes[i].chunks;
-    atomic_store(&outcome->progress.resumed_rows, row_set_size(&execution->done));
-    atomic_store(&outcome->progress.rows, row_set_size(&execution->done));
-    while (execution->pass) {
-        TRY(run_pass(execution));
-        TRY(execution_enter_pass(execution, execution->pass_index + 1, error));
-    }
-    pool_wait(execution->pool, &execution->compiling);
-    if (execution->leader) {
-        // Ranks cut their rows each in their own way.
-        outcome->chunks_total = outcome_sum(outcome, execution->machine).chunks;
-        left->count = 0;
-        leader_run_epoch(execution);
-    }
-    return execution_is_cancelled(execution) ? outcome->error.status : STATUS_OK;
-}
-
-static enum status finish(struct execution *execution, struct error *error) {
-    struct checkpointer *checkpointer = execution->checkpointer;
-    if (check_inputs(execution->plan->job, error) != STATUS_OK) {
+// After the last pass, this completes the outputs, judges the expectations and publishes.
+static enum status finish(struct run *run, struct error *error) {
+    struct checkpointer *checkpointer = &run->checkpointer;
+    const struct job *job = run->request->plan->job;
+    if (inputs_check_unchanged(job, error) != STATUS_OK) {
         checkpointer_void(checkpointer);
         return error->status;
     }
     double now = system_seconds();
     if (now >= checkpointer_deadline(checkpointer) ||
-        (outputs_finish_slowly(&execution->outputs) &&
+        (outputs_finish_slowly(&run->outputs) &&
          now >= checkpointer->stored_at + WORTH_STORING_SECONDS))
         TRY(checkpointer_store(checkpointer, error));
-    TRY(collect_outputs(execution, error));
-    TRY(check_expectations(execution, error));
+    TRY(collect_outputs(run, error));
+    TRY(expectations_check(job, &run->arrays, error));
     double start = system_seconds();
     trace_begin(stage_name(STAGE_PUBLISH));
-    checkpointer_publish(checkpointer, error);
+    commit_outputs(checkpointer, error);
     trace_end();
-    execution_time(execution, STAGE_PUBLISH, start);
+    statistics_add_time(&run->outcome->statistics, STAGE_PUBLISH, start);
     return error->status;
 }
 
-// A failure is in `error`, or was reported by the thread that met it.
-static enum status execute(struct execution *execution, struct error *error) {
-    struct outcome *outcome = execution->outcome;
-    TRY(allocate_wholes(execution, error));
-    TRY(set_up(execution, error));
-    TRY(checkpointer_open(execution->checkpointer, error));
-    if (outcome->outputs) {
-        outcome->chunks_total = outcome->resumed_chunks;
+// A failure is in `error`, or was reported to the run's failure by the thread that met it.
+static enum status execute(struct run *run, struct error *error) {
+    struct outcome *outcome = run->outcome;
+    TRY(array_store_open(&run->arrays, &run->request->plan->arrays, error));
+    TRY(set_up(run, error));
+    TRY(resume_or_begin(&run->checkpointer, error));
+    if (outcome->result.outputs) {
+        outcome->statistics.chunks_total = outcome->statistics.resumed_chunks;
         return STATUS_OK;
     }
-    if (run_passes(execution, error) == STATUS_OK)
-        return finish(execution, error);
-    if (error->status == STATUS_OK && !atomic_load(&execution->spoiled))
-        checkpointer_store(execution->checkpointer, error);
+    if (run_passes(run, error) == STATUS_OK)
+        return finish(run, error);
+    if (error->status == STATUS_OK && !atomic_load(&run->failure.spoiled))
+        checkpointer_store(&run->checkpointer, error);
     return error->status;
 }
 
-// Its failures go to the leader with the first epoch.
-static void follow(struct execution *execution) {
+// This is a run on one machine, or on the rank that leads.
+static void lead(struct run *run) {
     struct error error = {0};
-    if (allocate_wholes(execution, &error) != STATUS_OK)
+    if (run->request->has_ranks)
+        run->leader = leader_create(&run->context, &run->outcome->result.arena);
+    execute(run, &error);
+    failure_report(&run->failure, &error);
+    leader_dismiss(run->leader);
+}
+
+// This is a run on any other rank. A failure of its set-up goes to the leader with the first epoch.
+static void follow(struct run *run) {
+    struct error error = {0};
+    if (array_store_open(&run->arrays, &run->request->plan->arrays, &error) != STATUS_OK)
         ranks_abort(&error);
-    set_up(execution, &error);
-    execution_report(execution, &error);
-    follower_serve(execution);
+    set_up(run, &error);
+    failure_report(&run->failure, &error);
+    follower_serve(&run->current, &run->outcome->result.arena);
 }
 
-static void lead(struct execution *execution) {
-    struct error error = {0};
-    if (execution->request->has_ranks)
-        leader_start(execution);
-    execute(execution, &error);
-    execution_report(execution, &error);
-    leader_dismiss(execution);
+static void start(struct run *run, const struct run_request *request, struct outcome *outcome) {
+    *run = (struct run){
+        .request = request,
+        .outcome = outcome,
+        .context = {.plan = request->plan,
+                    .machine = request->machine,
+                    .validation = request->validation,
+                    .failure = &run->failure,
+                    .progress = &outcome->progress,
+                    .statistics = &outcome->statistics,
+                    .arrays = &run->arrays,
+                    .outputs = &run->outputs,
+                    .compilation = &run->compilation},
+        .checkpointer = {.request = request, .current = &run->current, .result = &outcome->result}};
+    failure_start(&run->failure, &outcome->result);
+    current_pass_start(&run->current, &run->context);
+    for (int i = 0; i < request->plan->pass_count; i++)
+        outcome->statistics.chunks_total += request->plan->passes[i].layout.chunks;
 }
 
-// A signal, a lost GPU or a full disk may be gone next time. The other failures would come again,
-// and after a mismatch nothing can be trusted.
-static void judge_checkpoint(struct execution *execution) {
-    enum status status = execution->outcome->error.status;
-    if (status != STATUS_INTERRUPTED && status != STATUS_FAILED)
-        checkpointer_void(execution->checkpointer);
-}
-
-void execution_abandon(struct execution *execution) {
-    pthread_mutex_lock(&execution->lock);
-    judge_checkpoint(execution);
-    checkpointer_abandon(execution->checkpointer);
-    execution->request->abandon(execution->request->context, execution->outcome);
-}
-
-static void clean_up(struct execution *execution) {
-    watchdog_stop(execution);
-    pool_wait(execution->pool, &execution->compiling);
-    pool_destroy(execution->pool);
-    if (execution->kernels)
-        device_plan_describe(execution->kernels, &execution->outcome->kernel_report);
-    device_plan_destroy(execution->kernels);
-    judge_checkpoint(execution);
-    checkpointer_close(execution->checkpointer);
-    for (int id = 0; execution->wholes && id < execution->plan->job->graph.node_count; id++)
-        free(execution->wholes[id]);
-    free(execution->totals);
-    row_set_free(&execution->done);
-    row_set_free(&execution->epoch_rows);
-    row_set_free(&execution->epoch_done);
-    pthread_mutex_destroy(&execution->lock);
-    pthread_mutex_destroy(&execution->totals_lock);
+static void clean_up(struct run *run) {
+    watchdog_stop(run->context.watchdog);
+    compilation_wait(&run->compilation);
+    pool_destroy(run->context.pool);
+    compilation_free(&run->compilation, &run->outcome->result.kernel_report);
+    judge_checkpoint(run);
+    checkpointer_close(&run->checkpointer);
+    array_store_close(&run->arrays);
+    current_pass_free(&run->current);
+    failure_free(&run->failure);
 }
 
 enum status run_plan(const struct run_request *request, struct outcome *outcome) {
-    const struct plan *plan = request->plan;
-    struct execution execution = {.request = request,
-                                  .plan = plan,
-                                  .machine = request->machine,
-                                  .validation = request->validation,
-                                  .has_gpus = request->machine->limits.concurrency.gpus > 0 ||
-                                              request->has_ranks,
-                                  .outcome = outcome};
-    struct checkpointer checkpointer = {.execution = &execution};
-    execution.checkpointer = &checkpointer;
-    pthread_mutex_init(&execution.lock, NULL);
-    pthread_mutex_init(&execution.totals_lock, NULL);
-    for (int i = 0; i < plan->pass_count; i++)
-        outcome->chunks_total += plan->passes[i].chunks;
+    struct run run;
+    start(&run, request, outcome);
     if (request->has_ranks && ranks_own() != LEADER)
-        follow(&execution);
+        follow(&run);
     else
-        lead(&execution);
-    clean_up(&execution);
+        lead(&run);
+    clean_up(&run);
     // Two reads of a changing file differ too, and that is no fault of a GPU.
-    struct error changed = {0};
-    if (outcome->error.status == STATUS_MISMATCH && check_inputs(plan->job, &changed) != STATUS_OK)
-        outcome->error = changed;
-    return outcome->error.status;
+    struct error changed = {0}, *error = &outcome->result.error;
+    if (error->status == STATUS_MISMATCH &&
+        inputs_check_unchanged(request->plan->job, &changed) != STATUS_OK)
+        *error = changed;
+    return error->status;
 }
 
 void run_conclude(const struct outcome *outcome) {
-    const char *path = outcome->last_checkpoint;
-    if (!path)
-        return;
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s", (int)(path_name(path) - path), path);
-    unlink(path);
-    rmdir(folder);
+    commit_record_remove(outcome->result.commit_record);
+}
+
+void outcome_free(struct outcome *outcome) {
+    text_free(&outcome->result.notices);
+    text_free(&outcome->result.kernel_report);
+    arena_free(&outcome->result.arena);
 }

@@ -1,9 +1,25 @@
-// Runs a planned job on a machine, and publishes its outputs if all went well.
+// This is the entrance to src/run: it runs a planned job on a machine, and publishes the outputs if
+// all went well.
+//
+// The folder is ordered by lifetime. A run (context.h) goes through the plan's passes
+// (current_pass.h). A pass runs in epochs (epoch.h), in each of which a team of workers (team.h,
+// worker.h) takes chunks (chunk.h) from one queue (queue.h). Beside those, check/ recomputes chunks
+// on the CPU, checkpoint/ stores and resumes the work, and ranks/ shares epochs among MPI ranks.
 #ifndef GPUBATCH_RUN_RUN_H
 #define GPUBATCH_RUN_RUN_H
 
-#include "run/outcome.h"
+#include "run/progress.h"
+#include "run/result.h"
+#include "run/statistics.h"
 
+// All that a run tells its caller. It starts zeroed.
+struct outcome {
+    struct progress progress;
+    struct statistics statistics;
+    struct result result;
+};
+
+// A request borrows all that it points to.
 struct run_request {
     const struct plan *plan;
     const struct machine *machine;
@@ -12,32 +28,27 @@ struct run_request {
     const char *id;           // names the run to others that want its outputs; may be NULL
     const char *logs;         // the folder that keeps checkpoints; NULL for a run without any
     double checkpoint_seconds;
-    bool fresh;
-    bool has_ranks;    // all ranks make this call, and they agree on the job (machine/ranks.h)
-    bool digests_only; // no output file is written or locked
-    void (*notify)(const char *notice); // may be NULL
-    // Called on another thread when a GPU has not answered for `gpu_timeout` seconds. It must end
-    // the process. With NULL or no time, a run waits for ever.
+    double gpu_timeout; // seconds; with 0, or without `abandon`, a run waits for a GPU for ever
+    bool fresh;         // an earlier run's checkpoint is discarded, not resumed
+    bool has_ranks;     // all ranks make this call, and they agree on the job (machine/ranks.h)
+    bool digests_only;  // no output file is written or locked
+
+    // Each of these callbacks may be NULL.
+    void (*notify)(const char *notice);
+    // This is called on another thread when a GPU has not answered in time. It must end the
+    // process, and may read only the outcome's result.
     void (*abandon)(void *context, const struct outcome *outcome);
-    void (*after_checkpoint)(void *context); // may be NULL; the outcome is at rest meanwhile
+    // This is called after each checkpoint, while nothing changes the outcome.
+    void (*after_checkpoint)(void *context);
     void *context;
-    double gpu_timeout;
 };
 
-// Returns the status of `outcome->error`. Threads may run different plans at once.
+// Runs the plan, and returns the status of the result's error. Threads may run different plans at
+// once. Call outcome_free afterwards.
 enum status run_plan(const struct run_request *request, struct outcome *outcome);
-// Call this when the outcome is on record. Until then the same command would find the run's
-// checkpoint, and report what it did rather than do it again.
+// Removes the run's commit record. Call this when the outcome is on record: until then the same
+// command would find that file, and report what the run did instead of doing it again.
 void run_conclude(const struct outcome *outcome);
-
-// For the start of a command: finishes the renames of the runs that were killed among theirs, and
-// removes checkpoints and journals that are a month old.
-void checkpoint_files_recover_all(const char *logs, void (*notify)(const char *notice));
-
-// Makes the current run, and any later one, end as interrupted. Safe in a signal handler.
-void interrupt_request(void);
-bool interrupt_is_requested(void);
-// STATUS_INTERRUPTED if it is.
-enum status interrupt_check(struct error *error);
+void outcome_free(struct outcome *outcome);
 
 #endif

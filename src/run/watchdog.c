@@ -9,15 +9,16 @@
 #define WINDING_DOWN_SECONDS 10.0
 
 struct watchdog {
+    struct watchdog_setup setup;
     pthread_t thread;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; // guards `stopped`
     pthread_cond_t stopping;
     bool stopped;
-    // By entry. It counts the starts and ends of calls, so it is odd during one.
+    // For each entry, the number of starts and ends of calls. It is odd during a call.
     _Atomic uint64_t edges[MAX_DEVICE_ENTRIES];
 };
 
-// False once it is stopped.
+// Sleeps for `seconds`. Returns false, at once, if the watchdog is stopped.
 static bool rest(struct watchdog *watchdog, double seconds) {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
@@ -32,62 +33,60 @@ static bool rest(struct watchdog *watchdog, double seconds) {
     return !stopped;
 }
 
-static void give_up(struct execution *execution, int entry, double seconds) {
+static void give_up(const struct watchdog_setup *setup, int entry, double seconds) {
     struct error error = {0};
     fail_because(&error, CAUSE_GPU_HANG, "device %s: hung: no answer for %g s (--gpu-timeout)",
-                 machine_entry_name(&execution->machine->entries[entry]).text, seconds);
-    execution_report_fault(execution, entry, &error);
-    execution_abandon(execution);
+                 machine_entry_name(&setup->machine->entries[entry]).text, seconds);
+    failure_report_gpu(setup->failure, entry, &error);
+    setup->abandon(setup->context);
 }
 
-// It adds up its rests rather than read a clock, so a suspended process is not taken for a hang.
+// The thread adds up its sleeps instead of reading a clock, so that a process that was suspended is
+// not taken for a hang.
 static void *watch(void *context) {
-    struct execution *execution = context;
-    struct watchdog *watchdog = execution->watchdog;
-    double timeout = execution->request->gpu_timeout, period = fmin(timeout / 4, 0.5);
+    struct watchdog *watchdog = context;
+    const struct watchdog_setup *setup = &watchdog->setup;
+    double timeout = setup->timeout, period = fmin(timeout / 4, 0.5);
     uint64_t seen[MAX_DEVICE_ENTRIES] = {0};
     double silent[MAX_DEVICE_ENTRIES] = {0};
     while (rest(watchdog, period)) {
-        double limit =
-            execution_is_cancelled(execution) ? fmin(timeout, WINDING_DOWN_SECONDS) : timeout;
-        for (int i = 0; i < execution->machine->entry_count; i++) {
+        double limit = failure_poll(setup->failure) ? fmin(timeout, WINDING_DOWN_SECONDS) : timeout;
+        for (int i = 0; i < setup->machine->entry_count; i++) {
             uint64_t edges = atomic_load(&watchdog->edges[i]);
             silent[i] = edges % 2 && edges == seen[i] ? silent[i] + period : 0;
             seen[i] = edges;
             if (silent[i] >= limit)
-                give_up(execution, i, limit);
+                give_up(setup, i, limit);
         }
     }
     return NULL;
 }
 
-static void watchdog_free(struct execution *execution) {
-    pthread_cond_destroy(&execution->watchdog->stopping);
-    pthread_mutex_destroy(&execution->watchdog->lock);
-    free(execution->watchdog);
-    execution->watchdog = NULL;
+static void watchdog_free(struct watchdog *watchdog) {
+    pthread_cond_destroy(&watchdog->stopping);
+    pthread_mutex_destroy(&watchdog->lock);
+    free(watchdog);
 }
 
-enum status watchdog_start(struct execution *execution, struct error *error) {
-    const struct run_request *request = execution->request;
-    if (!request->abandon || request->gpu_timeout <= 0 ||
-        execution->machine->limits.concurrency.gpus == 0)
-        return STATUS_OK;
-    struct watchdog *watchdog = execution->watchdog = calloc(1, sizeof *watchdog);
+enum status watchdog_start(struct watchdog **started, struct watchdog_setup setup,
+                           struct error *error) {
+    struct watchdog *watchdog = calloc(1, sizeof *watchdog);
     if (!watchdog)
         return fail_memory(error);
+    watchdog->setup = setup;
     pthread_mutex_init(&watchdog->lock, NULL);
     pthread_cond_init(&watchdog->stopping, NULL);
-    errno = pthread_create(&watchdog->thread, NULL, watch, execution);
-    if (errno == 0)
+    errno = pthread_create(&watchdog->thread, NULL, watch, watchdog);
+    if (errno == 0) {
+        *started = watchdog;
         return STATUS_OK;
+    }
     fail_system(error, STATUS_FAILED, "cannot start a thread");
-    watchdog_free(execution);
+    watchdog_free(watchdog);
     return error->status;
 }
 
-void watchdog_stop(struct execution *execution) {
-    struct watchdog *watchdog = execution->watchdog;
+void watchdog_stop(struct watchdog *watchdog) {
     if (!watchdog)
         return;
     pthread_mutex_lock(&watchdog->lock);
@@ -95,7 +94,7 @@ void watchdog_stop(struct execution *execution) {
     pthread_cond_signal(&watchdog->stopping);
     pthread_mutex_unlock(&watchdog->lock);
     pthread_join(watchdog->thread, NULL);
-    watchdog_free(execution);
+    watchdog_free(watchdog);
 }
 
 void watchdog_note_call(struct watchdog *watchdog, int entry) {

@@ -1,18 +1,28 @@
-// Notices a GPU that fails or stops answering. A hung kernel cannot be cancelled and its worker
-// never returns, so the watchdog hands the run to `request->abandon`, which ends the process.
+// The watchdog is a thread that notices a GPU that has stopped answering. A hung kernel cannot be
+// cancelled and its worker never returns, so all that the watchdog can do is to end the process.
 #ifndef GPUBATCH_RUN_WATCHDOG_H
 #define GPUBATCH_RUN_WATCHDOG_H
 
-#include "run/execution.h"
+#include "machine/machine.h"
+#include "run/failure.h"
 
-// Sets `execution->watchdog`, if the run has GPUs and a time limit.
-enum status watchdog_start(struct execution *execution, struct error *error);
-void watchdog_stop(struct execution *execution);
-// Marks the start or the end of a call to an entry's GPU. `watchdog` may be NULL.
+struct watchdog;
+
+// All that this points to must outlive the watchdog.
+struct watchdog_setup {
+    const struct machine *machine;
+    struct failure *failure; // a hang is reported here first
+    double timeout;          // seconds that one call to a GPU may take
+    // This is called on the watchdog's thread after a hang, and must end the process.
+    void (*abandon)(void *context);
+    void *context;
+};
+
+enum status watchdog_start(struct watchdog **started, struct watchdog_setup setup,
+                           struct error *error);
+// Stops and frees the watchdog. This and the next do nothing for NULL.
+void watchdog_stop(struct watchdog *watchdog);
+// Marks the start or the end of a call to the GPU of the machine's `entry`.
 void watchdog_note_call(struct watchdog *watchdog, int entry);
-
-// A device that passes each call on to a GPU's, times it, and reports a failure as that of the
-// machine's `entry`. It owns `gpu`. NULL if that is NULL or memory runs out.
-struct device *watched_device(struct execution *execution, int entry, struct device *gpu);
 
 #endif

@@ -1,32 +1,34 @@
-#include <stdlib.h>
+#include "run/watched_device.h"
 
-#include "run/watchdog.h"
+#include <stdlib.h>
 
 struct watched {
     struct device device;
     struct device *gpu;
-    struct execution *execution;
+    struct watchdog *watchdog;
+    struct failure *failure;
     int entry;
 };
 
 static struct device *enter(struct device *device) {
     const struct watched *watched = (struct watched *)device;
-    watchdog_note_call(watched->execution->watchdog, watched->entry);
+    watchdog_note_call(watched->watchdog, watched->entry);
     return watched->gpu;
 }
 
 static enum status leave(struct device *device, enum status status, struct error *error) {
     const struct watched *watched = (struct watched *)device;
-    watchdog_note_call(watched->execution->watchdog, watched->entry);
+    watchdog_note_call(watched->watchdog, watched->entry);
     if (status != STATUS_OK && error_is_of_gpu(error))
-        execution_report_fault(watched->execution, watched->entry, error);
+        failure_report_gpu(watched->failure, watched->entry, error);
     return status;
 }
 
 // These three never wait for the GPU, and other threads call two of them, so they are not timed.
-static int watched_reserve_slots(struct device *device, const struct pass *pass, int slots) {
+static int watched_reserve_slots(struct device *device, const struct chunk_layout *layout,
+                                 int slots) {
     struct device *gpu = ((struct watched *)device)->gpu;
-    return gpu->type->reserve_slots(gpu, pass, slots);
+    return gpu->type->reserve_slots(gpu, layout, slots);
 }
 
 static void watched_fault_in(struct device *device, int slot) {
@@ -44,10 +46,10 @@ static enum status watched_attach(struct device *device, struct error *error) {
     return leave(device, gpu->type->attach(gpu, error), error);
 }
 
-static enum status watched_begin_pass(struct device *device, const struct pass *pass,
-                                      char *const wholes[], struct error *error) {
+static enum status watched_begin_pass(struct device *device, const struct chunk_layout *layout,
+                                      char *const stored_arrays[], struct error *error) {
     struct device *gpu = enter(device);
-    return leave(device, gpu->type->begin_pass(gpu, pass, wholes, error), error);
+    return leave(device, gpu->type->begin_pass(gpu, layout, stored_arrays, error), error);
 }
 
 static enum status watched_open_slot(struct device *device, int slot, char **memory,
@@ -80,7 +82,8 @@ static void watched_destroy(struct device *device) {
     free(device);
 }
 
-struct device *watched_device(struct execution *execution, int entry, struct device *gpu) {
+struct device *watched_device_create(struct device *gpu, int entry, struct watchdog *watchdog,
+                                     struct failure *failure) {
     static const struct device_type type = {
         .reserve_slots = watched_reserve_slots,
         .fault_in = watched_fault_in,
@@ -99,6 +102,7 @@ struct device *watched_device(struct execution *execution, int entry, struct dev
             gpu->type->destroy(gpu);
         return NULL;
     }
-    *watched = (struct watched){{&type}, gpu, execution, entry};
+    *watched = (struct watched){
+        .device = {&type}, .gpu = gpu, .watchdog = watchdog, .failure = failure, .entry = entry};
     return &watched->device;
 }

@@ -3,14 +3,14 @@
 #include "base/system.h"
 #include "device/device.h"
 #include "device/trace.h"
-#include "run/check/checkers.h"
 #include "run/chunk.h"
-#include "run/watchdog.h"
+#include "run/compilation.h"
+#include "run/watched_device.h"
 
+// The host's view of one of the device's slots, and of the chunk that is in it.
 struct chunk_slot {
-    struct execution *execution;
-    const struct device *device;
-    char *memory; // the device's; NULL until the slot's first chunk
+    const struct worker *worker;
+    char *memory; // owned by the device; NULL until the slot's first chunk
     struct span rows;
     struct span *spans;
     enum check_need need;
@@ -18,53 +18,57 @@ struct chunk_slot {
 };
 
 struct worker {
-    struct execution *execution;
-    int index;
+    const struct run_context *run;
+    const struct pass *pass;
+    struct epoch *epoch;
+    struct checkers *checkers;
+    int index; // in the queue
     struct device *device;
-    const struct numa_node *node;
-    struct pool *pool;
+    const struct numa_node *node; // the one nearest to its GPU, or NULL
+    struct pool *pool;            // NULL for a CPU worker
     struct sampling sampling;
     struct device_times times;
     struct chunk_slot *slots;
     int slot_count;
     // How many chunks have passed each point. Chunk n has slot n % slot_count.
     int64_t claimed, submitted, committed, released;
-    bool retired;
-    bool checks_cost_downloads; // of users' kernels' outputs
+    bool retired;               // the queue has no more chunks for it
+    bool checks_cost_downloads; // a checked chunk hands back results that nothing else needs
 };
 
-static bool is_held(const struct chunk_slot *slot, struct input_piece piece) {
-    return slot->device->type->holds(slot->device, piece.node, piece.elements);
+static bool is_held(const struct worker *worker, struct input_piece piece) {
+    return worker->device->type->holds(worker->device, piece.node, piece.elements);
 }
 
-// None if the GPU holds them all, which spares the chunk a turn in the pool.
+// Returns 0 if the GPU holds all pieces, which spares the chunk a turn in the pool.
 static int pieces_to_read(const struct chunk_slot *slot) {
-    const struct pass *pass = slot->execution->pass;
-    int pieces = count_input_pieces(pass, slot->spans);
+    const struct chunk_layout *layout = &slot->worker->pass->layout;
+    int pieces = chunk_count_pieces(layout, slot->spans);
     for (int i = 0; i < pieces; i++)
-        if (!is_held(slot, input_piece(pass, slot->spans, i)))
+        if (!is_held(slot->worker, chunk_piece(layout, slot->spans, i)))
             return pieces;
     return 0;
 }
 
 static void read_piece(void *context, int index) {
-    struct chunk_slot *slot = context;
-    struct input_piece piece = input_piece(slot->execution->pass, slot->spans, index);
-    if (atomic_load(&slot->execution->cancelled) || is_held(slot, piece))
+    const struct chunk_slot *slot = context;
+    const struct run_context *run = slot->worker->run;
+    struct input_piece piece = chunk_piece(&slot->worker->pass->layout, slot->spans, index);
+    if (atomic_load(&run->failure->cancelled) || is_held(slot->worker, piece))
         return;
     struct error error = {0};
     double start = system_seconds();
     trace_begin(stage_name(STAGE_READ));
-    read_input_piece(piece, slot->memory, &error);
+    chunk_read_piece(piece, slot->memory, &error);
     trace_end();
-    execution_report(slot->execution, &error);
-    execution_time(slot->execution, STAGE_READ, start);
+    failure_report(run->failure, &error);
+    statistics_add_time(run->statistics, STAGE_READ, start);
 }
 
 static void write_results(void *context, int piece) {
     (void)piece;
-    struct chunk_slot *slot = context;
-    chunk_store(slot->execution, slot->spans, slot->memory);
+    const struct chunk_slot *slot = context;
+    chunk_store_results(slot->worker->run, &slot->worker->pass->layout, slot->spans, slot->memory);
 }
 
 static int index_of(const struct worker *worker, int64_t count) {
@@ -77,42 +81,40 @@ static struct chunk_slot *slot_of(const struct worker *worker, int64_t count) {
 
 // Starts reading chunks into the free slots, as far as the queue allows.
 static enum status claim_chunks(struct worker *worker, struct error *error) {
-    struct execution *execution = worker->execution;
     while (worker->released < worker->committed &&
            pool_is_done(worker->pool, &slot_of(worker, worker->released)->writing))
         worker->released++;
     while (!worker->retired && worker->claimed - worker->released < worker->slot_count) {
         struct chunk_slot *slot = slot_of(worker, worker->claimed);
-        slot->rows = chunk_claim(execution, worker->index, &worker->retired);
+        slot->rows = epoch_claim(worker->epoch, worker->index, &worker->retired);
         if (slot->rows.count == 0)
             break;
         if (!slot->memory)
             TRY(worker->device->type->open_slot(worker->device, index_of(worker, worker->claimed),
                                                 &slot->memory, error));
-        pass_spans(execution->pass, slot->rows, slot->spans);
+        program_spans(&worker->pass->program, slot->rows, slot->spans);
         pool_submit(worker->pool, &slot->reading, pieces_to_read(slot));
         worker->claimed++;
     }
     return STATUS_OK;
 }
 
-// Where a check needs downloads of its own, only a chunk that is likely to get one has them.
+// Decides whether the next chunk is checked. Where a check needs downloads of its own, a spare one
+// is asked for only if it is likely to get a thread.
 static enum check_need choose_check(struct worker *worker) {
-    struct checkers *checkers = worker->execution->checkers;
-    enum check_need need = checkers_choose(checkers, &worker->sampling);
+    enum check_need need = checkers_choose(worker->checkers, &worker->sampling);
     if (need != CHECK_SPARE || !worker->checks_cost_downloads)
         return need;
     for (int64_t earlier = worker->committed; earlier < worker->submitted; earlier++)
         if (slot_of(worker, earlier)->need != CHECK_NONE)
             return CHECK_NONE;
-    return checkers_have_room(checkers) ? CHECK_SPARE : CHECK_NONE;
+    return checkers_have_room(worker->checkers) ? CHECK_SPARE : CHECK_NONE;
 }
 
 static enum status submit_chunks(struct worker *worker, struct error *error) {
     for (; worker->submitted < worker->claimed; worker->submitted++) {
         struct chunk_slot *slot = slot_of(worker, worker->submitted);
-        if (!pool_is_done(worker->pool, &slot->reading) ||
-            execution_is_cancelled(worker->execution))
+        if (!pool_is_done(worker->pool, &slot->reading) || failure_poll(worker->run->failure))
             break;
         slot->need = choose_check(worker);
         TRY(worker->device->type->submit(worker->device, index_of(worker, worker->submitted),
@@ -122,25 +124,25 @@ static enum status submit_chunks(struct worker *worker, struct error *error) {
 }
 
 static enum status finish_chunk(struct worker *worker, struct error *error) {
-    struct execution *execution = worker->execution;
-    const struct chunk_layout *layout = &execution->pass->layout;
+    const struct chunk_layout *layout = &worker->pass->layout;
     struct chunk_slot *slot = slot_of(worker, worker->committed);
+    int entry = worker->sampling.entry;
     TRY(worker->device->type->wait(worker->device, index_of(worker, worker->committed),
                                    &worker->times, error));
     // The CPU path leaves a chunk unfinished when the run is cancelled.
-    if (execution_is_cancelled(execution))
+    if (failure_poll(worker->run->failure))
         return STATUS_OK;
-    TRY(chunk_commit(execution, worker->index, worker->sampling.entry, slot->rows, slot->memory,
+    TRY(epoch_commit(worker->epoch, worker->index, slot->rows, slot->memory + layout->states,
                      error));
+    statistics_add_chunk(worker->run->statistics, entry);
     pool_submit(worker->pool, &slot->writing, layout->temporaries > layout->results);
     worker->committed++;
-    return checkers_offer(execution->checkers, worker->sampling.entry, slot->need, slot->rows,
-                          slot->memory, error);
+    return checkers_offer(worker->checkers, entry, slot->need, slot->rows, slot->memory, error);
 }
 
-// Starts whatever can start, then waits for the chunk that is furthest along.
+// Starts whatever can start, then waits for the chunk that is furthest along, until none is left.
 static enum status drive(struct worker *worker, struct error *error) {
-    while (!execution_is_cancelled(worker->execution)) {
+    while (!failure_poll(worker->run->failure)) {
         TRY(claim_chunks(worker, error));
         TRY(submit_chunks(worker, error));
         if (worker->committed < worker->submitted)
@@ -156,17 +158,15 @@ static enum status drive(struct worker *worker, struct error *error) {
 }
 
 static enum status make_slots(struct worker *worker, struct arena *arena, struct error *error) {
-    struct execution *execution = worker->execution;
+    size_t windows = (size_t)worker->pass->program.window_count;
     worker->slots = arena_allocate(arena, (size_t)worker->slot_count, sizeof *worker->slots);
     for (int i = 0; i < worker->slot_count; i++) {
-        struct span *spans =
-            arena_allocate(arena, (size_t)execution->pass->window_count, sizeof *spans);
+        struct span *spans = arena_allocate(arena, windows, sizeof *spans);
         if (!worker->slots || !spans)
             return fail_memory(error);
         struct chunk_slot *slot = &worker->slots[i];
         *slot = (struct chunk_slot){
-            .execution = execution,
-            .device = worker->device,
+            .worker = worker,
             .spans = spans,
             .reading = {.run = read_piece, .context = slot, .node = worker->node},
             .writing = {.run = write_results, .context = slot, .node = worker->node}};
@@ -179,16 +179,15 @@ static void fault_in_slot(void *context, int slot) {
     device->type->fault_in(device, slot);
 }
 
-// Pinning new memory takes 5 ms for 16 MiB, nearly all for its page faults. The pool takes those
-// while the context starts.
+// Pinning new memory takes 5 ms for 16 MiB, nearly all for its page faults. So the pool takes those
+// faults while the GPU's context starts.
 static enum status attach(struct worker *worker, struct error *error) {
-    const struct pass *pass = worker->execution->pass;
+    const struct pass *pass = worker->pass;
     struct device *device = worker->device;
     struct task faulting = {.run = fault_in_slot, .context = device, .node = worker->node};
-    int64_t share = divide_up(pass->chunks, max_int64(pass->concurrency.gpus, 1));
-    pool_submit(
-        worker->pool, &faulting,
-        device->type->reserve_slots(device, pass, (int)min_int64(worker->slot_count, share)));
+    int64_t share = divide_up(pass->layout.chunks, max_int64(pass->concurrency.gpus, 1));
+    int slots = (int)min_int64(worker->slot_count, share);
+    pool_submit(worker->pool, &faulting, device->type->reserve_slots(device, &pass->layout, slots));
     trace_begin(stage_name(STAGE_START));
     enum status status = device->type->attach(device, error);
     trace_end();
@@ -197,20 +196,22 @@ static enum status attach(struct worker *worker, struct error *error) {
 }
 
 static void work(struct worker *worker, struct error *error) {
-    struct execution *execution = worker->execution;
+    const struct run_context *run = worker->run;
     struct device *device = worker->device;
     double start = system_seconds();
     if (attach(worker, error) != STATUS_OK)
         return;
-    execution_time(execution, STAGE_START, start);
-    // The kernels have been compiling while the context started.
-    pool_wait(worker->pool, &execution->compiling);
-    if (execution_is_cancelled(execution))
+    statistics_add_time(run->statistics, STAGE_START, start);
+    // The kernels have been compiling while the context started. The CPU path needs none.
+    if (worker->pool)
+        compilation_wait(run->compilation);
+    if (failure_poll(run->failure))
         return;
-    if (device->type->begin_pass(device, execution->pass, execution->wholes, error) == STATUS_OK)
+    if (device->type->begin_pass(device, &worker->pass->layout, run->arrays->addresses, error) ==
+        STATUS_OK)
         drive(worker, error);
-    // The others stop at once, not after this worker's clean-up.
-    execution_report(execution, error);
+    // Reporting now stops the other workers at once, not after this one's clean-up.
+    failure_report(run->failure, error);
     for (int i = 0; i < worker->slot_count; i++) {
         pool_wait(worker->pool, &worker->slots[i].reading);
         pool_wait(worker->pool, &worker->slots[i].writing);
@@ -218,25 +219,15 @@ static void work(struct worker *worker, struct error *error) {
     device->type->end_pass(device, error);
 }
 
-static void add_times(const struct worker *worker) {
-    struct outcome *outcome = worker->execution->outcome;
-    pthread_mutex_lock(&worker->execution->lock);
-    outcome->stage_seconds[STAGE_UPLOAD] += worker->times.upload;
-    outcome->stage_seconds[STAGE_COMPUTE] += worker->times.compute;
-    outcome->stage_seconds[STAGE_DOWNLOAD] += worker->times.download;
-    outcome->entries[worker->sampling.entry].started = true;
-    outcome->entries[worker->sampling.entry].compute_seconds += worker->times.compute;
-    pthread_mutex_unlock(&worker->execution->lock);
-}
-
-static bool has_buffers_only_for_checks(const struct pass *pass) {
-    for (int i = 0; i < pass->buffer_count; i++)
-        if (buffer_is_only_for_checks(pass, i))
+static bool has_buffers_only_for_checks(const struct pass_program *program) {
+    for (int i = 0; i < program->buffer_count; i++)
+        if (program_buffer_is_only_for_checks(program, i))
             return true;
     return false;
 }
 
-// Returns whether it has moved the calling thread, whose cores were then `before`.
+// Moves the calling thread to the cores near a GPU. Returns whether it did; the thread's cores were
+// then `before`.
 static bool move_near(const struct gpu *gpu, cpu_set_t *before) {
     cpu_set_t near;
     return gpu && sched_getaffinity(0, sizeof *before, before) == 0 &&
@@ -244,21 +235,26 @@ static bool move_near(const struct gpu *gpu, cpu_set_t *before) {
            sched_setaffinity(0, sizeof near, &near) == 0;
 }
 
-void run_worker(struct execution *execution, int index, int entry) {
-    const struct gpu *gpu = execution->machine->entries[entry].gpu;
+void worker_run(struct epoch *epoch, struct checkers *checkers, int index, int entry) {
+    const struct run_context *run = epoch->current->run;
+    const struct pass *pass = epoch->current->pass;
+    const struct gpu *gpu = run->machine->entries[entry].gpu;
     cpu_set_t cores;
     bool moved = move_near(gpu, &cores);
     struct device *device = device_create(&(struct device_setup){
-        .gpu = gpu, .plan = execution->kernels, .abandon = &execution->cancelled});
+        .gpu = gpu, .plan = run->compilation->device_plan, .abandon = &run->failure->cancelled});
     struct worker worker = {
-        .execution = execution,
+        .run = run,
+        .pass = pass,
+        .epoch = epoch,
+        .checkers = checkers,
         .index = index,
-        .device = gpu ? watched_device(execution, entry, device) : device,
+        .device = gpu ? watched_device_create(device, entry, run->watchdog, run->failure) : device,
         .node = gpu ? &gpu->node : NULL,
-        .checks_cost_downloads = has_buffers_only_for_checks(execution->pass),
-        .pool = gpu ? execution->pool : NULL,
+        .checks_cost_downloads = has_buffers_only_for_checks(&pass->program),
+        .pool = gpu ? run->pool : NULL,
         .sampling = {.entry = entry},
-        .slot_count = gpu ? execution->pass->concurrency.streams : 1,
+        .slot_count = gpu ? pass->concurrency.streams : 1,
     };
     struct error error = {0};
     struct arena arena = {0};
@@ -266,8 +262,8 @@ void run_worker(struct execution *execution, int index, int entry) {
         fail_memory(&error);
     else if (make_slots(&worker, &arena, &error) == STATUS_OK)
         work(&worker, &error);
-    execution_report(execution, &error);
-    add_times(&worker);
+    failure_report(run->failure, &error);
+    statistics_add_worker(run->statistics, entry, worker.times);
     if (worker.device)
         worker.device->type->destroy(worker.device);
     arena_free(&arena);

@@ -4,10 +4,10 @@
 #include <pthread.h>
 
 #include "base/file.h"
+#include "base/threads/interrupt.h"
 #include "base/threads/pool.h"
-#include "run/run.h"
 
-// More would only wait for the file system, which takes one write to a file at a time.
+// More threads would only wait for the file system, which takes one write to a file at a time.
 #define MAX_THREADS 16
 #define WRITE_BACK_BYTES (INT64_C(1) << 23)
 
@@ -19,12 +19,13 @@ struct conversion {
 
     pthread_mutex_t lock; // guards the rest
     pthread_cond_t changed;
-    int64_t taken, placed; // blocks that a thread has begun; that have their place in the file
-    int64_t end;           // of the placed ones
+    int64_t taken;  // blocks that a thread has begun
+    int64_t placed; // blocks that have their place in the file
+    int64_t end;    // the end of the placed blocks
     struct error *error;
 };
 
-// Negative when there is no more to do.
+// Returns the next block to convert, or -1 when there is no more to do.
 static int64_t take_block(struct conversion *conversion) {
     pthread_mutex_lock(&conversion->lock);
     bool over = conversion->error->status || conversion->taken == conversion->block_count;
@@ -33,7 +34,8 @@ static int64_t take_block(struct conversion *conversion) {
     return block;
 }
 
-// Waits for the lengths of the blocks before this one. Negative if another thread has failed.
+// Waits until the blocks before this one have their places, and returns its offset. Returns -1 if
+// another thread has failed.
 static int64_t place_block(struct conversion *conversion, int64_t block, size_t bytes) {
     pthread_mutex_lock(&conversion->lock);
     while (conversion->placed < block && !conversion->error->status)

@@ -6,8 +6,8 @@
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "base/threads/interrupt.h"
 #include "base/threads/parallel.h"
-#include "run/run.h"
 
 #define BLOCK_BYTES 65536
 #define REREAD_BYTES (16 * (int64_t)BLOCK_BYTES)
@@ -33,7 +33,7 @@ static __uint128_t hash_block(const struct digest *digest, int64_t index, const 
     return (__uint128_t)hash.high64 << 64 | hash.low64;
 }
 
-// With the lock held. Returns false if memory runs out.
+// Adds a part of one block. The caller holds the lock. Returns false if memory runs out.
 static bool add_part(struct digest *digest, int64_t offset, const char *data, int64_t size) {
     int64_t index = offset / BLOCK_BYTES;
     struct open_block **link = &digest->open_blocks;
@@ -85,7 +85,7 @@ struct label digest_text(const struct digest *digest, enum dtype dtype, const st
     return hexadecimal(hash.high64, hash.low64);
 }
 
-// The bytes that an open block lacks are zeros.
+// Returns a hash of all bytes so far. Those that an open block lacks count as zeros.
 static struct label mark_so_far(const struct digest *digest) {
     __uint128_t sum = digest->sum;
     for (const struct open_block *block = digest->open_blocks; block; block = block->next)

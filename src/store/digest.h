@@ -1,6 +1,6 @@
-// An array's digest, which depends on its type, shape and values alone. It is a sum of hashes of
-// fixed blocks, so the bytes may arrive in any order and in pieces of any size. docs/records.md
-// states the formula, which never changes.
+// A digest identifies an array by its type, shape and values alone. It is a sum of hashes of fixed
+// blocks, so the bytes may arrive in any order and in pieces of any size. docs/records.md states
+// the formula, which never changes.
 #ifndef GPUBATCH_STORE_DIGEST_H
 #define GPUBATCH_STORE_DIGEST_H
 
@@ -12,31 +12,33 @@
 
 struct digest {
     pthread_mutex_t lock;
-    int64_t bytes; // of the whole array
+    int64_t bytes; // the size of the whole array
     __uint128_t sum;
-    struct row_set added;           // bytes
-    struct open_block *open_blocks; // those that have only some of their bytes yet
+    struct row_set added;           // the bytes that have arrived
+    struct open_block *open_blocks; // the blocks that have only some of their bytes yet
 };
 
 void digest_start(struct digest *digest, int64_t bytes);
-// Each byte of the array must be added once. Threads may share a digest.
+void digest_free(struct digest *digest);
+// Adds some of the array's bytes. Each must be added exactly once. Threads may share a digest.
 enum status digest_add(struct digest *digest, int64_t offset, const void *data, size_t size,
                        struct error *error);
+// Returns the digest of the complete array, as 32 hexadecimal digits.
 struct label digest_text(const struct digest *digest, enum dtype dtype, const struct shape *shape);
 
-// Where the bytes that a digest has taken are kept: in memory, or else in a file from `start` on.
+// This says where the bytes that a digest has taken are kept: in `memory`, or if that is NULL in a
+// file from `start` on.
 struct kept_bytes {
     const char *memory;
     const char *path;
     int descriptor;
     int64_t start;
-    char *copy; // takes them as they are read from the file; may be NULL
+    char *copy; // if set, the bytes that are read from the file are left here
 };
 
-// Moves a digest in the making to or from a serializer. An empty digest is refilled from `kept`,
-// which also proves that those bytes are intact.
+// Writes or reads an unfinished digest. Reading hashes the `kept` bytes again, on up to `threads`
+// threads, which also proves that they are intact.
 void digest_serialize(struct digest *digest, struct serializer *serializer, struct kept_bytes kept,
                       int threads);
-void digest_free(struct digest *digest);
 
 #endif

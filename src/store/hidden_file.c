@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,9 +32,7 @@ const char *hidden_file_name(struct arena *arena, const char *target, uint64_t t
 }
 
 static int open_folder_of(const char *path, int flags, mode_t mode) {
-    char folder[PATH_MAX + 2];
-    snprintf(folder, sizeof folder, "%.*s.", (int)(path_name(path) - path), path);
-    return open(folder, flags | O_CLOEXEC, mode);
+    return open(path_parent(path).text, flags | O_CLOEXEC, mode);
 }
 
 enum status hidden_file_create(struct hidden_file *file, mode_t mode, struct error *error) {
@@ -90,8 +87,8 @@ void hidden_file_close(struct hidden_file *file, bool remove) {
     file->named = false;
 }
 
-// NO_TOKEN if `name` is no hidden file of the output with that stem. Names without a number are
-// those of version 0.1.
+// Returns the token in a file's name, or NO_TOKEN if it is no hidden file of the output with that
+// stem. Version 0.1 wrote names without a number.
 static uint64_t token_in(const char *name, const char *stem) {
     size_t length = strlen(stem);
     if (strncmp(name, stem, length) != 0 || name[length] != '.')
@@ -105,7 +102,7 @@ static uint64_t token_in(const char *name, const char *stem) {
                                                                  : NO_TOKEN;
 }
 
-// Returns how many hidden files are left.
+// Removes the hidden files with the token, or those without it. Returns how many are left.
 static int remove_files(const char *target, uint64_t token, bool with_it) {
     int descriptor = open_folder_of(target, O_RDONLY | O_DIRECTORY, 0);
     DIR *folder = descriptor >= 0 ? fdopendir(descriptor) : NULL;
@@ -138,7 +135,8 @@ void hidden_files_remove_others(const char *target, uint64_t token) {
 enum status hidden_file_sync_folder(const char *path, struct error *error) {
     int descriptor = open_folder_of(path, O_RDONLY | O_DIRECTORY, 0);
     enum status status = STATUS_OK;
-    // A folder that may be written but not read, or whose file system cannot sync one.
+    // It is no failure if the folder may be written but not read, or its file system cannot sync
+    // it.
     if ((descriptor < 0 || fsync(descriptor) != 0) && errno != EACCES && errno != EINVAL)
         status = fail_system(error, STATUS_FAILED, "cannot sync the folder of %s", path);
     if (descriptor >= 0)

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +13,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/system/host.h"
-#include "run/run.h"
+#include "base/threads/interrupt.h"
 #include "store/hidden_file.h"
 
 // A killed command holds its locks until CUDA has let go of its memory.
@@ -28,7 +27,7 @@ void lock_set_process(pid_t process) {
     known_process = process;
 }
 
-// Without the note a lock still works, so a full disk is left for the run to find.
+// Writes who holds the lock. A lock works without its note, so a failure here is ignored.
 static void write_note(int descriptor, const char *holder) {
     char note[NOTE_BYTES];
     struct error ignored = {0};
@@ -38,7 +37,8 @@ static void write_note(int descriptor, const char *holder) {
         file_write_at(descriptor, "", note, strlen(note), 0, &ignored);
 }
 
-// Fills `note`. A holder that has not written its own yet is waited for too.
+// Reads the holder's note, and returns whether that holder will let go in a moment. One that has
+// not written its note yet is waited for too.
 static bool is_worth_waiting(int descriptor, char note[NOTE_BYTES]) {
     ssize_t length = pread(descriptor, note, NOTE_BYTES - 1, 0);
     note[length > 0 ? length : 0] = '\0';
@@ -52,7 +52,8 @@ static bool is_worth_waiting(int descriptor, char note[NOTE_BYTES]) {
            host_process_is_ending((pid_t)process);
 }
 
-// -1 with errno set. Another user's file can be locked, though not rewritten.
+// Returns the descriptor, or -1 with errno set. Another user's file can be locked, though not
+// rewritten.
 static int open_lock_file(const char *path, bool *existed) {
     const int flags = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
     int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | flags, 0666);
@@ -63,17 +64,11 @@ static int open_lock_file(const char *path, bool *existed) {
                                                          : descriptor;
 }
 
-// The last holder may have removed the file since it was opened.
+// Returns whether the open file still has this name: the last holder may have removed it.
 static bool is_still_at(int descriptor, const char *path) {
     struct stat opened, named;
     return fstat(descriptor, &opened) == 0 && lstat(path, &named) == 0 &&
            opened.st_ino == named.st_ino;
-}
-
-static enum status make_folder_of(const char *path, struct error *error) {
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s", (int)(path_name(path) - path), path);
-    return file_make_folders(folder, error);
 }
 
 static enum status take(struct lock *lock, const char *path, const char *what, const char *holder,
@@ -84,7 +79,7 @@ static enum status take(struct lock *lock, const char *path, const char *what, c
         if (descriptor < 0 && (errno != ENOENT || late || !(existed || makes_folder)))
             return fail_system(error, STATUS_FAILED, "cannot create %s", what);
         if (descriptor < 0) {
-            TRY(makes_folder ? make_folder_of(path, error) : STATUS_OK);
+            TRY(makes_folder ? file_make_folders(path_parent(path).text, error) : STATUS_OK);
             continue;
         }
         bool busy = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;

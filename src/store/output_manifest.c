@@ -25,7 +25,7 @@ void output_manifest_serialize(struct output_manifest *manifest, struct serializ
                                struct arena *arena) {
     serialize_bytes(serializer, &manifest->token, sizeof manifest->token);
     size_t count = manifest->count;
-    serialize_count(serializer, &count, sizeof(struct file_identity));
+    serialize_count(serializer, &count, sizeof(struct result_identity));
     if (serializer->reading) {
         manifest->outputs = arena_allocate(arena, count, sizeof *manifest->outputs);
         if (!manifest->outputs)
@@ -40,21 +40,21 @@ void output_manifest_serialize(struct output_manifest *manifest, struct serializ
     }
 }
 
-static bool identify(const char *path, struct file_identity *identity) {
+static bool identify(const char *path, struct result_identity *identity) {
     struct stat about;
     if (lstat(path, &about) != 0)
         return false;
-    *identity = (struct file_identity){(int64_t)about.st_ino, about.st_size,
-                                       about.st_mtim.tv_sec * 1000000000 + about.st_mtim.tv_nsec};
+    *identity = (struct result_identity){(int64_t)about.st_ino, about.st_size,
+                                         about.st_mtim.tv_sec * 1000000000 + about.st_mtim.tv_nsec};
     return true;
 }
 
 static bool is_result(const char *path, const struct manifest_entry *output) {
-    struct file_identity found;
+    struct result_identity found;
     return identify(path, &found) && memcmp(&found, &output->identity, sizeof found) == 0;
 }
 
-// NULL if memory runs out.
+// Returns a move for each output, or NULL if memory runs out.
 static struct move *list_moves(const struct output_manifest *manifest, struct arena *arena) {
     struct move *moves = arena_allocate(arena, manifest->count, sizeof *moves);
     for (size_t i = 0; moves && i < manifest->count; i++) {
@@ -88,8 +88,8 @@ static bool exchange(const struct move *move) {
     return renameat2(AT_FDCWD, move->hidden, AT_FDCWD, move->output->target, RENAME_EXCHANGE) == 0;
 }
 
-// An old file takes the hidden name, from where it can come back. Not every file system can do
-// that.
+// Puts one result in place. Where the file system can exchange two names, the old file takes the
+// hidden name, from where it can come back.
 static enum status replace(struct move *move, struct error *error) {
     struct stat old;
     bool exists = lstat(move->output->target, &old) == 0;

@@ -1,45 +1,43 @@
-// The renames that put finished files in place of the old outputs.
+// A manifest lists a run's output files, so that another run can finish or clear its work. Its
+// functions do the renames that put the finished files in place of the old outputs.
 #ifndef GPUBATCH_STORE_OUTPUT_MANIFEST_H
 #define GPUBATCH_STORE_OUTPUT_MANIFEST_H
 
 #include "store/serializer.h"
 
-// The result's file; the others' numbers are store/staged_file.h's.
-enum {
-    HIDDEN_RESULT
-};
-
 struct manifest_entry {
-    const char *target, *path; // resolved, and as its user wrote it
-    // Of the finished file, which a rename does not change; zeros before that.
-    struct file_identity {
+    const char *target; // the output's absolute path, without links
+    const char *path;   // the path as its user wrote it
+    // These three identify the finished file, and a rename changes none. They are 0 before that.
+    struct result_identity {
         int64_t inode, size, modified;
     } identity;
 };
 
-// A run's output files, as far as another run must know them to finish or clear its work.
 struct output_manifest {
-    uint64_t token; // in the names of the hidden files
+    uint64_t token; // part of the names of the run's hidden files
     struct manifest_entry *outputs;
     size_t count;
 };
 
+// Writes or reads a manifest. One that is read lives in `arena`.
 void output_manifest_serialize(struct output_manifest *manifest, struct serializer *serializer,
                                struct arena *arena);
 
-// The caller of these holds the outputs' locks.
-// Notes the identities of the hidden results, whose names it puts on disk.
+// The caller of these three holds the outputs' locks.
+
+// Notes the identities of the hidden results, and syncs their folders.
 enum status output_manifest_identify(struct output_manifest *manifest, struct arena *arena,
                                      struct error *error);
-// If it fails the old files are put back; `undone` tells whether all were. A replaced file may be
-// left under the result's hidden name.
+// Renames the hidden results over the outputs. After a failure it puts the old files back, and
+// `undone` tells whether all came back. A replaced file may be left under the result's hidden name.
 enum status output_manifest_publish(const struct output_manifest *manifest, struct arena *arena,
                                     bool *undone, struct error *error);
-// Does the renames that a killed run left, and counts them.
+// Does the renames that a killed run left undone, and adds their number to `renamed`.
 enum status output_manifest_finish(const struct output_manifest *manifest, struct arena *arena,
                                    int *renamed, struct error *error);
 
-// Whether each output is still the file that the run made.
+// Returns whether each output is still the file that the run made.
 bool output_manifest_is_published(const struct output_manifest *manifest);
 
 #endif

@@ -6,10 +6,10 @@
 
 #include "kernels/selection/pack.h"
 
-// A chunk's kept elements go to the reorder in writes of about this size.
+// A chunk's kept elements go to the reorder buffer in writes of about this size.
 #define GATHER_BYTES ((size_t)1 << 18)
 
-// For a reorder that has no output's folder to lie in.
+// Opens a file for a reorder buffer that has no output's folder to lie in.
 static enum status open_temporary(struct hidden_file *file, struct error *error) {
     const char *folder = getenv("TMPDIR");
     file->path = folder && *folder ? folder : "/var/tmp";
@@ -78,7 +78,7 @@ enum status outputs_open_forwarding(struct outputs *outputs, const struct job *j
     return STATUS_OK;
 }
 
-// Bytes of the final array. `context` is the output.
+// Takes bytes of the final array. `context` is the output.
 static enum status write_bytes(void *context, int64_t offset, const void *elements, size_t bytes,
                                struct error *error) {
     struct output *output = context;
@@ -102,7 +102,8 @@ static const char *block_of(const struct packed *packed, int64_t block) {
     return packed->blocks + (size_t)block * packed->block_bytes;
 }
 
-// A sparse mask leaves a few bytes in each block, too few for a system call of their own.
+// Writes the blocks' kept rows through `buffer`. A sparse mask leaves a few bytes in each block,
+// too few for a system call of their own.
 static enum status gather_blocks(struct reorder_buffer *reorder, const struct packed *packed,
                                  int64_t offset, char *buffer, struct error *error) {
     size_t held = 0;

@@ -9,7 +9,7 @@
 
 #define READ_BYTES (1 << 20)
 
-struct piece {
+struct reordered_piece {
     int64_t key, offset, bytes;
 };
 
@@ -30,7 +30,8 @@ enum status reorder_buffer_reserve(struct reorder_buffer *reorder, int64_t key, 
     bool grown = grow_pieces(reorder);
     if (grown) {
         *offset = reorder->bytes;
-        reorder->pieces[reorder->piece_count++] = (struct piece){key, reorder->bytes, bytes};
+        reorder->pieces[reorder->piece_count++] =
+            (struct reordered_piece){key, reorder->bytes, bytes};
         reorder->bytes += bytes;
     }
     pthread_mutex_unlock(&reorder->lock);
@@ -48,7 +49,7 @@ enum status reorder_buffer_write(struct reorder_buffer *reorder, int64_t offset,
 }
 
 static int compare_pieces(const void *a, const void *b) {
-    const struct piece *first = a, *second = b;
+    const struct reordered_piece *first = a, *second = b;
     return (first->key > second->key) - (first->key < second->key);
 }
 
@@ -57,7 +58,7 @@ static enum status read_pieces(const struct reorder_buffer *reorder, char *buffe
                                reorder_buffer_reader *reader, void *context, struct error *error) {
     int64_t handed = 0, held = 0;
     for (size_t i = 0; i < reorder->piece_count; i++) {
-        const struct piece *piece = &reorder->pieces[i];
+        const struct reordered_piece *piece = &reorder->pieces[i];
         for (int64_t at = piece->offset, end = at + piece->bytes; at < end;) {
             int64_t length = min_int64(end - at, READ_BYTES - held);
             if (reorder->memory)
@@ -95,11 +96,12 @@ enum status reorder_buffer_read_back(struct reorder_buffer *reorder, reorder_buf
 void reorder_buffer_serialize(struct reorder_buffer *reorder, struct serializer *serializer,
                               int threads) {
     size_t count = reorder->piece_count;
-    serialize_count(serializer, &count, sizeof(struct piece));
+    serialize_count(serializer, &count, sizeof(struct reordered_piece));
     for (size_t i = 0; i < count && serializer->error.status == STATUS_OK; i++) {
-        struct piece piece = serializer->reading ? (struct piece){0} : reorder->pieces[i];
+        struct reordered_piece piece =
+            serializer->reading ? (struct reordered_piece){0} : reorder->pieces[i];
         serialize_bytes(serializer, &piece, sizeof piece);
-        // In the order of their first reservation, they get the same offsets again.
+        // The pieces are reserved in their first order, so they get the same offsets again.
         if (serializer->reading)
             reorder_buffer_reserve(reorder, piece.key, piece.bytes, &piece.offset,
                                    &serializer->error);

@@ -7,19 +7,20 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "run/run.h"
+#include "base/threads/interrupt.h"
 #include "store/conversion.h"
 
 #define COPY_BYTES (1 << 20)
 
-// Some file systems have no modes, so a failure to set one is none of the run's.
+// Gives the new file the old output's mode. Some file systems have no modes, so errors are ignored.
 static void copy_old_mode(const struct staged_file *file, mode_t added) {
     struct stat old;
     if (stat(file->wanted->resolved, &old) == 0)
         fchmod(file->written.descriptor, (old.st_mode & 0777) | added);
 }
 
-// A symbolic link stays one: the file that it points to is replaced.
+// The hidden file lies beside the resolved path, so that an output that is a symbolic link stays
+// one, and the file that it points to is replaced.
 static enum status open_hidden(const struct staged_file *file, struct staging staging,
                                size_t number, struct hidden_file *hidden, struct arena *arena,
                                struct error *error) {
@@ -45,7 +46,7 @@ static enum status write_to(struct staged_file *file, const struct hidden_file *
     return file->written.reachable_path ? STATUS_OK : fail_memory(error);
 }
 
-// A disk that is too full fails now rather than hours in.
+// Reserves the file's space, so that a disk that is too full fails the run now, not hours later.
 static enum status reserve(const struct staged_file *file, int descriptor, int64_t bytes,
                            struct error *error) {
     if (bytes > 0 && fallocate(descriptor, 0, 0, bytes) != 0 &&
@@ -83,7 +84,7 @@ static enum status lay_out_scratch(struct staged_file *file, struct error *error
     return reserve(file, file->scratch.descriptor, end, error);
 }
 
-// The start of the first array with elements at or after `offset`, and in `end` its end.
+// Returns the start of the first array with elements at or after `offset`, and in `end` its end.
 static int64_t next_array(const struct written_file *written, int64_t offset, int64_t *end) {
     int64_t start = *end = INT64_MAX;
     for (size_t i = 0; i < written->array_count; i++) {
@@ -115,8 +116,8 @@ static enum status copy_layout(const struct staged_file *file, struct error *err
     return STATUS_OK;
 }
 
-// A writer needs an empty file, so it lays out a model. That gives the arrays' places, and mends
-// the bytes around them, which no digest covers.
+// Lays out a result that is being resumed. A writer needs an empty file, so it lays out a model.
+// That gives the arrays' places, and restores the bytes around them, which no digest covers.
 static enum status lay_out_again(struct staged_file *file, uint64_t token, struct arena *arena,
                                  struct error *error) {
     struct hidden_file model = {.descriptor = -1};
@@ -157,7 +158,8 @@ enum status staged_file_open(struct staged_file *file, const struct job_file *wa
     TRY(open_hidden(file, (struct staging){staging.token, staging.resumes && in_place},
                     HIDDEN_RESULT, &file->result, arena, error));
     TRY(write_to(file, &file->result, arena, error));
-    // As private as the old file from the start, but a writer's library may have to open it again.
+    // The file is as private as the old one from the start. Its owner keeps access, because a
+    // writer's library may have to open it again.
     copy_old_mode(file, S_IRUSR | S_IWUSR);
     if (in_place)
         return staging.resumes ? lay_out_again(file, staging.token, arena, error)

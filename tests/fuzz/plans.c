@@ -47,56 +47,59 @@ static void check_node(const struct node *node) {
                 "a reduction covers its input");
 }
 
-// Where the memory of a chunk's next buffer starts.
-static size_t end_of_room(const struct pass *pass, const struct buffer *buffer) {
-    size_t end = buffer->role == BUFFER_INPUT    ? pass->layout.states
-                 : buffer->role == BUFFER_RESULT ? pass->layout.temporaries
-                                                 : pass->layout.scratch;
-    for (const struct buffer *next = buffer + 1; next < pass->buffers + pass->buffer_count; next++)
-        if (next->role == buffer->role)
-            return next->offset;
-    return end;
+// Returns where the memory of a chunk's next buffer starts.
+static size_t end_of_room(const struct chunk_layout *layout, int index) {
+    const struct pass_program *program = layout->program;
+    enum buffer_role role = program->buffers[index].role;
+    for (int next = index + 1; next < program->buffer_count; next++)
+        if (program->buffers[next].role == role)
+            return layout->offsets[next];
+    return role == BUFFER_INPUT    ? layout->states
+           : role == BUFFER_RESULT ? layout->temporaries
+                                   : layout->scratch;
 }
 
-static void check_chunk(const struct pass *pass, int64_t chunk) {
-    struct span *spans = allocate((size_t)pass->window_count * sizeof *spans);
-    int64_t first = chunk * pass->chunk_rows;
-    pass_spans(pass, (struct span){first, min_int64(pass->chunk_rows, pass->rows - first)}, spans);
-    for (int i = 0; i < pass->buffer_count; i++) {
-        const struct buffer *buffer = &pass->buffers[i];
+static void check_chunk(const struct chunk_layout *layout, int64_t chunk) {
+    const struct pass_program *program = layout->program;
+    struct span *spans = allocate((size_t)program->window_count * sizeof *spans);
+    int64_t first = chunk * layout->chunk_rows;
+    program_spans(
+        program, (struct span){first, min_int64(layout->chunk_rows, program->rows - first)}, spans);
+    for (int i = 0; i < program->buffer_count; i++) {
+        const struct buffer *buffer = &program->buffers[i];
         struct span span = buffer_span(buffer, spans);
         if (buffer->role == BUFFER_RESIDENT || span.count == 0)
             continue;
         require(span.first >= 0 && span.count > 0 &&
                     span.first + span.count <= shape_elements(&buffer->node->shape),
                 "chunk %" PRId64 " stays within its arrays", chunk);
-        require(buffer->offset + buffer_bytes(buffer, spans) <= end_of_room(pass, buffer),
+        require(layout->offsets[i] + buffer_bytes(buffer, spans) <= end_of_room(layout, i),
                 "chunk %" PRId64 " fits its buffers", chunk);
     }
     free(spans);
 }
 
-static void check_chunks(const struct pass *pass) {
-    check_chunk(pass, 0);
-    check_chunk(pass, pass->chunks / 2);
-    check_chunk(pass, pass->chunks - 1);
+static void check_chunks(const struct chunk_layout *layout) {
+    check_chunk(layout, 0);
+    check_chunk(layout, layout->chunks / 2);
+    check_chunk(layout, layout->chunks - 1);
 }
 
 static void check_pass(const struct pass *pass, const struct plan_limits *limits) {
-    require(pass->chunk_rows > 0 && pass->chunks == divide_up(pass->rows, pass->chunk_rows),
+    require(pass->layout.chunk_rows > 0 &&
+                pass->layout.chunks == divide_up(pass->program.rows, pass->layout.chunk_rows),
             "the chunks cover the rows");
     require(pass->host_bytes <= (double)limits->host_memory &&
                 pass->device_bytes <= (double)limits->device_memory,
             "a plan keeps to the budgets");
-    for (int i = 0; i < pass->launch_count; i++)
-        require(pass->launches[i].word_count <= MAX_ARGUMENT_WORDS &&
-                    pass->launches[i].destination_count <= MAX_DESTINATIONS,
+    for (int i = 0; i < pass->program.launch_count; i++)
+        require(pass->program.launches[i].word_count <= MAX_ARGUMENT_WORDS &&
+                    pass->program.launches[i].destination_count <= MAX_DESTINATIONS,
                 "a launch keeps to CUDA's limits");
-    if (pass->chunks == 0)
+    if (pass->layout.chunks == 0)
         return;
-    check_chunks(pass);
-    if (pass->in_parts)
-        check_chunks(pass->in_parts);
+    check_chunks(&pass->layout);
+    check_chunks(&pass->check_layout);
 }
 
 void require_sound_plans(const struct job *job) {

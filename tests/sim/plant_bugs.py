@@ -46,26 +46,26 @@ BUGS = [
         "a pinned slot reused before its copy ends",
         "src/run/worker.c",
         "TRY(worker->device->type->wait(",
-        """struct span ahead[execution->pass->window_count];
-        pass_spans(execution->pass, (struct span){0, 1}, ahead);
-        if (worker->pool && count_input_pieces(execution->pass, ahead))
-            TRY(read_input_piece(input_piece(execution->pass, ahead, 0), slot->memory, error));
+        """struct span ahead[layout->program->window_count];
+        program_spans(layout->program, (struct span){0, 1}, ahead);
+        if (worker->pool && chunk_count_pieces(layout, ahead))
+            TRY(chunk_read_piece(chunk_piece(layout, ahead, 0), slot->memory, error));
         TRY(worker->device->type->wait(""",
         "pinned memory changed before its copy",
     ),
     Bug(
         "a result read before its event",
         "src/device/cuda/device.c",
-        "TRY(download(slot, buffer->offset, buffer_bytes(buffer, spans), error));",
+        "TRY(download(slot, cuda->layout->offsets[i], buffer_bytes(buffer, spans), error));",
         """return record_event(cuda, slot, SLOT_FINISHED, error),
-            download(slot, buffer->offset, buffer_bytes(buffer, spans), error);""",
+            download(slot, cuda->layout->offsets[i], buffer_bytes(buffer, spans), error);""",
         "wrong positions",
     ),
     Bug(
         "a chunk merged twice",
-        "src/run/chunk.c",
-        "merge_state(execution, i, memory);",
-        "for (int n = 1 + (rows.first == 0); n > 0; n--) merge_state(execution, i, memory);",
+        "src/run/epoch.c",
+        "current_pass_merge(epoch->current, states);",
+        "for (int n = 1 + !rows.first; n > 0; n--) current_pass_merge(epoch->current, states);",
         "wrong total",
     ),
     Bug(

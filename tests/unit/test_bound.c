@@ -32,11 +32,13 @@ struct run {
 static void play(struct run *run, int streams, const double seconds[STAGE_COUNT]) {
     *run = (struct run){
         .machine = {.entries = {{&gpu, 1}}, .entry_count = 1, .pool_threads = THREADS},
-        .pass = {.chunks = CHUNKS, .launch_count = 1, .concurrency = {1, streams, 0, 1, THREADS}},
+        .pass = {.layout.chunks = CHUNKS,
+                 .program.launch_count = 1,
+                 .concurrency = {1, streams, 0, 1, THREADS}},
         .plan = {.job = &job, .passes = &run->pass, .pass_count = 1},
         .report = {.machine = &run->machine, .plan = &run->plan, .outcome = &run->outcome}};
     double free_at[STAGE_COUNT] = {0}, slot_free_at[MOST_STREAMS] = {0};
-    double *sums = run->outcome.stage_seconds;
+    double *sums = run->outcome.statistics.stage_seconds;
     for (int chunk = 0; chunk < CHUNKS; chunk++) {
         double now = slot_free_at[chunk % streams];
         for (enum stage stage = STAGE_READ; stage <= STAGE_DOWNLOAD; stage++) {
@@ -46,8 +48,8 @@ static void play(struct run *run, int streams, const double seconds[STAGE_COUNT]
         }
         run->report.seconds = slot_free_at[chunk % streams] = now;
     }
-    run->outcome.entries[0] =
-        (struct entry_outcome){.started = true, CHUNKS, .compute_seconds = sums[STAGE_COMPUTE]};
+    run->outcome.statistics.entries[0] =
+        (struct entry_statistics){.started = true, CHUNKS, .compute_seconds = sums[STAGE_COMPUTE]};
 }
 
 static void the_slowest_stage_of_a_pipeline_bounds_it(void **state) {
@@ -76,7 +78,7 @@ static void starting_bounds_a_short_run(void **state) {
     static struct run run;
     // 0.2 s of computing, which the six streams count as 1.2 s.
     play(&run, MOST_STREAMS, (double[STAGE_COUNT]){[STAGE_COMPUTE] = 0.2 / CHUNKS});
-    run.report.seconds += run.outcome.stage_seconds[STAGE_START] = 0.3;
+    run.report.seconds += run.outcome.statistics.stage_seconds[STAGE_START] = 0.3;
     assert_int_equal(bound_estimate_stage(&run.report), STAGE_START);
 }
 
@@ -84,12 +86,12 @@ static void only_awaited_checks_bound_a_run(void **state) {
     (void)state;
     static struct run run;
     play(&run, MOST_STREAMS, (double[STAGE_COUNT]){[STAGE_COMPUTE] = 1});
-    run.outcome.entries[0].checked = 40;
-    run.outcome.entries[0].check_seconds = THREADS * run.report.seconds;
-    run.outcome.stage_seconds[STAGE_VALIDATE] = THREADS * run.report.seconds;
+    run.outcome.statistics.entries[0].checked = 40;
+    run.outcome.statistics.entries[0].check_seconds = THREADS * run.report.seconds;
+    run.outcome.statistics.stage_seconds[STAGE_VALIDATE] = THREADS * run.report.seconds;
     assert_int_equal(bound_estimate_stage(&run.report), STAGE_COMPUTE);
     run.report.validation = (struct validation){VALIDATE_SHARE, 0.1};
-    run.outcome.entries[0].compute_seconds /= 20;
+    run.outcome.statistics.entries[0].compute_seconds /= 20;
     assert_int_equal(bound_estimate_stage(&run.report), STAGE_VALIDATE);
 }
 

@@ -10,7 +10,8 @@
 #include <cmocka.h>
 
 static const struct job job = {.name = "night"};
-static struct pass passes[] = {{.rows = 1000, .read_bytes = 1000 << 20}, {.rows = 8000000}};
+static struct pass passes[] = {{.program.rows = 1000, .read_bytes = 1000 << 20},
+                               {.program.rows = 8000000}};
 static const struct plan plan = {.job = &job, .passes = passes, .pass_count = 2};
 
 static void expect_line(struct pace *pace, struct progress progress, double now, const char *line) {

@@ -5,6 +5,7 @@
 
 #include "base/display/printable.h"
 #include "base/system.h"
+#include "base/threads/interrupt.h"
 #include "batch/ranks/rank_group.h"
 #include "batch/recovery/restart.h"
 #include "device/trace.h"
@@ -58,9 +59,9 @@ static bool reuse_earlier_run(struct point *point, const struct journal_entry *e
                     point->run_folder.record);
     }
     if (status == STATUS_MISMATCH) {
-        fail(&point->outcome.error, status,
+        fail(&point->outcome.result.error, status,
              "a mismatch in the run %s is not retried; --fresh does so", entry->id);
-        error_locate(&point->outcome.error, (struct place){.file = job->path});
+        error_locate(&point->outcome.result.error, (struct place){.file = job->path});
     }
     return true;
 }
@@ -81,7 +82,7 @@ static void skip_if_stale(struct point *point) {
         point->report.skipped = true;
     }
     if (error.status != STATUS_OK)
-        point->outcome.error = error;
+        point->outcome.result.error = error;
 }
 
 // Whether the point may run in a slot. This starts the slots when a point could first use them.
@@ -105,7 +106,7 @@ static enum status plan_point(struct point *point, struct error *error) {
     bool is_first = !batch->resolved;
     batch_find_devices(batch, error);
     if (is_first)
-        point->outcome.stage_seconds[STAGE_START] = batch->machine.survey_seconds;
+        point->outcome.statistics.stage_seconds[STAGE_START] = batch->machine.survey_seconds;
     TRY(error->status);
     bool fits_slot = false;
     if (suits_a_slot(point))
@@ -121,7 +122,7 @@ static enum status plan_point(struct point *point, struct error *error) {
 // A failure goes into the point's outcome and leaves it pending, so that it still gets a record.
 static enum point_stage open_point(struct point *point) {
     struct sweep_context *context = point->context;
-    struct error *error = &point->outcome.error;
+    struct error *error = &point->outcome.result.error;
     bool has_paths =
         point_paths_find(context->sweep, point->index, &point->paths, error) == STATUS_OK;
     if (context->journal->path)
@@ -160,7 +161,7 @@ void point_prepare(struct point *point, struct sweep_context *context, size_t in
     trace_end();
     point->report.validation = point->prepared.validation;
     point->report.seconds = system_seconds() - start;
-    double *stages = point->outcome.stage_seconds;
+    double *stages = point->outcome.statistics.stage_seconds;
     stages[STAGE_PLAN] = point->report.seconds - stages[STAGE_START];
 }
 
@@ -194,7 +195,7 @@ static void abandon(void *point, const struct outcome *outcome) {
 // process's checkpoint.
 static void execute(struct point *point, bool was_begun) {
     if (ranks_count() > 1 &&
-        rank_group_start_run(&point->prepared, &point->outcome.error) != STATUS_OK)
+        rank_group_start_run(&point->prepared, &point->outcome.result.error) != STATUS_OK)
         return;
     const struct batch *batch = point->context->batch;
     const struct settings *settings = &batch->request->settings;
@@ -237,11 +238,11 @@ static void store_record(struct point *point) {
 
 // An interrupted run has not ended, so it gets no entry.
 static void add_to_journal(const struct point *point, bool reported) {
-    enum status status = point->outcome.error.status;
+    enum status status = point->outcome.result.error.status;
     if (!point->key.text[0] || status == STATUS_INTERRUPTED)
         return;
-    bool on_gpus =
-        point->stage == POINT_REUSED || outcome_sum(&point->outcome, point->report.machine).on_gpu;
+    bool on_gpus = point->stage == POINT_REUSED ||
+                   statistics_sum(&point->outcome.statistics, point->report.machine).on_gpu;
     struct journal_entry entry = {.assured_share =
                                       assured_share(point->prepared.validation, on_gpus),
                                   .status = (int32_t)status,
@@ -255,7 +256,7 @@ static void add_to_journal(const struct point *point, bool reported) {
 }
 
 static enum point_stage run_and_record(struct point *point) {
-    struct error *error = &point->outcome.error;
+    struct error *error = &point->outcome.result.error;
     struct report *report = &point->report;
     struct failover *failover = point->context->failover;
     const struct open_run *earlier = failover_find_open_run(failover, point->key.text);
@@ -314,8 +315,9 @@ static void report_point(struct point *point) {
     struct error printing = {0};
     request->callbacks->output(&point->output, &printing);
     request_report_failure(request, &printing);
-    request->callbacks->failure(&point->outcome.error, sweep_point_label(point->report.job).text);
-    if (point->outcome.error.status == STATUS_FAILED && point->outcome.can_resume)
+    request->callbacks->failure(&point->outcome.result.error,
+                                sweep_point_label(point->report.job).text);
+    if (point->outcome.result.error.status == STATUS_FAILED && point->outcome.result.can_resume)
         request_notify(
             request, "the work up to the last checkpoint is kept, and the same command resumes it");
 }
@@ -328,7 +330,7 @@ static void report_and_journal(struct point *point) {
         interrupt_is_requested()) {
         report_point(point);
         add_to_journal(point, true);
-        failover_close_run(context->failover, point->key.text, point->outcome.error.status);
+        failover_close_run(context->failover, point->key.text, point->outcome.result.error.status);
     }
     run_conclude(&point->outcome);
 }
@@ -336,7 +338,7 @@ static void report_and_journal(struct point *point) {
 enum status point_finish(struct point *point) {
     struct sweep_context *context = point->context;
     bool ended = point->stage != POINT_PENDING && point->stage != POINT_UNFINISHED;
-    enum status status = ended ? point->outcome.error.status : STATUS_INTERRUPTED;
+    enum status status = ended ? point->outcome.result.error.status : STATUS_INTERRUPTED;
     if (ended && point->stage != POINT_REPORTED)
         report_and_journal(point);
     if (status == STATUS_OK)

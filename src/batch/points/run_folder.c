@@ -81,8 +81,8 @@ enum status run_folder_store(const struct run_folder *folder, const struct repor
 enum status run_folder_store_provisional(const struct run_folder *folder, struct report report,
                                          struct error *error) {
     struct outcome unfinished = *report.outcome;
-    unfinished.error = (struct error){0};
-    fail(&unfinished.error, STATUS_INTERRUPTED, "the run is still going, or was killed");
+    unfinished.result.error = (struct error){0};
+    fail(&unfinished.result.error, STATUS_INTERRUPTED, "the run is still going, or was killed");
     report.outcome = &unfinished;
     return run_folder_store(folder, &report, NULL, error);
 }

@@ -72,7 +72,7 @@ void rank_group_finish(enum status status) {
 // No GPU is dropped under MPI, so one that hangs ends all ranks.
 static void abandon(void *context, const struct outcome *outcome) {
     (void)context;
-    ranks_abort(&outcome->error);
+    ranks_abort(&outcome->result.error);
 }
 
 static void run_as_follower(const struct batch *batch, const struct prepared_job *prepared) {

@@ -1,5 +1,6 @@
 #include "batch/recovery/restart.h"
 
+#include "base/threads/interrupt.h"
 #include "machine/ranks.h"
 
 // A restart needs a supervisor. It also needs the journal, if the command has several runs: without
@@ -12,18 +13,19 @@ static bool can_restart(const struct restart_run *run) {
 // Returns whether the run can go on in the next process. It cannot if its error is not the GPU's.
 static bool blame_gpu(const struct restart_run *run) {
     const struct outcome *outcome = run->outcome;
-    if (!error_is_of_gpu(&outcome->error))
+    if (!error_is_of_gpu(&outcome->result.error))
         return false;
     return failover_blame(
-        run->failover, (struct gpu_fault){.job = run->job,
-                                          .machine = &run->batch->machine,
-                                          .gpu = run->machine->entries[outcome->faulty_entry].gpu,
-                                          .cause = outcome->error.message,
-                                          .beside_others = run->in_slot});
+        run->failover,
+        (struct gpu_fault){.job = run->job,
+                           .machine = &run->batch->machine,
+                           .gpu = run->machine->entries[outcome->result.faulty_entry].gpu,
+                           .cause = outcome->result.error.message,
+                           .beside_others = run->in_slot});
 }
 
 bool restart_after_run(struct restart_run run) {
-    if (!run.outcome->gpu_failed || !can_restart(&run))
+    if (!run.outcome->result.gpu_failed || !can_restart(&run))
         return false;
     bool goes_on = blame_gpu(&run);
     // Even if a graver error has ended this run for good, the later runs need a new process.
@@ -33,7 +35,7 @@ bool restart_after_run(struct restart_run run) {
 
 void restart_abandon_run(struct restart_run run) {
     const struct batch_request *request = run.batch->request;
-    const struct error *error = &run.outcome->error;
+    const struct error *error = &run.outcome->result.error;
     if (ranks_are_launched())
         ranks_abort(error);
     if (!can_restart(&run))

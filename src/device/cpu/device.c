@@ -20,9 +20,9 @@ struct cpu_device {
 };
 
 // Only memory that will be pinned is worth reserving early.
-static int cpu_reserve_slots(struct device *device, const struct pass *pass, int slots) {
+static int cpu_reserve_slots(struct device *device, const struct chunk_layout *layout, int slots) {
     (void)device;
-    (void)pass;
+    (void)layout;
     (void)slots;
     return 0;
 }
@@ -38,23 +38,24 @@ static enum status cpu_attach(struct device *device, struct error *error) {
     return STATUS_OK;
 }
 
-static enum status cpu_begin_pass(struct device *device, const struct pass *pass,
-                                  char *const wholes[], struct error *error) {
+static enum status cpu_begin_pass(struct device *device, const struct chunk_layout *layout,
+                                  char *const stored_arrays[], struct error *error) {
     (void)error;
-    ((struct cpu_device *)device)->binding = (struct binding){.pass = pass, .wholes = wholes};
+    ((struct cpu_device *)device)->binding =
+        (struct binding){.layout = layout, .stored_arrays = stored_arrays};
     return STATUS_OK;
 }
 
-static bool has_unsafe_code(const struct pass *pass) {
-    for (int i = 0; i < pass->launch_count; i++)
-        if (pass->launches[i].routine && pass->launches[i].routine->type->name_unsafe_code)
+static bool has_unsafe_code(const struct pass_program *program) {
+    for (int i = 0; i < program->launch_count; i++)
+        if (program->launches[i].routine && program->launches[i].routine->type->name_unsafe_code)
             return true;
     return false;
 }
 
 // Returns the size of the slot. With fences it is a whole number of pages, as mprotect needs.
 static size_t slot_bytes(const struct cpu_device *cpu) {
-    size_t bytes = cpu->binding.pass->layout.end + cpu->binding.pass->cpu_bytes;
+    size_t bytes = cpu->binding.layout->end + cpu->binding.layout->cpu_bytes;
     size_t fence = cpu->fence_bytes;
     return fence ? (bytes + fence - 1) / fence * fence : bytes;
 }
@@ -72,7 +73,8 @@ static enum status cpu_open_slot(struct device *device, int slot, char **memory,
                                  struct error *error) {
     (void)slot;
     struct cpu_device *cpu = (struct cpu_device *)device;
-    cpu->fence_bytes = has_unsafe_code(cpu->binding.pass) ? (size_t)sysconf(_SC_PAGESIZE) : 0;
+    cpu->fence_bytes =
+        has_unsafe_code(cpu->binding.layout->program) ? (size_t)sysconf(_SC_PAGESIZE) : 0;
     char *block = system_allocate_pages(slot_bytes(cpu) + 2 * cpu->fence_bytes);
     *memory = cpu->binding.memory = block ? block + cpu->fence_bytes : NULL;
     return block && set_fences(cpu, PROT_NONE) ? STATUS_OK : fail_memory(error);
@@ -106,21 +108,22 @@ static enum status cpu_submit(struct device *device, int slot, const struct span
     (void)checkable;
     struct cpu_device *cpu = (struct cpu_device *)device;
     struct binding *binding = &cpu->binding;
-    const struct pass *pass = binding->pass;
+    const struct chunk_layout *layout = binding->layout;
+    const struct pass_program *program = layout->program;
     double start = system_seconds();
     binding->spans = spans;
-    memset(binding->memory + pass->layout.states, 0, pass->layout.results - pass->layout.states);
+    memset(binding->memory + layout->states, 0, program->state_bytes);
     enum status status = STATUS_OK;
     trace_begin("compute");
-    for (int i = 0; i < pass->launch_count && status == STATUS_OK && !atomic_load(cpu->abandon);
+    for (int i = 0; i < program->launch_count && status == STATUS_OK && !atomic_load(cpu->abandon);
          i++) {
-        const struct launch *launch = &pass->launches[i];
+        const struct launch *launch = &program->launches[i];
         if (spans[launch->window].count == 0)
             continue;
         if (launch->routine)
             status = run_routine(cpu, launch, error);
         else
-            interpreter_run(binding, launch, binding->memory + pass->layout.end, cpu->abandon);
+            interpreter_run(binding, launch, binding->memory + layout->end, cpu->abandon);
     }
     trace_end();
     cpu->seconds = system_seconds() - start;

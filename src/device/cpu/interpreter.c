@@ -133,7 +133,7 @@ static void begin_states(const struct interpreter *interpreter, struct span span
         if (destination->state == NONE)
             continue;
         const struct accumulator *accumulator =
-            &interpreter->binding->pass->states[destination->state].accumulator;
+            &interpreter->binding->layout->program->states[destination->state].accumulator;
         void *states = binding_destination_address(interpreter->binding, launch, destination);
         columns_begin(&columns[i], accumulator, states, partials, span.first / launch->cells,
                       span.count);

@@ -20,7 +20,8 @@ enum status cuda_plan_create(struct device_plan **created, const struct plan *pl
 void cuda_plan_destroy(struct device_plan *plan);
 enum status cuda_plan_build(struct device_plan *plan, int kernel, struct error *error);
 void cuda_plan_describe(const struct device_plan *plan, struct text *report);
-int64_t cuda_plan_count_held(struct device_plan *plan, int ordinal, const struct pass *pass,
-                             const struct node *node, struct span span);
+int64_t cuda_plan_count_held(struct device_plan *plan, int ordinal,
+                             const struct pass_program *program, const struct node *node,
+                             struct span span);
 
 #endif

@@ -7,7 +7,7 @@
 #define MAX_UNROLLED_INSTRUCTIONS 64
 
 struct writer {
-    const struct pass *pass;
+    const struct pass_program *program;
     const struct launch *launch;
     struct text *source;
     int lanes;
@@ -47,7 +47,8 @@ static bool comes_in_lanes(const struct writer *writer, int value) {
 static bool is_anchored(const struct writer *writer, const struct destination *destination) {
     if (writer->lanes == 1 || destination->state == NONE)
         return false;
-    const struct accumulator *accumulator = &writer->pass->states[destination->state].accumulator;
+    const struct accumulator *accumulator =
+        &writer->program->states[destination->state].accumulator;
     return accumulator->kind == ACCUMULATE_SUM && wide_type_of(accumulator->operand) == WIDE_FLOAT;
 }
 
@@ -152,7 +153,7 @@ static void write_lanes_in(const struct writer *writer, int value) {
 }
 
 static int state_words(const struct writer *writer, const struct destination *destination) {
-    return accumulator_layout(&writer->pass->states[destination->state].accumulator).words;
+    return accumulator_layout(&writer->program->states[destination->state].accumulator).words;
 }
 
 // Declares the partial results. A block gathers a single cell in shared memory first. With several
@@ -165,7 +166,7 @@ static void write_states_begin(const struct writer *writer) {
             continue;
         int words = state_words(writer, destination);
         struct label type =
-            accumulator_device_type(&writer->pass->states[destination->state].accumulator);
+            accumulator_device_type(&writer->program->states[destination->state].accumulator);
         if (is_anchored(writer, destination))
             type = label_format("anchored<%s>", type.text);
         text_format(writer->source, "    %s partial%d = {};\n", type.text, i);
@@ -306,9 +307,9 @@ static void write_element_loop(const struct writer *writer) {
     text_format(writer->source, "    }\n");
 }
 
-void codegen_write_source(const struct pass *pass, const struct launch *launch,
+void codegen_write_source(const struct pass_program *program, const struct launch *launch,
                           struct text *source) {
-    struct writer writer = {pass, launch, source, codegen_lanes(launch)};
+    struct writer writer = {program, launch, source, codegen_lanes(launch)};
     write_includes(&writer);
     text_format(source,
                 "\n#define LANES %d\n#define CELLS %" PRId64 "l\n\n"

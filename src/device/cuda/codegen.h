@@ -12,7 +12,7 @@
 // Returns the number of lanes: the consecutive elements that a thread takes at a time.
 int codegen_lanes(const struct launch *launch);
 // Appends the source of a kernel named FUSED_KERNEL, for blocks of FUSED_THREADS threads.
-void codegen_write_source(const struct pass *pass, const struct launch *launch,
+void codegen_write_source(const struct pass_program *program, const struct launch *launch,
                           struct text *source);
 
 #endif

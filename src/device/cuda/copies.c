@@ -58,10 +58,6 @@ struct device_copies *device_copies_create(const struct plan *plan, int ordinal)
     return copies;
 }
 
-static int index_of(const struct device_copies *copies, const struct pass *pass) {
-    return (int)(pass - copies->plan->passes);
-}
-
 static int64_t end_of(struct span span) {
     return span.first + span.count;
 }
@@ -97,31 +93,31 @@ static struct held_stretch first_stretch(const struct array *array, struct span 
     return stretch;
 }
 
-struct held_stretch device_copies_find(struct device_copies *copies, const struct pass *pass,
-                                       const struct node *node, struct span span) {
+struct held_stretch device_copies_find(struct device_copies *copies,
+                                       const struct pass_program *program, const struct node *node,
+                                       struct span span) {
     pthread_mutex_lock(&copies->lock);
     struct held_stretch stretch =
         first_stretch(&copies->arrays[node->id], span, dtypes[node->dtype].size,
-                      (int)min_int64(index_of(copies, pass), copies->first_distrusted_pass));
+                      (int)min_int64(program->index, copies->first_distrusted_pass));
     pthread_mutex_unlock(&copies->lock);
     return stretch;
 }
 
-int64_t device_copies_count(struct device_copies *copies, const struct pass *pass,
+int64_t device_copies_count(struct device_copies *copies, const struct pass_program *program,
                             const struct node *node, struct span span) {
     int64_t held = 0;
     while (span.count > 0) {
-        struct held_stretch stretch = device_copies_find(copies, pass, node, span);
+        struct held_stretch stretch = device_copies_find(copies, program, node, span);
         held += stretch.held.start ? stretch.count : 0;
         span = (struct span){span.first + stretch.count, span.count - stretch.count};
     }
     return held;
 }
 
-void device_copies_distrust(struct device_copies *copies, const struct pass *pass) {
+void device_copies_distrust(struct device_copies *copies, const struct pass_program *program) {
     pthread_mutex_lock(&copies->lock);
-    copies->first_distrusted_pass =
-        (int)min_int64(copies->first_distrusted_pass, index_of(copies, pass));
+    copies->first_distrusted_pass = (int)min_int64(copies->first_distrusted_pass, program->index);
     pthread_mutex_unlock(&copies->lock);
 }
 
@@ -224,12 +220,11 @@ static enum status fill_gaps(struct device_copies *copies, int pass, const struc
     return STATUS_OK;
 }
 
-enum status device_copies_add(struct device_copies *copies, const struct pass *pass,
+enum status device_copies_add(struct device_copies *copies, const struct pass_program *program,
                               const struct node *node, struct span span, struct gpu_buffer elements,
                               cudaStream_t stream, struct error *error) {
     pthread_mutex_lock(&copies->lock);
-    enum status status =
-        fill_gaps(copies, index_of(copies, pass), node, span, elements, stream, error);
+    enum status status = fill_gaps(copies, program->index, node, span, elements, stream, error);
     pthread_mutex_unlock(&copies->lock);
     return status;
 }
@@ -246,12 +241,12 @@ static void release(struct device_copies *copies, struct array *array, struct er
     *array = (struct array){0};
 }
 
-enum status device_copies_begin_pass(struct device_copies *copies, const struct pass *pass,
-                                     struct error *error) {
+enum status device_copies_begin_pass(struct device_copies *copies,
+                                     const struct pass_program *program, struct error *error) {
     const struct plan *plan = copies->plan;
     pthread_mutex_lock(&copies->lock);
     for (int id = 0; id < plan->job->graph.node_count; id++)
-        if (plan->last_reader[id] < index_of(copies, pass))
+        if (plan->arrays.entries[id].last_reading_pass < program->index)
             release(copies, &copies->arrays[id], error);
     pthread_mutex_unlock(&copies->lock);
     return error->status;

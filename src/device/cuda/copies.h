@@ -23,23 +23,24 @@ struct held_stretch {
     struct gpu_buffer held; // the elements on the GPU; empty if they are not held
 };
 
-// Returns the first stretch of the span, as the passes before `pass` left it.
-struct held_stretch device_copies_find(struct device_copies *copies, const struct pass *pass,
-                                       const struct node *node, struct span span);
-// Returns how many of the span's elements the passes before `pass` left on the GPU.
-int64_t device_copies_count(struct device_copies *copies, const struct pass *pass,
+// Returns the first stretch of the span, as the passes before `program`'s pass left it.
+struct held_stretch device_copies_find(struct device_copies *copies,
+                                       const struct pass_program *program, const struct node *node,
+                                       struct span span);
+// Returns how many of the span's elements the passes before `program`'s pass left on the GPU.
+int64_t device_copies_count(struct device_copies *copies, const struct pass_program *program,
                             const struct node *node, struct span span);
 
 // Frees the arrays that are past their last use. The GPU must be the thread's current one.
-enum status device_copies_begin_pass(struct device_copies *copies, const struct pass *pass,
-                                     struct error *error);
+enum status device_copies_begin_pass(struct device_copies *copies,
+                                     const struct pass_program *program, struct error *error);
 // Keeps what is not yet held of the span, as far as there is room, by copying it from `elements` on
 // `stream`. The GPU must be the thread's current one.
-enum status device_copies_add(struct device_copies *copies, const struct pass *pass,
+enum status device_copies_add(struct device_copies *copies, const struct pass_program *program,
                               const struct node *node, struct span span, struct gpu_buffer elements,
                               cudaStream_t stream, struct error *error);
-// Hides what `pass` and later passes added. Call this after a failure, when the copying may never
-// have run.
-void device_copies_distrust(struct device_copies *copies, const struct pass *pass);
+// Hides what `program`'s pass and later passes added. Call this after a failure, when the copying
+// may never have run.
+void device_copies_distrust(struct device_copies *copies, const struct pass_program *program);
 
 #endif

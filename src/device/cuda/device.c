@@ -19,20 +19,27 @@ struct cuda_device {
     struct device_copies *copies;
     int ordinal;
     // The remaining fields belong to the current pass.
-    const struct pass *pass;
+    const struct chunk_layout *layout;
+    const struct pass_program *program;
     struct gpu_resources *resources;
     struct loaded_launch *launches;
 };
 
-static int cuda_reserve_slots(struct device *device, const struct pass *pass, int slots) {
+// Returns resources with a slot for each of the pass's streams, or NULL if memory runs out.
+static struct gpu_resources *take_resources(const struct cuda_device *cuda,
+                                            const struct chunk_layout *layout) {
+    const struct pass *pass = &cuda_plan_original(cuda->plan)->passes[layout->program->index];
+    return gpu_resources_take(cuda->ordinal, pass->concurrency.streams);
+}
+
+static int cuda_reserve_slots(struct device *device, const struct chunk_layout *layout, int slots) {
     struct cuda_device *cuda = (struct cuda_device *)device;
-    if (pass->layout.temporaries < LARGE_SLOT_BYTES)
+    if (layout->temporaries < LARGE_SLOT_BYTES)
         return 0;
-    cuda->resources = gpu_resources_take(cuda->ordinal, pass->concurrency.streams);
+    cuda->resources = take_resources(cuda, layout);
     int due = 0;
     for (int i = 0; cuda->resources && i < slots; i++)
-        due =
-            gpu_resources_refresh_slot(cuda->resources, i, pass->layout.temporaries) ? i + 1 : due;
+        due = gpu_resources_refresh_slot(cuda->resources, i, layout->temporaries) ? i + 1 : due;
     return due;
 }
 
@@ -49,24 +56,25 @@ static enum status cuda_attach(struct device *device, struct error *error) {
 
 static enum status load_launch(struct cuda_device *cuda, int index, struct error *error) {
     struct loaded_launch *loaded = &cuda->launches[index];
-    *loaded = (struct loaded_launch){.gpu = cuda->gpu, .launch = &cuda->pass->launches[index]};
-    TRY(gpu_resources_load(cuda->resources,
-                           cuda_plan_image(cuda->plan, cuda->pass, index, cuda->gpu->architecture),
-                           &loaded->module, error));
+    *loaded = (struct loaded_launch){.gpu = cuda->gpu, .launch = &cuda->program->launches[index]};
+    TRY(gpu_resources_load(
+        cuda->resources, cuda_plan_image(cuda->plan, cuda->program, index, cuda->gpu->architecture),
+        &loaded->module, error));
     return launch_prepare(loaded, error);
 }
 
 // Fills a buffer of the pass, which lies in `memory`, from `host`. What the GPU already holds is
 // copied within the GPU instead, and is not read from `host`.
-static enum status bring(const struct cuda_device *cuda, const struct buffer *buffer,
-                         const struct span spans[], struct gpu_buffer memory, const char *host,
-                         cudaStream_t stream, struct error *error) {
+static enum status bring(const struct cuda_device *cuda, int index, const struct span spans[],
+                         struct gpu_buffer memory, const char *host, cudaStream_t stream,
+                         struct error *error) {
+    const struct buffer *buffer = &cuda->program->buffers[index];
     struct span span = buffer_span(buffer, spans);
     for (size_t done = 0; span.count > 0;) {
         struct held_stretch stretch =
-            device_copies_find(cuda->copies, cuda->pass, buffer->node, span);
+            device_copies_find(cuda->copies, cuda->program, buffer->node, span);
         struct gpu_buffer part =
-            gpu_buffer_part(memory, buffer->offset + done,
+            gpu_buffer_part(memory, cuda->layout->offsets[index] + done,
                             (size_t)stretch.count * dtypes[buffer->node->dtype].size);
         TRY(stretch.held.start ? gpu_buffer_copy(part, stretch.held, stream, error)
                                : gpu_buffer_upload(part, host + done, stream, error));
@@ -76,50 +84,51 @@ static enum status bring(const struct cuda_device *cuda, const struct buffer *bu
     return STATUS_OK;
 }
 
-static enum status upload_residents(struct cuda_device *cuda, char *const wholes[],
+static enum status upload_residents(struct cuda_device *cuda, char *const stored_arrays[],
                                     struct error *error) {
-    const struct pass *pass = cuda->pass;
+    const struct pass_program *program = cuda->program;
     struct gpu_resources *resources = cuda->resources;
     const struct gpu_slot *slot = &resources->slots[0];
     TRY(gpu_resources_open_stream(resources, 0, error));
-    TRY(gpu_buffer_reserve(&resources->residents, cuda->ordinal, pass->resident_bytes, error));
-    for (int i = 0; i < pass->buffer_count; i++) {
-        const struct buffer *buffer = &pass->buffers[i];
+    TRY(gpu_buffer_reserve(&resources->residents, cuda->ordinal, cuda->layout->resident_bytes,
+                           error));
+    for (int i = 0; i < program->buffer_count; i++) {
+        const struct buffer *buffer = &program->buffers[i];
         if (buffer->role == BUFFER_RESIDENT)
-            TRY(bring(cuda, buffer, NULL, resources->residents, wholes[buffer->node->id],
+            TRY(bring(cuda, i, NULL, resources->residents, stored_arrays[buffer->node->id],
                       slot->stream, error));
     }
     // The other slots' streams read the residents too, so the copies must end now.
     return CUDA(cuda->ordinal, error, cudaStreamSynchronize, slot->stream);
 }
 
-static enum status cuda_begin_pass(struct device *device, const struct pass *pass,
-                                   char *const wholes[], struct error *error) {
+static enum status cuda_begin_pass(struct device *device, const struct chunk_layout *layout,
+                                   char *const stored_arrays[], struct error *error) {
     struct cuda_device *cuda = (struct cuda_device *)device;
-    cuda->pass = pass;
-    cuda->resources = cuda->resources
-                          ? cuda->resources
-                          : gpu_resources_take(cuda->ordinal, pass->concurrency.streams);
-    cuda->launches = calloc((size_t)pass->launch_count + 1, sizeof *cuda->launches);
+    const struct pass_program *program = layout->program;
+    cuda->layout = layout;
+    cuda->program = program;
+    cuda->resources = cuda->resources ? cuda->resources : take_resources(cuda, layout);
+    cuda->launches = calloc((size_t)program->launch_count + 1, sizeof *cuda->launches);
     if (!cuda->resources || !cuda->launches)
         return fail_memory(error);
-    TRY(device_copies_begin_pass(cuda->copies, pass, error));
-    for (int i = 0; i < pass->launch_count; i++)
+    TRY(device_copies_begin_pass(cuda->copies, program, error));
+    for (int i = 0; i < program->launch_count; i++)
         TRY(load_launch(cuda, i, error));
-    return pass->resident_bytes ? upload_residents(cuda, wholes, error) : STATUS_OK;
+    return cuda->layout->resident_bytes ? upload_residents(cuda, stored_arrays, error) : STATUS_OK;
 }
 
 static enum status cuda_open_slot(struct device *device, int index, char **memory,
                                   struct error *error) {
     struct cuda_device *cuda = (struct cuda_device *)device;
-    TRY(gpu_resources_open_slot(cuda->resources, index, &cuda->pass->layout, error));
+    TRY(gpu_resources_open_slot(cuda->resources, index, cuda->layout, error));
     *memory = cuda->resources->slots[index].host.start;
     return STATUS_OK;
 }
 
 static bool cuda_holds(const struct device *device, const struct node *node, struct span span) {
     const struct cuda_device *cuda = (const struct cuda_device *)device;
-    return device_copies_count(cuda->copies, cuda->pass, node, span) == span.count;
+    return device_copies_count(cuda->copies, cuda->program, node, span) == span.count;
 }
 
 static enum status record_event(const struct cuda_device *cuda, const struct gpu_slot *slot,
@@ -130,36 +139,35 @@ static enum status record_event(const struct cuda_device *cuda, const struct gpu
 static enum status enqueue_uploads(const struct cuda_device *cuda, const struct gpu_slot *slot,
                                    const struct span spans[], struct error *error) {
     TRY(record_event(cuda, slot, SLOT_STARTED, error));
-    for (int i = 0; i < cuda->pass->buffer_count; i++) {
-        const struct buffer *buffer = &cuda->pass->buffers[i];
-        if (buffer->role == BUFFER_INPUT)
-            TRY(bring(cuda, buffer, spans, slot->memory, (char *)slot->host.start + buffer->offset,
-                      slot->stream, error));
-    }
+    for (int i = 0; i < cuda->program->buffer_count; i++)
+        if (cuda->program->buffers[i].role == BUFFER_INPUT)
+            TRY(bring(cuda, i, spans, slot->memory,
+                      (char *)slot->host.start + cuda->layout->offsets[i], slot->stream, error));
+
     return record_event(cuda, slot, SLOT_UPLOADED, error);
 }
 
 static enum status enqueue_launches(const struct cuda_device *cuda, const struct gpu_slot *slot,
                                     const struct span spans[], struct error *error) {
-    const struct pass *pass = cuda->pass;
+    const struct pass_program *program = cuda->program;
     // A pass with only empty residents has no block for them, and reads none.
-    struct binding binding = {.pass = pass,
+    struct binding binding = {.layout = cuda->layout,
                               .spans = spans,
                               .memory = slot->memory.start,
-                              .residents = pass->resident_bytes ? cuda->resources->residents.start
-                                                                : slot->memory.start};
-    size_t state_bytes = pass->layout.results - pass->layout.states;
-    TRY(gpu_buffer_zero(gpu_buffer_part(slot->memory, pass->layout.states, state_bytes),
+                              .residents = cuda->layout->resident_bytes
+                                               ? cuda->resources->residents.start
+                                               : slot->memory.start};
+    TRY(gpu_buffer_zero(gpu_buffer_part(slot->memory, cuda->layout->states, program->state_bytes),
                         slot->stream, error));
-    for (int i = 0; i < pass->launch_count; i++)
+    for (int i = 0; i < program->launch_count; i++)
         TRY(launch_enqueue(&cuda->launches[i], &binding, slot->stream, error));
-    for (int i = 0; i < pass->buffer_count; i++) {
-        const struct buffer *buffer = &pass->buffers[i];
-        if (buffer_is_worth_holding(cuda_plan_original(cuda->plan), pass, i))
-            TRY(device_copies_add(
-                cuda->copies, pass, buffer->node, spans[buffer->window],
-                gpu_buffer_part(slot->memory, buffer->offset, buffer_bytes(buffer, spans)),
-                slot->stream, error));
+    for (int i = 0; i < program->buffer_count; i++) {
+        const struct buffer *buffer = &program->buffers[i];
+        if (plan_holds_buffer(cuda_plan_original(cuda->plan), program, i))
+            TRY(device_copies_add(cuda->copies, program, buffer->node, spans[buffer->window],
+                                  gpu_buffer_part(slot->memory, cuda->layout->offsets[i],
+                                                  buffer_bytes(buffer, spans)),
+                                  slot->stream, error));
     }
     return record_event(cuda, slot, SLOT_COMPUTED, error);
 }
@@ -173,14 +181,15 @@ static enum status download(const struct gpu_slot *slot, size_t offset, size_t b
 static enum status enqueue_downloads(const struct cuda_device *cuda, const struct gpu_slot *slot,
                                      const struct span spans[], bool checkable,
                                      struct error *error) {
-    const struct pass *pass = cuda->pass;
-    for (int i = 0; i < pass->state_count; i++)
-        TRY(download(slot, pass->states[i].offset, accumulator_bytes(&pass->states[i].accumulator),
-                     error));
-    for (int i = 0; i < pass->buffer_count; i++) {
-        const struct buffer *buffer = &pass->buffers[i];
-        if (buffer->role == BUFFER_RESULT && (checkable || !buffer_is_only_for_checks(pass, i)))
-            TRY(download(slot, buffer->offset, buffer_bytes(buffer, spans), error));
+    const struct pass_program *program = cuda->program;
+    for (int i = 0; i < program->state_count; i++)
+        TRY(download(slot, cuda->layout->states + program->states[i].offset,
+                     accumulator_bytes(&program->states[i].accumulator), error));
+    for (int i = 0; i < program->buffer_count; i++) {
+        const struct buffer *buffer = &program->buffers[i];
+        if (buffer->role == BUFFER_RESULT &&
+            (checkable || !program_buffer_is_only_for_checks(program, i)))
+            TRY(download(slot, cuda->layout->offsets[i], buffer_bytes(buffer, spans), error));
     }
     return record_event(cuda, slot, SLOT_FINISHED, error);
 }
@@ -232,7 +241,7 @@ static enum status cuda_end_pass(struct device *device, struct error *error) {
         if (resources->slots[i].stream)
             CUDA(cuda->ordinal, error, cudaStreamSynchronize, resources->slots[i].stream);
     if (error->status != STATUS_OK)
-        device_copies_distrust(cuda->copies, cuda->pass);
+        device_copies_distrust(cuda->copies, cuda->program);
     return gpu_resources_give_back(resources, cuda_plan_original(cuda->plan)->keep, error);
 }
 

@@ -58,7 +58,7 @@ static bool add_unit(struct cuda_plan *cuda, const struct text *source, const ch
         if (cuda->units[*index].hash == unit.hash &&
             strcmp(cuda->units[*index].source, source->data) == 0)
             return true;
-    unit.routine = cuda->plan->passes[pass].launches[launch].routine;
+    unit.routine = cuda->plan->passes[pass].program.launches[launch].routine;
     unit.source = arena_copy_text(&cuda->arena, source->data, source->length);
     unit.stem = keep ? stem_for(cuda, keep, pass, launch) : NULL;
     return unit.source && (!keep || unit.stem) &&
@@ -66,16 +66,16 @@ static bool add_unit(struct cuda_plan *cuda, const struct text *source, const ch
 }
 
 static bool add_pass(struct cuda_plan *cuda, int index, const char *keep) {
-    const struct pass *pass = &cuda->plan->passes[index];
-    cuda->unit_of[index] = arena_allocate(&cuda->arena, (size_t)pass->launch_count, sizeof(int));
+    const struct pass_program *program = &cuda->plan->passes[index].program;
+    cuda->unit_of[index] = arena_allocate(&cuda->arena, (size_t)program->launch_count, sizeof(int));
     bool added = cuda->unit_of[index] != NULL;
-    for (int i = 0; added && i < pass->launch_count; i++) {
-        const struct launch *launch = &pass->launches[i];
+    for (int i = 0; added && i < program->launch_count; i++) {
+        const struct launch *launch = &program->launches[i];
         struct text source = {0};
         if (launch->routine)
             launch->routine->type->write_source(launch->routine, &source);
         else
-            codegen_write_source(pass, launch, &source);
+            codegen_write_source(program, launch, &source);
         added = !source.failed && add_unit(cuda, &source, keep, index, i);
         text_free(&source);
     }
@@ -282,16 +282,18 @@ struct device_copies *cuda_plan_copies(struct device_plan *plan, int ordinal) {
     return copies;
 }
 
-int64_t cuda_plan_count_held(struct device_plan *plan, int ordinal, const struct pass *pass,
-                             const struct node *node, struct span span) {
+int64_t cuda_plan_count_held(struct device_plan *plan, int ordinal,
+                             const struct pass_program *program, const struct node *node,
+                             struct span span) {
     struct device_copies *copies = cuda_plan_copies(plan, ordinal);
-    return copies ? device_copies_count(copies, pass, node, span) : 0;
+    return copies ? device_copies_count(copies, program, node, span) : 0;
 }
 
-const struct image *cuda_plan_image(const struct device_plan *plan, const struct pass *pass,
-                                    int launch, int architecture) {
+const struct image *cuda_plan_image(const struct device_plan *plan,
+                                    const struct pass_program *program, int launch,
+                                    int architecture) {
     const struct cuda_plan *cuda = (const struct cuda_plan *)plan;
-    int unit = cuda->unit_of[pass - cuda->plan->passes][launch];
+    int unit = cuda->unit_of[program->index][launch];
     int index = unit * cuda->architecture_count + index_of_architecture(cuda, architecture);
     return cuda->builds[index].image;
 }

@@ -13,7 +13,8 @@ const struct plan *cuda_plan_original(const struct device_plan *plan);
 // runs out.
 struct device_copies *cuda_plan_copies(struct device_plan *plan, int ordinal);
 // Returns the compiled code of one of the pass's launches, which must have been built.
-const struct image *cuda_plan_image(const struct device_plan *plan, const struct pass *pass,
-                                    int launch, int architecture);
+const struct image *cuda_plan_image(const struct device_plan *plan,
+                                    const struct pass_program *program, int launch,
+                                    int architecture);
 
 #endif

@@ -16,24 +16,25 @@ struct checking_thread {
 };
 
 struct check {
-    struct execution *execution;
+    const struct run_context *run;
+    const struct pass *pass;
     struct arena arena;
     struct task task;
     void (*ended)(void *context);
     void *context;
     atomic_bool abandon;
     struct checking_thread *threads;
-    // The current chunk.
+    // These five describe the current chunk.
     int entry;
     struct label device;
     struct span rows;
     struct chunk_results theirs;
-    _Atomic int64_t next_row; // counted from the chunk's first
+    _Atomic int64_t next_row; // the next part's first row, counted from the chunk's first
     pthread_mutex_t lock;     // guards the rest
-    char *states;             // those of the parts, merged
+    char *states;             // the states of the parts, merged
     int threads_left;
     double compute_seconds;
-    enum status status; // of the parts: a mismatch, another failure, or none
+    enum status status; // the gravest of the parts': a mismatch, another failure, or none
 };
 
 static enum status review_routine_output(void *context, const struct launch *launch,
@@ -41,30 +42,32 @@ static enum status review_routine_output(void *context, const struct launch *lau
     return compare_routine_output(context, launch, error);
 }
 
-static enum status equip(struct check *check, struct checking_thread *thread, struct error *error) {
-    const struct pass *parts = check->execution->pass->in_parts;
+static enum status open_device(struct check *check, struct checking_thread *thread,
+                               struct error *error) {
+    const struct chunk_layout *parts = &check->pass->check_layout;
     struct device_setup setup = {.abandon = &check->abandon,
                                  .review = review_routine_output,
                                  .review_context = &thread->comparison};
     thread->cpu = thread->cpu ? thread->cpu : device_create(&setup);
     if (!thread->cpu)
         return fail_memory(error);
-    TRY(thread->cpu->type->begin_pass(thread->cpu, parts, check->execution->wholes, error));
+    TRY(thread->cpu->type->begin_pass(thread->cpu, parts, check->run->arrays->addresses, error));
     TRY(thread->cpu->type->open_slot(thread->cpu, 0, &thread->memory, error));
-    thread->comparison.ours.memory = thread->memory + parts->layout.states;
+    thread->comparison.ours.memory = thread->memory + parts->states;
     return STATUS_OK;
 }
 
 static enum status check_part(struct check *check, struct checking_thread *thread, struct span rows,
                               struct error *error) {
     const struct chunk_results *ours = &thread->comparison.ours;
-    const struct pass *parts = ours->pass;
+    const struct chunk_layout *parts = ours->layout;
+    const struct pass_program *program = parts->program;
     if (!thread->memory)
-        TRY(equip(check, thread, error));
-    pass_spans(parts, rows, ours->spans);
-    int pieces = count_input_pieces(parts, ours->spans);
+        TRY(open_device(check, thread, error));
+    program_spans(program, rows, ours->spans);
+    int pieces = chunk_count_pieces(parts, ours->spans);
     for (int piece = 0; piece < pieces && !atomic_load(&check->abandon); piece++)
-        TRY(read_input_piece(input_piece(parts, ours->spans, piece), thread->memory, error));
+        TRY(chunk_read_piece(chunk_piece(parts, ours->spans, piece), thread->memory, error));
     struct device_times times = {0};
     TRY(thread->cpu->type->submit(thread->cpu, 0, ours->spans, true, error));
     TRY(thread->cpu->type->wait(thread->cpu, 0, &times, error));
@@ -72,37 +75,33 @@ static enum status check_part(struct check *check, struct checking_thread *threa
         return STATUS_OK;
     pthread_mutex_lock(&check->lock);
     check->compute_seconds += times.compute;
-    for (int i = 0; i < parts->state_count; i++)
-        accumulator_merge(&parts->states[i].accumulator, pass_state_in(parts, check->states, i),
-                          pass_state_in(parts, ours->memory, i));
+    for (int i = 0; i < program->state_count; i++)
+        accumulator_merge(&program->states[i].accumulator,
+                          program_state_in(program, check->states, i),
+                          program_state_in(program, ours->memory, i));
     pthread_mutex_unlock(&check->lock);
     return compare_arrays(&thread->comparison, error);
 }
 
-// The states come last: an element says more than a sum that it spoiled.
-static void conclude(struct check *check) {
-    struct execution *execution = check->execution;
+// The states are compared last, because a wrong element says more than a sum that it spoiled.
+static void finish_check(struct check *check) {
     struct comparison whole = {.device = check->device.text,
                                .theirs = check->theirs,
-                               .ours = {.pass = execution->pass, .memory = check->states}};
+                               .ours = {.layout = &check->pass->layout, .memory = check->states}};
     struct error error = {0};
     bool complete = check->status == STATUS_OK && !atomic_load(&check->abandon);
     if (complete)
         compare_states(&whole, &error);
-    execution_report(execution, &error);
-    if (complete || check->status == STATUS_MISMATCH) {
-        pthread_mutex_lock(&execution->lock);
-        execution->outcome->entries[check->entry].checked++;
-        execution->outcome->entries[check->entry].check_seconds += check->compute_seconds;
-        pthread_mutex_unlock(&execution->lock);
-    }
+    failure_report(check->run->failure, &error);
+    if (complete || check->status == STATUS_MISMATCH)
+        statistics_add_check(check->run->statistics, check->entry, check->compute_seconds);
     check->ended(check->context);
 }
 
 static void check_parts(void *context, int index) {
     struct check *check = context;
     struct checking_thread *thread = &check->threads[index];
-    int64_t part_rows = thread->comparison.ours.pass->chunk_rows;
+    int64_t part_rows = thread->comparison.ours.layout->chunk_rows;
     struct error error = {0};
     double start = system_seconds();
     trace_begin(stage_name(STAGE_VALIDATE));
@@ -114,40 +113,44 @@ static void check_parts(void *context, int index) {
         check_part(check, thread, rows, &error);
     }
     trace_end();
-    execution_report(check->execution, &error);
-    execution_time(check->execution, STAGE_VALIDATE, start);
+    failure_report(check->run->failure, &error);
+    statistics_add_time(check->run->statistics, STAGE_VALIDATE, start);
     pthread_mutex_lock(&check->lock);
     if (error.status != STATUS_OK && check->status != STATUS_MISMATCH)
         check->status = error.status;
     bool last = --check->threads_left == 0;
     pthread_mutex_unlock(&check->lock);
     if (last)
-        conclude(check);
+        finish_check(check);
 }
 
 static bool allocate_memory(struct check *check) {
-    const struct pass *pass = check->execution->pass;
-    size_t windows = (size_t)pass->window_count,
+    const struct pass *pass = check->pass;
+    size_t windows = (size_t)pass->program.window_count,
            threads = (size_t)pass->concurrency.checking_threads;
     struct span *spans = arena_allocate(&check->arena, (threads + 1) * windows, sizeof *spans);
     check->threads = arena_allocate(&check->arena, threads, sizeof *check->threads);
-    check->states = arena_allocate(&check->arena, pass->layout.results - pass->layout.states, 1);
+    check->states = arena_allocate(&check->arena, pass->program.state_bytes, 1);
     check->theirs = (struct chunk_results){
-        pass, spans, system_allocate_pages(pass->layout.temporaries - pass->layout.states)};
+        &pass->layout, spans,
+        system_allocate_pages(pass->layout.temporaries - pass->layout.states)};
     if (!spans || !check->threads || !check->states || !check->theirs.memory)
         return false;
     for (size_t i = 0; i < threads; i++)
-        check->threads[i].comparison = (struct comparison){
-            check->device.text, check->theirs, {pass->in_parts, spans + (i + 1) * windows, NULL}};
+        check->threads[i].comparison =
+            (struct comparison){check->device.text,
+                                check->theirs,
+                                {&pass->check_layout, spans + (i + 1) * windows, NULL}};
     return true;
 }
 
-struct check *check_create(struct execution *execution, void (*ended)(void *context),
-                           void *context) {
+struct check *check_create(const struct run_context *run, const struct pass *pass,
+                           void (*ended)(void *context), void *context) {
     struct check *check = calloc(1, sizeof *check);
     if (!check)
         return NULL;
-    check->execution = execution;
+    check->run = run;
+    check->pass = pass;
     check->task = (struct task){.run = check_parts, .context = check};
     check->ended = ended;
     check->context = context;
@@ -160,26 +163,26 @@ struct check *check_create(struct execution *execution, void (*ended)(void *cont
 
 void check_start(struct check *check, int entry, struct span rows, const char *memory,
                  int threads) {
-    const struct pass *pass = check->execution->pass;
+    const struct pass *pass = check->pass;
     const struct chunk_layout *layout = &pass->layout;
-    // The last one has ended, but its threads may not have returned yet.
+    // The previous chunk's check has ended, but its threads may not have returned yet.
     check_wait(check);
     check->entry = entry;
-    check->device = machine_entry_name(&check->execution->machine->entries[entry]);
+    check->device = machine_entry_name(&check->run->machine->entries[entry]);
     check->rows = rows;
-    pass_spans(pass, rows, check->theirs.spans);
+    program_spans(&pass->program, rows, check->theirs.spans);
     memcpy(check->theirs.memory, memory + layout->states, layout->temporaries - layout->states);
-    memset(check->states, 0, layout->results - layout->states);
+    memset(check->states, 0, pass->program.state_bytes);
     atomic_store(&check->next_row, 0);
     check->threads_left =
-        (int)min_int64(threads, divide_up(check->rows.count, pass->in_parts->chunk_rows));
+        (int)min_int64(threads, divide_up(check->rows.count, pass->check_layout.chunk_rows));
     check->compute_seconds = 0;
     check->status = STATUS_OK;
-    pool_submit(check->execution->pool, &check->task, check->threads_left);
+    pool_submit(check->run->pool, &check->task, check->threads_left);
 }
 
 void check_wait(struct check *check) {
-    pool_wait(check->execution->pool, &check->task);
+    pool_wait(check->run->pool, &check->task);
 }
 
 void check_abandon(struct check *check) {
@@ -188,8 +191,7 @@ void check_abandon(struct check *check) {
 
 void check_destroy(struct check *check) {
     check_wait(check);
-    for (int i = 0; check->threads && i < check->execution->pass->concurrency.checking_threads;
-         i++) {
+    for (int i = 0; check->threads && i < check->pass->concurrency.checking_threads; i++) {
         struct device *cpu = check->threads[i].cpu;
         if (cpu) {
             struct error cannot_fail = {0};

@@ -1,24 +1,25 @@
-// The check of one chunk. It takes a copy of what a worker handed back; then threads of the pool
-// each take a part of the chunk, read its inputs again, run the CPU path and compare bytes.
+// A check proves one chunk. It takes a copy of what a worker handed back. Then threads of the pool
+// each take a part of the chunk, read its inputs again, run the CPU path and compare the bytes.
 #ifndef GPUBATCH_RUN_CHECK_CHECK_H
 #define GPUBATCH_RUN_CHECK_CHECK_H
 
-#include "run/execution.h"
+#include "run/context.h"
 
-// It checks one chunk after another of `execution->pass`.
+// One check serves chunk after chunk of one pass.
 struct check;
 
-// `ended` is called on a thread of the pool when a chunk's check has ended. NULL if memory runs
-// out.
-struct check *check_create(struct execution *execution, void (*ended)(void *context),
-                           void *context);
+// Returns a check, or NULL if memory runs out. A thread of the pool calls `ended` each time that
+// the check of a chunk has ended.
+struct check *check_create(const struct run_context *run, const struct pass *pass,
+                           void (*ended)(void *context), void *context);
+// Waits for the current chunk, and frees the check.
+void check_destroy(struct check *check);
 
-// `entry` is the machine's that made the chunk, and `threads` at most the pass's
-// `checking_threads`. A mismatch or failure goes to execution_report.
+// Starts checking the chunk in `memory`, which the machine's `entry` computed, on at most `threads`
+// threads; the pass's `checking_threads` is the limit. A mismatch goes to the run's failure.
 void check_start(struct check *check, int entry, struct span rows, const char *memory, int threads);
 void check_wait(struct check *check);
-// A chunk that is not yet compared then counts as not checked.
+// Stops the check for good. A chunk that is not fully compared yet counts as not checked.
 void check_abandon(struct check *check);
-void check_destroy(struct check *check);
 
 #endif

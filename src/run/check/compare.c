@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-// Of the first unit that differs, or -1.
+// Returns the index of the first unit that differs, or -1.
 static int64_t first_difference(const char *a, const char *b, size_t bytes, size_t unit) {
     if (memcmp(a, b, bytes) == 0)
         return -1;
@@ -30,17 +30,17 @@ static enum status mismatch(const struct node *node, const char *device, const c
     return error_locate(error, node->place);
 }
 
-// Of a result's flat element.
+// Returns the address of a result's flat element.
 static char *address_in(const struct chunk_results *side, int index, int64_t element) {
-    const struct buffer *buffer = &side->pass->buffers[index];
+    const struct buffer *buffer = &side->layout->program->buffers[index];
     size_t skipped = (size_t)(element - side->spans[buffer->window].first);
-    return side->memory + (buffer->offset - side->pass->layout.states) +
+    return side->memory + (side->layout->offsets[index] - side->layout->states) +
            skipped * dtypes[buffer->node->dtype].size;
 }
 
 static enum status compare_array(const struct comparison *comparison, const struct sink *sink,
                                  struct error *error) {
-    const struct buffer *buffer = &comparison->ours.pass->buffers[sink->buffer];
+    const struct buffer *buffer = &comparison->ours.layout->program->buffers[sink->buffer];
     struct span span = comparison->ours.spans[buffer->window];
     const char *theirs = address_in(&comparison->theirs, sink->buffer, span.first);
     const char *ours = address_in(&comparison->ours, sink->buffer, span.first);
@@ -57,10 +57,10 @@ static enum status compare_array(const struct comparison *comparison, const stru
 }
 
 enum status compare_arrays(const struct comparison *comparison, struct error *error) {
-    const struct pass *pass = comparison->ours.pass;
-    for (int i = 0; i < pass->sink_count; i++)
-        if (pass->sinks[i].buffer != NONE)
-            TRY(compare_array(comparison, &pass->sinks[i], error));
+    const struct pass_program *program = comparison->ours.layout->program;
+    for (int i = 0; i < program->sink_count; i++)
+        if (program->sinks[i].buffer != NONE)
+            TRY(compare_array(comparison, &program->sinks[i], error));
     return STATUS_OK;
 }
 
@@ -95,7 +95,7 @@ static long double magnitude(long double real, long double imaginary) {
     return imaginary == 0 ? fabsl(real) : hypotl(real, imaginary);
 }
 
-// For elements whose bits differ. A NaN or an infinity is near nothing but itself.
+// Judges two elements whose bits differ. A NaN or an infinity is near nothing but itself.
 static bool is_near(const struct routine_tolerance *tolerance, struct number theirs,
                     struct number ours) {
     long double distance = magnitude(theirs.real - ours.real, theirs.imaginary - ours.imaginary);
@@ -103,7 +103,7 @@ static bool is_near(const struct routine_tolerance *tolerance, struct number the
            distance <= tolerance->atol + tolerance->rtol * magnitude(ours.real, ours.imaginary);
 }
 
-// The first element that is not the same or, for an inexact kernel, not near enough; or -1.
+// Returns the first element that is not the same or, for an inexact kernel, not near enough; or -1.
 static int64_t first_disagreement(const struct routine_tolerance *tolerance, enum dtype dtype,
                                   const char *theirs, const char *ours, int64_t count) {
     size_t size = dtypes[dtype].size;
@@ -121,7 +121,7 @@ enum status compare_routine_output(const struct comparison *comparison, const st
                                    struct error *error) {
     struct routine_tolerance tolerance = launch->routine->type->tolerance(launch->routine);
     int output = launch->destinations[0].buffer;
-    const struct buffer *buffer = &comparison->ours.pass->buffers[output];
+    const struct buffer *buffer = &comparison->ours.layout->program->buffers[output];
     const struct node *node = buffer->node;
     struct span span = comparison->ours.spans[buffer->window];
     const char *theirs = address_in(&comparison->theirs, output, span.first);
@@ -142,7 +142,7 @@ enum status compare_routine_output(const struct comparison *comparison, const st
                     describe_element(node->dtype, ours, index), error);
 }
 
-// The word too, because states that differ far down epoch to the same value.
+// The text shows the state's word too, because states that differ far down epoch to the same value.
 static struct label describe_state(const struct accumulator *accumulator, const uint64_t *states,
                                    int64_t word) {
     int words = accumulator_layout(accumulator).words;
@@ -171,11 +171,12 @@ static enum status compare_state(const struct state *state, struct span span, vo
 
 enum status compare_states(const struct comparison *comparison, struct error *error) {
     const struct chunk_results *theirs = &comparison->theirs, *ours = &comparison->ours;
-    for (int i = 0; i < theirs->pass->state_count; i++) {
-        const struct state *state = &theirs->pass->states[i];
+    for (int i = 0; i < theirs->layout->program->state_count; i++) {
+        const struct state *state = &theirs->layout->program->states[i];
         TRY(compare_state(state, theirs->spans[state->window],
-                          pass_state_in(theirs->pass, theirs->memory, i),
-                          pass_state_in(ours->pass, ours->memory, i), comparison->device, error));
+                          program_state_in(theirs->layout->program, theirs->memory, i),
+                          program_state_in(ours->layout->program, ours->memory, i),
+                          comparison->device, error));
     }
     return STATUS_OK;
 }

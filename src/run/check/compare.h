@@ -1,25 +1,27 @@
-// Compares what a device and the CPU path made of one chunk, byte for byte. A difference is
-// STATUS_MISMATCH, and names the device, the step, the element and both values.
+// These functions compare what a device and the CPU path made of one chunk, byte for byte. A
+// difference is STATUS_MISMATCH, and its message names the device, the step, the element and both
+// values.
 #ifndef GPUBATCH_RUN_CHECK_COMPARE_H
 #define GPUBATCH_RUN_CHECK_COMPARE_H
 
-#include "plan/plan.h"
+#include "plan/chunk_layout.h"
 
-// What one side handed back for a chunk or a part of it: its memory from the states on.
+// This is what one side handed back for a chunk, or for a part of one.
 struct chunk_results {
-    const struct pass *pass;
+    const struct chunk_layout *layout;
     struct span *spans;
-    char *memory;
+    char *memory; // the chunk's block, from its states on
 };
 
-// `ours` is the CPU path's, and for arrays may be a part of `theirs`.
 struct comparison {
-    const char *device;
-    struct chunk_results theirs, ours;
+    const char *device; // its name, for messages
+    struct chunk_results theirs;
+    struct chunk_results ours; // the CPU path's; for arrays it may cover only a part of `theirs`
 };
 
+// Compares the results that the pass's sinks take.
 enum status compare_arrays(const struct comparison *comparison, struct error *error);
-// Normalises both sides' states.
+// Compares the states, after bringing both sides' into their canonical form.
 enum status compare_states(const struct comparison *comparison, struct error *error);
 // Compares the output of a routine that has a `tolerance`. If that is inexact and met, `ours` then
 // takes the device's values, so that the later steps can still be compared exactly.

@@ -1,16 +1,18 @@
 #include "run/checkpoint/checkpoint_files.h"
 
 #include <dirent.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/path.h"
-#include "run/run.h"
 #include "store/hidden_file.h"
 
 #define FOLDER ".resume"
+#define SIGNATURE UINT64_C(0x6863746162757067) // "gpubatch", little-endian
+#define FORMAT_1_SIGNATURE UINT64_C(0xe217afd111a7bcf2)
 // A checkpoint that nobody has come back for gives up its room after this long.
 #define KEPT_SECONDS (30 * 24 * 3600.0)
 
@@ -29,7 +31,7 @@ enum status checkpoint_files_locate(struct checkpoint_files *files, const char *
     return STATUS_OK;
 }
 
-// Nothing is put on the files without the lock, whose file stays if its holder is killed.
+// Nothing is written without the lock, whose file stays if its holder is killed.
 bool checkpoint_files_exist(const struct checkpoint_files *files) {
     return access(files->progress, F_OK) == 0 || access(files->commit_record, F_OK) == 0 ||
            access(files->lock_path, F_OK) == 0;
@@ -50,13 +52,23 @@ void checkpoint_files_unlock(struct checkpoint_files *files) {
     rmdir(files->folder);
 }
 
-static enum status serialize_header(const struct checkpoint_files *files,
+// Serializes what all formats begin with, and returns the file's format. Format 1 has a signature
+// of its own, and no number.
+static uint32_t serialize_beginning(const struct checkpoint_files *files,
                                     struct serializer *serializer, struct output_manifest *manifest,
                                     struct arena *arena) {
-    serialize_match(serializer, label_format("gpubatch checkpoint 1"), "another version wrote it");
+    uint64_t signature = SIGNATURE;
+    uint32_t format = CHECKPOINT_FORMAT;
+    serialize_bytes(serializer, &signature, sizeof signature);
+    if (signature == SIGNATURE)
+        serialize_bytes(serializer, &format, sizeof format);
+    else if (signature == FORMAT_1_SIGNATURE)
+        format = 1;
+    else
+        fail(&serializer->error, STATUS_FAILED, "%s is no checkpoint", serializer->path);
     serialize_match(serializer, files->key, "it belongs to another run");
     output_manifest_serialize(manifest, serializer, arena);
-    return serializer->error.status;
+    return format;
 }
 
 enum status checkpoint_files_read(const struct checkpoint_files *files, const char *path,
@@ -64,14 +76,20 @@ enum status checkpoint_files_read(const struct checkpoint_files *files, const ch
                                   struct arena *arena) {
     *manifest = (struct output_manifest){0};
     TRY(serializer_open(serializer, path));
-    return serialize_header(files, serializer, manifest, arena);
+    uint32_t format = serialize_beginning(files, serializer, manifest, arena);
+    if (format != CHECKPOINT_FORMAT)
+        fail(&serializer->error, STATUS_FAILED,
+             "another version wrote it, in format %" PRIu32 "; this one reads format %d", format,
+             CHECKPOINT_FORMAT);
+    return serializer->error.status;
 }
 
 enum status checkpoint_files_write(const struct checkpoint_files *files,
                                    struct serializer *serializer,
                                    struct output_manifest *manifest) {
     TRY(serializer_create(serializer, files->temporary));
-    return serialize_header(files, serializer, manifest, NULL);
+    serialize_beginning(files, serializer, manifest, NULL);
+    return serializer->error.status;
 }
 
 void checkpoint_files_drop_progress(const struct checkpoint_files *files) {
@@ -79,16 +97,20 @@ void checkpoint_files_drop_progress(const struct checkpoint_files *files) {
     unlink(files->arrays);
 }
 
+// Reads the manifest of a file in any format. Returns false if it cannot be read.
 static bool load_manifest(const struct checkpoint_files *files, const char *path,
                           struct output_manifest *manifest, struct arena *arena) {
     struct serializer serializer;
-    enum status status = checkpoint_files_read(files, path, &serializer, manifest, arena);
+    *manifest = (struct output_manifest){0};
+    if (serializer_open(&serializer, path) == STATUS_OK)
+        serialize_beginning(files, &serializer, manifest, arena);
     serializer_close(&serializer);
-    return status == STATUS_OK;
+    return serializer.error.status == STATUS_OK;
 }
 
-// An output that another run has is left to that run, which clears up as it takes the lock. So is
-// one whose folder is gone.
+// Removes a run's hidden files. With `renamed`, it first does the renames that are left. An output
+// that another run has locked is skipped, since that run clears up as it takes the lock. So is one
+// whose folder is gone.
 static enum status clear_outputs(const struct output_manifest *manifest, struct arena *arena,
                                  int *renamed, struct error *error) {
     for (size_t i = 0; i < manifest->count; i++) {
@@ -138,7 +160,7 @@ static bool has_expired(const char *path) {
     return stat(path, &about) == 0 && difftime(time(NULL), about.st_mtime) > KEPT_SECONDS;
 }
 
-// The file that tells what a files holds, and how old that is.
+// Returns the file that tells what a key has left, and how old that is.
 static const char *main_file(const struct checkpoint_files *files) {
     const char *const names[] = {files->commit_record, files->progress, files->journal};
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -147,7 +169,8 @@ static const char *main_file(const struct checkpoint_files *files) {
     return files->lock_path;
 }
 
-// Does nothing unless `name` is that of its main file, so each files has one turn.
+// Recovers or removes what one key has left. It acts only if `name` is that of the key's main file,
+// so that each key has one turn in a listing of the folder.
 static void tidy(struct checkpoint_files *files, const char *name,
                  void (*notify)(const char *notice)) {
     struct error error = {0};

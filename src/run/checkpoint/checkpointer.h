@@ -1,45 +1,51 @@
-// Keeps a run's work from being lost: it locks the outputs, takes over what an earlier run left,
-// stores checkpoints and publishes. One thread uses it, while no chunk is in flight.
+// The checkpointer keeps a run's work from being lost, by storing it between epochs. resume.h
+// starts a run from what it stored, and commit.h ends one. A single thread uses all three, while no
+// chunk is in flight.
 #ifndef GPUBATCH_RUN_CHECKPOINT_CHECKPOINTER_H
 #define GPUBATCH_RUN_CHECKPOINT_CHECKPOINTER_H
 
 #include "run/checkpoint/checkpoint_files.h"
-#include "run/checkpoint/snapshot.h"
+#include "run/checkpoint/saved_arrays.h"
+#include "run/run.h"
+#include "store/publisher.h"
 
-// Starts zeroed but for `execution`.
+// A checkpointer starts zeroed but for the first three fields, which it borrows.
 struct checkpointer {
-    struct execution *execution;
-    const char *holder; // names this run in locks
+    const struct run_request *request;
+    struct current_pass *current;
+    struct result *result;
+
+    struct publisher publisher;
     struct checkpoint_files files;
-    struct output_manifest manifest;
-    struct lock *locks; // by file
-    struct saved_wholes wholes;
-    double checked_share;  // as in snapshot_serialize_conditions
-    double stored_at;      // when the last checkpoint was stored, or the work began
-    int64_t stored_chunks; // that it has
-    bool can_store;
-    bool has_checkpoint; // on the files, which this run's hidden files belong to
+    struct saved_arrays arrays;
+    double checked_share;  // the least assured_share of any of the run's work
+    double stored_at;      // when the last checkpoint was stored, or else when the work began
+    int64_t stored_chunks; // chunks that the last checkpoint covers
+    bool can_store;        // the run has a folder for checkpoints, and writing there has not failed
+    bool has_checkpoint;   // a checkpoint is on disk, and it relies on this run's hidden files
 };
 
-// Opens the outputs and enters the pass to go on with. If an earlier run got to its end, this fills
-// the outcome's outputs instead. Call checkpointer_close whether or not it fails.
-enum status checkpointer_open(struct checkpointer *checkpointer, struct error *error);
-
-// When the next checkpoint is due, by system_seconds.
+// Returns when the next checkpoint is due, by system_seconds.
 double checkpointer_deadline(const struct checkpointer *checkpointer);
-// Fails only if the outputs cannot be put on disk. A run whose files cannot be written goes on.
+// Stores a checkpoint, if there is new work. It fails only if the outputs cannot be synced: a run
+// whose checkpoint cannot be written says so and goes on.
 enum status checkpointer_store(struct checkpointer *checkpointer, struct error *error);
-// The work so far cannot be trusted, or leads to no result.
+// Removes the checkpoint, because the work so far cannot be trusted or leads to no result.
 void checkpointer_void(struct checkpointer *checkpointer);
 
-// After outputs_finish.
-enum status checkpointer_publish(struct checkpointer *checkpointer, struct error *error);
-
-// Closes the outputs, and removes all that no checkpoint needs.
+// Closes the outputs, removes all that no checkpoint needs, and releases the locks.
 void checkpointer_close(struct checkpointer *checkpointer);
-// A lock's file stays wherever hidden files may lie.
-void checkpointer_unlock_outputs(struct checkpointer *checkpointer);
-// Lets go of the locks alone, for a process that may never finish commit_record.
+// Releases the locks and changes nothing else, for a process that may never finish ending.
 void checkpointer_abandon(struct checkpointer *checkpointer);
+
+// These three serve resume.c and commit.c.
+
+// Takes the lock of the checkpoint's files. Returns false if the run cannot store there.
+bool checkpointer_lock_files(struct checkpointer *checkpointer);
+// Tells the user that the run goes on without checkpoints, and why.
+void checkpointer_give_up(struct checkpointer *checkpointer, const struct error *cause);
+// Tells the user a notice, and keeps it for the record.
+void checkpointer_notify(struct checkpointer *checkpointer, const char *format, ...)
+    PRINTF_LIKE(2, 3);
 
 #endif

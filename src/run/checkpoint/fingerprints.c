@@ -1,33 +1,7 @@
 #include "run/checkpoint/fingerprints.h"
 
-#include <inttypes.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-#include <xxhash.h>
-
 #include "base/version.h"
 #include "job/language/user_kernels.h"
-
-void fingerprint_add(struct fingerprint *fingerprint, const void *data, size_t size) {
-    XXH128_hash_t piece = XXH3_128bits(data, size);
-    const uint64_t words[] = {fingerprint->high, fingerprint->low, piece.high64, piece.low64};
-    XXH128_hash_t both = XXH3_128bits(words, sizeof words);
-    *fingerprint = (struct fingerprint){both.high64, both.low64};
-}
-
-void fingerprint_add_text(struct fingerprint *fingerprint, const char *text) {
-    fingerprint_add(fingerprint, text, strlen(text));
-}
-
-void fingerprint_add_path(struct fingerprint *fingerprint, const char *path) {
-    char real[PATH_MAX];
-    fingerprint_add_text(fingerprint, realpath(path, real) ? real : path);
-}
-
-struct label fingerprint_text(struct fingerprint fingerprint) {
-    return label_format("%016" PRIx64 "%016" PRIx64, fingerprint.high, fingerprint.low);
-}
 
 // The spelling fixes a number's type and value, and may also reach a path or a key.
 static void add_params(struct fingerprint *fingerprint, const struct job *job) {
@@ -46,7 +20,8 @@ struct label fingerprint_job_key(const struct job *job) {
     return fingerprint_text(fingerprint);
 }
 
-// By each file's hash: the joined text holds paths, which depend on the working folder.
+// It adds each file's hash, because the joined text holds paths, which depend on the working
+// folder.
 void fingerprint_add_kernels(struct fingerprint *fingerprint, const struct job *job) {
     const struct user_kernels *kernels = job->kernels;
     for (size_t i = 0; kernels && i < kernels->kernel_count; i++)
@@ -57,7 +32,7 @@ void fingerprint_add_kernels(struct fingerprint *fingerprint, const struct job *
         }
 }
 
-// Not the device's number, which differs between the nodes that share a file system.
+// The device's number is left out, because it differs between the nodes that share a file system.
 static void add_input(struct fingerprint *fingerprint, const struct job_input *input) {
     fingerprint_add_text(fingerprint, input->name);
     for (size_t i = 0; i < input->source->file_count; i++) {
@@ -89,22 +64,23 @@ double assured_share(struct validation validation, bool on_gpus) {
 }
 
 struct label fingerprint_plan(const struct plan *plan) {
-    struct fingerprint outline = {0};
-    fingerprint_add(&outline, plan->whole, (size_t)plan->job->graph.node_count * sizeof(bool));
+    struct fingerprint fingerprint = {0};
+    for (int id = 0; id < plan->arrays.count; id++)
+        fingerprint_add(&fingerprint, &plan->arrays.entries[id].placement, sizeof(enum placement));
     for (int index = 0; index < plan->pass_count; index++) {
-        const struct pass *pass = &plan->passes[index];
-        for (int i = 0; i < pass->sink_count; i++) {
-            const struct sink *sink = &pass->sinks[i];
-            const int64_t facts[] = {index,          pass->rows, sink->kind,
+        const struct pass_program *program = &plan->passes[index].program;
+        for (int i = 0; i < program->sink_count; i++) {
+            const struct sink *sink = &program->sinks[i];
+            const int64_t facts[] = {index,          program->rows, sink->kind,
                                      sink->node->id, sink->rows, sink->state};
-            fingerprint_add(&outline, facts, sizeof facts);
+            fingerprint_add(&fingerprint, facts, sizeof facts);
         }
-        for (int i = 0; i < pass->state_count; i++) {
-            const struct state *state = &pass->states[i];
+        for (int i = 0; i < program->state_count; i++) {
+            const struct state *state = &program->states[i];
             const int64_t facts[] = {state->operand->id, state->accumulator.kind,
-                                     (int64_t)(state->offset - pass->layout.states)};
-            fingerprint_add(&outline, facts, sizeof facts);
+                                     (int64_t)state->offset};
+            fingerprint_add(&fingerprint, facts, sizeof facts);
         }
     }
-    return fingerprint_text(outline);
+    return fingerprint_text(fingerprint);
 }

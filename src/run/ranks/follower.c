@@ -1,17 +1,20 @@
+#include "run/ranks/follower.h"
+
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/system.h"
-#include "run/epoch.h"
+#include "base/threads/interrupt.h"
+#include "run/inputs.h"
 #include "run/ranks/protocol.h"
-#include "run/ranks/roles.h"
+#include "run/team.h"
 
 #define POLL_MICROSECONDS 2000
 #define POLLS_PER_PROGRESS 250
 
-// A heading and its bytes must not be parted by another thread's.
+// This lock keeps another thread's message from coming between a heading and its bytes.
 static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
 
 static void send_message(struct message message, const void *bytes) {
@@ -34,15 +37,17 @@ static void forward_output(const struct job_output *wanted, size_t index, struct
     }
 }
 
+// This is what the thread that waits for the leader's stop shares with the one that runs the epoch.
 struct messenger {
-    struct execution *execution;
-    int64_t told_rows; // guarded by `sending`
-    bool ended;        // likewise; nothing may follow the last message
+    struct epoch *epoch;
+    // The lock `sending` guards these two.
+    int64_t told_rows; // rows that the leader knows to be done
+    bool ended;        // the last progress has been sent, and none may follow the report
 };
 
 static void send_progress(struct messenger *messenger, bool last) {
     pthread_mutex_lock(&sending);
-    int64_t rows = atomic_load(&messenger->execution->outcome->progress.rows);
+    int64_t rows = atomic_load(&messenger->epoch->current->run->progress->rows);
     struct message message = {MESSAGE_PROGRESS, .span.count = rows - messenger->told_rows};
     if (!messenger->ended && message.span.count > 0)
         ranks_send(LEADER, &message, sizeof message);
@@ -60,87 +65,87 @@ static void *await_stop(void *context) {
     }
     bool cancels = false;
     ranks_receive(LEADER, &cancels, sizeof cancels);
-    close_epoch(messenger->execution);
-    // The leader has the cause. Its own error outranks this one, or came first.
+    epoch_close(messenger->epoch);
+    // Users never see this error: the leader's own outranks it, or came first.
     if (cancels)
-        execution_report(messenger->execution,
-                         &(struct error){STATUS_INTERRUPTED, .message = "stopped by rank 0"});
+        failure_report(messenger->epoch->current->run->failure,
+                       &(struct error){STATUS_INTERRUPTED, .message = "stopped by rank 0"});
     return NULL;
 }
 
-static void send_rows(const struct execution *execution, struct span rows, struct span spans[]) {
-    const struct pass *pass = execution->pass;
-    pass_spans(pass, rows, spans);
-    for (int i = 0; i < pass->sink_count; i++) {
-        const struct sink *sink = &pass->sinks[i];
-        if (sink->kind != SINK_WHOLE)
+// Sends what finished rows have put into stored arrays, and then says that the rows are done.
+static void send_rows(const struct current_pass *current, struct span rows, struct span spans[]) {
+    const struct pass_program *program = &current->pass->program;
+    program_spans(program, rows, spans);
+    for (int i = 0; i < program->sink_count; i++) {
+        const struct sink *sink = &program->sinks[i];
+        if (sink->kind != SINK_ARRAY)
             continue;
-        struct span bytes = sink_bytes(pass, sink, spans);
+        struct span bytes = program_sink_bytes(program, sink, spans);
         send_message((struct message){MESSAGE_ARRAY, sink->node->id, bytes, (size_t)bytes.count},
-                     execution->wholes[sink->node->id] + bytes.first);
+                     array_store_at(current->run->arrays, sink->node, 0) + bytes.first);
     }
     send_message((struct message){MESSAGE_ROWS, .span = rows}, NULL);
 }
 
-static void send_report(struct execution *execution, double seconds) {
-    const struct machine *machine = execution->machine;
-    struct outcome *outcome = execution->outcome;
+static void send_report(const struct run_context *run, double seconds) {
+    const struct machine *machine = run->machine;
     struct rank_report report = {.signalled = interrupt_is_requested(),
                                  .seconds = seconds,
                                  .worker_count = machine->entry_count};
-    struct worker_outcome workers[MAX_DEVICE_ENTRIES];
-    // In every epoch: this rank may read copies, of which a checkpoint knows nothing. A change
-    // explains any other failure.
-    check_inputs(execution->plan->job, &report.error);
-    pthread_mutex_lock(&execution->lock);
-    if (report.error.status == STATUS_OK)
-        report.error = outcome->error;
-    memcpy(report.stage_seconds, outcome->stage_seconds, sizeof report.stage_seconds);
+    struct worker_statistics workers[MAX_DEVICE_ENTRIES];
+    // The inputs are checked in every epoch, because this rank may read copies of which a
+    // checkpoint knows nothing. A changed input explains any other failure, so it comes first.
+    if (inputs_check_unchanged(run->plan->job, &report.error) == STATUS_OK)
+        report.error = failure_error(run->failure);
+    statistics_copy_times(run->statistics, report.stage_seconds);
     for (int i = 0; i < machine->entry_count; i++)
-        workers[i] = describe_worker(machine, outcome, i);
-    pthread_mutex_unlock(&execution->lock);
+        workers[i] = statistics_describe_worker(run->statistics, machine, i);
     send_message((struct message){MESSAGE_REPORT, .bytes = sizeof report}, &report);
     ranks_send(LEADER, workers, (size_t)machine->entry_count * sizeof *workers);
 }
 
-static void serve_epoch(struct execution *execution) {
-    const struct pass *pass = execution->pass;
-    struct messenger messenger = {execution, atomic_load(&execution->outcome->progress.rows),
-                                  false};
+static void serve_epoch(struct epoch *epoch) {
+    const struct current_pass *current = epoch->current;
+    struct messenger messenger = {.epoch = epoch,
+                                  .told_rows = atomic_load(&current->run->progress->rows)};
     double start = system_seconds();
-    execution->epoch_deadline = INFINITY;
     pthread_t thread = protocol_start_thread(await_stop, &messenger);
-    run_epoch(execution);
+    team_run(epoch);
     double seconds = system_seconds() - start;
     send_progress(&messenger, true);
-    if (pass) {
-        struct span *spans =
-            ranks_require_memory(calloc((size_t)pass->window_count + 1, sizeof *spans));
-        for (size_t i = 0; i < execution->epoch_done.count; i++)
-            send_rows(execution, execution->epoch_done.spans[i], spans);
+    if (current->pass) {
+        size_t windows = (size_t)current->pass->program.window_count;
+        struct span *spans = ranks_require_memory(calloc(windows + 1, sizeof *spans));
+        for (size_t i = 0; i < epoch->done.count; i++)
+            send_rows(current, epoch->done.spans[i], spans);
         free(spans);
     }
-    send_report(execution, seconds);
+    send_report(current->run, seconds);
     pthread_join(thread, NULL);
-    protocol_merge(execution);
+    protocol_merge(current);
 }
 
-void follower_serve(struct execution *execution) {
+void follower_serve(struct current_pass *current, struct arena *arena) {
+    const struct run_context *run = current->run;
     struct shared_state shared = {0};
     struct error error = {0};
-    if (outputs_open_forwarding(&execution->outputs, execution->plan->job, forward_output,
-                                &execution->outcome->arena, &error) != STATUS_OK)
+    if (outputs_open_forwarding(run->outputs, run->plan->job, forward_output, arena, &error) !=
+        STATUS_OK)
         ranks_abort(&error);
     for (;;) {
-        struct order order;
+        struct epoch_order order;
         ranks_broadcast(&order, sizeof order);
         if (order.dismisses)
             break;
-        // Each epoch's states start from nothing: the leader has those of the last.
-        if (execution_enter_pass(execution, order.pass_index, &error) != STATUS_OK)
+        // Each epoch's states start from nothing, since the leader has those of the last.
+        if (current_pass_enter(current, order.pass_index, &error) != STATUS_OK)
             ranks_abort(&error);
-        protocol_share(&shared, execution, order);
-        serve_epoch(execution);
+        struct epoch epoch;
+        epoch_start(&epoch, current, INFINITY);
+        protocol_share(&shared, &epoch, order);
+        serve_epoch(&epoch);
+        epoch_free(&epoch);
     }
     protocol_free(&shared);
 }

@@ -1,49 +1,58 @@
+#include "run/ranks/leader.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/system.h"
-#include "run/epoch.h"
+#include "base/threads/interrupt.h"
 #include "run/ranks/protocol.h"
-#include "run/ranks/roles.h"
+#include "run/team.h"
 
-// A rank that runs out of rows stops the others no sooner, since an epoch has costs of its own.
+// A rank that runs out of rows stops the others no sooner than this, since an epoch has costs of
+// its own.
 #define SHORTEST_EPOCH_SECONDS 0.05
 #define POLL_MICROSECONDS 500
 
 struct leader {
-    struct execution *execution;
+    const struct run_context *run;
+    struct arena *arena;
     struct shared_state shared;
     double *speeds;          // rows a second, by rank
-    const struct pass *pass; // that those were measured in
-    char *buffer;
+    const struct pass *pass; // the pass in which the speeds were measured
+    char *buffer;            // receives a follower's output
     size_t buffer_bytes;
-    // The current epoch. The messenger has these until it is joined.
+    // The rest describes the current epoch. The thread that attends to messages has it until it is
+    // joined.
+    struct epoch *epoch;
     double started, deadline;
-    atomic_bool leader_ended;
-    bool one_ran_dry;
-    int followers_left;
-    int64_t *rows; // done, by rank
+    atomic_bool leader_ended; // this rank has finished its own share
+    bool one_ran_dry;         // a follower has finished its share
+    int followers_left;       // followers whose report has not come yet
+    int64_t *rows;            // rows done, by rank
     struct row_set others_done;
 };
 
-void leader_start(struct execution *execution) {
+struct leader *leader_create(const struct run_context *run, struct arena *arena) {
     size_t ranks = (size_t)ranks_count();
-    struct outcome *outcome = execution->outcome;
-    struct leader *leader = execution->leader = ranks_require_memory(calloc(1, sizeof *leader));
-    leader->execution = execution;
+    struct statistics *statistics = run->statistics;
+    struct leader *leader = ranks_require_memory(calloc(1, sizeof *leader));
+    leader->run = run;
+    leader->arena = arena;
     leader->speeds = ranks_require_memory(calloc(ranks, sizeof *leader->speeds));
     leader->rows = ranks_require_memory(calloc(ranks, sizeof *leader->rows));
     leader->shared.shares = ranks_require_memory(calloc(ranks, sizeof(struct span)));
-    outcome->followers = ranks_require_memory(
-        arena_allocate(&outcome->arena, ranks - 1, sizeof *outcome->followers));
-    outcome->follower_count = (int)ranks - 1;
+    statistics->followers =
+        ranks_require_memory(arena_allocate(arena, ranks - 1, sizeof *statistics->followers));
+    statistics->follower_count = (int)ranks - 1;
+    return leader;
 }
 
-// By speed, in whole chunks. A rank whose speed is not known counts as average.
+// Shares out the rows by speed, in whole chunks. A rank whose speed is not known counts as average.
 static void share_rows(struct leader *leader) {
-    const struct pass *pass = leader->execution->pass;
+    const struct pass *pass = leader->epoch->current->pass;
     double sum = 0;
     int known = 0;
     for (int rank = 0; rank < ranks_count(); rank++) {
@@ -54,10 +63,11 @@ static void share_rows(struct leader *leader) {
     leader->pass = pass;
     double average = known ? sum / known : 1, so_far = 0;
     int64_t rows = row_set_size(&leader->shared.left), first = 0;
-    double chunks = (double)divide_up(rows, pass->chunk_rows);
+    double chunks = (double)divide_up(rows, pass->layout.chunk_rows);
     for (int rank = 0; rank < ranks_count(); rank++) {
         so_far += leader->speeds[rank] > 0 ? leader->speeds[rank] : average;
-        int64_t end = (int64_t)ceil(chunks * so_far / (average * ranks_count())) * pass->chunk_rows;
+        int64_t end =
+            (int64_t)ceil(chunks * so_far / (average * ranks_count())) * pass->layout.chunk_rows;
         end = rank == ranks_count() - 1 ? rows : min_int64(end, rows);
         leader->shared.shares[rank] = (struct span){first, end - first};
         first = end;
@@ -65,7 +75,7 @@ static void share_rows(struct leader *leader) {
 }
 
 static void take_output(struct leader *leader, int rank, const struct message *message) {
-    struct execution *execution = leader->execution;
+    const struct run_context *run = leader->run;
     if (message->bytes > leader->buffer_bytes) {
         free(leader->buffer);
         leader->buffer = ranks_require_memory(malloc(message->bytes));
@@ -74,42 +84,41 @@ static void take_output(struct leader *leader, int rank, const struct message *m
     ranks_receive(rank, leader->buffer, message->bytes);
     struct error error = {0};
     double start = system_seconds();
-    if (!atomic_load(&execution->spoiled))
-        output_write(&execution->outputs.arrays[message->index], message->span.first,
+    if (!atomic_load(&run->failure->spoiled))
+        output_write(&run->outputs->arrays[message->index], message->span.first,
                      message->span.count, leader->buffer, &error);
-    execution_report(execution, &error);
-    execution_time(execution, STAGE_WRITE, start);
+    failure_report(run->failure, &error);
+    statistics_add_time(run->statistics, STAGE_WRITE, start);
 }
 
-static void report_failure(struct execution *execution, int rank, const char *host,
+static void report_failure(const struct run_context *run, int rank, const char *host,
                            const struct error *theirs) {
     struct error error = *theirs;
     if (theirs->status != STATUS_INTERRUPTED)
         snprintf(error.message, sizeof error.message, "rank %d on %.191s: %.1800s", rank, host,
                  theirs->message);
     error.located = false;
-    execution_report(execution, &error);
+    failure_report(run->failure, &error);
 }
 
 static void take_report(struct leader *leader, int rank) {
-    struct execution *execution = leader->execution;
-    struct outcome *outcome = execution->outcome;
-    struct follower_outcome *follower = &outcome->followers[rank - 1];
+    const struct run_context *run = leader->run;
+    struct rank_statistics *follower = &run->statistics->followers[rank - 1];
     struct rank_report report;
     ranks_receive(rank, &report, sizeof report);
     size_t count = (size_t)report.worker_count;
     // Nothing else takes from the arena during an epoch.
     if (!follower->workers)
         follower->workers =
-            ranks_require_memory(arena_allocate(&outcome->arena, count, sizeof *follower->workers));
+            ranks_require_memory(arena_allocate(leader->arena, count, sizeof *follower->workers));
     follower->worker_count = report.worker_count;
     ranks_receive(rank, follower->workers, count * sizeof *follower->workers);
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
         follower->stage_seconds[stage] = report.stage_seconds[stage];
-    // It stops the whole command, not only this run.
+    // A signal to any rank stops the whole command, not only this run.
     if (report.signalled)
         interrupt_request();
-    report_failure(execution, rank, follower->workers[0].host.text, &report.error);
+    report_failure(run, rank, follower->workers[0].host.text, &report.error);
     if (leader->rows[rank] > 0) {
         leader->speeds[rank] = (double)leader->rows[rank] / fmax(report.seconds, 1e-9);
         leader->one_ran_dry = true;
@@ -118,7 +127,7 @@ static void take_report(struct leader *leader, int rank) {
 }
 
 static void take_message(struct leader *leader, int rank) {
-    struct execution *execution = leader->execution;
+    const struct run_context *run = leader->run;
     struct message message;
     ranks_receive(rank, &message, sizeof message);
     switch (message.kind) {
@@ -126,10 +135,11 @@ static void take_message(struct leader *leader, int rank) {
         take_output(leader, rank, &message);
         break;
     case MESSAGE_ARRAY:
-        ranks_receive(rank, execution->wholes[message.index] + message.span.first, message.bytes);
+        ranks_receive(rank, run->arrays->addresses[message.index] + message.span.first,
+                      message.bytes);
         break;
     case MESSAGE_PROGRESS:
-        atomic_fetch_add(&execution->outcome->progress.rows, message.span.count);
+        atomic_fetch_add(&run->progress->rows, message.span.count);
         break;
     case MESSAGE_ROWS:
         leader->rows[rank] += message.span.count;
@@ -145,9 +155,8 @@ static void take_message(struct leader *leader, int rank) {
 static bool should_stop(struct leader *leader) {
     double now = system_seconds();
     bool leader_ended = atomic_load(&leader->leader_ended);
-    bool one_is_idle =
-        leader->one_ran_dry || (leader_ended && leader->execution->epoch_rows.count > 0);
-    return execution_is_cancelled(leader->execution) || now >= leader->deadline ||
+    bool one_is_idle = leader->one_ran_dry || (leader_ended && leader->epoch->rows.count > 0);
+    return failure_poll(leader->run->failure) || now >= leader->deadline ||
            (leader_ended && leader->followers_left == 0) ||
            (one_is_idle && now >= leader->started + SHORTEST_EPOCH_SECONDS);
 }
@@ -157,8 +166,8 @@ static void *attend(void *context) {
     for (bool stopped = false; !stopped || leader->followers_left > 0;) {
         if (!stopped && should_stop(leader)) {
             stopped = true;
-            close_epoch(leader->execution);
-            bool cancels = atomic_load(&leader->execution->cancelled);
+            epoch_close(leader->epoch);
+            bool cancels = atomic_load(&leader->run->failure->cancelled);
             for (int rank = 1; rank < ranks_count(); rank++)
                 ranks_send(rank, &cancels, sizeof cancels);
         }
@@ -171,46 +180,44 @@ static void *attend(void *context) {
     return NULL;
 }
 
-static void give_order(struct leader *leader) {
-    struct execution *execution = leader->execution;
+static void give_order(struct leader *leader, struct epoch *epoch) {
     struct row_set *left = &leader->shared.left;
     row_set_free(left);
-    *left = execution->epoch_rows;
-    execution->epoch_rows = (struct row_set){0};
-    if (execution->pass)
+    *left = epoch->rows;
+    epoch->rows = (struct row_set){0};
+    if (epoch->current->pass)
         share_rows(leader);
-    struct order order = {.pass_index = execution->pass_index, .span_count = left->count};
+    struct epoch_order order = {.pass_index = epoch->current->index, .span_count = left->count};
     ranks_broadcast(&order, sizeof order);
-    protocol_share(&leader->shared, execution, order);
+    protocol_share(&leader->shared, epoch, order);
 }
 
-void leader_run_epoch(struct execution *execution) {
-    struct leader *leader = execution->leader;
-    give_order(leader);
+void leader_run_epoch(struct leader *leader, struct epoch *epoch) {
+    leader->epoch = epoch;
+    give_order(leader, epoch);
     leader->started = system_seconds();
-    leader->deadline = execution->epoch_deadline;
+    leader->deadline = epoch->deadline;
     atomic_store(&leader->leader_ended, false);
     leader->one_ran_dry = false;
     leader->followers_left = ranks_count() - 1;
     leader->others_done.count = 0;
     memset(leader->rows, 0, (size_t)ranks_count() * sizeof *leader->rows);
-    pthread_t messenger = protocol_start_thread(attend, leader);
-    run_epoch(execution);
+    pthread_t thread = protocol_start_thread(attend, leader);
+    team_run(epoch);
     double seconds = fmax(system_seconds() - leader->started, 1e-9);
     atomic_store(&leader->leader_ended, true);
-    pthread_join(messenger, NULL);
-    if (execution->epoch_done.count > 0)
-        leader->speeds[LEADER] = (double)row_set_size(&execution->epoch_done) / seconds;
-    protocol_merge(execution);
-    if (!row_set_include(&execution->epoch_done, &leader->others_done))
+    pthread_join(thread, NULL);
+    if (epoch->done.count > 0)
+        leader->speeds[LEADER] = (double)row_set_size(&epoch->done) / seconds;
+    protocol_merge(epoch->current);
+    if (!row_set_include(&epoch->done, &leader->others_done))
         ranks_abort_for_memory();
 }
 
-void leader_dismiss(struct execution *execution) {
-    struct leader *leader = execution->leader;
+void leader_dismiss(struct leader *leader) {
     if (!leader)
         return;
-    ranks_broadcast(&(struct order){.dismisses = true}, sizeof(struct order));
+    ranks_broadcast(&(struct epoch_order){.dismisses = true}, sizeof(struct epoch_order));
     protocol_free(&leader->shared);
     row_set_free(&leader->others_done);
     free(leader->speeds);

@@ -3,34 +3,22 @@
 #include <errno.h>
 #include <stdlib.h>
 
-void ranks_abort_for_memory(void) {
-    struct error error = {0};
-    fail_memory(&error);
-    ranks_abort(&error);
-}
-
-void *ranks_require_memory(void *pointer) {
-    if (!pointer)
-        ranks_abort_for_memory();
-    return pointer;
-}
-
-static void share_wholes(struct shared_state *shared, const struct execution *execution) {
-    for (; shared->shared_passes < execution->pass_index; shared->shared_passes++) {
-        const struct pass *pass = &execution->plan->passes[shared->shared_passes];
-        for (int i = 0; i < pass->sink_count; i++)
-            if (sink_fills_whole(&pass->sinks[i]))
-                ranks_broadcast(execution->wholes[pass->sinks[i].node->id],
-                                node_bytes(pass->sinks[i].node));
+static void share_arrays(struct shared_state *shared, const struct current_pass *current) {
+    const struct array_table *table = &current->run->plan->arrays;
+    for (int id = 0; id < table->count; id++) {
+        const struct planned_array *array = &table->entries[id];
+        if (array->writing_pass >= shared->shared_passes && array->writing_pass < current->index)
+            ranks_broadcast(array_store_at(current->run->arrays, array->node, 0),
+                            node_bytes(array->node));
     }
+    shared->shared_passes = current->index;
 }
 
-void protocol_share(struct shared_state *shared, struct execution *execution, struct order order) {
+void protocol_share(struct shared_state *shared, struct epoch *epoch, struct epoch_order order) {
     struct row_set *left = &shared->left;
-    execution->epoch_rows.count = 0;
-    if (!execution->pass)
+    if (!epoch->current->pass)
         return;
-    share_wholes(shared, execution);
+    share_arrays(shared, epoch->current);
     if (ranks_own() != LEADER) {
         free(left->spans);
         free(shared->shares);
@@ -41,13 +29,13 @@ void protocol_share(struct shared_state *shared, struct execution *execution, st
     }
     ranks_broadcast(left->spans, left->count * sizeof(struct span));
     ranks_broadcast(shared->shares, (size_t)ranks_count() * sizeof(struct span));
-    if (!row_set_part(left, shared->shares[ranks_own()], &execution->epoch_rows))
+    if (!row_set_part(left, shared->shares[ranks_own()], &epoch->rows))
         ranks_abort_for_memory();
 }
 
-void protocol_merge(struct execution *execution) {
-    for (int i = 0; execution->pass && i < execution->pass->state_count; i++)
-        ranks_merge(&execution->pass->states[i].accumulator, execution_total(execution, i));
+void protocol_merge(const struct current_pass *current) {
+    for (int i = 0; current->pass && i < current->pass->program.state_count; i++)
+        ranks_merge(&current->pass->program.states[i].accumulator, current_pass_total(current, i));
 }
 
 void protocol_free(struct shared_state *shared) {
@@ -64,10 +52,4 @@ pthread_t protocol_start_thread(void *(*attend)(void *context), void *context) {
         ranks_abort(&error);
     }
     return thread;
-}
-
-void close_epoch(struct execution *execution) {
-    pthread_mutex_lock(&execution->lock);
-    execution->epoch_deadline = 0;
-    pthread_mutex_unlock(&execution->lock);
 }

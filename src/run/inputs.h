@@ -1,0 +1,13 @@
+// These functions deal with a run's inputs as a whole. What a chunk reads is in chunk.h.
+#ifndef GPUBATCH_RUN_INPUTS_H
+#define GPUBATCH_RUN_INPUTS_H
+
+#include "run/context.h"
+
+// Fills the stored arrays that no pass computes: files, and values written in the job. A failure
+// is in `error`, or was reported to the run's failure by the thread that met it.
+enum status inputs_load_stored(const struct run_context *run, struct error *error);
+// Fails with STATUS_FAILED if an input file has changed since it was opened.
+enum status inputs_check_unchanged(const struct job *job, struct error *error);
+
+#endif
