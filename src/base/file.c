@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/label.h"
@@ -66,7 +67,7 @@ enum status file_load(const char *path, size_t limit, struct text *content, stru
 
 enum status file_store(const char *path, const void *data, size_t size, struct error *error) {
     char temporary[PATH_MAX + 32];
-    snprintf(temporary, sizeof temporary, "%s.%d.tmp", path, (int)gettid());
+    snprintf(temporary, sizeof temporary, "%s.%d.tmp", path, (int)syscall(SYS_gettid));
     int descriptor = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return fail_system(error, STATUS_FAILED, "cannot create %s", path);

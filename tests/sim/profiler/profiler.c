@@ -6,6 +6,7 @@
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -14,7 +15,7 @@ static FILE *ranges;
 static int push(const char *name) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    fprintf(ranges, "%d %ld.%09ld %s\n", (int)gettid(), now.tv_sec, now.tv_nsec, name);
+    fprintf(ranges, "%d %ld.%09ld %s\n", (int)syscall(SYS_gettid), now.tv_sec, now.tv_nsec, name);
     return 0;
 }
 

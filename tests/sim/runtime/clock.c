@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -54,7 +55,7 @@ static bool other_threads_sleep(uint64_t *sleeps) {
     if (!folder)
         sim_violation("a paced run needs /proc");
     bool asleep = true;
-    long self = gettid();
+    long self = syscall(SYS_gettid);
     for (const struct dirent *entry; asleep && (entry = readdir(folder));) {
         long thread = strtol(entry->d_name, NULL, 10);
         asleep = !thread || thread == self || thread_sleeps(thread, sleeps);
