@@ -11,10 +11,12 @@ static const struct build {
 } builds[] = {
     [SIMD_BASELINE] = {integer_loop_baseline, float_loop_baseline, complex_loop_baseline,
                        cast_loop_baseline, generate_loop_baseline},
+#ifdef __x86_64__
     [SIMD_AVX2] = {integer_loop_avx2, float_loop_avx2, complex_loop_avx2, cast_loop_avx2,
                    generate_loop_avx2},
     [SIMD_AVX512] = {integer_loop_avx512, float_loop_avx512, complex_loop_avx512, cast_loop_avx512,
                      generate_loop_avx512},
+#endif
 };
 
 void loop_scalar_at(enum simd_level level, enum scalar_op op, enum dtype operand, void *result,

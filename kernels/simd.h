@@ -1,6 +1,7 @@
 // This header chooses the CPU's instruction set at run time. The build compiles each
 // kernels/**/*_simd.c once per set, with SIMD_SUFFIX defined as _baseline, _avx2 or _avx512; such a
-// file exports SIMD_NAME(something).
+// file exports SIMD_NAME(something). Other processors than x86-64 have only the baseline, which on
+// aarch64 is NEON.
 #ifndef GPUBATCH_KERNELS_SIMD_H
 #define GPUBATCH_KERNELS_SIMD_H
 
@@ -8,13 +9,18 @@
 
 #define SIMD_NAME(name) JOIN(name, SIMD_SUFFIX)
 
-// SIMD_DECLARE declares the three builds of an exported object, and SIMD_CHOOSE picks the one for
+// SIMD_DECLARE declares the builds of an exported object, and SIMD_CHOOSE picks the one for
 // this processor.
+#ifdef __x86_64__
 #define SIMD_DECLARE(type, name) extern type name##_baseline, name##_avx2, name##_avx512
 #define SIMD_CHOOSE(name)                                                                          \
     (simd_level() == SIMD_AVX512 ? &name##_avx512                                                  \
      : simd_level() == SIMD_AVX2 ? &name##_avx2                                                    \
                                  : &name##_baseline)
+#else
+#define SIMD_DECLARE(type, name) extern type name##_baseline
+#define SIMD_CHOOSE(name) (&name##_baseline)
+#endif
 
 enum simd_level {
     SIMD_BASELINE,

@@ -16,6 +16,11 @@
 #define VECTOR_BYTES 32
 #define FUSED_F32 _mm256_fmadd_ps
 #define FUSED_F64 _mm256_fmadd_pd
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#define VECTOR_BYTES 16
+#define FUSED_F32(a, b, sum) vfmaq_f32(sum, a, b)
+#define FUSED_F64(a, b, sum) vfmaq_f64(sum, a, b)
 #else
 #define VECTOR_BYTES 16
 #endif

@@ -5,7 +5,11 @@
 // These are the C types by which a user may declare an element. Messages show the first.
 static const char *const spellings[DTYPE_COUNT][MAX_SPELLINGS] = {
     [DTYPE_BOOL] = {"unsigned char"},
+#ifdef __x86_64__
     [DTYPE_INT8] = {"signed char", "char"},
+#else // Arm's plain char is unsigned, and would misread negative numbers
+    [DTYPE_INT8] = {"signed char"},
+#endif
     [DTYPE_INT16] = {"short"},
     [DTYPE_INT32] = {"int"},
     [DTYPE_INT64] = {"long long", "long"},

@@ -11,7 +11,7 @@ SIM_LIBS := $(SIM_WRAPPED:%=-Wl,--wrap=%) -Wl,--push-state,--no-as-needed -lm -W
 
 $(BUILD)/obj/tests/sim/%.o: private OBJECT_FLAGS = $(CUDA_CPPFLAGS) -fPIC $(SIM_OBJECT_FLAGS)
 # The sanitizers cannot follow a switch of stacks.
-$(addprefix $(BUILD)/obj/tests/sim/runtime/,fibers.o grid.o): \
+$(addprefix $(BUILD)/obj/tests/sim/runtime/,fibers.o stack_switch.o grid.o): \
     private SIM_OBJECT_FLAGS := -fno-sanitize=all
 $(BUILD)/obj/tests/sim/nvrtc/compile.o: tests/sim/nvrtc/prelude.hpp tests/sim/module_abi.h
 

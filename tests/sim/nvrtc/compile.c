@@ -191,11 +191,20 @@ static bool start_key(XXH128_hash_t *key, const char *folder) {
     return started;
 }
 
+// Only x86-64 has processors without fma.
+static bool has_optional_fma(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("fma");
+#else
+    return false;
+#endif
+}
+
 static bool build(const char *folder, struct bytes results[RESULT_PARTS]) {
     struct command command = {0};
     add_words(&command, language_flags, COUNT_OF(language_flags));
     add_words(&command, build_flags, COUNT_OF(build_flags));
-    if (__builtin_cpu_supports("fma")) // else fma and rint are calls, with the same results
+    if (has_optional_fma()) // else fma and rint are calls, with the same results
         add_words(&command, (const char *[]){"-mfma"}, 1);
 
     XXH128_hash_t key;
@@ -239,5 +248,5 @@ unsigned compiler_fingerprint(void) {
     unsigned hash = hash_text(hash_text(2166136261U, prelude_text), module_abi_text);
     for (size_t i = 0; i < COUNT_OF(build_flags); i++)
         hash = hash_text(hash, build_flags[i]);
-    return hash + (__builtin_cpu_supports("fma") != 0);
+    return hash + has_optional_fma();
 }

@@ -2,17 +2,12 @@
 
 #include <signal.h>
 #include <sys/mman.h>
-#include <ucontext.h>
 
 #include "memory.h"
-
-#ifndef __x86_64__
-#error "the simulator's fibers are written for x86-64"
-#endif
+#include "stack_switch.h"
 
 #define STACK_BYTES ((size_t)512 * 1024) // a GPU thread's limit
 #define GUARD_BYTES ((size_t)512 * 1024)
-#define SAVED_REGISTERS 6
 
 struct fiber {
     struct fiber *next_free;
@@ -35,16 +30,6 @@ static _Thread_local struct fiber *running;
 
 // Defined when the address sanitizer is linked.
 void __asan_unpoison_memory_region(const volatile void *start, size_t size) __attribute__((weak));
-
-// swapcontext would make a system call at every switch.
-void sim_switch_stack(void **save, void *load);
-__asm__(".pushsection .text\n"
-        "sim_switch_stack:\n"
-        "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
-        "mov %rsp, (%rdi); mov %rsi, %rsp\n"
-        "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
-        "ret\n"
-        ".popsection");
 
 void fiber_yield(void) {
     sim_switch_stack(&running->stack_pointer, resumer_stack_pointer);
@@ -71,10 +56,7 @@ struct fiber *fiber_create(void (*function)(void)) {
         if (mprotect(fiber->stack, STACK_BYTES, PROT_READ | PROT_WRITE) != 0)
             sim_violation("the host has no room for a fiber's stack");
     }
-    uintptr_t *top = stack_top(fiber);
-    top[-1] = 0; // where fiber_main would return to
-    top[-2] = (uintptr_t)fiber_main;
-    fiber->stack_pointer = top - 2 - SAVED_REGISTERS;
+    fiber->stack_pointer = sim_prepare_stack(stack_top(fiber), fiber_main);
     fiber->function = function;
     return fiber;
 }
@@ -123,9 +105,7 @@ static void on_crash(int signal, siginfo_t *info, void *context) {
     if (running) {
         // Returning into fiber_yield, unlike a jump, lets the kernel and the sanitizers finish
         // with the signal.
-        greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-        registers[REG_RSP] = (greg_t)(stack_top(running) - 1);
-        registers[REG_RIP] = (greg_t)fiber_yield;
+        sim_redirect_context(context, stack_top(running), fiber_yield);
         last_crash = (struct crash){signal, info->si_addr};
         return;
     }

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "streams.h"
 
-#define PAGE_BYTES ((size_t)4096)
 #define GUARD_BYTES ((size_t)1 << 20)
 #define ALIGNMENT ((size_t)256) // all that cudaMalloc promises
 
@@ -63,7 +63,7 @@ void sim_set_memory_open(const struct device *device, bool open) {
 
 static void *allocate(struct device *device, size_t size) {
     struct allocation *allocation = sim_allocate(sizeof *allocation);
-    size_t page_bytes = round_up(size, PAGE_BYTES);
+    size_t page_bytes = round_up(size, (size_t)sysconf(_SC_PAGESIZE));
     char *pages = sim_reserve(page_bytes + 2 * GUARD_BYTES) + GUARD_BYTES;
     *allocation = (struct allocation){.next = allocations,
                                       .device = device,
