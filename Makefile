@@ -17,6 +17,7 @@ PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 .PHONY: all run debug clean distclean help
 all: $(BUILD)/gpubatch ## build build/gpubatch; installs nothing
 
+include mk/toolchain.mk
 include mk/flags.mk
 include mk/cuda.mk
 include mk/product.mk
@@ -26,6 +27,7 @@ include mk/unit.mk
 -include tests/sim/sim.mk
 include mk/setup.mk
 include mk/test.mk
+include mk/portable.mk
 include mk/fuzz.mk
 include mk/lint.mk
 include mk/dist.mk
@@ -41,20 +43,22 @@ debug: ## build build/debug/gpubatch, with host and device symbols
 
 # By name, since BUILD may be a folder that holds other things.
 clean: ## remove what was built
-	rm -rf $(addprefix $(BUILD)/,obj tests debug asan tsan fuzz lint dist cache) \
-	    $(addprefix $(BUILD)/,gpubatch gpubatch-* gpubatch_* libgpubatch.a libpart.a lib*-sim.so libnvrtc-cached.so)
+	rm -rf $(addprefix $(BUILD)/,obj tests debug asan tsan fuzz lint dist portable aarch64 cache) \
+	    $(addprefix $(BUILD)/,cc gpubatch gpubatch-* gpubatch_*) \
+	    $(addprefix $(BUILD)/,libgpubatch.a libpart.a lib*-sim.so libnvrtc-cached.so)
 
-distclean: clean ## also remove the downloaded CUDA and Python tools
-	rm -rf $(OWN_CUDA) $(VENV) $(TOOLS)/bytecode
+distclean: clean ## also remove what was downloaded
+	rm -rf $(OWN_CUDA) $(VENV) $(addprefix $(TOOLS)/,bytecode toolchain conda aarch64)
 
 help: ## show this list
 	@sed -nE 's/^([a-z-]+):.*## (.*)/\1\t\2/p' Makefile mk/*.mk | \
-	    awk -F '\t' '{ printf "  make %-12s %s\n", $$1, $$2 }'
+	    awk -F '\t' '{ printf "  make %-13s %s\n", $$1, $$2 }'
 	@printf '\n'
 	@printf '  %-15s %s\n' \
 	    JOB=FILE 'the job for make run and make remote (default $(JOB))' \
 	    HOST=USER@NAME 'the server for make remote' \
 	    ARGS=... 'more arguments for gpubatch run, pytest or the benchmarks' \
+	    TOOLCHAIN=NAME 'take compiler and libraries from the system or from conda' \
 	    CUDA=no 'build for the CPU only' \
 	    CUDA_HOME=DIR 'try this toolkit first' \
 	    MPICC=FILE "Open MPI's compiler wrapper (default mpicc)" \

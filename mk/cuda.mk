@@ -6,7 +6,7 @@ CUDA_TOOLKIT := off
 else
 # Exported, so that a driver that answers is asked once however often make calls itself.
 ifeq ($(CUDA_VERSIONS),)
-export CUDA_VERSIONS := $(shell scripts/cuda-versions.sh)
+export CUDA_VERSIONS := $(shell $(TOOLCHAIN_ENVIRONMENT) scripts/cuda-versions.sh)
 endif
 # $(shell) does not see variables from make's command line.
 CUDA_TOOLKIT := $(or $(shell CUDA_HOME=$(call quote,$(CUDA_HOME)) \
@@ -25,8 +25,9 @@ CUDA_IN_CHECKOUT := $(or $(findstring $(CURDIR)/,$(CUDA_LIBRARY_DIR)), \
 CUDA_SYSTEM_DIR := $(if $(CUDA_IN_CHECKOUT),,$(filter /usr/% /opt/%,$(CUDA_LIBRARY_DIR)))
 
 ifneq ($(CUDA_VERSION),)
-# Naming /usr/include again would reorder the system's headers.
-CUDA_CPPFLAGS := $(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_INCLUDE_DIR))) \
+# /usr/include must come last, or its headers would hide the compiler's own and conda's.
+CUDA_CPPFLAGS := $(if $(filter /usr/include,$(CUDA_INCLUDE_DIR)),-idirafter,-isystem) \
+    $(CUDA_INCLUDE_DIR) \
     -DGPUBATCH_CUDA_LIBRARY_DIR=$(call quote,"$(CUDA_SYSTEM_DIR)")
 # The program loads NVRTC when it runs, and the runtime loads the driver: neither is linked.
 CUDA_LIBS := $(CUDA_RUNTIME) -lrt

@@ -5,7 +5,6 @@ VARIANT ?= release
 find = $(sort $(wildcard $1/$2) $(foreach folder,$(wildcard $1/*/),$(call find,$(folder:/=),$2)))
 
 # $(call record,TEXT) is the recipe of a file that changes only when TEXT does.
-quote = '$(subst ','\'',$1)'
 record = @mkdir -p $(@D); printf '%s\n' $(call quote,$1) | cmp -s - $@ || \
     printf '%s\n' $(call quote,$1) >$@
 .PHONY: FORCE
@@ -52,15 +51,22 @@ endif
 
 # Debian keeps libhdf5's headers off the search path. Any others that the user offers come first.
 DEBIAN_HDF5 := /usr/include/hdf5/serial
-ALL_CPPFLAGS := -I. -Isrc -D_GNU_SOURCE $(CPPFLAGS) -idirafter $(DEBIAN_HDF5)
+ALL_CPPFLAGS := -I. -Isrc -D_GNU_SOURCE $(strip $(CPPFLAGS) $(TOOLCHAIN_CPPFLAGS)) \
+    -idirafter $(DEBIAN_HDF5)
 ALL_CFLAGS := -std=c11 $(OPTIMIZE) -fopenmp $(SANITIZE) $(WARNINGS) \
     $(filter-out $(FLUSHING_FLAGS),$(CFLAGS)) $(FLOAT_FLAGS)
 ALL_LDFLAGS := -fopenmp $(SANITIZE) $(filter-out $(FLUSHING_FLAGS),$(LDFLAGS))
 
+# The processor that the program is for, which a cross compiler makes differ from this machine's.
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
+ifeq ($(MACHINE),x86_64)
 SIMD_SETS := baseline avx2 avx512
-ifeq ($(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null))),x86_64)
 SIMD_FLAGS_avx2 := -mavx2 -mfma -mbmi2
 SIMD_FLAGS_avx512 := $(SIMD_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
+else
+# On aarch64 the baseline has NEON and fma. `char` is unsigned there unless told otherwise.
+SIMD_SETS := baseline
+ALL_CFLAGS += -fsigned-char
 endif
 
 # Objects do not name the checkout's folder, so ccache serves a clone in another folder too.
@@ -79,9 +85,3 @@ $(FLAGS_FILE): FORCE | build-packages cuda-notice
 $(BUILD)/obj/%.o: %.c $(FLAGS_FILE)
 	$(call announce,CC)
 	$(Q)$(COMPILE) -c $< -o $@
-
-PACKAGES = CC=$(call quote,$(CC)) CPPFLAGS=$(call quote,$(CPPFLAGS)) MPICC=$(call quote,$(MPICC)) \
-    scripts/packages.sh
-.PHONY: build-packages
-build-packages:
-	@$(PACKAGES) check build

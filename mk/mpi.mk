@@ -6,10 +6,13 @@ MPI_PROGRAM := $(if $(MPI_SOURCE),$(BUILD)/gpubatch-mpi)
 
 # Open MPI's wrapper only names the flags, so that one compiler builds every object. It is asked
 # when a rule needs the answer: the plain program's build never calls it.
-mpi_flags = $(shell $(MPICC) --showme:$1 2>/dev/null)
-# As in mk/cuda.mk, /usr/include is not named again.
+mpi_flags = $(shell $(TOOLCHAIN_ENVIRONMENT) $(MPICC) --showme:$1 2>/dev/null)
+# Naming /usr/include would reorder the system's headers.
 MPI_CPPFLAGS = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(call mpi_flags,compile)))
-MPI_LIBS = $(call mpi_flags,link)
+# The system's libmpi may need a newer glibc than conda's compiler links against. It will run with
+# the system's.
+ALLOW_NEWER_GLIBC := $(if $(USES_CONDA),-Xlinker --allow-shlib-undefined)
+MPI_LIBS = $(patsubst -lmpi,-lmpi $(ALLOW_NEWER_GLIBC),$(call mpi_flags,link))
 
 .PHONY: mpi mpi-packages
 mpi: setup-mpi ## install what is missing, and build build/gpubatch-mpi

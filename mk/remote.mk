@@ -38,7 +38,7 @@ remote-folder: $(BUILD)/gpubatch-remote.tar.gz $(LISTER)
 
 # NVRTC stays apart, since only a server with a driver needs its 100 MiB.
 $(BUILD)/gpubatch-remote.tar.gz: $(BUILD)/gpubatch
-	@$(MAKE) DIST_NAME=gpubatch-remote CARRY_NVRTC=no MPI=no dist
+	@$(MAKE) DIST_NAME=gpubatch-remote CARRY_NVRTC=no MPI=no archive
 	$(Q)rm -rf $(REMOTE_TOOLS)/nvrtc && mkdir -p $(REMOTE_TOOLS)/nvrtc
 	$(Q)$(if $(NVRTC_FILES),ln -s $(NVRTC_FILES) $(REMOTE_TOOLS)/nvrtc)
 	$(Q)ln -sfn ../gpubatch-remote $(REMOTE_TOOLS)/program

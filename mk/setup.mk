@@ -3,11 +3,12 @@ VENV := $(TOOLS)/venv
 
 ifndef PYTHON
 PYTHON := $(VENV)/bin/python
-INSTALL_PYTHON := scripts/install-python.sh $(VENV) tests/requirements.txt
+INSTALL_PYTHON := $(TOOLCHAIN_ENVIRONMENT) scripts/install-python.sh $(VENV) tests/requirements.txt
 endif
 
 ifneq ($(CUDA),no)
-INSTALL_CUDA := CUDA_HOME=$(call quote,$(CUDA_HOME)) scripts/install-cuda.sh $(OWN_CUDA)
+INSTALL_CUDA := $(TOOLCHAIN_ENVIRONMENT) CUDA_HOME=$(call quote,$(CUDA_HOME)) \
+    scripts/install-cuda.sh $(OWN_CUDA)
 # The simulator and the compile checks need CUDA's headers and NVRTC, even without a driver.
 INSTALL_TEST_CUDA := $(INSTALL_CUDA) always
 endif

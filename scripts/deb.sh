@@ -41,7 +41,7 @@ pack_program() {
     local depends
     # dpkg-shlibdeps wants each file in some package's folder.
     mkdir -p debian/loaded/DEBIAN
-    cp "$build/dist/loaded.so" debian/loaded
+    cp "$build/gpubatch-loaded.so" debian/loaded/loaded.so
     depends=$(dependencies debian/gpubatch/usr/bin/gpubatch debian/loaded/loaded.so)
     # The compiler is for the CPU twins of users' kernels.
     pack gpubatch <<END

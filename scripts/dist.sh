@@ -1,28 +1,18 @@
 #!/bin/bash
-# usage: dist.sh BUILD NAME PROGRAM [MPI_PROGRAM]
-# Writes BUILD/NAME.tar.gz: what stage.sh lays out, with the program's libraries and their licences.
+# usage: dist.sh STAGE ARCHIVE PROGRAM [MPI_PROGRAM]
+# Writes ARCHIVE, a .tar.gz of the folder STAGE as stage.sh lays it out. If OLDEST_GLIBC is set, it
+# fails unless all files run on that version.
 set -euo pipefail
 umask 022
 
-build=$1
-name=$2
+stage=$1 archive=$2
 shift 2
-stage=$build/dist/$name
 scripts=$(dirname "$0")
 
-# glibc must match the server's own loader, and libmpi its launcher, so both stay behind. The
-# ordinary build is asked because its search path leads to the libraries as they lie here.
-list_libraries() {
-    ldd "$build/gpubatch" "$build/dist/loaded.so" |
-        sed -nE 's/^.* => (.*) \(0x[0-9a-f]+\)$/\1/p' | sort -u |
-        grep -vE '/(libc|libm|libmvec|libdl|libpthread|libresolv|librt|ld-linux[^/]*)\.so'
-}
-
-rm -rf "$stage"
-mapfile -t libraries < <(list_libraries)
-install -D -m 644 -t "$stage/lib" "${libraries[@]}"
-"$scripts/licences.sh" "$stage/licenses" "${libraries[@]}"
+rm -rf "$stage" "$archive"
 "$scripts/stage.sh" "$stage" archive "$@"
+strip --strip-debug "$stage"/bin/*
+[[ -z ${OLDEST_GLIBC:-} ]] || "$scripts/check-glibc.sh" "$OLDEST_GLIBC" "$stage"
 tar --create --gzip --sort=name --owner=0 --group=0 --numeric-owner \
-    --file "$build/$name.tar.gz" --directory "$build/dist" "$name"
-echo "Wrote $build/$name.tar.gz"
+    --file "$archive" --directory "$(dirname "$stage")" "$(basename "$stage")"
+echo "Wrote $archive, for glibc ${OLDEST_GLIBC:-as new as that of this machine} or later"

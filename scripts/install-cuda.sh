@@ -11,16 +11,12 @@ scripts=$(dirname "$0")
 version_without_driver=13.0
 
 from_conda() {
-    local client
-    client=$(command -v micromamba || command -v mamba || command -v conda) || return
-    local machine
-    machine=$(uname -m)
+    "$scripts/conda.sh" || return
     # The runtime's headers include crt/, which comes with the compiler's.
     local packages=("cuda-version>=$oldest,<$below" cuda-cudart-dev cuda-cudart-static
-        cuda-nvrtc-dev "cuda-nvcc-dev_linux-${machine/x86_64/64}")
+        cuda-nvrtc-dev cuda-nvcc-dev_@SUBDIR@)
     echo "Installing CUDA $newest or the nearest below from conda-forge into $folder"
-    local create=("$client" create --yes --prefix "$(realpath -m "$folder")" --override-channels
-        --channel conda-forge "${packages[@]}")
+    local create=("$scripts/conda.sh" "$folder" "${packages[@]}")
     # NVTX only serves profilers, and the earliest versions of CUDA may lack the package.
     "${create[@]}" cuda-nvtx-dev &>/dev/null && return
     rm -rf "$folder"
@@ -31,9 +27,9 @@ from_wheels() {
     local range=">=$oldest,<$below" part
     local wheels=(nvidia-cuda-{runtime,nvrtc,crt}">=13,<$below" "nvidia-nvtx>=13,<$below")
     [[ $newest != 12.* ]] || wheels=(nvidia-cuda-{runtime,nvrtc,nvcc}-cu12"$range" "nvidia-nvtx-cu12$range")
-    "$scripts/packages.sh" install python || return
+    "$scripts/packages.sh" install pip || return
     echo "Installing CUDA $newest or the nearest below from NVIDIA's wheels into $folder"
-    python3 -m venv "$folder/pip" || return
+    "$("$scripts/find-python.sh" 3.6)" -m venv "$folder/pip" || return
     "$folder/pip/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps \
         --only-binary :all: --target "$folder/wheels" "${wheels[@]}" || return
     # Each wheel for CUDA 12 has a tree of its own; merged, they look like any toolkit.

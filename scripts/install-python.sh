@@ -19,7 +19,7 @@ fi
 
 "$(dirname "$0")/packages.sh" install python
 echo "Installing the Python test tools into $folder"
-python3 -m venv --clear "$folder"
+"$("$(dirname "$0")/find-python.sh" 3.11)" -m venv --clear "$folder"
 "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile \
     --requirement "$requirements"
 cp "$requirements" "$installed"

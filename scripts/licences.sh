@@ -23,16 +23,34 @@ packaged_licences() {
     fi
 }
 
+# conda keeps a package's licences in its cache, and names the place in the package's record.
+licences_of_record() {
+    local package
+    package=$(sed -nE 's/.*"extracted_package_dir": "([^"]*)".*/\1/p' "$1")
+    [[ ! -d $package/info/licenses ]] || find "$package/info/licenses" -type f
+}
+
+# Some packages install their licences instead, in share/licenses.
+conda_licences() {
+    local root=${1%/lib/*} record
+    [[ -d $root/conda-meta ]] || return 0
+    grep -lF "\"${1#"$root"/}\"" "$root"/conda-meta/*.json | while read -r record; do
+        licences_of_record "$record"
+        sed -nE 's,^ *"(share/licenses/[^"]*)".*,\1,p' "$record" | while read -r file; do
+            echo "$root/$file"
+        done
+    done
+}
+
 # The layouts of NVIDIA's installer, of its wheels and of conda.
 cuda_licences() {
     local root=${1%/targets/*}
     [[ $root != "$1" ]] || root=${1%/*/*}
     find "$root" -maxdepth 4 -type f \( -path "$root/EULA.txt" -o -path "$root/licenses/*" -o \
         -ipath '*cuda_runtime*/license*' \)
-    local record package
+    local record
     for record in "$root"/conda-meta/cuda-cudart-static_*.json; do
-        package=$(sed -nE 's/.*"extracted_package_dir": "([^"]*)".*/\1/p' "$record")
-        printf '%s\n' "$package"/info/licenses/*
+        licences_of_record "$record"
     done
 }
 
@@ -44,6 +62,7 @@ copy_licences() {
         [[ ! -f $file ]] || install -D -m 644 -t "$folder/$label" "$file"
     done < <(
         packaged_licences "$library"
+        conda_licences "$library"
         [[ $label != libcudart* && $label != libnvrtc* ]] || cuda_licences "$library"
     )
     [[ -d $folder/$label ]] ||

@@ -1,129 +1,102 @@
 #!/bin/bash
 # usage: packages.sh check|install GROUP...
-# Names, or installs, the Debian packages that the groups need. It looks for the files themselves,
-# so a copy from anywhere else (CPPFLAGS, a module, another distribution) counts.
+# Names, or installs, what the groups of packages.txt need and this machine lacks.
+# TOOLCHAIN and TOOLS are those of mk/toolchain.mk.
 set -euo pipefail
 
-read -ra compiler <<<"${CC:-cc}"
-read -ra preprocessor_flags <<<"${CPPFLAGS:-}"
-read -ra mpi_compiler <<<"${MPICC:-mpicc}"
-debian_hdf5=/usr/include/hdf5/serial
+scripts=$(dirname "$0")
+toolchain=${TOOLCHAIN:-auto}
+tools=$(realpath -m "${TOOLS:-build/tools}")
 
-# group, package, how to look for it
-needs() {
-    cat <<'END'
-build   gcc             compiler
-build   binutils        program ar
-build   libc6-dev       header stdio.h
-build   libyaml-dev     header yaml.h
-build   libjson-c-dev   header json-c/json.h
-build   libunistring-dev header unistr.h
-build   libxxhash-dev   header xxhash.h
-build   libzip-dev      header zip.h
-build   libdeflate-dev  header libdeflate.h
-build   zlib1g-dev      header zlib.h
-build   libhdf5-dev     header hdf5.h
-python  python3-venv    python ensurepip
-test    g++             program g++
-test    ccache          program ccache
-test    libcmocka-dev   header cmocka.h
-test    libgmp-dev      header gmp.h
-test    libmpfr-dev     header mpfr.h
-test    libmpc-dev      header mpc.h
-system  chromium        program chromium
-system  chromium-driver program chromedriver
-system  fonts-dejavu-core file /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
-system  openssh-server  program sshd
-system  openssh-client  program ssh
-system  rsync           program rsync
-system  slurm-wlm       program slurmctld
-system  munge           program munged
-system  cron            program crontab
-system  systemd         program systemd-analyze
-system  man-db          program man
-system  bash-completion file /usr/share/bash-completion/bash_completion
-system  git             program git
-mpi     libopenmpi-dev  mpi_header mpi.h
-mpi     openmpi-bin     program mpirun
-deb     dpkg-dev        program dpkg-shlibdeps
-remote  openssh-client  program ssh
-remote  rsync           program rsync
-lint    clang-format    program clang-format
-lint    clang-tidy      program clang-tidy
-lint    libomp-dev      clang_header omp.h
-lint    shellcheck      program shellcheck
-ci      clang           program clang
-fuzz    clang           program clang
-fuzz    libclang-rt-dev clang_links -fsanitize=fuzzer-no-link,address
-fuzz    libomp-dev      clang_links -fopenmp
-END
+# usage: rows_of GROUP...
+rows_of() {
+    local IFS='|'
+    grep -E "^($*) " "$scripts/packages.txt"
 }
 
-has_compiler() {
-    command -v "${compiler[0]}"
+# Sets `missing` to the rows that this machine lacks, and exits if there is none.
+find_missing() {
+    local row kind name
+    missing=$(rows_of "${groups[@]}" | while read -r row; do
+        read -r _ _ _ _ kind name <<<"$row"
+        TOOLCHAIN=$toolchain "$scripts/look-for.sh" "$kind" "$name" &>/dev/null </dev/null ||
+            echo "$row"
+    done)
+    [[ $missing ]] || exit 0
 }
 
-has_program() {
-    PATH=$PATH:/usr/sbin command -v "$1"
+# usage: set_names apt|dnf|conda ROWS
+# Sets `names` to that manager's names for the rows, each once.
+set_names() {
+    local -A column
+    read -rd '' -a names < <(
+        while read -r _ 'column[apt]' 'column[dnf]' 'column[conda]' _; do
+            echo "${column[$1]}"
+        done <<<"$2" | tr , '\n' | grep -vx -- - | sort -u
+    ) || true
 }
 
-has_file() {
-    [[ -f $1 ]]
-}
-
-has_mpi_header() {
-    "${mpi_compiler[@]}" -E -x c - <<<"#include <$1>"
-}
-
-has_header() {
-    if has_compiler; then
-        "${compiler[@]}" "${preprocessor_flags[@]}" -idirafter "$debian_hdf5" -E -x c - \
-            <<<"#include <$1>"
-    else
-        [[ -f /usr/include/$1 || -f $debian_hdf5/$1 ]]
-    fi
-}
-
-has_clang_header() {
-    clang-tidy --checks='-*,misc-unused-parameters' /dev/null -- -x c -include "$1"
-}
-
-has_clang_links() {
-    clang "$1" -x c - -o /dev/null <<<"int main(void) {}"
-}
-
-has_python() {
-    python3 -c "import $1"
-}
-
-missing_packages() {
-    local group package test argument
-    while read -r group package test argument; do
-        if [[ " $* " == *" $group "* ]] && ! "has_$test" "$argument" >/dev/null 2>&1; then
-            printf '%s ' "$package"
-        fi
-    done < <(needs)
+conda_has_missing() {
+    ! grep -qE '^(\S+ +){3}- ' <<<"$missing"
 }
 
 give_up() {
-    printf '%s\n' "Missing packages (Debian's names): ${missing[*]}" "$@" >&2
+    {
+        echo "Packages are missing. $1"
+        set_names apt "$missing"
+        echo "  with apt:   sudo apt-get install ${names[*]}"
+        set_names dnf "$missing"
+        ((${#names[@]} == 0)) || echo "  with dnf:   sudo dnf install ${names[*]}"
+        if conda_has_missing; then
+            # conda's libraries need conda's compiler, so the list is whole.
+            set_names conda "$(rows_of build)"$'\n'"$missing"
+            echo "  with conda: conda install --channel conda-forge $(
+                printf "'%s' " "${names[@]}" | sed -E "s/'([^*' ]*)'/\1/g; s/ $//"
+            )"
+        fi
+    } | sed "s/@SUBDIR@/linux-$(uname -m | sed s/x86_64/64/)/" >&2
     exit 1
 }
 
-install_missing() {
-    command -v apt-get >/dev/null || give_up "Install their equivalents: this system has no apt-get."
+can_use_conda() {
+    [[ $toolchain != system ]] && conda_has_missing && "$scripts/conda.sh"
+}
+
+# sudo may ask for a password only if conda cannot serve: on a cluster, the user has no right to it.
+can_use_apt() {
+    [[ $toolchain != conda ]] && command -v apt-get >/dev/null || return
+    [[ $(id -u) != 0 ]] || return 0
+    command -v sudo >/dev/null && { sudo -n true 2>/dev/null || ! can_use_conda; }
+}
+
+install_with_apt() {
     local as_root=(env DEBIAN_FRONTEND=noninteractive)
-    if [[ $(id -u) != 0 ]]; then
-        command -v sudo >/dev/null ||
-            give_up "Have an administrator run: apt-get install ${missing[*]}"
-        as_root=(sudo "${as_root[@]}")
-    fi
-    echo "Installing ${missing[*]}"
+    [[ $(id -u) == 0 ]] || as_root=(sudo "${as_root[@]}")
+    set_names apt "$missing"
+    echo "Installing ${names[*]}"
     # One unreachable source fails the update, though the others may have all that is needed.
     "${as_root[@]}" apt-get -qq update || true
     # A new machine often runs its own upgrades at first, which hold the lock.
     "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends \
-        "${missing[@]}" >/dev/null || give_up "apt-get could not install them."
+        "${names[@]}" >/dev/null || give_up "apt-get could not install them. $without_root"
+}
+
+enter_conda() {
+    toolchain=conda
+    export CC=$tools/conda/bin/cc PATH=$tools/conda/bin:$PATH
+}
+
+# The group `build` is always named, so that its versions hold when other packages are added.
+install_with_conda() {
+    [[ $tools != *[[:space:]]* ]] ||
+        give_up "conda's compiler cannot work in '$tools': name a folder without spaces in TOOLS."
+    enter_conda
+    missing=$(find_missing && echo "$missing")
+    [[ $missing ]] || return 0
+    set_names conda "$(rows_of build)"$'\n'"$missing"
+    echo "Installing from conda-forge into $tools/conda"
+    "$scripts/conda.sh" "$tools/conda" "${names[@]}" >/dev/null ||
+        give_up "They could not be installed from conda-forge."
 }
 
 action=${1:-}
@@ -131,13 +104,24 @@ if [[ $action != check && $action != install ]]; then
     echo "usage: $0 check|install GROUP..." >&2
     exit 2
 fi
-shift
+groups=("${@:2}")
+without_root="With micromamba, mamba or conda on PATH, 'make run' and 'make test' need no root."
 
-read -ra missing <<<"$(missing_packages "$@")"
-((${#missing[@]})) || exit 0
-if [[ $action == check ]]; then
-    give_up "Run 'make run', which installs them, or: sudo apt-get install ${missing[*]}"
+[[ $toolchain != auto || ! -e $tools/toolchain ]] || toolchain=conda
+[[ $toolchain != conda ]] || enter_conda
+find_missing
+[[ $action == install ]] || give_up "Run 'make run', which installs them, or install them yourself:"
+if can_use_apt; then
+    install_with_apt
+    find_missing
+    can_use_conda || give_up "apt's are too old, or CC, CPPFLAGS or PATH hides them. $without_root"
+elif [[ $toolchain == conda ]] && ! "$scripts/conda.sh"; then
+    give_up "This build takes them from conda-forge: put micromamba, mamba or conda on PATH."
+elif ! can_use_conda; then
+    give_up "Installing them takes apt and root. $without_root"
 fi
-install_missing
-read -ra missing <<<"$(missing_packages "$@")"
-((${#missing[@]} == 0)) || give_up "They are installed, yet not found. Check CC, CPPFLAGS and PATH."
+install_with_conda
+# From now on this checkout builds with conda's compiler, unless that was asked for this once.
+[[ ${TOOLCHAIN:-auto} != auto ]] || ln -sfn conda "$tools/toolchain"
+find_missing
+give_up "They are installed, yet not found. If the checkout has moved, run 'make distclean'."

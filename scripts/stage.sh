@@ -2,7 +2,7 @@
 # usage: stage.sh FOLDER archive|PREFIX PROGRAM [MPI_PROGRAM]
 # Lays out in FOLDER all that users get: as the archive holds it, or as it will lie in PREFIX.
 # CUDA_RUNTIME is the runtime that was linked. NVRTC, of CUDA_VERSION, is copied from NVRTC_FOLDER
-# if that is set.
+# if that is set. If BUILD_WITH_LIBRARIES names the build folder, the other libraries are copied too.
 set -euo pipefail
 shopt -s nullglob
 umask 022
@@ -17,6 +17,24 @@ else
 fi
 pages=$stage/share/man/man1
 completions=$stage/share/bash-completion/completions
+
+# glibc must match the server's own loader, and libmpi its launcher, so both stay behind. The
+# ordinary build is asked because its search path leads to the libraries as they lie here.
+list_libraries() {
+    ldd "$BUILD_WITH_LIBRARIES"/{gpubatch,gpubatch-loaded.so} |
+        sed -nE 's/^.* => (.*) \(0x[0-9a-f]+\)$/\1/p' |
+        grep -vE '/(lib(c|m|mvec|dl|pthread|resolv|rt|util|cudart)|ld-linux[^/]*)\.so' |
+        xargs -d '\n' realpath --no-symlinks | sort -u
+}
+
+add_libraries() {
+    local files
+    mapfile -t files < <(list_libraries)
+    install -D -m 644 -t "$libraries" "${files[@]}"
+    # conda's libstdc++ is nine tenths debugging information.
+    strip --strip-debug "$libraries"/*
+    "$scripts/licences.sh" "$data/licenses" "${files[@]}"
+}
 
 add_cuda() {
     [[ $CUDA_RUNTIME == *.a ]] || install -D -m 644 -t "$libraries" "$CUDA_RUNTIME"
@@ -37,6 +55,7 @@ add_manual_and_examples() {
 }
 
 install -D "$program" "$stage/bin/gpubatch"
+[[ -z ${BUILD_WITH_LIBRARIES:-} ]] || add_libraries
 [[ -z ${CUDA_RUNTIME:-} ]] || add_cuda
 add_manual_and_examples
 mkdir -p "$pages"

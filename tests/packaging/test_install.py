@@ -83,9 +83,10 @@ def make_everything(folder, build):
         call("make", "-j2", "FLAGS_FILE=", *arguments, cwd=clone, CUDA_SEARCH="")
 
     make("install", f"PREFIX={folder / PREFIX}")
-    # Packing NVRTC's 100 MB takes long, and is the same step as installing it.
+    # Packing NVRTC's 100 MB takes long, and is the same step as installing it. tests/portable has
+    # the archive that conda's toolchain builds.
     for target in ("deb", "dist"):
-        make(target, "CARRY_NVRTC=no", "DPKG_DEB_COMPRESSOR_LEVEL=0")
+        make(target, "TOOLCHAIN=system", "CARRY_NVRTC=no", "DPKG_DEB_COMPRESSOR_LEVEL=0")
     for package in [*clone.glob("build/*.deb"), *clone.glob("build/*.tar.gz")]:
         shutil.move(package, folder)
     clone.rename(folder / "spare")
@@ -227,6 +228,15 @@ def test_a_new_prefix_is_readable_by_all_and_goes_whole(make, tmp_path):
     assert modes == {0o644, 0o755}
     assert make("uninstall", place).returncode == 0
     assert contents(tmp_path) == set()
+
+
+def test_no_archive_is_written_that_needs_a_newer_glibc(make, made):
+    """Since 2.34, every program that the system's compiler links needs that version."""
+    result = make("archive", "DIST_NAME=too-new", "OLDEST_GLIBC=2.28", "MPI=no")
+    assert result.returncode != 0
+    assert re.search(r"bin/gpubatch needs GLIBC_2\.\d+, but must run on glibc 2.28", result.stderr)
+    assert re.search(r"lib/libgomp.so.1 needs GLIBC_", result.stderr)
+    assert not (made / "spare/build/too-new.tar.gz").exists()
 
 
 def test_a_relative_prefix_is_refused(make, tmp_path):

@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 # All that the scripts and the Makefile may find of the real machine. No installer is among them.
 REAL_PROGRAMS = [
-    *("bash", "sh", "cat", "cmp", "cp", "dirname", "env", "find", "grep", "mkdir", "mktemp"),
+    *("bash", "sh", "cat", "cmp", "cp", "dirname", "env", "find", "grep", "ln", "mkdir", "mktemp"),
     *("realpath", "rm", "sed", "sort", "tail", "timeout", "tr", "uname"),
 ]
 

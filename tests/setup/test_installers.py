@@ -1,4 +1,4 @@
-"""What the installers ask of apt-get, conda and pip, all of which are stand-ins here."""
+"""What the installer of CUDA asks of conda and pip, which are stand-ins here."""
 
 import pytest
 from standins import Machine, make_toolkit
@@ -7,41 +7,6 @@ from standins import Machine, make_toolkit
 @pytest.fixture
 def machine(tmp_path):
     return Machine(tmp_path)
-
-
-def lack_yaml(machine, user):
-    """A machine whose one missing package is libyaml-dev, until apt-get installs it."""
-    machine.program("ar")
-    machine.program("cc", '[ -f "$HOME/installed" ] || ! grep -q yaml')
-    machine.program("apt-get", 'case "$*" in *install*) : >"$HOME/installed"; esac')
-    machine.program("id", f"echo {user}")
-
-
-def test_check_names_packages_and_installs_nothing(machine):
-    lack_yaml(machine, user=0)
-    result = machine.script("packages.sh", "check", "build")
-    assert result.returncode == 1
-    assert result.stderr.splitlines()[0].endswith(": libyaml-dev")
-    assert machine.calls("apt-get") == []
-
-
-@pytest.mark.parametrize("user", [0, 1000])
-def test_install_asks_once_for_what_is_missing(machine, user):
-    lack_yaml(machine, user)
-    machine.program("sudo", 'exec "$@"')
-    for _ in range(2):
-        assert machine.script("packages.sh", "install", "build").returncode == 0
-    update, install = machine.calls("apt-get")
-    assert update.endswith("update")
-    assert install.endswith("--no-install-recommends libyaml-dev")
-    assert bool(machine.calls("sudo")) == (user != 0)
-
-
-def test_install_without_rights_says_what_to_ask_for(machine):
-    lack_yaml(machine, user=1000)
-    result = machine.script("packages.sh", "install", "build")
-    assert result.returncode == 1
-    assert "administrator run: apt-get install libyaml-dev" in result.stderr
 
 
 def offer_conda(machine, version):

@@ -1,6 +1,7 @@
 """The real Makefile on a tiny stand-in product."""
 
 import os
+import platform
 import shutil
 import subprocess
 
@@ -20,7 +21,12 @@ SOURCES = {
         #include "kernels/embedded.h"
         #include "value.h"
         #include <stdio.h>
-        extern const int width_baseline, width_avx2, width_avx512;
+        extern const int width_baseline;
+        #ifdef __x86_64__
+        extern const int width_avx2, width_avx512;
+        #else
+        const int width_avx2 = 1, width_avx512 = 1;
+        #endif
         int main(void) {
             volatile float tiny = 1e-40f;
             printf("%d %d %d\\n", VALUE, width_baseline + width_avx2 + width_avx512, tiny * 2 > 0);
@@ -70,7 +76,7 @@ def test_rebuilds_what_changed_and_nothing_else(tree):
     make(tree)
     assert "text.cuh" not in run(tree)
 
-    assert make(tree, "CFLAGS=-O1").count(" CC ") == 5
+    assert make(tree, "CFLAGS=-O1").count(" CC ") == (5 if platform.machine() == "x86_64" else 3)
 
 
 def test_users_flags_cannot_loosen_the_arithmetic(tree):

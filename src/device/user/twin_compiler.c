@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -24,6 +25,8 @@ static const char *const flags[] = {
     "-O2", "-fPIC", "-shared", "-fvisibility=hidden",
     // Every operation rounds once, and integers wrap, as on the GPU.
     "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-fno-strict-aliasing",
+    // A twin then gives the same results on Arm as on x86.
+    "-fsigned-char",
     // A huge local array then faults, instead of reaching into another thread's stack.
     "-fstack-clash-protection",
     // A function that does not exist is an error now, not when it is called.
@@ -81,6 +84,14 @@ static enum status build_command(struct compilation *compilation, const char *fo
     return STATUS_OK;
 }
 
+// Returns the `cc` in the program's own folder, or NULL. A build with conda's compiler links one.
+static const char *compiler_beside_program(struct arena *arena) {
+    char program[PATH_MAX];
+    const char *folder = realpath("/proc/self/exe", program) ? path_folder(arena, program) : NULL;
+    const char *compiler = folder ? path_join(arena, folder, "cc") : NULL;
+    return compiler && access(compiler, X_OK) == 0 ? compiler : NULL;
+}
+
 // Starts the compiler, with its output going to the log. Returns 0, or an errno.
 static int spawn(const struct compilation *compilation, pid_t *child) {
     posix_spawn_file_actions_t actions;
@@ -98,11 +109,19 @@ static int spawn(const struct compilation *compilation, pid_t *child) {
     return cause;
 }
 
-static enum status run_compiler(const struct compilation *compilation, const char *source,
-                                bool *accepted, struct text *log, struct error *error) {
+static enum status run_compiler(struct compilation *compilation, const char *source, bool *accepted,
+                                struct text *log, struct error *error) {
     TRY(file_store(compilation->source, source, strlen(source), error));
     pid_t child = 0;
-    if ((errno = spawn(compilation, &child)))
+    int cause = spawn(compilation, &child);
+    const char *beside = cause == ENOENT && strcmp(compilation->command[0], "cc") == 0
+                             ? compiler_beside_program(&compilation->arena)
+                             : NULL;
+    if (beside) {
+        compilation->command[0] = beside;
+        cause = spawn(compilation, &child);
+    }
+    if ((errno = cause))
         return fail_system(error, STATUS_FAILED,
                            "the twin of the kernel '%s' needs a C compiler (install the package "
                            "gcc, or name one in CC); cannot run %s",
@@ -123,8 +142,7 @@ static enum status run_compiler(const struct compilation *compilation, const cha
 
 // Reports why the compiler rejected the source. Trials tell apart a compiler that rejects
 // everything, a mistake in the twin, and a call that does not suit it.
-static enum status explain(const struct compilation *compilation, const char *log,
-                           struct error *error) {
+static enum status explain(struct compilation *compilation, const char *log, struct error *error) {
     const struct user_function *function = compilation->function;
     struct text trivial_log = {0}, own_log = {0};
     bool works = false, compiles = false;
