@@ -1,9 +1,9 @@
 #include "base/dtype.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "base/decimal.h"
 
 const struct dtype_traits dtypes[DTYPE_COUNT] = {
     [DTYPE_BOOL] = {"bool", "bool", "uint8_t", KIND_BOOL, 1},
@@ -62,25 +62,24 @@ union element element_at(enum dtype dtype, const void *array, int64_t index) {
     return element;
 }
 
-static bool reads_back(const char *text, double value, bool single) {
-    // Readers take a float32 either directly or through float64: both must give it back.
-    if (single)
-        return strtof(text, NULL) == (float)value && (float)strtod(text, NULL) == (float)value;
-    return strtod(text, NULL) == value;
+static struct label format_decimal(enum dtype dtype, union element element) {
+    struct label label;
+    *decimal_write(label.text, dtype, &element) = '\0';
+    return label;
 }
 
+// Writes the fewest digits that read back and are also the value correctly rounded. The shortest
+// form of some powers of two, such as 2^-24, is rounded the other way; those get one digit more.
 static struct label format_real(double value, bool single) {
-    if (!isfinite(value))
-        return label_format("%s", isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
-    int digits = 1;
-    struct label scientific = label_format("%.0e", value);
-    while (digits < 17 && !reads_back(scientific.text, value, single))
-        scientific = label_format("%.*e", digits++, value);
-    int exponent = (int)strtol(strchr(scientific.text, 'e') + 1, NULL, 10);
-    if (exponent < -4 || exponent >= (single ? 8 : 16))
-        return scientific;
-    int decimals = digits - 1 - exponent;
-    return label_format("%.*f", decimals > 1 ? decimals : 1, strtod(scientific.text, NULL));
+    struct label shortest =
+        single ? format_decimal(DTYPE_FLOAT32, (union element){.f32 = (float)value})
+               : format_decimal(DTYPE_FLOAT64, (union element){.f64 = value});
+    const char *point = strchr(shortest.text, '.'), *exponent = strchr(shortest.text, 'e');
+    if (!point || !exponent)
+        return shortest;
+    int decimals = (int)(exponent - point) - 1;
+    bool rounded = strcmp(shortest.text, label_format("%.*e", decimals, value).text) == 0;
+    return rounded ? shortest : label_format("%.*e", decimals + 1, value);
 }
 
 static struct label format_complex(double real, double imaginary, bool single) {
@@ -105,14 +104,6 @@ struct label format_element(enum dtype dtype, union element element) {
     switch (dtype) {
     case DTYPE_BOOL:
         return label_format("%s", element.u8 ? "true" : "false");
-    case DTYPE_INT8:
-        return label_format("%d", element.i8);
-    case DTYPE_INT16:
-        return label_format("%d", element.i16);
-    case DTYPE_INT32:
-        return label_format("%d", element.i32);
-    case DTYPE_INT64:
-        return label_format("%" PRId64, element.i64);
     case DTYPE_FLOAT16:
         return format_real(decode_narrow(element.u16, 10), true);
     case DTYPE_BFLOAT16:
@@ -125,7 +116,7 @@ struct label format_element(enum dtype dtype, union element element) {
         return format_complex(element.c64[0], element.c64[1], true);
     case DTYPE_COMPLEX128:
         return format_complex(element.c128[0], element.c128[1], false);
-    default: // unsigned: the unused bytes are zero
-        return label_format("%" PRIu64, element.u64);
+    default:
+        return format_decimal(dtype, element);
     }
 }

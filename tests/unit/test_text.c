@@ -16,8 +16,17 @@ static void floats_print_in_the_fewest_digits(void **state) {
         double value;
         const char *text;
     } cases[] = {
-        {0.1, "0.1"},     {-0.0, "-0.0"},  {100, "100.0"},     {1e-5, "1e-05"},
-        {1e-4, "0.0001"}, {1e16, "1e+16"}, {5e-324, "5e-324"}, {0.1 + 0.2, "0.30000000000000004"}};
+        {0.1, "0.1"},
+        {-0.0, "-0.0"},
+        {100, "100.0"},
+        {1e-5, "1e-05"},
+        {1e-4, "0.0001"},
+        {1e16, "1e+16"},
+        {5e-324, "5e-324"},
+        {0.1 + 0.2, "0.30000000000000004"},
+        // The shortest forms of these, ...063e-08 and ...802e-14, are not correctly rounded.
+        {0x1p-24, "5.9604644775390625e-08"},
+        {0x1p-44, "5.6843418860808015e-14"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(
             format_element(DTYPE_FLOAT64, (union element){.f64 = cases[i].value}).text,
