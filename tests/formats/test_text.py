@@ -146,6 +146,26 @@ def test_dates(cpu):
     )
 
 
+def test_dates_that_strptime_alone_would_refuse(cpu):
+    stamps = ["3 Sept 2024", "3-JANU-2024", "0999-01-02", "2024-01-02 3:04 UTC", "2024.1.2 3:04+05"]
+    plain = ["2024-09-03", "2024-01-03", "0999-01-02", "2024-01-02T03:04", "2024-01-01T22:04"]
+    text = "t;v\n" + "".join(f"{stamp};1\n" for stamp in stamps)
+    check_cases(cpu, [(text, {"columns": 0}, np.array(plain, "M8[s]").astype(float))])
+
+
+@pytest.mark.parametrize(
+    ("cause", "stamps"),
+    [
+        ("is not a number", ["24-03-01", "2024- 3-01", "1Mar2024", "2024-03-01 10:5", "1:02:3"]),
+        ("is not a number", ["2024-03-01 10:30+24:00", "2024-03-01 10:30+05:", "13:00:00 PM"]),
+        ("possible date", ["2024-13-01", "2024-04-31", "0000-01-01", "23:59:60", "24:00:00"]),
+    ],
+)
+def test_dates_that_are_misspelt_or_impossible(cpu, cause, stamps):
+    for stamp in stamps:
+        assert cause in refusal(cpu, f"t;v\n{stamp};1\n", columns="t", delimiter=";"), stamp
+
+
 LATE = 400  # rows, which is past the sample
 REFUSED = [
     ("", {}, "line 1", "empty"),
