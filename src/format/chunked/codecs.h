@@ -7,11 +7,10 @@
 
 #include "base/error.h"
 
-// The values are the format's.
 enum codec {
-    CODEC_DEFLATE = 1,
-    CODEC_SHUFFLE = 2,
-    CODEC_FLETCHER32 = 3,
+    CODEC_DEFLATE,    // a zlib stream
+    CODEC_SHUFFLE,    // the first bytes of all elements, then their second bytes, and so on
+    CODEC_FLETCHER32, // a checksum after the data
 };
 
 // In the order in which the writer applied them. None comes twice.

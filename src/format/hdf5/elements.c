@@ -123,7 +123,19 @@ static enum status load_from_chunk(const void *context, const struct tile *tile,
     return *data ? STATUS_OK : fail_memory(error);
 }
 
-// False if the library has to undo the filters.
+static bool find_codec(H5Z_filter_t filter, enum codec *codec) {
+    static const H5Z_filter_t filters[] = {
+        [CODEC_DEFLATE] = H5Z_FILTER_DEFLATE,
+        [CODEC_SHUFFLE] = H5Z_FILTER_SHUFFLE,
+        [CODEC_FLETCHER32] = H5Z_FILTER_FLETCHER32,
+    };
+    for (*codec = 0; *codec < COUNT_OF(filters); ++*codec)
+        if (filters[*codec] == filter)
+            return true;
+    return false;
+}
+
+// Translates a dataset's filters to codecs. Returns false if only the library can undo them.
 static bool read_filters(hid_t properties, struct codec_chain *chain) {
     unsigned options = 0, seen = 0;
     int count = hdf5.H5Pget_nfilters(properties);
@@ -135,12 +147,13 @@ static bool read_filters(hid_t properties, struct codec_chain *chain) {
         size_t parameter_count = 1;
         H5Z_filter_t filter = hdf5.H5Pget_filter2(properties, (unsigned)i, NULL, &parameter_count,
                                                   &parameter, 0, NULL, NULL);
-        if (filter < CODEC_DEFLATE || filter > CODEC_FLETCHER32 || seen >> filter & 1 ||
-            (filter == CODEC_SHUFFLE && parameter == 0))
+        enum codec codec;
+        if (!find_codec(filter, &codec) || seen >> codec & 1 ||
+            (codec == CODEC_SHUFFLE && parameter == 0))
             return false;
-        seen |= 1U << filter;
-        chain->codecs[chain->count++] = (enum codec)filter;
-        if (filter == CODEC_SHUFFLE)
+        seen |= 1U << codec;
+        chain->codecs[chain->count++] = codec;
+        if (codec == CODEC_SHUFFLE)
             chain->shuffle_width = parameter;
     }
     return true;

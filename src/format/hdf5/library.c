@@ -38,6 +38,7 @@ static bool loaded;
 static hid_t temporaries[256];
 static size_t temporary_count;
 static struct label cause;
+static hid_t cause_code = H5I_INVALID_HID; // the library's minor error code for `cause`
 static int system_failure;
 
 static enum status load(struct error *error) {
@@ -64,6 +65,8 @@ static enum status load(struct error *error) {
 
 static herr_t note_innermost(unsigned depth, const H5E_error2_t *entry, void *unused) {
     (void)unused;
+    if (depth == 0)
+        cause_code = entry->min_num;
     if (depth == 0 && entry->desc)
         cause = label_format("%.*s", (int)strcspn(entry->desc, "\n"), entry->desc);
     return 0;
@@ -119,7 +122,12 @@ const char *hdf5_cause(void) {
     return cause.text[0] ? cause.text : "its description is damaged";
 }
 
+bool hdf5_cause_is_truncation(void) {
+    return !system_failure && cause_code == *hdf5.H5E_TRUNCATED_g;
+}
+
 void hdf5_forget_failure(void) {
+    cause_code = H5I_INVALID_HID;
     cause.text[0] = '\0';
 }
 

@@ -24,7 +24,7 @@
     X(H5Aexists) X(H5Aget_space) X(H5Aget_type) X(H5Aopen) X(H5Aread)                              \
     X(H5Dcreate2) X(H5Dget_create_plist) X(H5Dget_offset) X(H5Dget_space) X(H5Dget_storage_size)   \
     X(H5Dget_type) X(H5Dopen2) X(H5Dread) X(H5Dread_chunk)                                         \
-    X(H5Eset_auto2) X(H5Ewalk2)                                                                    \
+    X(H5Eset_auto2) X(H5Ewalk2) X(H5E_TRUNCATED_g)                                                 \
     X(H5FDregister) X(H5Fcreate) X(H5Fflush) X(H5Fget_name) X(H5Fget_vfd_handle) X(H5Fopen)        \
     X(H5Gcreate2) X(H5Idec_ref) X(H5Iget_file_id) X(H5Iget_type) X(H5Iinc_ref)                     \
     X(H5Lexists) X(H5Lget_info) X(H5Lget_val) X(H5Literate) X(H5Lunpack_elink_val) X(H5Lvisit)     \
@@ -67,6 +67,8 @@ void hdf5_close_since(size_t mark);
 
 // Why the first call failed, of those since the lock was taken or hdf5_forget_failure.
 const char *hdf5_cause(void);
+// Tells whether that call failed with the library's code for a truncated file.
+bool hdf5_cause_is_truncation(void);
 void hdf5_forget_failure(void);
 // Records "<text>: <cause>": STATUS_FAILED if the system refused a read or write, else `status`.
 enum status hdf5_fail(struct error *error, enum status status, const char *format, ...)

@@ -40,7 +40,7 @@ static enum status open_file(const struct source *source, hid_t *file, struct er
     *file = driver_open(source->descriptor, source->path);
     if (*file >= 0)
         return STATUS_OK;
-    if (strstr(hdf5_cause(), "truncated file"))
+    if (hdf5_cause_is_truncation())
         return source_fail_at(source, source->opened.st_size, error,
                               "the file is truncated: its header claims more bytes");
     return hdf5_fail(error, STATUS_INVALID, "%s: cannot read it as HDF5", source->path);
