@@ -83,6 +83,12 @@ enum status fail_memory(struct error *error) {
     return fail_because(error, CAUSE_HOST_MEMORY, "out of host memory");
 }
 
+enum status fail_like(struct error *error, const struct error *other) {
+    if (error->status == STATUS_OK)
+        *error = *other;
+    return error->status;
+}
+
 enum status error_locate(struct error *error, struct place place) {
     if (error->status == STATUS_OK || error->located || !place.file)
         return error->status;

@@ -63,6 +63,8 @@ enum status fail_at(struct error *error, struct place place, const char *format,
 enum status fail_system(struct error *error, enum status status, const char *format, ...)
     PRINTF_LIKE(3, 4);
 enum status fail_memory(struct error *error);
+// This one passes on the failure that `other` holds, with its cause and errno.
+enum status fail_like(struct error *error, const struct error *other);
 
 // Puts `place` before a message that has none yet. Returns the error's status.
 enum status error_locate(struct error *error, struct place place);

@@ -244,7 +244,7 @@ enum status inflater_read(struct inflater *inflater, int64_t offset, int64_t siz
         status = read_indexed(inflater, scan, offset, size, data);
     }
     if (inflater->index_error.status != STATUS_OK)
-        status = fail(error, inflater->index_error.status, "%s", inflater->index_error.message);
+        status = fail_like(error, &inflater->index_error);
     pthread_mutex_unlock(&inflater->lock);
     scan_destroy(scan);
     return status;

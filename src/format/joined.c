@@ -225,7 +225,7 @@ static enum status open_parts(struct source *source, const char *const paths[], 
     survey_all(&survey);
     pthread_mutex_destroy(&survey.lock);
     if (survey.error.status != STATUS_OK)
-        return fail(error, survey.error.status, "%s", survey.error.message);
+        return fail_like(error, &survey.error);
     if (survey.foreign_values)
         return fail(error, STATUS_INVALID,
                     "'%s' does not apply to %s, nor to any other of the files",

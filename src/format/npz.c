@@ -178,7 +178,7 @@ static enum status npz_read(const struct source *source, int64_t first, int64_t 
         make_copy(state, &state->copy_error);
     pthread_mutex_unlock(&state->lock);
     if (state->copy_error.status != STATUS_OK)
-        return fail(error, state->copy_error.status, "%s", state->copy_error.message);
+        return fail_like(error, &state->copy_error);
     struct source copy = *source;
     copy.descriptor = state->copy;
     return fortran_read(&copy, 0, first, count, elements, error);

@@ -95,7 +95,7 @@ static enum status decode_chunk(const struct source *source, const struct tile *
         STATUS_OK)
         return STATUS_OK;
     if (cause.status != STATUS_INVALID)
-        return fail(error, cause.status, "%s", cause.message);
+        return fail_like(error, &cause);
     return fail(error, STATUS_INVALID, "%s: the chunk at %s (byte %" PRId64 ") is damaged: %s",
                 state->subject, chunk_position(&state->tiling, tile).text, stored->offset,
                 cause.message);

@@ -137,7 +137,10 @@ enum status hdf5_fail(struct error *error, enum status status, const char *forma
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    return fail(error, system_failure ? STATUS_FAILED : status, "%s: %s", text, hdf5_cause());
+    if (!system_failure)
+        return fail(error, status, "%s: %s", text, hdf5_cause());
+    errno = system_failure;
+    return fail_system(error, STATUS_FAILED, "%s", text);
 }
 
 herr_t hdf5_note_system_failure(void) {

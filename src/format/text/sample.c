@@ -144,8 +144,7 @@ static enum status choose_delimiter(struct cursor *cursor, struct table *table,
             *chosen = candidates[i];
         }
     }
-    return ignored.status == STATUS_FAILED ? fail(error, STATUS_FAILED, "%s", ignored.message)
-                                           : STATUS_OK;
+    return ignored.status == STATUS_FAILED ? fail_like(error, &ignored) : STATUS_OK;
 }
 
 static enum status skip_lines(struct cursor *cursor, int64_t count, struct sample *sample,

@@ -83,8 +83,7 @@ static enum status replace_with_copy(struct source *source, struct conversion *c
 static enum status convert(struct source *source, const char *encoding, size_t replaced_bytes,
                            struct error *error) {
     struct conversion conversion = {.source = source, .encoding = encoding};
-    if (encoding_open(&conversion.decoder, encoding, replaced_bytes, error) != STATUS_OK)
-        return error_locate(error, (struct place){.file = source->path});
+    TRY(encoding_open(&conversion.decoder, encoding, replaced_bytes, error));
     enum status status = replace_with_copy(source, &conversion, error);
     encoding_close(&conversion.decoder);
     text_free(&conversion.block);
