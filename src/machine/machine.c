@@ -5,7 +5,8 @@
 #include "base/system.h"
 #include "machine/gpu_selection.h"
 
-// Enough for one chunk each in reading, upload, computing, download and writing, and one to spare.
+// This is enough for one chunk each in reading, upload, computing, download and writing, and one to
+// spare.
 #define DEFAULT_STREAMS 6
 
 static enum status refuse_ordinal(const struct gpu_survey *survey, const struct settings *settings,
@@ -28,7 +29,7 @@ static enum status refuse_unusable(const struct gpu_survey *survey, struct error
     return fail(error, STATUS_FAILED, "no GPU can be used: %s", survey->problem);
 }
 
-// Leaves `*gpu` NULL for one that the command no longer uses.
+// Finds a GPU of --devices. Leaves `*gpu` NULL for one that the command no longer uses.
 static enum status find_listed(const struct gpu_survey *survey, const struct settings *settings,
                                int ordinal, const struct gpu **gpu, struct error *error) {
     bool renumbered = settings->exclusions && settings->exclusions->first_count > 0;
@@ -122,7 +123,7 @@ static void share_memory(struct machine *machine, const struct settings *setting
         for (int j = 0; gpu && j < machine->entry_count; j++)
             sharing += machine->entries[j].gpu == gpu;
         limits->workers_per_gpu = (int)max_int64(limits->workers_per_gpu, sharing);
-        // The driver and the context keep some of it.
+        // The driver and the context keep some of a GPU's memory.
         if (gpu)
             limits->device_memory =
                 min_int64(limits->device_memory, gpu->memory / 8 * 7 / ranks_per_gpu);

@@ -7,7 +7,7 @@
 
 // A small run mostly waits for its GPU's answers, so several fill each other's gaps.
 #define SLOTS_PER_GPU 8
-// Four default chunks: an array below this cannot keep several GPUs busy.
+// This is four default chunks. A smaller array cannot keep several GPUs busy.
 #define SMALL_ARRAY_BYTES ((size_t)64 << 20)
 
 // Every GPU has a worker and the pool a thread, even where --threads is lower.
@@ -62,7 +62,8 @@ void partition_free(struct partition *partition) {
     *partition = (struct partition){0};
 }
 
-// At most: its inputs, its twins, a record, and for an output the file, its folder and its lock.
+// Returns the most files that a run has open: its inputs, its twins, a record, and for each output
+// the file, its folder and its lock.
 static size_t descriptors_of(const struct job *job) {
     size_t count = 2 + 3 * job->file_count + (job->kernels ? job->kernels->function_count : 0);
     for (size_t i = 0; i < job->input_count; i++)
@@ -74,7 +75,7 @@ bool partition_suits_job(const struct job *job, int open_jobs) {
     for (int id = 0; id < job->graph.node_count; id++)
         if (node_bytes(job->graph.nodes[id]) > SMALL_ARRAY_BYTES)
             return false;
-    // A quarter is left to CUDA and the rest of the process.
+    // A quarter of the descriptors is left to CUDA and the rest of the process.
     struct rlimit limit;
     return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
            descriptors_of(job) * (size_t)open_jobs <= limit.rlim_cur / 4 * 3;

@@ -1,4 +1,4 @@
-// How a run uses the machine. No setting changes a result.
+// The settings say how a run uses the machine. No setting changes a result.
 #ifndef GPUBATCH_MACHINE_SETTINGS_H
 #define GPUBATCH_MACHINE_SETTINGS_H
 
@@ -10,23 +10,24 @@
 
 #define MAX_DEVICE_ENTRIES 64
 
-// The GPUs that a command has stopped using.
+// Exclusions are the GPUs that a command has stopped using.
 struct exclusions {
     struct dropped_gpu {
         int ordinal;
         char uuid[48], cause[512];
     } dropped[MAX_GPUS];
     int count;
-    // By ordinal, as the process saw them that dropped the first.
+    // Each ordinal's UUID, as the command's first process saw them.
     char first_uuids[MAX_GPUS][48];
     int first_count;
 };
 
 struct settings {
-    // "auto", "gpu", or entries that are each "cpu" or an ordinal, with commas and no spaces.
+    // This is "auto", "gpu", or entries that are each "cpu" or an ordinal, with commas and no
+    // spaces.
     const char *devices;
-    struct place devices_place;                     // in a config file; otherwise its file is NULL
-    const struct exclusions *exclusions;            // may be NULL
+    struct place devices_place;          // where a config file sets `devices`, if one does
+    const struct exclusions *exclusions; // may be NULL
     int64_t chunk_size, host_memory, device_memory; // bytes; 0 lets the program choose
     int threads, streams;                           // 0 lets the program choose
     double checkpoint, gpu_timeout;                 // seconds

@@ -38,7 +38,7 @@ static int settle(struct pool *pool, int home, const struct numa_node *node) {
     return node->id;
 }
 
-// The first task that is not for another node, or else the first. It loses a piece.
+// Takes a piece of the first task that is not for another node, or else of the first task.
 static struct task *take_piece(struct pool *pool, int home, int *piece) {
     struct task *task = pool->first, *before = NULL;
     for (; home != NO_NODE && task && task->node && task->node->id != home; task = task->next)
@@ -58,7 +58,7 @@ static struct task *take_piece(struct pool *pool, int home, int *piece) {
 static void *serve(void *argument) {
     struct pool *pool = argument;
     int home = NO_NODE, piece = 0;
-    // It has inherited the cores of whichever thread started it.
+    // A new thread has inherited the cores of whichever thread started it.
     sched_setaffinity(0, sizeof pool->cores, &pool->cores);
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
@@ -92,7 +92,7 @@ static void find_cores(cpu_set_t *cores) {
     }
 }
 
-// Returns 0, or the cause of the failure.
+// Starts one more thread. Returns 0, or the errno of the failure.
 static int add_thread(struct pool *pool) {
     int cause = pthread_create(&pool->threads[pool->thread_count], NULL, serve, pool);
     pool->thread_count += cause == 0;

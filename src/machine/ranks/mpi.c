@@ -1,5 +1,5 @@
-// Every call is one that returns at once, under one lock. So threads can share an MPI that is only
-// serialised, and a wait can sleep.
+// This is machine/ranks.h over MPI. Every MPI call is one that returns at once, under one lock. So
+// threads can share an MPI that is only serialised, and a wait can sleep.
 #include <limits.h>
 #include <mpi.h>
 #include <pthread.h>
@@ -71,7 +71,7 @@ int ranks_own(void) {
     return own;
 }
 
-// Called with the lock, which it gives up.
+// Waits for a request. The caller holds the lock, which this releases.
 static void await(MPI_Request *request) {
     for (int tries = 0;; tries += tries < LONGEST_SLEEP) {
         int done = 0;

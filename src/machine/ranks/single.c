@@ -1,4 +1,4 @@
-// One rank, whose collectives are trivial and which has nobody to exchange messages with.
+// This is machine/ranks.h without MPI: one rank, which has nobody to exchange messages with.
 #include <stdlib.h>
 #include <string.h>
 
