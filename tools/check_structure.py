@@ -13,7 +13,6 @@ from pathlib import Path
 
 ARCHITECTURE = Path("docs/architecture.md")
 # Each line of this file excuses the violations that start with it.
-ALLOWED = Path("tools/structure_allowed.txt")
 SOURCE_FOLDERS = (Path("src"), Path("kernels"))
 SOURCE_SUFFIXES = (".c", ".h", ".cuh", ".def")
 # Each private folder, and the folder whose files may include its headers.
@@ -118,15 +117,12 @@ def check_call_cycles(objects: Path) -> Iterator[str]:
 def main() -> int:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    lines = ALLOWED.read_text().splitlines() if ALLOWED.exists() else []
-    allowed = tuple(line for line in lines if line and not line.startswith("#"))
     violations = [
         *check_includes(),
         *check_folder_sizes(),
         *check_header_comments(),
         *check_call_cycles(Path(sys.argv[1])),
     ]
-    violations = [violation for violation in violations if not violation.startswith(allowed)]
     for violation in violations:
         print(violation)
     return 1 if violations else 0
