@@ -9,6 +9,7 @@ import time
 
 import numpy as np
 import pytest
+import xxhash
 from support.runner import digests, wait_while_running
 
 
@@ -86,6 +87,36 @@ def test_a_torn_checkpoint(night, damage):
     result = night.finish()
     assert result.record["resumed_chunks"] == 0
     assert "is damaged" in result.record["notices"][0]
+
+
+def rewrite_in_format(path, number):
+    """Format 1 began with a hash of its name; later ones with a signature and their number."""
+    content = path.read_bytes()[:-8]
+    assert content[:12] == b"gpubatch" + (2).to_bytes(4, "little") and len(content) < 1 << 16
+    first = xxhash.xxh3_64_intdigest(b"gpubatch checkpoint 1").to_bytes(8, "little")
+    content = (first if number == 1 else b"gpubatch" + number.to_bytes(4, "little")) + content[12:]
+    path.write_bytes(content + xxhash.xxh3_64_intdigest(content).to_bytes(8, "little"))
+
+
+@pytest.mark.parametrize("number", [1, 3])
+def test_a_checkpoint_in_another_format_is_cleared_and_not_read(night, number):
+    kill(night)
+    rewrite_in_format(night.kept("progress"), number)
+    result = night.finish()
+    assert result.record["resumed_chunks"] == 0
+    assert f"in format {number}; this one reads format 2" in result.record["notices"][0]
+
+
+@pytest.mark.parametrize("number", [1, 3])
+def test_renames_that_another_version_left_are_finished(night, number):
+    calls = [call for call in night.all_calls if call != "read"]
+    first = next(i for i in range(len(calls)) if calls[i : i + 3] == ["rename"] * 3)
+    night.run(at=first + 3)
+    assert night.contents() != night.new
+    rewrite_in_format(night.kept("ending"), number)
+    other = night.runner.run("operations: {z: 1}\noutputs: {z: print}")
+    assert "published the last 1 output" in other.stderr
+    assert night.contents() == night.new
 
 
 def test_the_checkpoint_of_another_job(night):
