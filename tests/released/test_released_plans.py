@@ -4,19 +4,19 @@ import pytest
 from released import observe
 
 
-def assert_released_plans(runner, machine):
-    released = observe.stored(f"plans/{machine}.yaml")
-    assert observe.plans_of(runner, machine, released) == released
+def assert_released_plans(runner, setting):
+    released = observe.stored(f"plans/{setting}.yaml")
+    assert observe.plans_of(runner, setting, released) == released
 
 
-@pytest.mark.parametrize("machine", ["cpu", "cpu-tight", "cpu-starved"])
-def test_plans_for_the_cpu(cpu, machine):
-    assert_released_plans(cpu, machine)
+@pytest.mark.parametrize("setting", ["cpu", "cpu-tight", "cpu-starved"])
+def test_plans_for_the_cpu(cpu, setting):
+    assert_released_plans(cpu, setting)
 
 
-@pytest.mark.parametrize("machine", ["one-gpu", "one-gpu-tight", "one-gpu-starved", "gpu-and-cpu"])
-def test_plans_for_one_gpu(cuda, machine):
-    assert_released_plans(cuda, machine)
+@pytest.mark.parametrize("setting", ["one-gpu", "one-gpu-tight", "one-gpu-starved", "gpu-and-cpu"])
+def test_plans_for_one_gpu(cuda, setting):
+    assert_released_plans(cuda, setting)
 
 
 def test_plans_for_three_gpus(sim):
