@@ -10,8 +10,8 @@
 #include "run/inputs.h"
 #include "run/ranks/follower.h"
 #include "run/ranks/leader.h"
-#include "run/team.h"
 #include "run/watchdog.h"
+#include "run/workers/team.h"
 
 // Less work than this is sooner done again than stored before the outputs are finished.
 #define WORTH_STORING_SECONDS 1.0

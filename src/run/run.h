@@ -2,8 +2,8 @@
 // all went well.
 //
 // The folder is ordered by lifetime. A run (context.h) goes through the plan's passes
-// (current_pass.h). A pass runs in epochs (epoch.h), in each of which a team of workers (team.h,
-// worker.h) takes chunks (chunk.h) from one queue (queue.h). Beside those, check/ recomputes chunks
+// (current_pass.h). A pass runs in epochs (epoch.h), in each of which a team of workers (workers/)
+// takes chunks (chunk.h) from one queue (queue.h). Beside those, check/ recomputes chunks
 // on the CPU, checkpoint/ stores and resumes the work, and ranks/ shares epochs among MPI ranks.
 #ifndef GPUBATCH_RUN_RUN_H
 #define GPUBATCH_RUN_RUN_H

@@ -44,7 +44,7 @@ BUGS = [
     ),
     Bug(
         "a pinned slot reused before its copy ends",
-        "src/run/worker.c",
+        "src/run/workers/worker.c",
         "TRY(worker->device->type->wait(",
         """struct span ahead[layout->program->window_count];
         program_spans(layout->program, (struct span){0, 1}, ahead);

@@ -9,7 +9,7 @@
 #include "base/threads/interrupt.h"
 #include "run/inputs.h"
 #include "run/ranks/protocol.h"
-#include "run/team.h"
+#include "run/workers/team.h"
 
 #define POLL_MICROSECONDS 2000
 #define POLLS_PER_PROGRESS 250

@@ -9,7 +9,7 @@
 #include "base/system.h"
 #include "base/threads/interrupt.h"
 #include "run/ranks/protocol.h"
-#include "run/team.h"
+#include "run/workers/team.h"
 
 // A rank that runs out of rows stops the others no sooner than this, since an epoch has costs of
 // its own.

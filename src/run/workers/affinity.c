@@ -1,4 +1,4 @@
-#include "run/affinity.h"
+#include "run/workers/affinity.h"
 
 #include "run/compilation.h"
 

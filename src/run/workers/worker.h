@@ -1,8 +1,8 @@
 // A worker drives one device through an epoch. It claims chunks and moves each through a ring of
 // slots, where it is read, computed, and then merged and written. A GPU's worker leaves reading and
 // writing to the pool, so that all three overlap. A CPU worker does them itself.
-#ifndef GPUBATCH_RUN_WORKER_H
-#define GPUBATCH_RUN_WORKER_H
+#ifndef GPUBATCH_RUN_WORKERS_WORKER_H
+#define GPUBATCH_RUN_WORKERS_WORKER_H
 
 #include "run/check/checkers.h"
 #include "run/epoch.h"

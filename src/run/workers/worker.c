@@ -1,4 +1,4 @@
-#include "run/worker.h"
+#include "run/workers/worker.h"
 
 #include "base/system.h"
 #include "device/device.h"

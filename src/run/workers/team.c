@@ -1,10 +1,10 @@
-#include "run/team.h"
+#include "run/workers/team.h"
 
 #include "base/system.h"
 #include "base/threads/parallel.h"
-#include "run/affinity.h"
 #include "run/check/checkers.h"
-#include "run/worker.h"
+#include "run/workers/affinity.h"
+#include "run/workers/worker.h"
 
 struct team {
     struct epoch *epoch;

@@ -1,7 +1,7 @@
 // Affinity chooses the GPU that should run each of an epoch's chunks, so that data stay on the GPU
 // that holds them. The queue may still give any chunk to any worker, so this only saves time.
-#ifndef GPUBATCH_RUN_AFFINITY_H
-#define GPUBATCH_RUN_AFFINITY_H
+#ifndef GPUBATCH_RUN_WORKERS_AFFINITY_H
+#define GPUBATCH_RUN_WORKERS_AFFINITY_H
 
 #include "run/epoch.h"
 

@@ -1,7 +1,7 @@
 // A team is the workers of one epoch on this machine: one OpenMP region, with a thread for each GPU
 // entry and for each thread of a `cpu` entry.
-#ifndef GPUBATCH_RUN_TEAM_H
-#define GPUBATCH_RUN_TEAM_H
+#ifndef GPUBATCH_RUN_WORKERS_TEAM_H
+#define GPUBATCH_RUN_WORKERS_TEAM_H
 
 #include "run/epoch.h"
 
