@@ -88,7 +88,7 @@ static struct label format_complex(double real, double imaginary, bool single) {
                         second.text);
 }
 
-// A 16-bit float with `fraction_bits` stored bits after the point.
+// Returns the value of a 16-bit float that stores `fraction_bits` bits after the point.
 static double decode_narrow(uint16_t bits, int fraction_bits) {
     int top = (1 << (15 - fraction_bits)) - 1, unit = 1 << fraction_bits;
     int exponent = (bits & 0x7fff) / unit, fraction = bits % unit;

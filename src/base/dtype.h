@@ -1,4 +1,4 @@
-// Element types and their traits.
+// This header defines the types of arrays' elements and their traits.
 #ifndef GPUBATCH_BASE_DTYPE_H
 #define GPUBATCH_BASE_DTYPE_H
 
@@ -23,7 +23,8 @@ enum dtype {
     DTYPE_FLOAT64,
     DTYPE_COMPLEX64,
     DTYPE_COMPLEX128,
-    // Storage only: these are read, written and cast from and to floats, never computed with.
+    // These two are only for storage: they are read, written and cast from and to floats, but never
+    // computed with.
     DTYPE_FLOAT16,
     DTYPE_BFLOAT16,
     DTYPE_COUNT,
@@ -38,16 +39,16 @@ enum dtype_kind {
 };
 
 struct dtype_traits {
-    const char *name;   // as users write it
-    const char *suffix; // of its functions in kernels/
-    const char *c_type; // in kernels/
+    const char *name;   // the name that users write
+    const char *suffix; // ends the names of its functions in kernels/
+    const char *c_type; // its C type in kernels/
     enum dtype_kind kind;
     size_t size;
 };
 
 extern const struct dtype_traits dtypes[DTYPE_COUNT];
 
-// One element of any type, at the start of the union. Unused bytes are zero.
+// This holds one element of any type, at the start of the union. Unused bytes are zero.
 union element {
     uint64_t words[2];
     uint8_t u8;
@@ -63,17 +64,19 @@ union element {
 };
 
 bool dtype_is_integer(enum dtype dtype);
-// The type of a complex number's parts; any other type itself.
+// Returns the type of a complex number's parts, and any other type unchanged.
 enum dtype dtype_real_part(enum dtype dtype);
 
-// NumPy's codes, such as "<f4" and "|u1". `swapped` means the order that this machine does not
-// use. bfloat16 has no code.
+// Returns NumPy's code for a type, such as "<f4" or "|u1". `swapped` means the byte order that this
+// machine does not use. bfloat16 has no code.
 struct label dtype_code(enum dtype dtype, bool swapped);
-// The byte order may be left out. False if `code` is none of these types.
+// Reads NumPy's code, whose byte order may be left out. Returns false if it names none of our
+// types.
 bool dtype_from_code(const char *code, enum dtype *dtype, bool *swapped);
 
 union element element_at(enum dtype dtype, const void *array, int64_t index);
-// An element as Python prints it: floats in the fewest digits that read back to the same bits.
+// Returns an element as text. Floats are spelled as in Python, with just enough digits to read back
+// to the same bits.
 struct label format_element(enum dtype dtype, union element element);
 
 #endif

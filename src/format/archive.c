@@ -50,7 +50,7 @@ static zip_int64_t serve_libzip(void *context, void *data, zip_uint64_t size,
     }
     case ZIP_SOURCE_ERROR:
         return zip_error_to_data(&archive->read_error, data, size);
-    default: // opening, closing and freeing, none of which concern the descriptor
+    default: // opening, closing and freeing do not concern the descriptor
         return 0;
     }
 }
@@ -109,7 +109,8 @@ static enum status open_file(struct archive *archive, int64_t index, zip_flags_t
     return STATUS_OK;
 }
 
-// libzip does not tell where a member's bytes lie, but it shows when asked for the first of them.
+// Finds the offset of a member's bytes. libzip has no call for that, so this asks it for the first
+// byte and notes where it reads.
 static enum status locate(struct archive *archive, int64_t index, struct archive_member *member,
                           struct error *error) {
     char first = 0;

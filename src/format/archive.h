@@ -1,4 +1,5 @@
-// A ZIP archive's directory and the start of its members, through libzip. For one thread.
+// This module reads a ZIP archive's directory and the start of its members, through libzip. An
+// archive borrows its source, and only one thread may use it.
 #ifndef GPUBATCH_FORMAT_ARCHIVE_H
 #define GPUBATCH_FORMAT_ARCHIVE_H
 
@@ -6,29 +7,30 @@
 
 #include "format/format.h"
 
-// It must not move while it is open.
+// libzip keeps a pointer to this struct, so it must not move while it is open.
 struct archive {
     const struct source *source;
     zip_t *zip;
     int64_t member_count;
-    // libzip reads the source's descriptor through these.
+    // These hold the state of libzip's reads from the source's descriptor.
     int64_t position, last_read;
     zip_error_t read_error;
 };
 
 struct archive_member {
-    const char *name; // for messages; borrowed
+    const char *name; // what messages call the member; borrowed
     zip_file_t *file;
-    bool deflated;          // else stored
-    int64_t offset, packed; // where its bytes lie in the file, and how many
+    bool deflated;          // if false, the member is stored uncompressed
+    int64_t offset, packed; // where its bytes lie in the file, and how many there are
     int64_t size;
     uint32_t crc;
 };
 
-// Call the matching close whether or not an open fails.
+// After either open function, call the matching close function, even if the opening failed.
 enum status archive_open(struct archive *archive, const struct source *source, struct error *error);
 void archive_close(struct archive *archive);
-const char *archive_member_name(struct archive *archive, int64_t index); // UTF-8; never NULL
+// Returns a member's name in UTF-8, or "" if libzip cannot give it.
+const char *archive_member_name(struct archive *archive, int64_t index);
 
 enum status archive_open_member(struct archive *archive, int64_t index, const char *name,
                                 struct archive_member *member, struct error *error);

@@ -16,7 +16,7 @@
 #include "base/system/direct.h"
 #include "format/chunked/tile_cache.h"
 
-// Content is tried in this order.
+// A file's content is offered to the formats in this order.
 static const struct format *const formats[] = {
     &npy_format, &csv_format, &npz_format, &safetensors_format, &raw_format, &hdf5_format,
 };
@@ -148,7 +148,8 @@ static enum status open_regular_file(struct source *source, struct error *error)
 }
 
 static struct input_file describe_file(const char *path, const struct stat *status) {
-    // Unsigned, since a file's time may lie past what 64 bits of nanoseconds hold.
+    // The arithmetic is unsigned, since a file's time may lie past what 64 bits of nanoseconds
+    // hold.
     const uint64_t second = 1000000000;
     const struct timespec *modified = &status->st_mtim, *changed = &status->st_ctim;
     return (struct input_file){
@@ -234,7 +235,8 @@ enum status source_fail_missing_key(const struct source *source, struct error *e
     return error->status;
 }
 
-// Arrays that cannot be read count too: a later version may read them, and must not choose anew.
+// Chooses the file's array if it has only one. Arrays that cannot be read count too, so that a
+// later version which reads them makes the same choice.
 static enum status choose_only_array(struct source *source, struct error *error) {
     struct array_listing listing = {0};
     enum status status = source->format->list(source, &listing, error);
@@ -342,7 +344,7 @@ enum status source_check_unchanged(const struct source *source, struct error *er
     for (size_t i = 0; i < source->file_count; i++) {
         const struct input_file *then = &source->files[i];
         struct stat status;
-        // By path, not by descriptor, so that a file replaced through a rename is noticed too.
+        // The file is looked up by its path, so that one replaced through a rename is noticed too.
         if (stat(then->path, &status) != 0)
             return fail_system(error, STATUS_FAILED, "%s changed during the run", then->path);
         struct input_file now = describe_file(then->path, &status);

@@ -30,7 +30,8 @@ static const char *escape(struct arena *arena, const char *name) {
     return copy;
 }
 
-// A folder that cannot be read may hold matches, and a result from the others would be wrong.
+// Stops the search at a folder that cannot be read: it may hold matches, so a result without them
+// would be wrong.
 static int must_stop(const char *folder, int cause) {
     (void)folder;
     return cause != ENOENT && cause != ENOTDIR;

@@ -1,6 +1,7 @@
-// A read starts from a copy of zlib's state, about 40 KiB. Checkpoints are such copies at even
-// distances. Their number is fixed, so in a large stream they lie far apart; bookmarks, left where
-// recent reads ended, then let a pass over the stream inflate each byte once.
+// A read starts from a copy of zlib's state, which takes about 40 KiB. Access points are such
+// copies at even distances. Their number is fixed, so in a large stream they lie far apart.
+// Bookmarks are copies left where recent reads ended; with them a pass over the stream inflates
+// each byte once.
 #include "format/inflater.h"
 
 #include <inttypes.h>
@@ -23,7 +24,7 @@ enum {
 // zlib ties a stream to its address, so a cursor is copied only by copy_cursor.
 struct cursor {
     z_stream stream;
-    int64_t consumed; // bytes of the packed stream
+    int64_t consumed; // bytes taken from the compressed stream
     int64_t position; // inflated bytes after the origin; negative before it
     bool ended;
 };
@@ -40,7 +41,7 @@ struct bookmark {
 struct inflater {
     struct deflated deflated;
     int64_t spacing;
-    pthread_mutex_t lock; // guards the rest
+    pthread_mutex_t lock; // guards the members below
     pthread_cond_t bookmark_settled;
     bool indexed;
     struct error index_error;
@@ -49,7 +50,7 @@ struct inflater {
     int next_bookmark;
 };
 
-// A cursor at work.
+// A scan is a cursor in use, with its buffers.
 struct scan {
     const struct deflated *deflated;
     struct error *error;
@@ -150,7 +151,8 @@ static enum status check_end(struct scan *scan) {
     return scan->crc == scan->deflated->crc ? STATUS_OK : fail_damaged(scan, "its CRC is wrong");
 }
 
-// Serves the read that asked for the index on the way, so a small stream is inflated only once.
+// Inflates the whole stream and makes its access points. On the way it serves the read that asked
+// for the index, so a small stream is inflated only once.
 static enum status build_index(struct inflater *inflater, struct scan *scan, int64_t offset,
                                int64_t size, unsigned char *data) {
     int64_t total = inflater->deflated.size - inflater->deflated.origin;
@@ -170,7 +172,8 @@ static enum status build_index(struct inflater *inflater, struct scan *scan, int
     return check_end(scan);
 }
 
-// Takes the place of the oldest bookmark. NULL if all are pending.
+// Reserves the oldest bookmark for a read that will end at `position`. Returns NULL if all
+// bookmarks are pending.
 static struct bookmark *reserve_bookmark(struct inflater *inflater, int64_t position) {
     for (int tried = 0; tried < BOOKMARKS; tried++) {
         struct bookmark *bookmark = &inflater->bookmarks[inflater->next_bookmark];
@@ -184,8 +187,8 @@ static struct bookmark *reserve_bookmark(struct inflater *inflater, int64_t posi
     return NULL;
 }
 
-// The nearest cursor before `offset`. It waits for a pending one that is much nearer; the read
-// that owes that one starts at a lower offset, so waits form no circle.
+// Returns the nearest cursor before `offset`, and waits for a pending one if that is much nearer.
+// The read that will deliver it starts at a lower offset, so the waits cannot deadlock.
 static struct cursor *nearest_cursor(struct inflater *inflater, int64_t offset) {
     for (;;) {
         struct cursor *nearest = &inflater->access_points[offset / inflater->spacing];
@@ -212,7 +215,7 @@ static enum status inflate_range(struct scan *scan, int64_t offset, int64_t size
     return inflate_exactly(scan, data, size);
 }
 
-// Called with the lock, which it gives up while it inflates.
+// Reads from the nearest cursor. The caller holds the lock, which is released during the inflating.
 static enum status read_indexed(struct inflater *inflater, struct scan *scan, int64_t offset,
                                 int64_t size, void *data) {
     struct bookmark *bookmark = reserve_bookmark(inflater, offset + size);
@@ -266,7 +269,7 @@ struct inflater *inflater_create(const struct deflated *deflated) {
 void inflater_destroy(struct inflater *inflater) {
     if (!inflater)
         return;
-    // inflateEnd passes over a stream that is zeroed.
+    // inflateEnd ignores a stream that is still zeroed.
     for (int i = 0; i < MAX_ACCESS_POINTS; i++)
         inflateEnd(&inflater->access_points[i].stream);
     for (int i = 0; i < BOOKMARKS; i++)

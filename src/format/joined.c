@@ -18,7 +18,9 @@ enum {
 };
 
 struct part {
-    int64_t end; // the element after its last; until the parts are added up, its rows
+    // The part ends before this element of the whole array. Until add_up_parts has run, this is the
+    // part's number of rows.
+    int64_t end;
     int64_t data_offset;
     bool contiguous, swapped;
 };
@@ -30,18 +32,18 @@ struct joined {
     struct part parts[];
 };
 
-// What the threads that first open the files share.
+// The threads that first open the files share this struct.
 struct survey {
     struct source *source; // has the type and shape of the first file
     struct joined *joined;
     const char *const *paths;
     bool stack;
     atomic_size_t next;
-    atomic_size_t first_failed; // the count, if none has
+    atomic_size_t first_failed; // the number of files, as long as none has failed
 
-    pthread_mutex_t lock;    // guards the rest
-    struct error error;      // of the first file that failed, whatever the threads' order
-    uint64_t foreign_values; // a bit for each of the job's values that no file has taken yet
+    pthread_mutex_t lock;    // guards the members below
+    struct error error;      // the failure of the earliest file in the list
+    uint64_t foreign_values; // a bit for each given key that no file has taken yet
     struct input_file *dependencies;
     size_t dependency_count;
 };
@@ -132,7 +134,7 @@ static void survey_file(struct survey *survey, size_t index) {
     struct source_cache *cache = survey->joined->cache;
     if (source_cache_take(cache, index, survey->paths[index], &file, &error) == STATUS_OK) {
         note_file(survey, index, file, &error);
-        // The first files are the first to be read.
+        // The first files stay open, since they are the first to be read.
         source_cache_return(cache, file, !file->contiguous && index < MAX_IDLE_SOURCES);
     }
     if (error.status == STATUS_OK)

@@ -5,7 +5,7 @@
 #include "base/file.h"
 
 enum {
-    LONGEST_TREE_BYTES = 16 << 10, // of text; it bounds the memory of one value
+    LONGEST_TREE_BYTES = 16 << 10, // the longest text of a list or an object, to bound memory
 };
 
 enum status json_reader_open(struct json_reader *reader, const struct source *source, int64_t start,
@@ -24,7 +24,8 @@ void json_reader_close(struct json_reader *reader) {
         json_tokener_free(reader->tokener);
 }
 
-// Whether the window holds the byte at which the reader stands. A failed read stays as the error.
+// Makes the window hold the byte at which the reader stands. Returns false at the end, or after a
+// failed read, which is recorded in the reader's error.
 static bool fill_window(struct json_reader *reader) {
     if (reader->at < reader->window_end)
         return true;

@@ -37,7 +37,7 @@ struct key_value {
     struct shape shape;
     const char *const *texts;
     const struct key_choice *choices;
-    size_t length; // of `texts` or `choices`
+    size_t length; // the number of `texts` or `choices`
     bool is_list;  // the job wrote brackets, even if around one choice
 };
 

@@ -1,5 +1,5 @@
-// NumPy's .npy: a magic string, a version, the length of a header that is a Python dict, the
-// header, and the elements.
+// This file reads NumPy's .npy, which holds a magic string, a version, the length of the header,
+// the header as a Python dict, and the elements.
 #include "format/npy.h"
 
 #include <ctype.h>
@@ -15,7 +15,7 @@ static const char magic[] = "\223NUMPY";
 enum {
     MAGIC_BYTES = sizeof magic - 1,
     LENGTH_AT = MAGIC_BYTES + 2,
-    WINDOW_BYTES = 4096, // the header passes through a window, so its length sizes no allocation
+    WINDOW_BYTES = 4096, // the header is read in pieces, so a false length wastes no memory
     END_OF_HEADER = -1,
 };
 
@@ -29,7 +29,8 @@ struct parser {
     unsigned char window[WINDOW_BYTES];
 };
 
-// A failed read ends the header, and stays as the error whatever the parser says next.
+// Returns the byte at which the parser stands. A failed read looks like the header's end, and its
+// error is the one that is reported.
 static int peek(struct parser *parser) {
     if (parser->at >= parser->end)
         return END_OF_HEADER;
@@ -214,8 +215,9 @@ static enum status find_header(struct parser *parser) {
     return STATUS_OK;
 }
 
-// NumPy ignores bytes after the array, but they mean a wrong header or several arrays in one file,
-// and either way a result from only part of the data.
+// Checks that the elements fill the file exactly. NumPy ignores bytes after the array, but they
+// mean a wrong header or several arrays in one file, and either would give a result from only part
+// of the data.
 static enum status check_size(const struct source *source, int64_t offset, int64_t size,
                               struct error *error) {
     int64_t needed = shape_elements(&source->shape) * (int64_t)dtypes[source->dtype].size;

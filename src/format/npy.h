@@ -1,4 +1,5 @@
-// The header of a .npy file, wherever its bytes come from.
+// This module parses the header of a .npy file, whether its bytes come from a file or from an
+// archive's member.
 #ifndef GPUBATCH_FORMAT_NPY_H
 #define GPUBATCH_FORMAT_NPY_H
 
@@ -12,8 +13,8 @@ struct npy_bytes {
     void *context;
 };
 
-// Sets dtype, swapped, shape and data_offset. `contiguous` stays false for Fortran order. Of the
-// rest of the source it uses only the path, for messages.
+// Sets the source's dtype, swapped, shape and data_offset, and `contiguous` unless the array is in
+// Fortran order. It reads nothing of the source but its path, for messages.
 enum status npy_read_header(struct source *source, const struct npy_bytes *bytes,
                             struct error *error);
 

@@ -1,4 +1,5 @@
-// NumPy's .npz: a ZIP archive with a member KEY.npy for each array, stored or deflated.
+// This file reads NumPy's .npz, a ZIP archive with a member KEY.npy for each array, stored or
+// deflated.
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,17 +17,18 @@ enum {
     SUFFIX_LENGTH = sizeof suffix - 1,
 };
 
-// Only a deflated member has one.
+// Only the source of a deflated member has this state.
 struct npz_state {
     struct deflated deflated;
-    struct inflater *inflater; // NULL in Fortran order
-    // There every row is spread over the whole stream, so the first read inflates it to a copy.
-    pthread_mutex_t lock; // guards the rest
-    int copy;             // a file without a name, or -1
+    struct inflater *inflater; // NULL if the array is in Fortran order
+    // In Fortran order every row is spread over the whole stream, so the first read inflates all of
+    // it to a temporary copy.
+    pthread_mutex_t lock; // guards the members below
+    int copy;             // the copy's descriptor, or -1
     struct error copy_error;
 };
 
-// The length of the key in a member's name, or -1 if the member is no array.
+// Returns the length of the key in a member's name, or -1 if the member is not an array.
 static int key_length(const char *name) {
     int length = (int)strlen(name) - SUFFIX_LENGTH;
     return length >= 0 && strcmp(name + length, suffix) == 0 ? length : -1;
@@ -38,7 +40,7 @@ static enum status read_member(void *context, void *data, size_t size, int64_t o
     return archive_read_member(context, data, size, error);
 }
 
-// Fills `array` as npy_read_header does; its path names the member. The member ends up closed.
+// Reads a member's header into `array`, whose path names the member, and closes the member again.
 static enum status examine_member(struct archive *archive, int64_t index, struct source *array,
                                   struct archive_member *member, struct error *error) {
     enum status status = archive_open_member(archive, index, array->path, member, error);
@@ -193,7 +195,7 @@ static void npz_close(void *opened) {
     free(state);
 }
 
-// An archive starts with a member, or with its end if it has none.
+// An archive starts with a member's header or, if it has no members, with the end of its directory.
 static bool npz_recognises(const struct source *source, const unsigned char *start, size_t size) {
     (void)source;
     return size >= 4 && (memcmp(start, "PK\3\4", 4) == 0 || memcmp(start, "PK\5\6", 4) == 0);

@@ -1,4 +1,5 @@
-// Elements with no header that is understood: the job gives type, shape and offset.
+// This file reads raw binary, in which nothing describes the elements: the job gives their type,
+// shape and offset.
 #include <inttypes.h>
 
 #include "format/format.h"
@@ -10,7 +11,7 @@ static const struct format_key keys[] = {
     {0},
 };
 
-// Gives the length -1, if there is one, as many indices as `bytes` hold.
+// Replaces a length of -1, if the shape has one, with the length at which the array fills `bytes`.
 static enum status fill_open_axis(struct source *source, int64_t bytes, struct error *error) {
     struct shape *shape = &source->shape;
     int axis = 0;

@@ -1,5 +1,5 @@
-// safetensors: the length of a header, the header as JSON, and the tensors' little-endian elements
-// with no gap between them.
+// This file reads safetensors, which holds the length of a header, the header as JSON, and the
+// tensors' little-endian elements with no gap between them.
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,8 +25,8 @@ const char *const safetensors_types[DTYPE_COUNT] = {
 struct tensor {
     struct listed_array array;
     int64_t place;      // the byte at which the header describes it
-    int64_t begin, end; // bytes after the header
-    unsigned fields;    // those seen, as bits
+    int64_t begin, end; // where its elements lie, in bytes after the header
+    unsigned fields;    // a bit for each entry of `fields` that has been read
 };
 
 struct header {
@@ -42,7 +42,8 @@ static bool as_count(struct json_object *list, size_t index, int64_t *count) {
     return json_object_is_type(number, json_type_int) && *count >= 0;
 }
 
-// Each of these three says whether the value has the right form.
+// Each `take` function stores one field of a tensor, and returns whether its value has the right
+// form.
 static bool take_dtype(struct tensor *tensor, struct json_object *value) {
     if (!json_object_is_type(value, json_type_string))
         return false;
@@ -94,7 +95,7 @@ static const struct field {
     {"data_offsets", "two ascending offsets, 0 or more", take_offsets},
 };
 
-// Unknown fields are passed over, as the format's own library does.
+// Reads one field of a tensor. Unknown fields are skipped, as the format's own library skips them.
 static enum status read_field(struct json_reader *reader, const char *key, void *context) {
     struct tensor *tensor = context;
     int64_t place = reader->at;
@@ -173,7 +174,7 @@ static void sort_tensors(struct header *header, int (*compare)(const void *, con
         qsort(header->tensors, header->count, sizeof *header->tensors, compare);
 }
 
-// Every byte after the header belongs to exactly one tensor.
+// Checks that every byte after the header belongs to exactly one tensor.
 static enum status check_layout(const struct source *source, struct header *header,
                                 struct error *error) {
     sort_tensors(header, compare_offsets);
@@ -237,7 +238,7 @@ static enum status find_data(const struct source *source, int64_t *data_start,
     return STATUS_OK;
 }
 
-// Leaves the tensors in the natural order of their names.
+// Reads and checks the header. The tensors end up in the natural order of their names.
 static enum status read_header(const struct source *source, struct header *header,
                                struct error *error) {
     TRY(find_data(source, &header->data_start, error));
@@ -291,7 +292,8 @@ static enum status safetensors_open(struct source *source, struct error *error) 
     return status;
 }
 
-// There is no signature, but a length that fits the file before `{"` is nearly as good.
+// The format has no signature, but a length that fits the file, followed by `{"`, is nearly as
+// good.
 static bool safetensors_recognises(const struct source *source, const unsigned char *start,
                                    size_t size) {
     return size >= LENGTH_BYTES + 2 && memcmp(start + LENGTH_BYTES, "{\"", 2) == 0 &&

@@ -15,7 +15,7 @@ struct cached {
 struct source_cache {
     const struct source_options *options;
     pthread_mutex_t lock;  // guards the list and the counts of users
-    struct cached *newest; // by when they were last returned, or else made
+    struct cached *newest; // the head of a list, ordered by when each was last returned or made
 };
 
 struct source_cache *source_cache_create(const struct source_options *options) {

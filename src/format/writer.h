@@ -1,7 +1,7 @@
-// Output files. A format's writer is one file that exports a `struct writer`, and one row in
-// writer.c. It only arranges bytes: creating, syncing and renaming the file are
-// store/staged_file.h's. The same arrays must give the same bytes, so no time, host or address may
-// reach a file.
+// This header is the interface for writing output files. A writer is a file that exports a `struct
+// writer`, declared below and listed in writer.c. It only arranges bytes: its caller creates, syncs
+// and renames the file. The same arrays must give the same bytes, so no time, host name or address
+// may reach a file.
 #ifndef GPUBATCH_FORMAT_WRITER_H
 #define GPUBATCH_FORMAT_WRITER_H
 
@@ -13,24 +13,25 @@
 #include "base/shape.h"
 #include "base/text.h"
 
-// Its elements are in C order and in this machine's byte order; a bool is one byte, 0 or 1.
+// The elements of a written array are in C order and in this machine's byte order. A bool is one
+// byte, 0 or 1.
 struct written_array {
     const char *key; // its name in the file: UTF-8, not empty, unique, no control characters
     enum dtype dtype;
     struct shape shape;
-    int64_t offset; // of its first element, in bytes
+    int64_t offset; // where its first element lies in the file, in bytes
     bool is_selection;
 };
 
 struct written_file {
-    const char *path;             // for messages only: the file has another name yet, or none
-    int descriptor;               // of an empty file, open to read and write
+    const char *path;             // only for messages: the file does not have this name yet
+    int descriptor;               // an empty file, open for reading and writing
     const char *reachable_path;   // opens that same file, for a library; often /proc/self/fd/N
     struct written_array *arrays; // in the job's order
     size_t array_count;           // at least 1
 };
 
-// A key of an output that only some formats take.
+// This describes a key of an output that only some formats take.
 struct writer_key {
     const char *name;
     const char *purpose; // completes "'name' ... a .csv file", for messages
@@ -42,28 +43,32 @@ extern const struct writer_key writer_array_key;
 // This key lets one output list several 1-D arrays as the columns of a table.
 extern const struct writer_key writer_columns_key;
 
-// No two calls of `check` or `lay_out` overlap.
+// Calls of `check` and `lay_out` never overlap, so they need no lock.
 struct writer {
     const char *name;
-    const char *extensions[4];        // with the dot; NULL after the last
+    const char *extensions[4];        // each with its dot; NULL after the last
     const struct writer_key *keys[3]; // the output keys that it takes; NULL after the last
 
-    // Called as the job is loaded, for each array in turn: may arrays[index] join those before it?
-    // If not, STATUS_INVALID with no place. A selection has the most rows that it can keep, and
-    // may end with fewer, or none. NULL if the format holds anything.
+    // Checks whether arrays[index] may join the arrays before it, and otherwise fails with
+    // STATUS_INVALID and no place. It is called for each array in turn as the job is loaded. A
+    // selection then has the most rows that it can keep, and may end with fewer, or none. It is
+    // NULL if the format holds anything.
     enum status (*check)(const struct written_array arrays[], size_t index, struct error *error);
 
-    // The rest get the final shapes. A writer has either this function or the two after it.
-    // Writes all but the elements, and sets each array's offset (any, for an empty one). The caller
-    // extends the file to the last array's end, if it is shorter, and writes the elements.
+    // The functions below see the final shapes. A writer has either `lay_out`, if the format stores
+    // elements as they are, or the two after it, if it converts them.
+    //
+    // Writes everything but the elements, and sets each array's offset (to any value, for an empty
+    // array). The caller extends the file to the last array's end, if it is shorter, and writes the
+    // elements.
     enum status (*lay_out)(struct written_file *file, struct error *error);
 
-    // A converted file is a series of blocks, each of bounded size. STATUS_INVALID, with no place,
-    // if the final shapes do not go together.
+    // Counts the blocks of a converted file, each of which has a bounded size. Fails with
+    // STATUS_INVALID, and no place, if the final shapes do not go together.
     enum status (*count_blocks)(const struct written_file *file, int64_t *count,
                                 struct error *error);
-    // Appends a block to `bytes`. The arrays wait at their offsets in the scratch file `elements`.
-    // Runs on several threads at once.
+    // Appends a block to `bytes`. The arrays lie at their offsets in the temporary file `elements`.
+    // It runs on several threads at once.
     enum status (*convert_block)(const struct written_file *file, int elements, int64_t block,
                                  struct text *bytes, struct error *error);
 };
@@ -81,7 +86,7 @@ bool writer_takes_key(const struct writer *writer, const struct writer_key *key)
 enum status writer_check_key(const struct writer *writer, const struct writer_key *key,
                              struct error *error);
 
-// The writer of `path`, by its extension; STATUS_INVALID if there is none.
+// Finds the writer for `path` by its extension. Fails with STATUS_INVALID if there is none.
 enum status writer_for_path(const char *path, const struct writer **writer, struct error *error);
 
 #endif

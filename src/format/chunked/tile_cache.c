@@ -20,17 +20,17 @@ struct cached_tile {
     struct tile_request request;
     unsigned char *data; // NULL while it is being loaded
     int64_t unread;
-    uint64_t last_use; // bytes_served at the time
+    uint64_t last_use; // the value of bytes_served when it was last released
     int holders;
     TAILQ_ENTRY(cached_tile) in_idle;
 };
 
 static size_t usual_limit = (size_t)128 << 20;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-// Signalled when a tile is filled or released.
+// This is signalled when a tile is filled or released.
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct hash_table tiles;
-// Those that no thread holds, the least recently used first.
+// This lists the tiles that no thread holds, the least recently used first.
 static TAILQ_HEAD(, cached_tile) idle = TAILQ_HEAD_INITIALIZER(idle);
 static size_t kept_bytes, loading_bytes;
 static uint64_t bytes_served;
@@ -71,8 +71,8 @@ void tile_cache_fit_budget(int64_t host_memory) {
     usual_limit = half < usual_limit ? half : usual_limit;
 }
 
-// However large the load, there is room beside it for two datasets' tiles, or it would evict one
-// for each read of the other.
+// However large the load, the limit leaves room beside it for the tiles of two datasets. Otherwise
+// each read of one dataset would evict the other's tile.
 size_t tile_cache_limit_for(size_t bytes, size_t bytes_to_load) {
     size_t kept = 2 * (OVERHEAD_BYTES + bytes);
     size_t needed =
@@ -85,7 +85,8 @@ static bool make_room(const struct tile_request *request, enum tile_wait_mode wa
     size_t limit = wait_mode == TILE_PREFETCH
                        ? usual_limit
                        : tile_cache_limit_for(request->bytes, request->loading_bytes);
-    // Loads give memory back when they end, which is cheaper than decoding a tile again.
+    // A load gives memory back when it ends, and waiting for that is cheaper than decoding an
+    // evicted tile again.
     bool spares_recent = wait_mode == TILE_PREFETCH || loading_bytes >= usual_limit / 4;
     while (kept_bytes + loading_bytes + needed > limit) {
         struct cached_tile *oldest = TAILQ_FIRST(&idle);
@@ -156,7 +157,8 @@ void tile_cache_release(struct cached_tile *tile, int64_t elements_read, size_t 
     bytes_served += bytes_read;
     tile->last_use = bytes_served;
     tile->unread -= elements_read;
-    // The validator reads elements a second time. Counting on keeps the tile until both are done.
+    // Validation reads elements a second time. Starting the count anew keeps the tile until both
+    // reads are done.
     if (tile->unread < 0)
         tile->unread += tile->request.elements;
     if (--tile->holders == 0) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    // Of groups that each name the next as their default, which may form a circle.
+    // Each group may name another as its default, and such a chain may form a circle.
     LONGEST_DEFAULT_CHAIN = 16,
 };
 
@@ -105,7 +105,7 @@ enum status catalogue_list(hid_t file, const char *path, struct array_listing *l
     return STATUS_OK;
 }
 
-// Empty unless the attribute is one string that fits.
+// Returns an attribute's text. That is empty unless the attribute is one string that fits a label.
 static struct label text_attribute(hid_t object, const char *name) {
     struct label text = {0};
     if (hdf5.H5Aexists(object, name) <= 0)
@@ -150,7 +150,8 @@ static herr_t match_class(hid_t group, const char *name, const H5L_info_t *link,
     return member < 0 ? -1 : 0;
 }
 
-// NeXus asks for the attribute `default` only where there is a choice.
+// Returns the name of a group's default member. NeXus asks for the attribute `default` only where
+// there is a choice, so a group's only candidate counts too.
 static struct label default_member(hid_t group, bool is_root) {
     struct label named = text_attribute(group, "default");
     if (named.text[0])

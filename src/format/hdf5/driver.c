@@ -12,11 +12,11 @@ struct driven_file {
     H5FD_t base;
     int descriptor;
     struct stat opened;
-    haddr_t allocated, size; // bytes
+    haddr_t allocated, size; // the bytes that the library has claimed, and that the file has
     bool writable;
 };
 
-// The library gives its callbacks no context of the caller's; its lock guards these.
+// The library passes no context to its callbacks, so these are global. Its lock guards them.
 static int offered_descriptor = -1;
 static struct source *dependent;
 static struct error *dependent_error;
@@ -25,7 +25,8 @@ static struct stored_chunk *sought;
 static int open_by_name(const char *path) {
     // A link may name a FIFO, whose opening would wait for a writer.
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    // The library tries several folders for a linked file, so only absence is no failure.
+    // The library tries several folders for a linked file, so a file that is absent or out of reach
+    // is no failure.
     if (descriptor < 0 && errno != ENOENT && errno != ENOTDIR && errno != EACCES)
         hdf5_note_system_failure();
     if (descriptor >= 0 && dependent)
@@ -72,8 +73,8 @@ static int compare_files(const H5FD_t *first, const H5FD_t *second) {
 
 static herr_t query_features(const H5FD_t *base, unsigned long *features) {
     *features = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_DATA_SIEVE;
-    // With this the library follows a symbolic link, to look for linked files beside its target. A
-    // file that is being written may have no name to follow.
+    // With this feature the library follows a symbolic link, to look for linked files beside its
+    // target. A file that is being written may have no name to follow.
     const struct driven_file *file = (const struct driven_file *)base;
     if (file && !file->writable && file->opened.st_nlink > 0)
         *features |= H5FD_FEAT_POSIX_COMPAT_HANDLE;
@@ -221,8 +222,8 @@ static bool read_element(hid_t dataset, hid_t type, const hsize_t at[], union el
 }
 
 // H5Dget_chunk_info_by_coord walks the whole index for each chunk, and versions disagree on whether
-// its addresses count the user block. H5Dread_chunk searches the index, so it is asked instead, and
-// its read is noted and not done.
+// its addresses count the user block. H5Dread_chunk searches the index, so it is called instead,
+// and the driver notes the read that it asks for without doing it.
 bool driver_locate_chunk(hid_t dataset, hid_t type, const hsize_t corner[],
                          struct stored_chunk *chunk) {
     *chunk = (struct stored_chunk){0};
@@ -233,7 +234,8 @@ bool driver_locate_chunk(hid_t dataset, hid_t type, const hsize_t corner[],
     sought = NULL;
     if (result >= 0 || hdf5_system_has_failed())
         return result >= 0 && chunk->size > 0;
-    // It fails alike for an absent chunk and a damaged index. An ordinary read tells them apart.
+    // H5Dread_chunk fails alike for an absent chunk and a damaged index. An ordinary read tells
+    // them apart.
     hdf5_forget_failure();
     return read_element(dataset, type, corner, &chunk->fill);
 }

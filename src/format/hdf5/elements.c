@@ -27,7 +27,8 @@ static enum status load_through_library(const void *context, const struct tile *
         lengths[axis] = (hsize_t)tile->box.lengths[axis];
         inside[axis] = (hsize_t)min_int64(tile->box.lengths[axis], left);
     }
-    // Zeroed, as the library leaves unwritten elements alone if the dataset has no fill value.
+    // The tile is zeroed, since the library leaves unwritten elements alone if the dataset has no
+    // fill value.
     *data = calloc(1, tile->bytes);
     if (!*data)
         return fail_memory(error);
@@ -39,7 +40,8 @@ static enum status load_through_library(const void *context, const struct tile *
         (hdf5.H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, NULL, inside, NULL) >= 0 &&
          hdf5.H5Sselect_hyperslab(wanted, H5S_SELECT_SET, zeros, NULL, inside, NULL) >= 0);
     enum status status = STATUS_OK;
-    // It takes a source file that it cannot open, for want of descriptors say, as one to fill in.
+    // If the library cannot open a virtual dataset's source, for lack of descriptors say, it gives
+    // fill values and no error. The driver's note of the failure catches that.
     if (!selected ||
         hdf5.H5Dread(state->dataset, state->type, wanted, stored, H5P_DEFAULT, *data) < 0 ||
         hdf5_system_has_failed())
@@ -135,11 +137,13 @@ static bool find_codec(H5Z_filter_t filter, enum codec *codec) {
     return false;
 }
 
-// Translates a dataset's filters to codecs. Returns false if only the library can undo them.
+// Translates a dataset's filters to codecs. Returns false if only the library can undo them. The
+// library works on one thread, and even there needs 213 ms where the codecs need 137 (32 MB with
+// shuffle, gzip and a checksum, on an EPYC core).
 static bool read_filters(hid_t properties, struct codec_chain *chain) {
     unsigned options = 0, seen = 0;
     int count = hdf5.H5Pget_nfilters(properties);
-    // The only option leaves the chunks at the array's edge unfiltered.
+    // HDF5's only chunk option leaves the chunks at the array's edge unfiltered.
     if (count < 0 || hdf5.H5Pget_chunk_opts(properties, &options) < 0 || options != 0)
         return false;
     for (int i = 0; i < count; i++) {

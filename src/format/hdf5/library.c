@@ -42,7 +42,8 @@ static hid_t cause_code = H5I_INVALID_HID; // the library's minor error code for
 static int system_failure;
 
 static enum status load(struct error *error) {
-    // Global, for filter plugins that expect the program to have linked it.
+    // The symbols are made global for filter plugins, which expect the program to have linked the
+    // library.
     void *library = dlopen("libhdf5_serial.so." INTERFACE, RTLD_LAZY | RTLD_GLOBAL);
     library = library ? library : dlopen("libhdf5.so." INTERFACE, RTLD_LAZY | RTLD_GLOBAL);
     if (!library)
@@ -55,7 +56,8 @@ static enum status load(struct error *error) {
             return fail(error, STATUS_FAILED, "cannot use libhdf5: %s", dlerror());
         memcpy((char *)&hdf5 + symbols[i].offset, &address, sizeof address);
     }
-    // After a damaged file, its clean-up at exit can print complaints. Nothing needs it.
+    // After a damaged file, the library's clean-up at exit can print complaints. Nothing needs that
+    // clean-up.
     hdf5.H5dont_atexit();
     if (hdf5.H5open() < 0)
         return fail(error, STATUS_FAILED, "libhdf5 failed to start");
@@ -72,7 +74,8 @@ static herr_t note_innermost(unsigned depth, const H5E_error2_t *entry, void *un
     return 0;
 }
 
-// Takes the place of the handler that prints the whole stack.
+// Notes the innermost cause of a failure. This replaces the library's handler, which prints the
+// whole stack.
 static herr_t note_failure(hid_t stack, void *unused) {
     return cause.text[0] ? 0 : hdf5.H5Ewalk2(stack, H5E_WALK_UPWARD, note_innermost, unused);
 }

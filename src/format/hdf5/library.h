@@ -1,4 +1,5 @@
-// libhdf5, loaded on demand. It is serial, so every call lies between hdf5_lock and hdf5_unlock.
+// This module loads libhdf5 on demand and owns its temporary identifiers. The library is not
+// thread-safe, so every call must lie between hdf5_lock and hdf5_unlock.
 #ifndef GPUBATCH_FORMAT_HDF5_LIBRARY_H
 #define GPUBATCH_FORMAT_HDF5_LIBRARY_H
 
@@ -53,28 +54,32 @@
 
 extern struct hdf5_symbols { HDF5_SYMBOLS(HDF5_MEMBER) } hdf5;
 
-// Loads the library the first time. After a failure the lock is not held.
+// Takes the lock, and loads the library the first time. After a failure the lock is not held.
 enum status hdf5_lock(struct error *error);
-// Also closes all temporaries.
+// Closes all temporary identifiers and releases the lock.
 void hdf5_unlock(void);
 
-// Passes on a new identifier, or a failure. The library's calls fail on a failed identifier, so
-// only the last of a chain needs checking.
+// Marks a new identifier as temporary, so that hdf5_unlock closes it, and returns it. A negative
+// one is returned as it is. The library's calls fail on such an identifier, so only the last call
+// of a chain needs checking.
 hid_t hdf5_temporary(hid_t identifier);
-// A loop takes a mark, and closes the temporaries that have come since.
+// A loop takes a mark, and in each turn closes the temporary identifiers made since then.
 size_t hdf5_mark(void);
 void hdf5_close_since(size_t mark);
 
-// Why the first call failed, of those since the lock was taken or hdf5_forget_failure.
+// Returns why the first call failed, of those since the lock was taken or hdf5_forget_failure was
+// called.
 const char *hdf5_cause(void);
 // Tells whether that call failed with the library's code for a truncated file.
 bool hdf5_cause_is_truncation(void);
 void hdf5_forget_failure(void);
-// Records "<text>: <cause>": STATUS_FAILED if the system refused a read or write, else `status`.
+// Fails with "<text>: <cause>". The status is STATUS_FAILED if the system refused a read or a
+// write, and otherwise `status`.
 enum status hdf5_fail(struct error *error, enum status status, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-// For the file driver: errno tells why the system refused. Returns the library's failure value.
+// Notes from errno why the system refused the file driver. Returns the library's value for a
+// failure.
 herr_t hdf5_note_system_failure(void);
 bool hdf5_system_has_failed(void);
 

@@ -1,4 +1,5 @@
-// HDF5 and NeXus files. libhdf5 reads the metadata; the elements bypass it where they can.
+// This file reads HDF5 and NeXus files. libhdf5 reads the metadata, and the elements bypass it
+// where they can.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@ enum {
 
 static const char signature[8] = "\211HDF\r\n\032\n";
 
-// The signature follows a user block, whose size is a power of two.
+// The signature starts the file or follows a user block, whose size is a power of two.
 static bool has_signature(const struct source *source) {
     for (int64_t at = 0; at < source->opened.st_size; at = at ? 2 * at : SMALLEST_USER_BLOCK) {
         char found[sizeof signature];

@@ -9,7 +9,8 @@
 #include "format/hdf5/driver.h"
 
 enum {
-    // Of virtual datasets within virtual datasets. The library would follow a circle for ever.
+    // This limits virtual datasets within virtual datasets. The library would follow a circle for
+    // ever.
     DEEPEST_NESTING = 8,
 };
 
@@ -19,7 +20,7 @@ struct check {
     int depth;
 };
 
-// One source of a virtual dataset.
+// A mapping is one source of a virtual dataset.
 struct mapping {
     hid_t properties;
     size_t index;
@@ -36,7 +37,7 @@ static enum status check_filters(struct check check, hid_t properties) {
             hdf5.H5Pget_filter2(properties, (unsigned)i, NULL, NULL, NULL, sizeof name, name, NULL);
         if (filter < 0)
             return hdf5_fail(check.error, STATUS_INVALID, "%s", check.subject);
-        // Many names go on with "; see" and an address.
+        // Many filters' names go on with "; see" and an address, which is left out.
         if (hdf5.H5Zfilter_avail(filter) <= 0)
             return fail(check.error, STATUS_INVALID,
                         "%s needs the HDF5 filter %d (%.*s), which is not installed; name its "
@@ -47,7 +48,7 @@ static enum status check_filters(struct check check, hid_t properties) {
     return STATUS_OK;
 }
 
-// Turns "%%" into "%". False if the name is a pattern.
+// Turns "%%" into "%". Returns false if the name is a pattern.
 static bool unescape(char *name) {
     for (char *at = name; (at = strchr(at, '%')); at++) {
         if (at[1] != '%')
@@ -65,7 +66,8 @@ static hid_t open_beside(const char *neighbour, const char *name) {
     return driver_open(-1, path);
 }
 
-// Looks where the library will, in its order.
+// Opens a virtual dataset's source file. It looks in the places where the library will look, in the
+// same order.
 static hid_t open_source_file(hid_t dataset, const char *name) {
     if (strcmp(name, ".") == 0)
         return hdf5_temporary(hdf5.H5Iget_file_id(dataset));
@@ -98,7 +100,7 @@ static bool is_unlimited(hid_t selection) {
 static bool has_mapped_elements(const struct mapping *mapping, hid_t source) {
     hid_t space = hdf5_temporary(hdf5.H5Dget_space(source));
     hid_t target = hdf5_temporary(hdf5.H5Pget_virtual_vspace(mapping->properties, mapping->index));
-    // Such a mapping takes whatever the source has.
+    // An unlimited mapping takes whatever the source has, and an empty one needs nothing.
     if (is_unlimited(target) || hdf5.H5Sget_select_npoints(target) == 0)
         return true;
     hid_t taken = hdf5_temporary(hdf5.H5Pget_virtual_srcspace(mapping->properties, mapping->index));
@@ -168,7 +170,8 @@ static enum status check_dataset(struct check check, hid_t dataset) {
     hid_t properties = hdf5_temporary(hdf5.H5Dget_create_plist(dataset));
     if (properties < 0)
         return hdf5_fail(check.error, STATUS_INVALID, "%s", check.subject);
-    // The library looks for such a file in the current folder, and pads a short one with zeros.
+    // The library looks for an external raw file in the current folder, and pads a short one with
+    // zeros.
     if (hdf5.H5Pget_external_count(properties) != 0)
         return fail(check.error, STATUS_INVALID,
                     "%s keeps its elements in separate raw files; read those with 'format: raw'",

@@ -2,7 +2,7 @@
 
 #define OWN_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? H5T_ORDER_LE : H5T_ORDER_BE)
 
-// From the top: a sign bit, the exponent, the mantissa.
+// From its highest bit down, each of these floats has a sign, an exponent and a mantissa.
 static const struct float_layout {
     enum dtype dtype;
     size_t exponent_bits, mantissa_bits, bias;

@@ -1,5 +1,5 @@
-// Writes HDF5 files. Each array is contiguous and has its space from the start, so libhdf5 writes
-// only the metadata.
+// This file writes HDF5. Each array is contiguous and has its space from the start, so libhdf5
+// writes only the metadata.
 #include "format/writer.h"
 
 #include <limits.h>
@@ -13,7 +13,7 @@ static const char *without_root(const char *key) {
     return key + (key[0] == '/');
 }
 
-// Whether `inner` is `outer` or lies in it.
+// Tells whether the key `inner` is `outer` or lies below it.
 static bool contains(const char *outer, const char *inner) {
     size_t length = strlen(outer);
     return strncmp(outer, inner, length) == 0 && (inner[length] == '/' || inner[length] == '\0');
@@ -48,7 +48,8 @@ static hid_t untimed_properties(hid_t class) {
     return hdf5.H5Pset_obj_track_times(properties, false) < 0 ? H5I_INVALID_HID : properties;
 }
 
-// The library could make these by itself, but would put the time in them.
+// Creates the groups above a key. The library could make them by itself, but would store the time
+// in them.
 static bool create_groups(hid_t file, const char *key, hid_t naming) {
     size_t mark = hdf5_mark();
     for (const char *slash = key; (slash = strchr(slash, '/')); slash++) {

@@ -1,4 +1,5 @@
-// Finds the columns that a job names, and learns from the sample how they spell their values.
+// This file finds the columns that a job names, and learns from the sample how they spell their
+// values.
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,8 @@ static const char *name_of_cell(struct arena *arena, struct cell cell) {
         at += cell.quoted && at[0] == '"' && at + 1 < cell.end;
         length += encoding_put_character(encoding_next_character(&at, cell.end), name + length);
     }
-    // The apostrophe that keeps a spreadsheet from taking the name for a formula or a number.
+    // A leading apostrophe is dropped: it only keeps a spreadsheet from taking the name for a
+    // formula or a number.
     bool protected = length > 1 && name[0] == '\'' && (name[1] == '\'' || name[length - 1] != '\'');
     return protected ? name + 1 : name;
 }
@@ -145,7 +147,8 @@ static int compare_chosen(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-// The first cell that allows only one reading decides; a later one that differs fails when read.
+// Learns the decimal mark and the order of dates. The first cell that allows only one reading
+// decides, and a later cell that differs fails when it is read.
 static void learn_notation(struct table *table, const struct sample *sample) {
     struct notation *notation = &table->notation;
     char mark = notation->decimal_given ? notation->decimal : 0;
@@ -167,11 +170,13 @@ static void learn_notation(struct table *table, const struct sample *sample) {
         }
     }
     notation->decimal = mark ? mark : '.';
-    // Semicolons are the delimiter where the comma is the decimal mark.
+    // Countries that write a decimal comma delimit with semicolons, so there a point may separate
+    // thousands.
     notation->point_doubtful = !mark && table->dialect.delimiter == ';';
 }
 
-// Folded, since files whose headers differ only in case may be joined.
+// Sets the source's `column_names`. They are in lower case, since files whose headers differ only
+// in case may be joined.
 static enum status note_names(struct source *source, const struct table *table,
                               const struct sample *sample, struct error *error) {
     const struct table_options *options = &table->options;

@@ -1,11 +1,11 @@
-// Dates and times as seconds since 1970 in UTC.
+// This module reads dates and times as seconds since 1970 in UTC.
 #ifndef GPUBATCH_FORMAT_TEXT_DATE_H
 #define GPUBATCH_FORMAT_TEXT_DATE_H
 
 #include "base/label.h"
 #include "base/text.h"
 
-// Of a date such as 01/02/2024.
+// This is the order of day and month in a date such as 01/02/2024.
 enum date_order {
     ORDER_UNKNOWN,
     ORDER_DAY_FIRST,
@@ -15,11 +15,11 @@ enum date_order {
 enum date_result {
     DATE_NONE, // the text has another form
     DATE_READ,
-    DATE_IMPOSSIBLE, // such as 30 February
+    DATE_IMPOSSIBLE, // the text has a date's form, but no such day or time exists
     DATE_NEEDS_ORDER,
 };
 
-// Writes the exact seconds as a decimal numeral with a point, so that they are rounded only once.
+// Writes the exact seconds as a decimal numeral, so that they are rounded only once.
 enum date_result date_read(const char *text, enum date_order order, struct label *seconds);
 
 #endif

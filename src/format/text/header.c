@@ -1,4 +1,5 @@
-// Tells title, header and data apart. A row is left out of the data only if it cannot be data.
+// This file tells a table's title, header and data apart. A row is left out of the data only if it
+// cannot be data.
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,18 +9,18 @@ struct search {
     const struct source *source;
     struct table *table;
     struct sample *sample;
-    int16_t *votes; // by column: its values less its texts, in the rows of data
-    int64_t filled; // the most of any such row
+    int16_t *votes; // for each column, its values less its texts in the rows of data
+    int64_t filled; // the most filled cells that a row of data has
     struct error *error;
 };
 
-// A row by its cells in the columns of numbers.
+// A row's role follows from its cells in the columns that mostly hold numbers.
 enum role {
-    ROLE_NAMES,   // text, and no values
-    ROLE_DATA,    // the reverse
-    ROLE_MIXED,   // both
-    ROLE_GARBLED, // neither, but cells that start with a digit: bad data, or a line of the title
-    ROLE_UNCLEAR, // nothing
+    ROLE_NAMES,   // they hold text and no values
+    ROLE_DATA,    // they hold values and no text
+    ROLE_MIXED,   // they hold both
+    ROLE_GARBLED, // they only start like numbers: bad data, or a line of the title
+    ROLE_UNCLEAR, // they are empty
 };
 
 static struct splitter cells_of(const struct search *search, const struct sampled_row *row) {
@@ -62,7 +63,7 @@ static enum role role_of(const struct search *search, const struct sampled_row *
     return seen[CELL_GARBLED] ? ROLE_GARBLED : ROLE_UNCLEAR;
 }
 
-// The line of dashes under a header.
+// Tells whether a row is the line of dashes under a header.
 static bool is_rule(const struct sampled_row *row) {
     const char *text = row->row.begin;
     return row->row.kind == ROW_CELLS && !text[strspn(text, "-=+| \t")] &&
@@ -75,7 +76,7 @@ static size_t next_with_cells(const struct sample *sample, size_t from) {
     return from;
 }
 
-// A row's numbers, as far as they tell labels from data.
+// This sums up a row's numbers, as far as they help to tell labels from data.
 struct numbers {
     int64_t count, whole_count, first;
     bool consecutive;
@@ -99,7 +100,8 @@ static struct numbers numbers_of(const struct search *search, const struct sampl
     return numbers;
 }
 
-// Columns named 0, 1, 2, as pandas does by default, or after years or wavelengths.
+// Tells whether a row of numbers may name the columns: 0, 1, 2 as pandas does by default, or years
+// or wavelengths.
 static bool may_be_labels(const struct search *search, size_t first) {
     const struct sample *sample = search->sample;
     size_t second = next_with_cells(sample, first + 1);
@@ -114,7 +116,7 @@ static bool may_be_labels(const struct search *search, size_t first) {
     if (top.count == 0 || !top.consecutive || (top.first != 0 && !years))
         return false;
     bool above_index = below.count == top.count + 1 && below.first == 0;
-    // 0,1,2 above 3,4,5 is a count, and 0,1 above whole numbers is too common as data.
+    // 0,1,2 above 3,4,5 is data that counts up, and 0,1 above whole numbers is too common as data.
     return above_fractions || above_index || ((top.count > 2 || years) && !below.consecutive);
 }
 
@@ -142,7 +144,7 @@ static enum status use_header(struct search *search, size_t index) {
     return sample->names ? STATUS_OK : fail_memory(search->error);
 }
 
-// numpy.savetxt writes its header as a comment.
+// Finds the columns' names in the comment above row `first`, where numpy.savetxt writes them.
 static bool names_in_comment(const struct search *search, size_t first, struct row *names) {
     if (first == 0 || search->sample->rows[first - 1].row.kind != ROW_COMMENT)
         return false;
@@ -168,7 +170,7 @@ static enum status use_no_header(struct search *search, size_t first) {
     return sample->names ? STATUS_OK : fail_memory(search->error);
 }
 
-// 1,05 is hardly the two numbers 1 and 5.
+// Refuses two columns that may be one with decimal commas: 1,05 is hardly the two numbers 1 and 5.
 static enum status check_not_decimals(const struct search *search) {
     const struct sample *sample = search->sample;
     const struct table_options *options = &search->table->options;
@@ -193,7 +195,7 @@ static enum status check_not_decimals(const struct search *search) {
                           "or 'decimal' as \",\"");
 }
 
-// For a table that has no title: its first row is the header or data.
+// Decides whether the first row of a table without a title is the header or data.
 static enum status settle_first_row(struct search *search, size_t first) {
     const struct table_options *options = &search->table->options;
     const struct sampled_row *row = &search->sample->rows[first];
@@ -229,7 +231,7 @@ static enum status fail_misfit(const struct search *search, const struct sampled
                         commas ? "; if the commas are decimal ones, give 'decimal'" : "");
 }
 
-// The rows above the header are dropped, so none of them may be the real header or data.
+// Checks that none of the rows above the header, which are dropped, may be the real header or data.
 static enum status check_title(const struct search *search, size_t header) {
     const struct sampled_row *rows = search->sample->rows;
     for (size_t i = 0; i < header; i++)

@@ -1,6 +1,6 @@
-// Counts the rows, and notes where some of them start. Stretches of the file are scanned in
-// parallel, each from its first line on. That line may lie inside quotes: then the stretch does not
-// start where the one before it ended, and is scanned again from there.
+// This file counts a table's rows, and notes where some of them start. Stretches of the file are
+// scanned in parallel, each from its first line on. That line may lie inside quotes: then the
+// stretch does not start where the one before it ended, and is scanned again from there.
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -9,16 +9,16 @@
 #include "format/text/table.h"
 
 enum {
-    LEAST_STRETCH_BYTES = 64 << 10, // a read passes over half of this before its first row
+    LEAST_STRETCH_BYTES = 64 << 10, // on average a read skips half a stretch before its first row
     MOST_STRETCHES = 1 << 17,
     STRETCHES_A_TASK = 8,
 };
 
-// Lines count from the stretch's first.
+// This is what a scan finds in one stretch. Lines count from the stretch's first.
 struct stretch_count {
     int64_t start, end; // offsets; `start` is negative if the scan failed
     int64_t rows, lines;
-    int64_t gap_row, gap_line; // what precedes the first gap; `gap_row` is negative if none
+    int64_t gap_row, gap_line; // the rows and lines before the first gap; -1 rows if none
 };
 
 struct scan {
@@ -33,7 +33,8 @@ static int64_t stretch_start(const struct scan *scan, int64_t stretch) {
                      scan->source->opened.st_size);
 }
 
-// pandas does not quote a label such as "# of items".
+// Tells whether a comment would also be a valid row. pandas does not quote a label such as "# of
+// items".
 static bool could_be_data(const struct table *table, const struct row *comment) {
     struct splitter splitter = splitter_start(comment, table->dialect.delimiter);
     const struct chosen_column *chosen = table->chosen, *end = chosen + table->chosen_count;
@@ -77,7 +78,8 @@ static enum status count_rows(const struct table *table, struct cursor *cursor, 
     return STATUS_OK;
 }
 
-// Errors are dropped: they may come of a wrong start, and have no line yet.
+// Counts the rows of a task's stretches. Errors are dropped, since they may come from a wrong start
+// and have no line number yet. join_counts meets a true error again.
 static void count_ahead(const void *context, int64_t task) {
     const struct scan *scan = context;
     const struct table *table = scan->table;

@@ -1,4 +1,5 @@
-// Decimal numerals to binary, correctly rounded and whatever the locale.
+// This module converts decimal numerals to binary, correctly rounded and whatever the locale. A
+// numeral borrows its text.
 #ifndef GPUBATCH_FORMAT_TEXT_NUMBER_H
 #define GPUBATCH_FORMAT_TEXT_NUMBER_H
 
@@ -8,17 +9,17 @@
 #include "base/dtype.h"
 #include "base/text.h"
 
-// The value is the digits, read as an integer, times 10^exponent.
+// A numeral's value is its digits, read as an integer, times 10^exponent.
 struct numeral {
-    const char *begin, *end; // borrowed: the digits, perhaps with a decimal mark among them
-    uint64_t digits;         // meaningless if `long_digits`
+    const char *begin, *end; // the digits, perhaps with a decimal mark among them
+    uint64_t digits;         // the digits as an integer; unusable if `long_digits` is set
     int64_t exponent;
     int64_t decimals; // digits after the mark
     bool negative;
-    bool long_digits; // more than 19, leading zeros apart
+    bool long_digits; // there are more than 19 digits, not counting leading zeros
 };
 
-// Call once before numeral_store. Any thread may.
+// Fills the tables that numeral_store needs. Any thread may call it, any number of times.
 void numeral_prepare(void);
 
 // Reads the numeral that starts at `at`, and returns where it stops, or NULL if there is none.
@@ -28,7 +29,7 @@ const char *numeral_scan(const char *at, const char *end, char mark, struct nume
 // Returns false if an integer or a bool cannot hold the value exactly.
 bool numeral_store(const struct numeral *numeral, enum dtype dtype, void *element);
 
-// Whether the values are equal. Numerals with long digits equal none.
+// Tells whether two values are equal. A numeral with `long_digits` equals no other.
 bool numeral_equal(struct numeral a, struct numeral b);
 
 #endif

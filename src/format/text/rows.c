@@ -11,7 +11,7 @@
 #include "base/file.h"
 
 enum {
-    READ_BYTES = 64 << 10, // stays in the second-level cache
+    READ_BYTES = 64 << 10, // a read of this size stays in the second-level cache
     OVERRUN_BYTES = 2 << 10,
     DOS_END_OF_FILE = 0x1a,
 };
@@ -93,7 +93,7 @@ static bool is_delimiter(char character, char delimiter) {
     return character == delimiter || (delimiter == DELIMITER_SPACES && character == '\t');
 }
 
-// Not #N/A, #3 or #ff0000, which are cells.
+// Tells whether a line is a comment. #N/A, #3 and #ff0000 are cells, not comments.
 static bool is_comment(const char *at, struct dialect dialect) {
     while (*at == ' ')
         at++;
@@ -109,13 +109,13 @@ static bool starts_cell(const char *row, const char *quote, char delimiter) {
     return quote == row || is_delimiter(quote[-1], delimiter);
 }
 
-// How far a row reaches in a buffer.
+// An extent says how far a row reaches in a buffer.
 struct extent {
     const char *end;   // a line ending or a zero byte
     int64_t breaks;    // line endings inside quotes
     int64_t opened_at; // `breaks` at the last opening quote
     bool open;         // that quote is not closed
-    bool stray;        // it is closed on a later line, in the middle of a cell
+    bool stray;        // that quote is closed on a later line, in the middle of a cell
 };
 
 // Returns what follows the closing quote, or the zero byte that comes before any.

@@ -1,4 +1,4 @@
-// Reads the first rows, and finds the delimiter under which most of them agree.
+// This file reads a table's first rows, and finds the delimiter under which most of them agree.
 #include <inttypes.h>
 #include <string.h>
 
@@ -6,7 +6,7 @@
 
 enum {
     SAMPLE_BYTES = 128 << 10,
-    LEAST_SAMPLE_ROWS = 4, // with cells, however long they are
+    LEAST_SAMPLE_ROWS = 4, // the sample has this many rows with cells, however long they are
     FIRST_READ_BYTES = 16 << 10,
 };
 
@@ -21,7 +21,8 @@ void sample_describe(const struct table *table, struct sampled_row *row) {
     }
 }
 
-// A bad row ends the sample with an error; the rows before it stay.
+// Reads the sample with one delimiter. A bad row ends it with an error, and the rows before that
+// stay.
 static enum status read_sample(struct cursor *cursor, struct table *table, char delimiter,
                                struct sample *sample, struct error *error) {
     table->dialect.delimiter = cursor->dialect.delimiter = delimiter;
@@ -56,14 +57,15 @@ static enum status read_sample(struct cursor *cursor, struct table *table, char 
     return STATUS_OK;
 }
 
-// How well the sample fits a delimiter.
+// A fit says how well the sample suits a delimiter.
 struct fit {
-    size_t rows;   // with values and `cells` cells, and a header of as many
-    int64_t cells; // of the first row if none has values
+    size_t rows;   // rows with values and `cells` cells, plus a header of as many
+    int64_t cells; // cells in the usual row, or in the first if none has values
     bool pure;     // those rows hold nothing but values
 };
 
-// A comma file with a space in each row, as between date and time, is not cut at those spaces.
+// Tells whether cutting at spaces has split a row that commas or semicolons delimit, as at the
+// space between a date and a time.
 static bool is_cut_wrongly(const struct table *table, const struct sampled_row *row) {
     if (table->dialect.delimiter != DELIMITER_SPACES || !strpbrk(row->row.begin, ",;"))
         return false;
@@ -110,13 +112,13 @@ static bool is_better(struct fit fit, char delimiter, struct fit best, char best
         return false;
     if (fit.rows != best.rows || best.cells == 0)
         return fit.rows >= best.rows;
-    // 1,5 2,5
+    // In a row such as "1,5 2,5" the spaces delimit, and the commas are decimal marks.
     return delimiter == DELIMITER_SPACES && best_delimiter == ',' && fit.pure && !best.pure;
 }
 
 static enum status choose_delimiter(struct cursor *cursor, struct table *table,
                                     struct sample *sample, char *chosen, struct error *error) {
-    // The first wins a tie, so one that turns up inside cells comes late.
+    // The first candidate wins a tie, so those that also turn up inside cells come late.
     bool commas = table->notation.decimal == ',';
     const char candidates[] = {
         '\t',
@@ -161,11 +163,11 @@ static enum status skip_lines(struct cursor *cursor, int64_t count, struct sampl
     return STATUS_OK;
 }
 
-// Excel's first line "sep=;".
+// Takes the delimiter from a first line such as "sep=;", which Excel writes.
 static bool take_delimiter_line(struct cursor *cursor, struct sample *sample, char *delimiter) {
     struct row row;
     cursor_seek(cursor, sample->start, 0);
-    // Reading the sample meets any error again.
+    // An error is ignored here, since reading the sample meets it again.
     if (cursor_next(cursor, &row, &(struct error){0}) != STATUS_OK || row.kind != ROW_CELLS ||
         row.end - row.begin != 5 || memcmp(row.begin, "sep=", 4) != 0 ||
         !table_can_delimit(row.begin[4]))

@@ -1,5 +1,6 @@
-// Comma-separated text with a header: one array of up to two dimensions, or 1-D arrays side by
-// side. Blocks are counted in cells, not rows, so that a row of any length fits in memory.
+// This file writes comma-separated text with a header: one array of up to two dimensions, or 1-D
+// arrays side by side. Blocks are counted in cells, not rows, so that a row of any length fits in
+// memory.
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,9 +46,10 @@ static enum status csv_check(const struct written_array arrays[], size_t index,
     return STATUS_OK;
 }
 
-// The header's blocks come first. Each of the others has the same span of every array's elements.
+// This describes how a table is cut into blocks. The header's blocks come first. Each later block
+// has the same span of every array's elements.
 struct table {
-    int64_t columns, elements; // elements of each array
+    int64_t columns, elements; // `elements` counts those of one array
     int64_t header_blocks, block_elements;
 };
 
@@ -68,7 +70,7 @@ static enum status csv_count_blocks(const struct written_file *file, int64_t *co
     return STATUS_OK;
 }
 
-// As a header of just "NA" would: it would come back as a row of data.
+// Tells whether the header would be read back as a row of data, as a header of just "NA" would.
 static bool headings_read_as_data(const struct written_file *file) {
     struct notation notation = {.decimal = '.'};
     for (size_t i = 0; i < file->array_count; i++) {
@@ -95,8 +97,8 @@ static void append_headings(const struct written_file *file, int64_t first, int6
 }
 
 struct block {
-    int64_t first, count; // of each array's elements
-    char *elements;       // each array's, with room for the widest type
+    int64_t first, count; // the span of each array's elements
+    char *elements;       // the spans, one after another, each with room for the widest type
 };
 
 static char *element_of(const struct block *block, const struct written_file *file, size_t array,

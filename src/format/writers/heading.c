@@ -4,8 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-// The last four are the full-width forms, which East Asian spreadsheets accept. The apostrophe is
-// here so that two names never give one heading.
+// A name that starts with one of these gets an apostrophe. The last four are the full-width forms,
+// which East Asian spreadsheets accept too. The apostrophe itself is listed so that two names never
+// give one heading.
 static const char *const formula_starts[] = {"=",  "+",  "-",  "@",  "#", "'",
                                              "＝", "＋", "－", "＠", NULL};
 static const char *const values[] = {"true", "false", "nan", "inf", "infinity", NULL};
@@ -15,7 +16,7 @@ static const char *const months[] = {"january",  "february", "march",  "april", 
                                      "june",     "july",     "august", "september", "october",
                                      "november", "december", NULL};
 
-// The length of the one of `starts` that `text` starts with, or 0.
+// Returns the length of the entry of `starts` with which `text` starts, or 0 if there is none.
 static size_t start_among(const char *text, const char *const starts[]) {
     for (; *starts; starts++)
         if (strncmp(text, *starts, strlen(*starts)) == 0)
@@ -34,7 +35,8 @@ static bool is_letter(char byte) {
     return isalpha((unsigned char)byte) || byte == '_' || (unsigned char)byte >= 0x80;
 }
 
-// Digits, with no words but those of numbers, dates and times: 1e5, 50%, $3, 1/2, 9 am, SEPT2.
+// Tells whether a name has digits, and no words but those of numbers, dates and times: 1e5, 50%,
+// $3, 1/2, 9 am, SEPT2.
 static bool is_number_or_date(const char *at) {
     bool has_digits = false;
     while (*at) {
@@ -64,8 +66,8 @@ static bool needs_apostrophe(const char *name, bool has_suffix) {
     return !has_suffix && (is_among(name, length, values, false) || is_number_or_date(name));
 }
 
-// Readers guess the delimiter from the header, so all candidates are quoted. Excel takes a file
-// that starts with a bare ID for another format.
+// Readers guess the delimiter from the header, so a name with any likely delimiter is quoted. So is
+// one that starts with ID, since Excel takes a file that starts so for another format.
 static bool needs_quotes(const char *name) {
     return strpbrk(name, "\",;| ") || strncmp(name, "ID", 2) == 0;
 }

@@ -1,4 +1,5 @@
-// NumPy's .npy, byte for byte as numpy.save writes it. Within the limits version 1.0 suffices.
+// This file writes NumPy's .npy, byte for byte as numpy.save does. Version 1.0 of the format
+// suffices for every shape within our limits.
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@
 enum {
     PREFIX_BYTES = 10, // the magic string, the version and the header's length
     HEADER_ALIGNMENT = 64,
-    GROWTH_DIGITS = 21, // NumPy leaves room for the first length to grow to this
+    GROWTH_DIGITS = 21, // NumPy leaves room for the first length to have this many digits
 };
 
 static enum status npy_check(const struct written_array arrays[], size_t index,

@@ -1,4 +1,4 @@
-// Raw binary: the elements and nothing else.
+// This file writes raw binary: the elements and nothing else.
 #include "format/writer.h"
 
 static enum status raw_lay_out(struct written_file *file, struct error *error) {

@@ -1,4 +1,5 @@
-// safetensors: the length of a JSON header, the header, and the arrays with no gap between them.
+// This file writes safetensors: the length of a JSON header, the header, and the arrays with no gap
+// between them.
 #include <inttypes.h>
 #include <string.h>
 
@@ -25,7 +26,8 @@ static enum status safetensors_check(const struct written_array arrays[], size_t
     return STATUS_OK;
 }
 
-// Wider types come first: every array is then aligned, which readers that map the file need.
+// Gives each array its offset. Wider types come first, so that every array is aligned, which
+// readers that map the file need.
 static void place_arrays(struct written_file *file) {
     int64_t offset = 0;
     for (size_t size = WIDEST_ELEMENT; size > 0; size /= 2) {

@@ -1,4 +1,4 @@
-// Datasets that are read from a file, or from the files of a glob or a list.
+// This file loads the datasets that are read from a file, or from the files of a glob or a list.
 #include "base/array.h"
 #include "format/glob.h"
 #include "format/joined.h"
@@ -29,7 +29,7 @@ static enum status open_input(struct job_loader *loader, const char *name, const
     struct job *job = loader->job;
     struct path_list list = {0};
     TRY(find_paths(loader, item, &list));
-    // Room comes first, so that job_close finds every source that was opened.
+    // The list grows before the source is opened, so that job_close finds every open source.
     if (!ARRAY_GROW(loader->arena, job->inputs, job->input_count))
         return fail_memory(loader->error);
     enum status status =
@@ -42,7 +42,8 @@ static enum status open_input(struct job_loader *loader, const char *name, const
     return STATUS_OK;
 }
 
-// Elements travel as they are stored, and become what the job computes with on the device.
+// Builds the nodes that turn stored elements into those that the job computes with. The elements
+// reach the device as they are stored, and are converted there.
 static const struct node *build_decoded(struct builder *builder, const struct source *source) {
     if (source->dtype == DTYPE_BOOL)
         return graph_cast(builder, graph_source(builder, DTYPE_UINT8, &source->shape, source),
