@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/decimal.h"
+#include "base/display/decimal.h"
 
 const struct dtype_traits dtypes[DTYPE_COUNT] = {
     [DTYPE_BOOL] = {"bool", "bool", "uint8_t", KIND_BOOL, 1},

@@ -12,7 +12,7 @@
 #include <strings.h>
 #include <time.h>
 
-#include "base/decimal.h"
+#include "base/display/decimal.h"
 
 enum {
     SHORT_MONTH_LETTERS = 3,
