@@ -13,11 +13,11 @@ RUN_TESTS = $(TEST_ENVIRONMENT) $(TEST_LAUNCHER) $(PYTHON) scripts/run_tests.py
 # The tests with a mark. Naming their files spares pytest the loading of all others.
 marked = -m $1 $(shell grep -rlw --include='test_*.py' mark.$1 tests)
 
-# CORE=1 is what CI has the time to sanitize: the readers of foreign bytes, the paths of failures and
-# the threads. It takes the SIMD loops, half of the build, from the plain program.
-SANITIZER_CORE := $(addprefix tests/,sim/test_failures.py sim/test_failover.py resume formats \
-    jobs/test_bad_input.py jobs/test_sweeps.py jobs/test_journal.py)
-SANITIZED_BUILD = $(PARALLEL) $(if $(CORE),SIMD_BUILD=$(BUILD) TESTED_UNITS=)
+# CORE=1 is what CI has the time to run under the address sanitizer, besides the unit programs: the
+# readers of foreign bytes, the paths of failures, device code, and each operation in random jobs.
+SANITIZER_CORE := $(addprefix tests/,sim/test_failures.py sim/test_failover.py \
+    sim/test_device_code.py resume formats jobs/test_bad_input.py jobs/test_sweeps.py \
+    jobs/test_journal.py jobs/test_random_jobs.py)
 
 TEST_SELECTION := -m 'not system'
 TESTED_PROGRAMS := $(BUILD)/gpubatch $(SIM_PROGRAM)
@@ -61,10 +61,11 @@ test: setup-test-build ## install what is missing, build, and run the tests
 test-system: setup-system ## install and test with Chromium, sshd, Slurm, MPI and dpkg
 	@$(MAKE) $(PARALLEL) SUITE=system run-tests
 
+# With CORE=1 the thread sanitizer takes the SIMD loops, half of a build, from the plain program.
 sanitize: setup-test ## run the tests under the address, undefined-behaviour and thread sanitizers
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/asan VARIANT=asan run-tests
 	@$(if $(CORE),$(MAKE) $(PARALLEL) all)
-	@$(MAKE) $(SANITIZED_BUILD) BUILD=$(BUILD)/asan VARIANT=asan run-tests
-	@$(MAKE) $(SANITIZED_BUILD) BUILD=$(BUILD)/tsan VARIANT=tsan run-tests
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/tsan VARIANT=tsan $(if $(CORE),SIMD_BUILD=$(BUILD)) run-tests
 
 # One at a time: a GPU in exclusive mode admits one process.
 test-gpu: setup-python ## run the tests that need a GPU; without one they fail
