@@ -84,11 +84,16 @@ def test_the_quick_start_runs_on_simulated_gpus(arm_program, tmp_path):
     assert runner.succeed(job)["results"] == QUICK_START_RESULTS
 
 
+def test_the_simulator_survives_a_kernels_crash(arm_program, tmp_path):
+    probe = arm_runner("sim", arm_program.with_name("gpubatch-probe"), tmp_path)
+    assert "sim: kernel probe touched freed memory" in probe.command("kernel_on_freed").stderr
+
+
 @pytest.mark.parametrize(("spelling", "status"), [("signed char", 0), ("char", 2)])
 def test_a_kernel_cannot_take_int8_as_the_unsigned_plain_char(arm, spelling, status):
     parameters = f"const {spelling} *x, int *out, long long rows, long long first_row"
     arm.write(f"void k({parameters}) {{ for (long i = 0; i < rows; i++) out[i] = x[i]; }}", "k.c")
-    arm.write(f"__global__ void k({parameters}) {{}}", "k.cu")
+    arm.write(f'extern "C" __global__ void k({parameters}) {{}}', "k.cu")
     job = {
         "datasets": {"x": {"values": [-1, -2], "dtype": "int8"}},
         "kernels": {

@@ -25,8 +25,6 @@ static const char *const flags[] = {
     "-O2", "-fPIC", "-shared", "-fvisibility=hidden",
     // Every operation rounds once, and integers wrap, as on the GPU.
     "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-fno-strict-aliasing",
-    // A twin then gives the same results on Arm as on x86.
-    "-fsigned-char",
     // A huge local array then faults, instead of reaching into another thread's stack.
     "-fstack-clash-protection",
     // A function that does not exist is an error now, not when it is called.

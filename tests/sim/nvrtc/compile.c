@@ -44,6 +44,9 @@ static const char *const build_flags[] = {
     "-fno-threadsafe-statics",
     "-fno-weak", // lets inline functions put their shared variables in the same section
     "-fvisibility=hidden",
+#ifdef __aarch64__
+    "-mno-outline-atomics", // those are calls into libgcc, which is not linked
+#endif
 #ifdef __SANITIZE_ADDRESS__
     "-O0", // with the checks, -Og takes 0.43 s where this takes 0.25
     "-g1",
