@@ -24,7 +24,7 @@ static bool normalise(struct cell cell, struct label *label) {
     size_t length = 0;
     const char *at = cell.begin;
     while (at < cell.end && length + 5 < sizeof label->text) {
-        // Copying ASCII directly reads 250,000 rows with dates in 161 ms instead of 189 (on an EPYC
+        // Copying ASCII directly reads 250,000 rows with dates in 144 ms instead of 197 (on an EPYC
         // core).
         if (*at > ' ' && *at <= '~') {
             label->text[length++] = *at++;
