@@ -80,10 +80,12 @@ static void write_source(const struct routine *routine, struct text *source) {
 static int list_kernels(const struct routine *routine, int64_t rows,
                         struct routine_kernel kernels[MAX_ROUTINE_KERNELS]) {
     const struct user_kernel *kernel = function_of(routine)->kernel;
-    kernels[USER_LAUNCH] =
-        (struct routine_kernel){.name = kernel->name,
-                                .blocks = divide_up(rows * kernel->threads_per_row, kernel->block),
-                                .threads = (int)kernel->block};
+    // The planner also asks about far more rows than any grid has room for.
+    int64_t threads =
+        min_int64(rows, INT64_MAX / 2 / kernel->threads_per_row) * kernel->threads_per_row;
+    kernels[USER_LAUNCH] = (struct routine_kernel){.name = kernel->name,
+                                                   .blocks = divide_up(threads, kernel->block),
+                                                   .threads = (int)kernel->block};
     int64_t unsettled = find_unsettled(routine, rows).count;
     if (unsettled == 0)
         return 1;

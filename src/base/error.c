@@ -105,7 +105,8 @@ enum status error_locate(struct error *error, struct place place) {
 }
 
 bool error_is_of_gpu(const struct error *error) {
-    return error->cause == CAUSE_GPU_FAULT || error->cause == CAUSE_GPU_HANG;
+    return error->cause == CAUSE_GPU_FAULT || error->cause == CAUSE_GPU_HANG ||
+           error->cause == CAUSE_GPU_MEMORY || error->cause == CAUSE_GPU_BUSY;
 }
 
 bool error_is_shortage(const struct error *error) {

@@ -29,8 +29,11 @@ enum cause {
     CAUSE_OTHER,
     CAUSE_SYSTEM_CALL, // `system_errno` says more
     CAUSE_HOST_MEMORY, // an allocation on the host failed
-    CAUSE_GPU_FAULT,   // a call to one GPU failed
+    CAUSE_GPU_FAULT,   // a GPU failed, which may spoil CUDA for the whole process
     CAUSE_GPU_HANG,    // a call to one GPU did not return in time
+    CAUSE_GPU_MEMORY,  // a sound GPU has too little free memory
+    CAUSE_GPU_BUSY,    // a sound GPU admits no further process, as in exclusive mode
+    CAUSE_GPU_REFUSAL, // CUDA refused a request: the job or the host is at fault, and no GPU
 };
 
 // An error starts zeroed. It keeps its first failure: a later one, from clean-up say, is ignored.
@@ -69,7 +72,7 @@ enum status fail_like(struct error *error, const struct error *other);
 // Puts `place` before a message that has none yet. Returns the error's status.
 enum status error_locate(struct error *error, struct place place);
 
-// Returns whether a GPU failed or hung, so that the work may go on without it.
+// Returns whether one GPU failed, hung, or is full or busy, so that the work may go on without it.
 bool error_is_of_gpu(const struct error *error);
 // Returns whether memory, disk space or descriptors ran out, which may not happen next time.
 bool error_is_shortage(const struct error *error);

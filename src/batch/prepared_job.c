@@ -30,11 +30,12 @@ enum status prepared_job_open_text(struct prepared_job *prepared, const struct b
 // that is valid on a laptop should be valid on the server.
 static enum status compile_user_kernels(struct prepared_job *prepared,
                                         const struct machine *machine, struct error *error) {
-    struct job *job = &prepared->job;
-    const struct gpu *gpu = NULL;
-    for (int i = 0; !gpu && i < machine->entry_count; i++)
-        gpu = machine->entries[i].gpu;
-    TRY(device_prepare_routines(job, gpu, error));
+    const struct gpu *gpus[MAX_DEVICE_ENTRIES];
+    int count = 0;
+    for (int i = 0; i < machine->entry_count; i++)
+        if (machine->entries[i].gpu)
+            gpus[count++] = machine->entries[i].gpu;
+    TRY(device_prepare_routines(&prepared->job, gpus, count, error));
     prepared->planned = true;
     return STATUS_OK;
 }

@@ -17,11 +17,12 @@ struct backend {
     enum status (*survey)(struct gpu_survey *survey, struct error *error);
     enum status (*read_clocks)(const struct gpu *gpu, int *core, int *memory, struct error *error);
     struct device *(*create_device)(const struct device_setup *setup);
-    // Compiles a routine's source into the cache, to find its mistakes before a run. Without a
-    // `gpu` it takes the newest architecture, which has the most intrinsics. If the machine has no
-    // compiler it does nothing, and a back end that can never have one leaves it out.
+    // Compiles a routine's source into the cache, to find its mistakes before a run. It fails at
+    // `place` if `gpu` cannot launch the routine's first kernel. Without a `gpu` it takes the
+    // newest architecture, which has the most intrinsics. If the machine has no compiler it does
+    // nothing, and a back end that can never have one leaves it out.
     enum status (*check_source)(const struct routine *routine, const struct gpu *gpu,
-                                struct error *error);
+                                struct place place, struct error *error);
 
     enum status (*create_plan)(struct device_plan **created, const struct plan *plan,
                                struct compile_options options, struct error *error);

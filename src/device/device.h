@@ -9,6 +9,7 @@
 
 #include <stdatomic.h>
 
+#include "base/notices.h"
 #include "device/device_plan.h"
 #include "device/survey.h"
 
@@ -63,6 +64,7 @@ struct device_setup {
     const struct gpu *gpu; // NULL asks for the CPU path, which has one slot
     // A GPU takes its kernels from here. All must be built before its first `begin_pass`.
     struct device_plan *plan;
+    const struct notices *notices; // where a GPU tells of its fall-backs
     // The CPU path computes within `submit`. Once this flag is set, it returns early and its
     // results mean nothing.
     const atomic_bool *abandon;

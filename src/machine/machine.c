@@ -130,6 +130,17 @@ static void share_memory(struct machine *machine, const struct settings *setting
     }
 }
 
+// Returns the most blocks that all the GPUs can launch at once, or 0 if there is no GPU.
+static int64_t smallest_grid(const struct machine *machine) {
+    int64_t blocks = 0;
+    for (int i = 0; i < machine->entry_count; i++) {
+        const struct gpu *gpu = machine->entries[i].gpu;
+        if (gpu && (blocks == 0 || gpu->grid_limits[0] < blocks))
+            blocks = gpu->grid_limits[0];
+    }
+    return blocks;
+}
+
 enum status machine_resolve(struct machine *machine, const struct settings *settings,
                             struct error *error) {
     memset(machine, 0, sizeof *machine);
@@ -145,6 +156,7 @@ enum status machine_resolve(struct machine *machine, const struct settings *sett
         return fail(error, STATUS_FAILED, "no GPU can be used: all are dropped or gone");
     machine->limits.chunk_size = settings->chunk_size;
     machine->limits.concurrency.streams = settings->streams ? settings->streams : DEFAULT_STREAMS;
+    machine->limits.grid_blocks = smallest_grid(machine);
     share_threads(machine);
     share_memory(machine, settings, &neighbours);
     return STATUS_OK;

@@ -29,7 +29,16 @@ static void place_buffers(const struct sizing *sizing, struct chunk_layout *layo
     }
 }
 
-// Notes whether a fold's states can take a chunk, and returns the routine's scratch bytes.
+static bool fits_grid(const struct routine *routine, int64_t rows, int64_t grid_blocks) {
+    struct routine_kernel kernels[MAX_ROUTINE_KERNELS];
+    int count = grid_blocks && rows ? routine->type->list_kernels(routine, rows, kernels) : 0;
+    for (int i = 0; i < count; i++)
+        if (kernels[i].blocks > grid_blocks)
+            return false;
+    return true;
+}
+
+// Notes whether a grid and a fold's states can take a chunk. Returns the routine's scratch bytes.
 static size_t measure_routine(struct sizing *sizing, const struct launch *launch) {
     const struct routine *routine = launch->routine;
     int64_t elements = sizing->counts[launch->window];
@@ -39,6 +48,8 @@ static size_t measure_routine(struct sizing *sizing, const struct launch *launch
         int64_t taken = input->window == NONE ? rows : sizing->counts[input->window];
         sizing->carries_fit &= taken <= MAX_UNCARRIED_ELEMENTS;
     }
+    if (!fits_grid(routine, rows, sizing->limits->grid_blocks))
+        sizing->over_grid = launch->produces;
     return routine->type->scratch_bytes ? routine->type->scratch_bytes(routine, rows) : 0;
 }
 
@@ -79,6 +90,7 @@ static void arrange(struct sizing *sizing, struct chunk_layout *layout, int64_t 
     place_buffers(sizing, layout, BUFFER_TEMPORARY, &end);
     sizing->work_bytes = 0;
     sizing->carries_fit = true;
+    sizing->over_grid = NULL;
     layout->cpu_bytes = 0;
     for (int i = 0; i < program->launch_count; i++) {
         const struct launch *launch = &program->launches[i];
@@ -171,7 +183,7 @@ double layout_budget_for(double bytes) {
 }
 
 bool layout_fits_budgets(const struct sizing *sizing) {
-    return sizing->carries_fit &&
+    return sizing->carries_fit && !sizing->over_grid &&
            sizing->pass->host_bytes <= layout_allowance(sizing->limits->host_memory) &&
            sizing->pass->device_bytes <= layout_allowance(sizing->limits->device_memory);
 }

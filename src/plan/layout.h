@@ -15,10 +15,11 @@ struct sizing {
     const struct plan_limits *limits;
     double stored_bytes; // the host memory of the plan's stored arrays
 
-    // layout_try fills these three for the size that it tries.
-    int64_t *counts;   // the most elements of each window
-    double work_bytes; // the chunk's memory, or its widest value if that were stored
-    bool carries_fit;  // no state takes more than MAX_UNCARRIED_ELEMENTS
+    // layout_try fills these four for the size that it tries.
+    int64_t *counts;              // the most elements of each window
+    double work_bytes;            // the chunk's memory, or its widest value if that were stored
+    bool carries_fit;             // no state takes more than MAX_UNCARRIED_ELEMENTS
+    const struct node *over_grid; // a routine that needs more blocks than a grid has, or NULL
 
     // The rest is size.c's. Its goals are in bytes beyond those of a chunk of one row.
     double link_goal, work_goal;

@@ -74,7 +74,12 @@ void over_budget_note(struct planner *planner, const struct sizing *sizing) {
     struct culprit culprit = find_culprit(planner, sizing);
     const struct node *node = culprit.node;
     const char *side = on_host ? "host" : "device";
-    if (!sizing->carries_fit)
+    if (sizing->over_grid)
+        fail_at(&planner->over_budget, sizing->over_grid->place,
+                "'%s' needs more than a grid's %lld blocks for the smallest chunk; use shorter "
+                "rows, or for a user's kernel a larger `block` or fewer `threads_per_row`",
+                sizing->over_grid->step, (long long)limits->grid_blocks);
+    else if (!sizing->carries_fit)
         fail_at(&planner->over_budget, node->place,
                 "'%s' reduces rows of more than 2^29 elements, which these steps cannot "
                 "split; reshape the data to shorter rows",

@@ -17,6 +17,7 @@ struct run_context {
     struct validation validation;
 
     struct failure *failure;
+    struct notices notices;
     struct progress *progress;
     struct statistics *statistics;
 

@@ -227,6 +227,7 @@ static void start(struct run *run, const struct run_request *request, struct out
                     .machine = request->machine,
                     .validation = request->validation,
                     .failure = &run->failure,
+                    .notices = {.lines = &outcome->result.notices, .show = request->notify},
                     .progress = &outcome->progress,
                     .statistics = &outcome->statistics,
                     .arrays = &run->arrays,

@@ -42,6 +42,10 @@ def fail_each_call(centring):
             assert call in AT_EXIT
             centring.assert_right(result)
             continue
+        if call == "cudaHostRegister":
+            centring.assert_right(result)
+            assert "going on with pageable memory" in result.stderr
+            continue
         centring.assert_failed(result, 4)
         assert result.record["status"] == "failed"
         assert (f"device {device}: " if device >= 0 else "") + f"{call} failed" in result.stderr
@@ -64,7 +68,7 @@ def test_failing_every_cuda_call_of_two_gpus(centring):
         result = centring.run(*FEW_CHUNKS, "--devices", "0,1", fail_call=number)
         assert "sim:" not in result.stderr
         call = result.report["failed_call"]
-        if call and not result.report["failed_at_exit"]:
+        if call not in ("", "cudaHostRegister") and not result.report["failed_at_exit"]:
             centring.assert_failed(result, 4)
             assert f"{call} failed" in result.stderr
             continue

@@ -14,7 +14,7 @@ struct device *cuda_device_create(const struct device_setup *setup);
 
 // device_plan.c defines these.
 enum status cuda_check_source(const struct routine *routine, const struct gpu *gpu,
-                              struct error *error);
+                              struct place place, struct error *error);
 enum status cuda_plan_create(struct device_plan **created, const struct plan *plan,
                              struct compile_options options, struct error *error);
 void cuda_plan_destroy(struct device_plan *plan);

@@ -15,6 +15,7 @@ extern struct cuda_driver {
     __typeof__(cuModuleLoadData) *cuModuleLoadData;
     __typeof__(cuModuleUnload) *cuModuleUnload;
     __typeof__(cuModuleGetFunction) *cuModuleGetFunction;
+    __typeof__(cuFuncGetAttribute) *cuFuncGetAttribute;
     __typeof__(cuLaunchKernel) *cuLaunchKernel;
     __typeof__(cuOccupancyMaxActiveBlocksPerMultiprocessor)
         *cuOccupancyMaxActiveBlocksPerMultiprocessor;
@@ -27,8 +28,8 @@ enum {
 };
 
 // These macros make a call of the runtime or the driver. A failure is STATUS_FAILED, and its
-// message names the GPU and the call. Its cause is CAUSE_GPU_FAULT, unless `ordinal` is NO_ORDINAL,
-// which stands for a call that concerns no one GPU.
+// message names the GPU and the call. Its cause tells a fault from a lack of memory, a busy GPU and
+// a refused request. With NO_ORDINAL, for a call that concerns no one GPU, it is CAUSE_OTHER.
 #define CUDA(ordinal, error, call, ...) cuda_check_runtime(call(__VA_ARGS__), #call, ordinal, error)
 #define DRIVER(ordinal, error, call, ...)                                                          \
     cuda_check_driver(cuda_driver.call(__VA_ARGS__), #call, ordinal, error)

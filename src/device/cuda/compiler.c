@@ -246,3 +246,10 @@ enum status compiler_compile(const char *source, int architecture, bool verbose,
     NVRTC(error, nvrtcDestroyProgram, &program);
     return error->status;
 }
+
+long compiler_reported(const char *report, const char *unit) {
+    const char *found = strstr(report, unit);
+    while (found && found > report && found[-1] >= '0' && found[-1] <= '9')
+        found--;
+    return found ? strtol(found, NULL, 10) : -1;
+}

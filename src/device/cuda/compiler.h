@@ -28,4 +28,9 @@ struct compiler_output {
 enum status compiler_compile(const char *source, int architecture, bool verbose,
                              struct compiler_output *compiled, struct error *error);
 
+// In a verbose log, this and a kernel's name start the assembler's report on that kernel.
+#define COMPILER_REPORT_ENTRY "Compiling entry function '"
+// Returns the number that stands before the first `unit` in such a report, or -1.
+long compiler_reported(const char *report, const char *unit);
+
 #endif

@@ -17,6 +17,7 @@ struct cuda_device {
     const struct gpu *gpu;
     const struct device_plan *plan;
     struct device_copies *copies;
+    const struct notices *notices;
     int ordinal;
     // The remaining fields belong to the current pass.
     const struct chunk_layout *layout;
@@ -52,6 +53,13 @@ static void cuda_fault_in(struct device *device, int slot) {
 static enum status cuda_attach(struct device *device, struct error *error) {
     struct cuda_device *cuda = (struct cuda_device *)device;
     return CUDA(cuda->ordinal, error, cudaSetDevice, cuda->ordinal);
+}
+
+// Puts the job's place before a refusal that a launch has met. Returns the error's status.
+static enum status locate_refusal(const struct cuda_device *cuda, int index, struct error *error) {
+    const struct node *node = cuda->program->launches[index].produces;
+    node = node ? node : cuda->program->sinks[0].node;
+    return error->cause == CAUSE_GPU_REFUSAL ? error_locate(error, node->place) : error->status;
 }
 
 static enum status load_launch(struct cuda_device *cuda, int index, struct error *error) {
@@ -114,14 +122,21 @@ static enum status cuda_begin_pass(struct device *device, const struct chunk_lay
         return fail_memory(error);
     TRY(device_copies_begin_pass(cuda->copies, program, error));
     for (int i = 0; i < program->launch_count; i++)
-        TRY(load_launch(cuda, i, error));
+        if (load_launch(cuda, i, error) != STATUS_OK)
+            return locate_refusal(cuda, i, error);
     return cuda->layout->resident_bytes ? upload_residents(cuda, stored_arrays, error) : STATUS_OK;
 }
 
 static enum status cuda_open_slot(struct device *device, int index, char **memory,
                                   struct error *error) {
     struct cuda_device *cuda = (struct cuda_device *)device;
-    TRY(gpu_resources_open_slot(cuda->resources, index, cuda->layout, error));
+    struct error unpinned = {0};
+    TRY(gpu_resources_open_slot(cuda->resources, index, cuda->layout, &unpinned, error));
+    if (unpinned.status != STATUS_OK)
+        notices_add(cuda->notices,
+                    "going on with pageable memory, which is slower to copy; a lower --chunk-size "
+                    "or --streams pins less: %s",
+                    unpinned.message);
     *memory = cuda->resources->slots[index].host.start;
     return STATUS_OK;
 }
@@ -160,7 +175,8 @@ static enum status enqueue_launches(const struct cuda_device *cuda, const struct
     TRY(gpu_buffer_zero(gpu_buffer_part(slot->memory, cuda->layout->states, program->state_bytes),
                         slot->stream, error));
     for (int i = 0; i < program->launch_count; i++)
-        TRY(launch_enqueue(&cuda->launches[i], &binding, slot->stream, error));
+        if (launch_enqueue(&cuda->launches[i], &binding, slot->stream, error) != STATUS_OK)
+            return locate_refusal(cuda, i, error);
     for (int i = 0; i < program->buffer_count; i++) {
         const struct buffer *buffer = &program->buffers[i];
         if (plan_holds_buffer(cuda_plan_original(cuda->plan), program, i))
@@ -274,6 +290,7 @@ struct device *cuda_device_create(const struct device_setup *setup) {
                                  .gpu = setup->gpu,
                                  .plan = setup->plan,
                                  .copies = copies,
+                                 .notices = setup->notices,
                                  .ordinal = setup->gpu->ordinal};
     return &cuda->device;
 }

@@ -10,6 +10,7 @@
 #include "device/cuda/backend.h"
 #include "device/cuda/codegen.h"
 #include "device/cuda/compiler.h"
+#include "device/cuda/kernel_usage.h"
 #include "device/cuda/resources.h"
 #include "device/kernel_cache.h"
 #include "device/trace.h"
@@ -165,11 +166,10 @@ static bool is_rejected(const void *architecture, const char *source, struct tex
     return trial.rejected;
 }
 
-static enum status compile_unit(const struct unit *unit, int architecture,
+static enum status compile_unit(const struct unit *unit, int architecture, bool verbose,
                                 struct compiler_output *compiled, struct error *error) {
     struct error failure = {0};
-    if (compiler_compile(unit->source, architecture, unit->stem != NULL, compiled, &failure) ==
-        STATUS_OK)
+    if (compiler_compile(unit->source, architecture, verbose, compiled, &failure) == STATUS_OK)
         return STATUS_OK;
     const struct routine *routine = unit->routine;
     if (compiled->rejected && routine && routine->type->report_rejection)
@@ -187,7 +187,7 @@ static enum status make_image(void *context, const char *key, struct text *code,
     if (!compiled->image.data && kernel_cache_load(key, code))
         return STATUS_OK;
     if (!compiled->image.data)
-        TRY(compile_unit(build->unit, build->architecture, compiled, error));
+        TRY(compile_unit(build->unit, build->architecture, false, compiled, error));
     kernel_cache_store(key, &compiled->image);
     *code = compiled->image;
     compiled->image = (struct text){0};
@@ -200,7 +200,7 @@ static enum status build_image(struct build *build, struct error *error) {
     // Files to keep need a real compilation: no cache has the PTX or the assembler's report.
     if (unit->stem) {
         TRY(keep_file(unit->stem, ".cu", unit->source, error));
-        TRY(compile_unit(unit, build->architecture, &build->compiled, error));
+        TRY(compile_unit(unit, build->architecture, true, &build->compiled, error));
         TRY(keep_file(unit->stem, label_format(".%s.ptx", target.text).text,
                       text_string(&build->compiled.ptx), error));
     }
@@ -222,8 +222,47 @@ enum status cuda_plan_build(struct device_plan *plan, int kernel, struct error *
     return status;
 }
 
-enum status cuda_check_source(const struct routine *routine, const struct gpu *gpu,
+// Returns the first kernel of the build's routine. For a user's routine that is the user's own.
+static struct routine_kernel first_kernel(const struct build *build) {
+    const struct routine *routine = build->unit->routine;
+    struct routine_kernel kernels[MAX_ROUTINE_KERNELS];
+    routine->type->list_kernels(routine, 1, kernels);
+    return kernels[0];
+}
+
+// This is an image_maker for the usage of a build's first kernel, which is cached like its code. It
+// leaves what it compiles in the build, so that the code is not compiled again.
+static enum status make_usage(void *context, const char *key, struct text *bytes,
                               struct error *error) {
+    struct build *build = context;
+    if (kernel_cache_load(key, bytes) && bytes->length == sizeof(struct kernel_usage))
+        return STATUS_OK;
+    text_free(bytes);
+    TRY(compile_unit(build->unit, build->architecture, true, &build->compiled, error));
+    struct kernel_usage usage =
+        kernel_usage_from_report(&build->compiled, first_kernel(build).name);
+    text_append(bytes, (const char *)&usage, sizeof usage);
+    if (bytes->failed)
+        return fail_memory(error);
+    kernel_cache_store(key, bytes);
+    return STATUS_OK;
+}
+
+static enum status check_launch(struct build *build, const struct gpu *gpu, struct place place,
+                                struct error *error) {
+    struct routine_kernel kernel = first_kernel(build);
+    struct label key = kernel_cache_key(compiler_identity(), build->unit->source,
+                                        label_format("usage_%d", build->architecture).text);
+    const struct image *stored = NULL;
+    TRY(image_get(&stored, key, make_usage, build, error));
+    struct kernel_usage usage;
+    memcpy(&usage, stored->code.data, sizeof usage);
+    image_put(stored);
+    return kernel_usage_check(usage, &kernel, gpu, place, error);
+}
+
+enum status cuda_check_source(const struct routine *routine, const struct gpu *gpu,
+                              struct place place, struct error *error) {
     struct error absent = {0};
     if (compiler_load(&absent) != STATUS_OK)
         return STATUS_OK;
@@ -235,35 +274,28 @@ enum status cuda_check_source(const struct routine *routine, const struct gpu *g
                           .architecture = gpu ? gpu->architecture : newest};
     if (source.failed)
         fail_memory(error);
-    else
+    else if (!gpu || check_launch(&build, gpu, place, error) == STATUS_OK)
         build_image(&build, error);
     build_free(&build);
     text_free(&source);
     return error->status;
 }
 
-// Returns the number that stands before `unit` in the assembler's report, or -1.
-static long reported(const char *report, const char *unit) {
-    const char *found = strstr(report, unit);
-    while (found && found > report && found[-1] >= '0' && found[-1] <= '9')
-        found--;
-    return found ? strtol(found, NULL, 10) : -1;
-}
-
 void cuda_plan_describe(const struct device_plan *plan, struct text *report) {
     const struct cuda_plan *cuda = (const struct cuda_plan *)plan;
-    static const char entry[] = "Compiling entry function '";
     for (int i = 0; i < cuda->base.kernel_count; i++) {
         const char *stem = cuda->builds[i].unit->stem;
         const char *log = text_string(&cuda->builds[i].compiled.log);
-        while (stem && (log = strstr(log, entry))) {
-            log += strlen(entry);
+        while (stem && (log = strstr(log, COMPILER_REPORT_ENTRY))) {
+            log += strlen(COMPILER_REPORT_ENTRY);
             text_format(report,
                         "%s.cu: %.*s on sm_%d: %ld registers, %ld bytes of stack, %ld bytes of "
                         "spill stores, %ld of spill loads\n",
                         stem, (int)strcspn(log, "'"), log, cuda->builds[i].architecture,
-                        reported(log, " registers"), reported(log, " bytes stack frame"),
-                        reported(log, " bytes spill stores"), reported(log, " bytes spill loads"));
+                        compiler_reported(log, " registers"),
+                        compiler_reported(log, " bytes stack frame"),
+                        compiler_reported(log, " bytes spill stores"),
+                        compiler_reported(log, " bytes spill loads"));
         }
     }
 }

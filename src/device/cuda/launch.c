@@ -2,6 +2,7 @@
 
 #include "device/cuda/buffer.h"
 #include "device/cuda/codegen.h"
+#include "device/cuda/kernel_usage.h"
 
 // A thread of a column ends with several atomics on that column's state, so it should have had
 // enough elements to make those a small share of its time.
@@ -14,9 +15,28 @@ struct fused_arguments {
     uint64_t words[MAX_ARGUMENT_WORDS];
 };
 
+// Fails if the GPU cannot launch one of the routine's kernels. Only the driver knows that for a GPU
+// that runs PTX.
+static enum status prepare_routine(const struct loaded_launch *loaded, struct error *error) {
+    const struct routine *routine = loaded->launch->routine;
+    int ordinal = loaded->gpu->ordinal;
+    struct routine_kernel kernels[MAX_ROUTINE_KERNELS];
+    int count = routine->rows > 0 ? routine->type->list_kernels(routine, 1, kernels) : 0;
+    for (int i = 0; i < count; i++) {
+        CUfunction function = NULL;
+        struct kernel_usage usage;
+        TRY(DRIVER(ordinal, error, cuModuleGetFunction, &function, loaded->module,
+                   kernels[i].name));
+        TRY(kernel_usage_from_driver(function, ordinal, &usage, error));
+        TRY(kernel_usage_check(usage, &kernels[i], loaded->gpu, loaded->launch->produces->place,
+                               error));
+    }
+    return STATUS_OK;
+}
+
 enum status launch_prepare(struct loaded_launch *loaded, struct error *error) {
     if (loaded->launch->routine)
-        return STATUS_OK;
+        return prepare_routine(loaded, error);
     int ordinal = loaded->gpu->ordinal, blocks = 0;
     TRY(DRIVER(ordinal, error, cuModuleGetFunction, &loaded->function, loaded->module,
                FUSED_KERNEL));
@@ -58,7 +78,7 @@ static enum status enqueue(const struct loaded_launch *loaded, CUfunction functi
                            int threads, void *arguments[], cudaStream_t stream,
                            struct error *error) {
     if (blocks > loaded->gpu->grid_limits[0])
-        return fail_because(error, CAUSE_GPU_FAULT,
+        return fail_because(error, CAUSE_GPU_REFUSAL,
                             "device %d: a chunk is too large for one grid; lower --chunk-size",
                             loaded->gpu->ordinal);
     return DRIVER(loaded->gpu->ordinal, error, cuLaunchKernel, function, (unsigned)blocks, 1, 1,

@@ -38,7 +38,7 @@ enum status gpu_resources_open_stream(struct gpu_resources *resources, int slot,
 
 static enum status unpin(const struct gpu_resources *resources, struct host_block *block,
                          struct error *error) {
-    enum status status = block->start
+    enum status status = block->pinned
                              ? CUDA(resources->ordinal, error, cudaHostUnregister, block->start)
                              : STATUS_OK;
     free(block->start);
@@ -61,12 +61,12 @@ bool gpu_resources_refresh_slot(struct gpu_resources *resources, int index, size
         return false;
     // Pages that the heap has used before may lie on another NUMA node than the GPU's.
     madvise(start, bytes - bytes % (size_t)sysconf(_SC_PAGESIZE), MADV_DONTNEED);
-    slot->fresh = (struct host_block){start, bytes};
+    slot->fresh = (struct host_block){.start = start, .bytes = bytes};
     return true;
 }
 
 static enum status pin(struct gpu_resources *resources, int index, size_t bytes,
-                       struct error *error) {
+                       struct error *unpinned, struct error *error) {
     struct gpu_slot *slot = &resources->slots[index];
     if (slot->host.bytes >= bytes)
         return STATUS_OK;
@@ -74,15 +74,22 @@ static enum status pin(struct gpu_resources *resources, int index, size_t bytes,
     gpu_resources_refresh_slot(resources, index, bytes);
     if (!slot->fresh.start)
         return fail_memory(error);
-    TRY(CUDA(resources->ordinal, error, cudaHostRegister, slot->fresh.start, slot->fresh.bytes,
-             cudaHostRegisterPortable));
     slot->host = slot->fresh;
     slot->fresh = (struct host_block){0};
+    struct error refusal = {0};
+    slot->host.pinned = CUDA(resources->ordinal, &refusal, cudaHostRegister, slot->host.start,
+                             slot->host.bytes, cudaHostRegisterPortable) == STATUS_OK;
+    if (slot->host.pinned)
+        return STATUS_OK;
+    // The host is at fault only if the GPU still answers.
+    TRY(CUDA(resources->ordinal, error, cudaStreamSynchronize, slot->stream));
+    *unpinned = refusal;
     return STATUS_OK;
 }
 
 enum status gpu_resources_open_slot(struct gpu_resources *resources, int index,
-                                    const struct chunk_layout *layout, struct error *error) {
+                                    const struct chunk_layout *layout, struct error *unpinned,
+                                    struct error *error) {
     struct gpu_slot *slot = &resources->slots[index];
     TRY(gpu_resources_open_stream(resources, index, error));
     // The last event is a blocking one, so a worker that waits for it leaves its core to the
@@ -92,7 +99,7 @@ enum status gpu_resources_open_slot(struct gpu_resources *resources, int index,
             TRY(CUDA(resources->ordinal, error, cudaEventCreateWithFlags, &slot->events[event],
                      event == SLOT_FINISHED ? cudaEventBlockingSync : cudaEventDefault));
     TRY(gpu_buffer_reserve(&slot->memory, resources->ordinal, layout->end, error));
-    return pin(resources, index, layout->temporaries, error);
+    return pin(resources, index, layout->temporaries, unpinned, error);
 }
 
 enum status gpu_resources_load(struct gpu_resources *resources, const struct image *image,

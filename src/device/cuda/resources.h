@@ -23,6 +23,7 @@ enum slot_event {
 struct host_block {
     void *start;
     size_t bytes;
+    bool pinned;
 };
 
 // A slot has a stream, its events, and one chunk's memory on the GPU and on the host.
@@ -57,9 +58,11 @@ bool gpu_resources_refresh_slot(struct gpu_resources *resources, int index, size
 // Creates the slot's stream, unless it has one.
 enum status gpu_resources_open_stream(struct gpu_resources *resources, int slot,
                                       struct error *error);
-// Gives the slot all that it lacks for chunks of this layout, and pins its host memory.
+// Gives the slot all that it lacks for chunks of this layout, and pins its host memory. Memory
+// that cannot be pinned serves all the same: that is no failure, and `unpinned` gets the reason.
 enum status gpu_resources_open_slot(struct gpu_resources *resources, int index,
-                                    const struct chunk_layout *layout, struct error *error);
+                                    const struct chunk_layout *layout, struct error *unpinned,
+                                    struct error *error);
 // Sets `handle` to the image's module, and loads that unless the set has it.
 enum status gpu_resources_load(struct gpu_resources *resources, const struct image *image,
                                CUmodule *handle, struct error *error);

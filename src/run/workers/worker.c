@@ -241,8 +241,11 @@ void worker_run(struct epoch *epoch, struct checkers *checkers, int index, int e
     const struct gpu *gpu = run->machine->entries[entry].gpu;
     cpu_set_t cores;
     bool moved = move_near(gpu, &cores);
-    struct device *device = device_create(&(struct device_setup){
-        .gpu = gpu, .plan = run->compilation->device_plan, .abandon = &run->failure->cancelled});
+    struct device *device =
+        device_create(&(struct device_setup){.gpu = gpu,
+                                             .plan = run->compilation->device_plan,
+                                             .notices = &run->notices,
+                                             .abandon = &run->failure->cancelled});
     struct worker worker = {
         .run = run,
         .pass = pass,

@@ -10,13 +10,10 @@ static const struct {
     const char *name;
     void (*function)(void);
 } entry_points[] = {
-    {NAMED(cuModuleLoadData)},
-    {NAMED(cuModuleUnload)},
-    {NAMED(cuModuleGetFunction)},
-    {NAMED(cuLaunchKernel)},
-    {NAMED(cuOccupancyMaxActiveBlocksPerMultiprocessor)},
-    {NAMED(cuGetErrorName)},
-    {NAMED(cuGetErrorString)},
+    {NAMED(cuModuleLoadData)},    {NAMED(cuModuleUnload)},
+    {NAMED(cuModuleGetFunction)}, {NAMED(cuFuncGetAttribute)},
+    {NAMED(cuLaunchKernel)},      {NAMED(cuOccupancyMaxActiveBlocksPerMultiprocessor)},
+    {NAMED(cuGetErrorName)},      {NAMED(cuGetErrorString)},
 };
 
 static cudaError_t find_entry_point(const char *call, const char *name, void **function,

@@ -26,6 +26,8 @@ static const struct description {
     {NAMED(cudaErrorNotReady), "CUDA_ERROR_NOT_READY", "device not ready"},
     {NAMED(cudaErrorIllegalAddress), "CUDA_ERROR_ILLEGAL_ADDRESS",
      "an illegal memory access was encountered"},
+    {NAMED(cudaErrorLaunchOutOfResources), "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES",
+     "too many resources requested for launch"},
     {NAMED(cudaErrorLaunchFailure), "CUDA_ERROR_LAUNCH_FAILED", "unspecified launch failure"},
     {NAMED(cudaErrorUnknown), "CUDA_ERROR_UNKNOWN", "unknown error"},
 };

@@ -159,6 +159,8 @@ cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned int flags) {
     cudaError_t error = sim_outcome(sim_current_device());
     if (!error && (!ptr || !size))
         error = cudaErrorInvalidValue;
+    if (!error && size > sim.pinnable_bytes)
+        error = cudaErrorMemoryAllocation;
     if (error)
         return sim_leave(error);
     if (sim_is_pinned(ptr, size))
@@ -167,6 +169,7 @@ cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned int flags) {
     struct pin *pin = sim_allocate(sizeof *pin);
     *pin = (struct pin){pins, ptr, size};
     pins = pin;
+    sim.pinnable_bytes -= size;
     return sim_leave(cudaSuccess);
 }
 
@@ -181,6 +184,7 @@ cudaError_t cudaHostUnregister(void *ptr) {
     if (sim_copy_is_pending(pin->start, pin->size))
         sim_violation("cudaHostUnregister was given memory that an unfinished copy uses");
     *link = pin->next;
+    sim.pinnable_bytes += pin->size;
     free(pin);
     return sim_leave(sim_outcome(NULL));
 }

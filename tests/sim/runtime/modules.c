@@ -13,6 +13,8 @@
 #include "streams.h"
 
 #define SECONDS_PER_LAUNCH 1e-4 // simulated, at speed 1
+#define REGISTERS_PER_BLOCK 65536
+#define MAX_LOCAL_BYTES (512 << 10)
 #define MAX_PARAMETER_BYTES 4096
 #define PARAMETER_ALIGNMENT ((size_t)16)
 
@@ -151,6 +153,37 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     return leave(cudaSuccess);
 }
 
+// The compiler keeps a kernel with launch bounds within the registers that they leave.
+static int registers_of(const struct sim_kernel *kernel) {
+    return kernel->max_block_size < SIM_MAX_BLOCK_SIZE ? 32 : sim.registers;
+}
+
+static int local_bytes_of(const struct sim_kernel *kernel) {
+    return kernel->max_block_size < SIM_MAX_BLOCK_SIZE ? 0 : sim.local_bytes;
+}
+
+// Registers go to threads by eights, and to blocks for four warps at a time.
+static int most_threads(const struct sim_kernel *kernel) {
+    int threads = REGISTERS_PER_BLOCK / ((registers_of(kernel) + 7) / 8 * 8) / 128 * 128;
+    return threads < kernel->max_block_size ? threads : kernel->max_block_size;
+}
+
+CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfunc) {
+    sim_enter("cuFuncGetAttribute");
+    cudaError_t error = sim_outcome(require_function(hfunc));
+    if (error)
+        return leave(error);
+    if (attrib == CU_FUNC_ATTRIBUTE_NUM_REGS)
+        *pi = registers_of(hfunc->kernel);
+    else if (attrib == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
+        *pi = local_bytes_of(hfunc->kernel);
+    else if (attrib == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+        *pi = most_threads(hfunc->kernel);
+    else
+        sim_violation("function attribute %d is not simulated", (int)attrib);
+    return leave(cudaSuccess);
+}
+
 // At most two, to keep grids small.
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, CUfunction func, int blockSize,
                                                      size_t dynamicSMemSize) {
@@ -181,9 +214,10 @@ static size_t parameter_bytes(const struct sim_kernel *kernel) {
     return bytes;
 }
 
-static bool is_valid(const struct launch *launch) {
+static bool is_valid(const struct launch *launch, const struct device *device) {
     struct sim_index block = launch->block_size;
-    return is_within(launch->grid_size, 2147483647, 65535, 65535) &&
+    return is_within(launch->grid_size, (unsigned)device->grid_blocks, 65535, 65535) &&
+           local_bytes_of(launch->kernel) <= MAX_LOCAL_BYTES &&
            is_within(block, SIM_MAX_BLOCK_SIZE, SIM_MAX_BLOCK_SIZE, 64) &&
            block.x * block.y * block.z <= (unsigned)launch->kernel->max_block_size &&
            block.x * block.y * block.z <= SIM_MAX_BLOCK_SIZE &&
@@ -225,8 +259,12 @@ CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDi
                             .arguments = kernelParams,
                             .grid_size = {gridDimX, gridDimY, gridDimZ},
                             .block_size = {blockDimX, blockDimY, blockDimZ}};
-    if (!error && !is_valid(&launch))
+    if (!error && !is_valid(&launch, f->module->device))
         error = cudaErrorInvalidValue;
+    if (!error && blockDimX * blockDimY * blockDimZ > (unsigned)most_threads(f->kernel))
+        error = cudaErrorLaunchOutOfResources;
+    if (!error)
+        error = sim.launch_error;
     if (!error)
         enqueue_launch(hStream, &launch);
     return leave(error);

@@ -33,7 +33,7 @@ static struct cudaDeviceProp properties_of(const struct device *device) {
         .maxThreadsPerBlock = SIM_MAX_BLOCK_SIZE,
         .maxThreadsPerMultiProcessor = SIM_THREADS_PER_MULTIPROCESSOR,
         .maxThreadsDim = {1024, 1024, 64},
-        .maxGridSize = {2147483647, 65535, 65535},
+        .maxGridSize = {device->grid_blocks, 65535, 65535},
         .totalConstMem = 65536,
         .major = device->architecture / 10,
         .minor = device->architecture % 10,

@@ -51,6 +51,7 @@ static struct device read_device(int ordinal) {
         .ordinal = ordinal,
         .architecture = (int)read_for_device("GPUSIM_ARCHITECTURES", ordinal, 90),
         .multiprocessors = (int)read_for_device("GPUSIM_MULTIPROCESSORS", ordinal, 1 + ordinal % 3),
+        .grid_blocks = (int)read_for_device("GPUSIM_GRID", ordinal, INT_MAX),
         .speed = read_for_device("GPUSIM_SPEEDS", ordinal, 1 - ordinal / 16.0),
         .memory =
             (size_t)(read_for_device("GPUSIM_MEMORY", ordinal, 1024 - 64 * ordinal) * 1048576),
@@ -83,6 +84,10 @@ void sim_read_settings(void) {
         sim_violation("GPUSIM_DEVICES is at most %d", SIM_MAX_DEVICES);
     for (int ordinal = 0; ordinal < sim.device_count; ordinal++)
         sim.devices[ordinal] = read_device(ordinal);
+    sim.pinnable_bytes = (size_t)(read_number("GPUSIM_PINNABLE", 1 << 30) * 1048576);
+    sim.registers = (int)read_number("GPUSIM_REGISTERS", 32);
+    sim.local_bytes = (int)read_number("GPUSIM_LOCAL_BYTES", 0);
+    sim.launch_error = (cudaError_t)read_number("GPUSIM_LAUNCH_ERROR", cudaSuccess);
     sim.paced = read_number("GPUSIM_PACED", 0) != 0;
     sim.hide_nvrtc = read_number("GPUSIM_NO_NVRTC", 0) != 0;
     sim.random_state = (uint64_t)read_number("GPUSIM_SEED", 1);

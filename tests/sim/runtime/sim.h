@@ -27,6 +27,7 @@ struct fault {
 
 struct device {
     int ordinal, architecture, multiprocessors;
+    int grid_blocks; // the most along x
     double speed;
     size_t memory, memory_used, memory_peak;
     size_t memory_taken; // by other processes
@@ -51,6 +52,9 @@ struct machine {
     bool exiting, failed_at_exit; // after main has returned
     uint64_t creations;           // of streams, events, modules, and device or pinned memory
     uint64_t pageable_bytes;
+    size_t pinnable_bytes;      // how much more the host lets the process pin
+    int registers, local_bytes; // what a thread of a kernel without launch bounds takes
+    cudaError_t launch_error;   // what every launch returns
 };
 
 extern struct machine sim;

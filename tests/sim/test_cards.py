@@ -1,0 +1,124 @@
+"""Real servers have cards that are crowded, broken or old, and jobs that no card can launch.
+
+None of that may cost a sound GPU. Faults in the middle of a run are in test_failover.py.
+"""
+
+import json
+import re
+
+import pytest
+
+KERNEL_JOB = """\
+datasets: {{x: {{generate: arange, shape: [3000]}}}}
+kernels:
+  k: {{cuda: k.cu, cpu: k.c, returns: {{dtype: int64}}, {options}}}
+operations: {{total: "sum(k(x))"}}
+outputs: {{total: print}}
+"""
+KERNEL_TOTAL = {"total": sum(range(3000))}
+HEAD = "k(const long long *x, long long *out, long long rows, long long first)"
+# The loop never runs, but the compiler cannot know that, and keeps the array in registers.
+MANY_REGISTERS = """
+    long long a[48];
+    _Pragma("unroll") for (int j = 0; j < 48; j++) a[j] = x[i] + j;
+    for (long long n = x[i]; n < 0; n++) {
+        _Pragma("unroll") for (int j = 0; j < 48; j++) a[j] = a[j] * a[(j + 7) % 48] + n;
+    }
+    _Pragma("unroll") for (int j = 0; j < 48; j++) out[i] += a[j] - x[i] - j;
+"""
+
+
+def kernel_job(runner, options="block: 1024", body="", bounds=""):
+    """Writes a job whose kernel copies its input, and also runs `body`."""
+    row = "long long i = blockIdx.x * blockDim.x + threadIdx.x; if (i >= rows) return;"
+    code = f"{row} out[i] = x[i]; {body}"
+    runner.write(f'extern "C" __global__ void {bounds} {HEAD} {{ {code} }}', "k.cu")
+    runner.write(f"void {HEAD} {{ for (long long i = 0; i < rows; i++) out[i] = x[i]; }}", "k.c")
+    return runner.write(KERNEL_JOB.format(options=options))
+
+
+def assert_costs_no_gpu(runner, devices, status, **variables):
+    """Runs job.yaml, which must fail, and a sound job after it. Returns the first one's error."""
+    runner.write(KERNEL_JOB.format(options="").replace("k(x)", "x"), "next.yaml")
+    arguments = ["run", "job.yaml", "next.yaml", "--json", "--devices", devices]
+    result = runner.command(*arguments, environment=variables)
+    failed, later = map(json.loads, result.stdout.splitlines())
+    assert result.returncode == status, result.stderr
+    assert failed["dropped"] == later["dropped"] == []
+    assert "dropping" not in result.stderr
+    assert later["results"] == KERNEL_TOTAL
+    assert sum(each["chunks"] for each in later["workers"] if each["device"] != "cpu") > 0
+    return failed["error"]
+
+
+@pytest.mark.parametrize(
+    ("machine", "words"),
+    [
+        ({"GPUSIM_REGISTERS": "106"}, "106 registers a thread allow 512; set `block: 512`"),
+        ({"GPUSIM_LOCAL_BYTES": "600000"}, "make its local arrays smaller"),
+    ],
+    ids=["registers", "local memory"],
+)
+def test_a_kernel_that_the_driver_cannot_launch_costs_no_gpu(sim, machine, words):
+    kernel_job(sim)
+    error = assert_costs_no_gpu(sim, "0,1,cpu", 2, **machine)
+    assert error.startswith("job.yaml:4:") and words in error
+
+
+@pytest.mark.parametrize("code", [1, 701])
+def test_a_refused_launch_names_its_place_and_drops_nothing(centring, code):
+    result = centring.run("--devices", "0,1,cpu", launch_error=code)
+    centring.assert_failed(result, 4)
+    assert re.match(r"job.yaml:3:\d+: device \d: cuLaunchKernel failed", result.record["error"])
+    assert result.record["dropped"] == []
+
+
+@pytest.mark.parametrize(
+    ("kernel", "words"),
+    [
+        ({"body": MANY_REGISTERS}, r"its \d+ registers a thread allow (\d+); set `block: \1`"),
+        ({"bounds": "__launch_bounds__(128)"}, "its __launch_bounds__ allow 128"),
+        ({"body": "volatile char a[400000]; a[i] = 0; out[i] += a[x[i]];"}, "of local memory"),
+    ],
+    ids=["registers", "bounds", "local memory"],
+)
+def test_check_refuses_a_kernel_that_cannot_launch(sim, nvrtc, command, kernel, words):
+    """The real compiler reports on the kernel, for the simulated GPUs."""
+    sim.environment["GPUBATCH_NVRTC"] = nvrtc.environment["GPUBATCH_NVRTC"]
+    kernel_job(sim, **kernel)
+    for verb in ("check", "run"):  # the second finds the report in the cache
+        result = command(verb, "job.yaml", memory=256)
+        assert result.returncode == 2
+        assert re.search(f"job.yaml:3:3: .*the kernel 'k' cannot launch .*{words}", result.stderr)
+        assert result.report["creations"] == 0
+    if allowed := re.search(r"`block: \d+`", result.stderr):
+        kernel_job(sim, allowed[0].strip("`"), **kernel)
+        assert command("check", "job.yaml").returncode == 0
+
+
+@pytest.mark.gpu
+def test_too_large_a_block_costs_no_real_gpu(gpu):
+    kernel_job(gpu, body=MANY_REGISTERS)
+    error = assert_costs_no_gpu(gpu, "0,cpu", 2)
+    allowed = re.search(r"registers a thread allow \d+; set `(block: \d+)`", error)[1]
+    assert gpu.succeed(kernel_job(gpu, allowed, MANY_REGISTERS))["results"] == KERNEL_TOTAL
+
+
+def test_chunks_shrink_to_the_smallest_grid(sim, run_job):
+    result = run_job(kernel_job(sim, "block: 32"), grid="1000,20")
+    assert result.returncode == 0, result.stderr
+    assert (result.record["results"], result.record["dropped"]) == (KERNEL_TOTAL, [])
+    assert result.record["validation"]["chunks_total"] == 5  # of 20 * 32 rows
+
+    result = run_job(kernel_job(sim, "block: 32, threads_per_row: 641"), grid="1000,20")
+    assert result.returncode == 2
+    assert re.search("job.yaml:4:.*more than a grid's 20 blocks", result.stderr)
+
+
+@pytest.mark.parametrize("mebibytes", [0, 0.1])
+def test_memory_that_cannot_be_pinned_is_used_as_it_is(centring, mebibytes):
+    result = centring.run("--chunk-size", "64KiB", pinnable=mebibytes)
+    centring.assert_right(result)
+    assert result.record["dropped"] == []
+    assert "going on with pageable memory" in result.record["notices"][0]
+    assert len(result.record["notices"]) <= 2  # one for each GPU
