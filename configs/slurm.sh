@@ -8,31 +8,66 @@
 #SBATCH --requeue
 #SBATCH --signal=B:USR1@120
 set -u
+: "${SLURM_CPUS_ON_NODE:?submit this script with sbatch}"
 
 tasks=${SLURM_NTASKS:-$((${SLURM_JOB_NUM_NODES:-1} * ${SLURM_NTASKS_PER_NODE:-1}))}
 restarts=${SLURM_RESTART_COUNT:-0}
 warned='' child=''
 
-# Slurm does not always enforce an allocation, so the program is told. The user's own flags come
-# later, and win.
-describe_allocation() {
-    local cores=${SLURM_CPUS_ON_NODE:?submit this script with sbatch} gpus=${SLURM_GPUS_ON_NODE:-0}
-    local megabytes=${SLURM_MEM_PER_NODE:-0} neighbours=1
+# Becomes `PROGRAM run ARGUMENT...`, with flags for this task's share of its node, since Slurm does
+# not always enforce an allocation. Nodes may differ, so each rank runs this for itself. The user's
+# own flags come later, and win.
+run_task() {
+    local title=$1 neighbours=$2 program=$3
+    shift 3
+    local cores=$SLURM_CPUS_ON_NODE gpus=${SLURM_GPUS_ON_NODE:-0} megabytes=${SLURM_MEM_PER_NODE:-0}
     if [[ ${SLURM_MEM_PER_GPU:-} ]]; then
         megabytes=$((SLURM_MEM_PER_GPU * gpus))
     elif [[ ${SLURM_MEM_PER_CPU:-} ]]; then
         megabytes=$((SLURM_MEM_PER_CPU * cores))
     fi
-    if ((tasks > 1)); then
-        # From a list such as "4(x2),3", the most tasks that share a node.
-        neighbours=$(tr , '\n' <<<"$SLURM_TASKS_PER_NODE" | cut -d '(' -f 1 | sort -n | tail -n 1)
-        cores=${SLURM_CPUS_PER_TASK:-1}
-    fi
+    local flags=(--threads "$((cores > neighbours ? cores / neighbours : 1))")
     # Slurm hides the other GPUs through CUDA_VISIBLE_DEVICES, but not from a job that has none.
-    allocation=(--threads "$cores" --devices cpu)
-    ((gpus == 0)) || allocation=(--threads "$cores" --devices gpu)
+    if ((gpus > 0)); then flags+=(--devices gpu); else flags+=(--devices cpu); fi
     # A quarter is left for CUDA and the program itself, which the budget does not count.
-    ((megabytes == 0)) || allocation+=(--host-memory "$((megabytes * 3 / 4 / neighbours))MiB")
+    ((megabytes == 0)) || flags+=(--host-memory "$((megabytes * 3 / 4 / neighbours))MiB")
+    echo "slurm.sh: $title, with ${flags[*]}" >&2
+    exec "$program" run "${flags[@]}" "$@"
+}
+
+# SLURM_GTIDS lists the ranks on this rank's node.
+# shellcheck disable=SC2317 # srun calls it
+run_rank() {
+    local ranks
+    IFS=, read -ra ranks <<<"$SLURM_GTIDS"
+    run_task "$1, rank $SLURM_PROCID on $SLURMD_NODENAME" "${#ranks[@]}" "${@:2}"
+}
+
+# Prints how many GPUs the job holds without having asked for any, as with --exclusive. A step gets
+# those only if it asks.
+count_implicit_gpus() {
+    local job
+    job=$(scontrol --details show job "$SLURM_JOB_ID")
+    grep -Eq '^ *TresPer[A-Za-z]+=.*gpu' <<<"$job" ||
+        sed -n 's/^ *JOB_GRES=//p' <<<"$job" | tr , '\n' |
+        awk -F : '$1 == "gpu" { sum += $NF } END { if (sum) print sum }'
+}
+
+# Becomes the program, or srun with a rank for each task.
+launch() {
+    local title="start $((restarts + 1))" gpus
+    ((tasks > 1)) || run_task "$title" 1 "${GPUBATCH:-gpubatch}" "$@"
+    local step=(--mpi="${SLURM_MPI_TYPE:-pmix}" --ntasks="$tasks")
+    if [[ ${SLURM_CPUS_PER_TASK:-} ]]; then
+        step+=(--cpus-per-task="$SLURM_CPUS_PER_TASK") # srun 22.05 does not inherit it
+    else
+        step+=(--cpu-bind=none) # a node's ranks share all the cores that the job has there
+    fi
+    gpus=$(count_implicit_gpus)
+    [[ ! $gpus ]] || step+=(--gpus="$gpus")
+    # Slurm copies this script to the first node only, so the functions travel as text.
+    exec srun "${step[@]}" bash -c "$(declare -f run_task run_rank); run_rank \"\$@\"" slurm.sh \
+        "$title" "${GPUBATCH_MPI:-gpubatch-mpi}" "$@"
 }
 
 # Only once, since a second signal ends the program without a checkpoint.
@@ -52,18 +87,11 @@ for argument; do
     # It would discard the checkpoint of every earlier start.
     [[ $argument == --fresh && $restarts != 0 ]] || arguments+=("$argument")
 done
-describe_allocation
-program=("${GPUBATCH:-gpubatch}")
-if ((tasks > 1)); then
-    program=(srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}"
-        "${GPUBATCH_MPI:-gpubatch-mpi}")
-fi
 
 trap checkpoint USR1
 # When Slurm itself ends the job, it signals the program too. This shell only has to outlive it.
 trap : TERM
-echo "slurm.sh: start $((restarts + 1)), with ${allocation[*]}" >&2
-"${program[@]}" run "${allocation[@]}" "${arguments[@]}" &
+launch "${arguments[@]}" &
 child=$!
 # A trap ends `wait` early.
 while kill -0 "$child" 2>/dev/null; do

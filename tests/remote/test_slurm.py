@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from support.runner import ROOT, Runner, assert_same_bits, digests
-from support.servers import LOCAL_MPI, PacedJob, wait_for
-from support.slurm import Cluster, running_slurm
+from support.servers import PacedJob, wait_for
+from support.slurm import BETWEEN_NODES, Cluster, running_slurm
 
 pytestmark = pytest.mark.system
 
@@ -45,7 +45,8 @@ class Submission:
 
 
 def submit(cluster, runner, resources, *arguments, **variables):
-    environment = {"GPUBATCH": str(runner.program), **runner.environment, **variables}
+    environment = {"GPUBATCH": str(runner.program), **BETWEEN_NODES, **runner.environment}
+    environment |= variables
     command = ["sbatch", "--parsable", *resources.split(), SCRIPT, *arguments]
     number = cluster.command(*command, cwd=runner.folder, environment=environment)
     return Submission(cluster, runner, number)
@@ -87,16 +88,39 @@ def test_the_allocation_sets_cores_memory_and_gpus(cluster, sim):
     assert jobs[0].records()[0]["workers"][0]["threads"] == 3
 
 
+def test_each_rank_gets_its_share_of_its_own_node(cluster, cpu):
+    """The nodes have 16 cores and 3 GPUs, and 6 cores and 1 GPU. A core comes with 200 MB."""
+    cases = {  # the threads, MiB and GPUs that each rank is given
+        "-N2 --exclusive": [(16, 2400, 3), (6, 900, 1)],
+        "-N2 --exclusive --ntasks-per-node=2 --mem=800 --gres=gpu:1": [(8, 300, 1)] * 2
+        + [(3, 300, 1)] * 2,
+        "-N2 --gpus=4 --cpus-per-gpu=3 --mem-per-gpu=400": [(9, 900, 3), (3, 300, 1)],
+        "-N2 -n3 -c2 --mem=800": [(2, 300, 0), (2, 300, 0), (2, 600, 0)],
+        "-n2 --gpus-per-task=1 --cpus-per-gpu=2 --mem-per-cpu=100": [(2, 150, 1)] * 2,
+    }
+    script = '#!/bin/bash\necho "got $SLURM_PROCID $* [${CUDA_VISIBLE_DEVICES//[0-9]/x}]"\n'
+    echo = cpu.write(script, "echo")
+    echo.chmod(0o755)
+    jobs = [submit(cluster, cpu, case, "a $job.yaml", GPUBATCH_MPI=echo) for case in cases]
+    for job, shares in zip(jobs, cases.values(), strict=True):
+        assert job.end() == ("0:0", 0), job.log()
+        assert sorted(re.findall("^got (.*)", job.log(), re.MULTILINE)) == [
+            f"{rank} run --threads {threads} --devices {'gpu' if gpus else 'cpu'} "
+            f"--host-memory {memory}MiB a $job.yaml [{','.join('x' * gpus)}]"
+            for rank, (threads, memory, gpus) in enumerate(shares)
+        ]
+
+
 def test_requeued_jobs_resume_to_the_uninterrupted_digest(cluster, cpu):
     """Several at once, so that they share the seconds for which Slurm holds a requeued job."""
     works, jobs = {}, {}
-    ranks = {"GPUBATCH_MPI": os.environ["GPUBATCH_MPI"], **LOCAL_MPI}
+    ranks = {"GPUBATCH_MPI": os.environ["GPUBATCH_MPI"]}
     for name in "warned", "preempted", "in-a-folder", "on-ranks":
         runner, works[name] = paced_in(cpu, name)
         if name == "in-a-folder":
             runner.write("datasets: [", "0-broken.yaml")
         operand = "." if name == "in-a-folder" else "job.yaml"
-        resources = "-n2 -c1" if name == "on-ranks" else "-c2"
+        resources = "-N2 -c1" if name == "on-ranks" else "-c2"
         arguments = (operand, "--fresh", *PacedJob.options)
         jobs[name] = submit(cluster, runner, resources, *arguments, **ranks)
     for name, job in jobs.items():

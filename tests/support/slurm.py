@@ -1,4 +1,4 @@
-"""A real one-node Slurm on loopback, with its own config, key, ports and folders."""
+"""A real Slurm of two unequal nodes on loopback, with its own config, key, ports and folders."""
 
 import getpass
 import os
@@ -9,24 +9,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from support.servers import daemon, free_ports, installed, wait_for
+from support.servers import LOCAL_MPI, daemon, free_ports, installed, wait_for
 
-# The node has what it is said to have. Slurm holds a requeued job for cred_expire seconds, 120 by
+# A node has what it is said to have. Slurm holds a requeued job for cred_expire seconds, 120 by
 # default and 5 at least.
 CONFIG = """
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort={ports[0]}
-SlurmdPort={ports[1]}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser={user}
 SlurmdUser={user}
 AuthType=auth/munge
 AuthInfo=socket={folder}/munge.socket,cred_expire=5
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool-%n
+TmpFS={folder}/tmp-%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+SlurmdPidFile={folder}/slurmd-%n.pid
 MailProg=/bin/true
 ProctrackType=proctrack/pgid
 TaskPlugin=task/none
@@ -39,8 +39,9 @@ ReturnToService=2
 KillWait=120
 DefMemPerCPU=200
 GresTypes=gpu
-NodeName=node NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=16 RealMemory=8000 Gres=gpu:3
-PartitionName=all Nodes=node Default=YES State=UP
+NodeName=large {local} Port={ports[1]} CPUs=16 RealMemory=8000 Gres=gpu:3
+NodeName=small {local} Port={ports[2]} CPUs=6 RealMemory=4000 Gres=gpu:1 Weight=2
+PartitionName=all Nodes=large,small Default=YES State=UP
 """
 # Told not to listen everywhere, the daemons listen at the address of the machine's name.
 LOCALHOST = """
@@ -50,6 +51,13 @@ int gethostname(char *name, size_t size) {
     return 0;
 }
 """
+# Ranks on different nodes cannot use shared memory, so Open MPI's go through loopback. PMIx goes
+# through the nodes' daemons, and opens no port of its own.
+BETWEEN_NODES = LOCAL_MPI | {
+    "OMPI_MCA_btl": "self,tcp",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "SLURM_PMIX_DIRECT_CONN": "false",
+}
 
 
 @dataclass
@@ -89,13 +97,17 @@ class Cluster:
 
 
 def write_configs(folder):
-    config = CONFIG.format(folder=folder, ports=free_ports(2), user=getpass.getuser())
+    local = "NodeHostname=localhost NodeAddr=127.0.0.1"
+    config = CONFIG.format(folder=folder, local=local, ports=free_ports(3), user=getpass.getuser())
     (folder / "slurm.conf").write_text(config)
     # Slurm takes any character device for a GPU.
-    (folder / "gres.conf").write_text(f"Name=gpu File={folder}/gpu[0-2]\n")
+    (folder / "gres.conf").write_text(
+        f"NodeName=large Name=gpu File={folder}/gpu[0-2]\n"
+        f"NodeName=small Name=gpu File={folder}/gpu0\n"
+    )
     for number, device in enumerate(["null", "zero", "full"]):
         (folder / f"gpu{number}").symlink_to(f"/dev/{device}")
-    for name in "state", "spool":
+    for name in "state", "spool-large", "spool-small", "tmp-large", "tmp-small":
         (folder / name).mkdir()
     (folder / "munge.key").touch(0o600)
     (folder / "munge.key").write_bytes(os.urandom(128))
@@ -117,7 +129,7 @@ def running_slurm():
         munged += [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]
         stack.enter_context(daemon(munged, folder / "munged.log", local))
         wait_for((folder / "munge.socket").exists, cluster.logs)
-        for name, *options in ["slurmctld"], ["slurmd", "-N", "node"]:
+        for name, *options in ["slurmctld"], ["slurmd", "-N", "large"], ["slurmd", "-N", "small"]:
             command = [installed(name), "-D", *options]
             stack.enter_context(daemon(command, folder / f"{name}.log", local))
         wait_for(lambda: cluster.command("sinfo", "-ho", "%t", check=False) == "idle", cluster.logs)
