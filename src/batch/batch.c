@@ -20,6 +20,11 @@ enum status batch_find_devices(struct batch *batch, struct error *error) {
         machine_resolve(&batch->machine, &batch->request->settings, &batch->machine_error);
         if (batch->machine.fell_back && ranks_own() == LEADER)
             request_notify(batch->request, "using the CPU: %s", batch->machine.survey.problem);
+        // An error about such a GPU names it already.
+        const struct gpu_survey *survey = &batch->machine.survey;
+        for (int i = 0; i < survey->count && batch->machine_error.status == STATUS_OK; i++)
+            if (survey->gpus[i].problem[0])
+                request_notify(batch->request, "%s", survey->gpus[i].problem);
     }
     *error = batch->machine_error;
     return error->status;

@@ -52,9 +52,10 @@ enum status devices_list(struct devices *devices, const struct settings *setting
     devices->gpu_count = 0;
     TRY(machine_resolve(machine, settings, error));
     if (!machine->surveyed)
-        TRY(device_survey(&machine->survey, error));
+        device_survey(&machine->survey);
     for (int i = 0; i < machine->survey.count; i++)
-        if (is_selected(machine, i) || (machine->fell_back && !only_usable))
+        if (is_selected(machine, i) ||
+            (machine->fell_back && !only_usable && !machine->survey.gpus[i].problem[0]))
             devices->gpus[devices->gpu_count++] = &machine->survey.gpus[i];
     return STATUS_OK;
 }

@@ -1,8 +1,8 @@
 // Passes each public call of src/device on to the back end that serves it.
 #include "device/backend.h"
 
-enum status device_survey(struct gpu_survey *survey, struct error *error) {
-    return gpu_backend.survey(survey, error);
+void device_survey(struct gpu_survey *survey) {
+    gpu_backend.survey(survey);
 }
 
 enum status device_read_clocks(const struct gpu *gpu, int *core, int *memory, struct error *error) {

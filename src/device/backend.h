@@ -14,7 +14,7 @@ struct device_plan {
 // backend.c calls each function for the public one of a like name, whose comment applies. A back
 // end leaves out those that cannot be reached, such as all on plans if it never creates one.
 struct backend {
-    enum status (*survey)(struct gpu_survey *survey, struct error *error);
+    void (*survey)(struct gpu_survey *survey);
     enum status (*read_clocks)(const struct gpu *gpu, int *core, int *memory, struct error *error);
     struct device *(*create_device)(const struct device_setup *setup);
     // Compiles a routine's source into the cache, to find its mistakes before a run. It fails at

@@ -8,11 +8,9 @@ static const char reason[] =
     "this gpubatch was built without CUDA; `make run` installs a CUDA runtime and builds with it, "
     "or put a toolkit's nvcc on PATH (or set CUDA_HOME) and run `make` again";
 
-static enum status find_no_gpu(struct gpu_survey *survey, struct error *error) {
-    (void)error;
+static void find_no_gpu(struct gpu_survey *survey) {
     *survey = (struct gpu_survey){0};
     snprintf(survey->problem, sizeof survey->problem, "%s", reason);
-    return STATUS_OK;
 }
 
 static enum status refuse_plan(struct device_plan **created, const struct plan *plan,

@@ -13,7 +13,12 @@
 
 struct gpu {
     int ordinal; // CUDA's number for it in this process
-    char name[256], uuid[48];
+    char name[256];
+    char uuid[48]; // "GPU-..." or, for a MIG instance, "MIG-..."; "" if the GPU does not answer
+    // Why this GPU cannot be used, after its number and UUID, or "". Such a GPU keeps its place in
+    // the survey, but may lack all of the properties below.
+    char problem[400];
+    bool integrated;                                        // its memory is the host's
     int architecture;                                       // the compute capability times ten
     int64_t memory, shared_memory_per_block, level_2_cache; // bytes
     int multiprocessors, warp_size, copy_engines, memory_bus_bits;
@@ -26,6 +31,7 @@ struct gpu_survey {
     int driver_version, runtime_version, compiler_version;
     int count;
     struct gpu gpus[MAX_GPUS];
+    bool driver_failed; // there is a driver, but it could not say which GPUs exist
     char problem[1024]; // why no GPU can be used and how to mend it, or ""
 };
 
@@ -33,8 +39,8 @@ static inline struct label format_cuda_version(int version) {
     return label_format("%d.%d", version / 1000, version % 1000 / 10);
 }
 
-// Fills the survey. A machine without a usable GPU is no failure: `problem` then says why.
-enum status device_survey(struct gpu_survey *survey, struct error *error);
+// Fills the survey. If the machine has no usable GPU, `problem` says why.
+void device_survey(struct gpu_survey *survey);
 // Reads a GPU's peak clocks, in kHz. That takes milliseconds, so the survey leaves them out.
 enum status device_read_clocks(const struct gpu *gpu, int *core, int *memory, struct error *error);
 

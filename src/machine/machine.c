@@ -13,7 +13,8 @@ static enum status refuse_ordinal(const struct gpu_survey *survey, const struct 
                                   long ordinal, struct error *error) {
     struct text present = {0};
     for (int i = 0; i < survey->count; i++)
-        text_format(&present, "%d (%s), ", i, survey->gpus[i].name);
+        text_format(&present, "%d (%s), ", i,
+                    survey->gpus[i].problem[0] ? "left out" : survey->gpus[i].name);
     if (survey->problem[0])
         fail_at(error, settings->devices_place,
                 "there is no device %ld; the devices are: %scpu\n%s", ordinal,
@@ -33,12 +34,17 @@ static enum status refuse_unusable(const struct gpu_survey *survey, struct error
 static enum status find_listed(const struct gpu_survey *survey, const struct settings *settings,
                                int ordinal, const struct gpu **gpu, struct error *error) {
     bool renumbered = settings->exclusions && settings->exclusions->first_count > 0;
-    if (!renumbered && ordinal >= survey->count)
+    if (!renumbered && ordinal >= survey->count && !survey->driver_failed)
         return refuse_ordinal(survey, settings, ordinal, error);
     if (survey->problem[0])
         return refuse_unusable(survey, error);
     *gpu = renumbered ? gpu_selection_find(survey, settings->exclusions, ordinal)
                       : &survey->gpus[ordinal];
+    // After a restart, a GPU that no longer answers counts as gone.
+    if (*gpu && (*gpu)->problem[0] && renumbered)
+        *gpu = NULL;
+    if (*gpu && (*gpu)->problem[0])
+        return fail(error, STATUS_FAILED, "%s; take it off --devices", (*gpu)->problem);
     return STATUS_OK;
 }
 
@@ -64,6 +70,13 @@ bool settings_name_gpus(const struct settings *settings) {
     return wants_all_gpus(settings) || strpbrk(settings->devices, "0123456789");
 }
 
+static int count_usable(const struct gpu_survey *survey) {
+    int count = 0;
+    for (int i = 0; i < survey->count; i++)
+        count += !survey->gpus[i].problem[0];
+    return count;
+}
+
 static enum status take_all(struct machine *machine, const struct settings *settings,
                             struct peers peers, struct error *error) {
     const struct gpu_survey *survey = &machine->survey;
@@ -72,23 +85,22 @@ static enum status take_all(struct machine *machine, const struct settings *sett
         machine->entry_count = machine->fell_back;
         return machine->fell_back ? STATUS_OK : refuse_unusable(survey, error);
     }
-    for (int i = 0; i < survey->count; i++)
-        if (gpu_selection_takes(peers, i, survey->count) &&
+    int usable = count_usable(survey);
+    for (int i = 0, place = 0; i < survey->count; i++)
+        if (!survey->gpus[i].problem[0] && gpu_selection_takes(peers, place++, usable) &&
             !gpu_selection_is_dropped(&survey->gpus[i], settings->exclusions))
             machine->entries[machine->entry_count++].gpu = &survey->gpus[i];
     return STATUS_OK;
 }
 
 // Starting CUDA takes a good part of a second, which a CPU run is spared.
-static enum status survey_if_needed(struct machine *machine, const struct settings *settings,
-                                    struct error *error) {
+static void survey_if_needed(struct machine *machine, const struct settings *settings) {
     machine->surveyed = settings_name_gpus(settings);
     if (!machine->surveyed)
-        return STATUS_OK;
+        return;
     double start = system_seconds();
-    TRY(device_survey(&machine->survey, error));
+    device_survey(&machine->survey);
     machine->survey_seconds = system_seconds() - start;
-    return STATUS_OK;
 }
 
 // A GPU's worker is one thread. The rest compute, or serve the GPUs, or half each.
@@ -112,7 +124,8 @@ static void share_threads(struct machine *machine) {
 
 static void share_memory(struct machine *machine, const struct settings *settings,
                          const struct neighbours *neighbours) {
-    int ranks_per_gpu = (int)divide_up(neighbours->gpus.count, max_int64(machine->survey.count, 1));
+    int ranks_per_gpu =
+        (int)divide_up(neighbours->gpus.count, max_int64(count_usable(&machine->survey), 1));
     struct plan_limits *limits = &machine->limits;
     limits->host_memory = settings->host_memory ? settings->host_memory
                                                 : system_usable_memory() / neighbours->memory.count;
@@ -122,6 +135,7 @@ static void share_memory(struct machine *machine, const struct settings *setting
         int sharing = 0;
         for (int j = 0; gpu && j < machine->entry_count; j++)
             sharing += machine->entries[j].gpu == gpu;
+        limits->gpus_use_host_memory |= gpu && gpu->integrated;
         limits->workers_per_gpu = (int)max_int64(limits->workers_per_gpu, sharing);
         // The driver and the context keep some of a GPU's memory.
         if (gpu)
@@ -144,9 +158,8 @@ static int64_t smallest_grid(const struct machine *machine) {
 enum status machine_resolve(struct machine *machine, const struct settings *settings,
                             struct error *error) {
     memset(machine, 0, sizeof *machine);
-    enum status surveyed = survey_if_needed(machine, settings, error);
+    survey_if_needed(machine, settings);
     struct neighbours neighbours = gpu_selection_find_neighbours(&machine->survey);
-    TRY(surveyed);
     machine->threads = settings->threads
                            ? settings->threads
                            : (int)max_int64(system_usable_cores() / neighbours.cores.count, 1);
@@ -160,6 +173,15 @@ enum status machine_resolve(struct machine *machine, const struct settings *sett
     share_threads(machine);
     share_memory(machine, settings, &neighbours);
     return STATUS_OK;
+}
+
+void machine_write_notices(const struct machine *machine, struct text *lines) {
+    const struct gpu_survey *survey = &machine->survey;
+    if (machine->fell_back && survey->driver_version > 0)
+        text_format(lines, "using the CPU: %s\n", survey->problem);
+    for (int i = 0; i < survey->count; i++)
+        if (survey->gpus[i].problem[0])
+            text_format(lines, "%s\n", survey->gpus[i].problem);
 }
 
 struct label machine_entry_name(const struct machine_entry *entry) {

@@ -32,6 +32,10 @@ bool settings_name_gpus(const struct settings *settings);
 enum status machine_resolve(struct machine *machine, const struct settings *settings,
                             struct error *error);
 
+// Appends a line for each thing that is wrong with the machine: a GPU that is left out, or a driver
+// that offers none. Having no driver at all is not among them.
+void machine_write_notices(const struct machine *machine, struct text *lines);
+
 // Returns an entry as users write it: "0" or "cpu".
 struct label machine_entry_name(const struct machine_entry *entry);
 

@@ -127,6 +127,8 @@ static void count_memory(struct sizing *sizing) {
     double per_worker = plan_in_device_pages(layout->resident_bytes) +
                         at_once->streams * plan_in_device_pages(layout->end);
     pass->device_bytes = at_once->gpus ? sizing->limits->workers_per_gpu * per_worker : 0;
+    if (sizing->limits->gpus_use_host_memory)
+        pass->host_bytes += at_once->gpus * per_worker;
 }
 
 static bool start_layout(const struct sizing *sizing, struct chunk_layout *layout,

@@ -53,6 +53,7 @@ struct plan {
 struct plan_limits {
     int64_t chunk_size;                 // bytes; 0 lets the planner choose
     int64_t host_memory, device_memory; // budgets that the plan must keep
+    bool gpus_use_host_memory;          // what the GPUs take also counts against `host_memory`
     int64_t grid_blocks;                // the most blocks in one launch; 0 is no limit
     int workers_per_gpu;                // the most workers that share one GPU's memory
     struct concurrency concurrency;     // what is wanted; the budgets may lower it

@@ -21,6 +21,12 @@ static void share_spare_memory(struct plan *plan, const struct plan_limits *limi
         fmin(layout_allowance(limits->host_memory), plan->arrays.host_bytes + MODEST_HOST_BYTES);
     double device = fmax(layout_allowance(limits->device_memory) - peak.device, 0);
     plan->keep.host = fmax(host - peak.host, 0);
+    if (limits->gpus_use_host_memory) {
+        // The host's side and the GPUs' share what is spare.
+        double spare = fmax(layout_allowance(limits->host_memory) - peak.host, 0);
+        plan->keep.host = fmin(plan->keep.host, spare / 2);
+        device = fmin(device, (spare - plan->keep.host) / fmax(limits->concurrency.gpus, 1));
+    }
     plan->keep.device = fmin(device / 4, KEPT_DEVICE_BYTES);
     plan->hold_bytes = device - plan->keep.device;
     plan->device_bytes = peak.device;

@@ -29,6 +29,9 @@ void report_write_host(const struct gpu_survey *survey, struct text *text) {
                 format_version(survey->compiler_version).text);
     if (survey->problem[0])
         text_format(text, "No GPU can be used: %s\n", survey->problem);
+    for (int i = 0; i < survey->count; i++)
+        if (survey->gpus[i].problem[0])
+            text_format(text, "\n%s\n", survey->gpus[i].problem);
 }
 
 void report_add_host(struct json object, const struct gpu_survey *survey) {
@@ -39,6 +42,15 @@ void report_add_host(struct json object, const struct gpu_survey *survey) {
     json_add_integer(object, "memory", system_usable_memory());
     report_add_versions(json_add_object(object, "versions"), survey);
     json_add_text(object, "problem", survey->problem[0] ? survey->problem : NULL);
+    struct json left_out = json_add_list(object, "left_out");
+    for (const struct gpu *gpu = survey->gpus; gpu < survey->gpus + survey->count; gpu++) {
+        if (!gpu->problem[0])
+            continue;
+        struct json entry = json_add_object(left_out, NULL);
+        json_add_text(entry, "device", label_format("%d", gpu->ordinal).text);
+        json_add_text(entry, "uuid", gpu->uuid[0] ? gpu->uuid : NULL);
+        json_add_text(entry, "cause", gpu->problem);
+    }
 }
 
 static struct label format_capability(const struct gpu *gpu) {

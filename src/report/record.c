@@ -218,9 +218,13 @@ static void add_dropped(struct json record, const struct settings *settings) {
     }
 }
 
-static void add_notices(struct json record, const struct text *notices) {
+static void add_notices(struct json record, const struct report *report) {
+    struct text notices = {0};
+    machine_write_notices(report->machine, &notices);
+    text_format(&notices, "%s", text_string(&report->outcome->result.notices));
+    *record.failed |= notices.failed;
     struct json list = json_add_list(record, "notices");
-    for (const char *line = text_string(notices); *line;) {
+    for (const char *line = text_string(&notices); *line;) {
         size_t length = strcspn(line, "\n");
         struct text notice = {0};
         text_append(&notice, line, length);
@@ -229,6 +233,7 @@ static void add_notices(struct json record, const struct text *notices) {
         text_free(&notice);
         line += length + (line[length] != '\0');
     }
+    text_free(&notices);
 }
 
 static void add_times(struct json record, const struct report *report) {
@@ -284,7 +289,7 @@ enum status report_write_record(const struct report *report, bool pretty, struct
     add_dropped(record, report->settings);
     json_add_integer(record, "passes", report->plan ? report->plan->pass_count : 0);
     json_add_integer(record, "resumed_chunks", outcome->statistics.resumed_chunks);
-    add_notices(record, &outcome->result.notices);
+    add_notices(record, report);
     add_times(record, report);
     add_cost(record, report);
     json_add_text(record, "host", host_name().text);

@@ -181,6 +181,8 @@ static void write_heading(const struct report *report, struct text *text) {
         text_format(text, "%s\n", job->warnings[i]);
     if (report->machine->fell_back)
         text_format(text, "running on the CPU: %s\n", report->machine->survey.problem);
+    else
+        machine_write_notices(report->machine, text);
     text_format(text, "%s", text_string(&report->outcome->result.notices));
 }
 

@@ -122,3 +122,81 @@ def test_memory_that_cannot_be_pinned_is_used_as_it_is(centring, mebibytes):
     assert result.record["dropped"] == []
     assert "going on with pageable memory" in result.record["notices"][0]
     assert len(result.record["notices"]) <= 2  # one for each GPU
+
+
+@pytest.mark.parametrize(
+    ("code", "cure"),
+    [
+        (802, "nvidia-fabricmanager"),
+        (999, "nvidia_uvm"),
+        (101, "CUDA_VISIBLE_DEVICES"),
+        (803, "reboot"),
+        (3, "dmesg"),
+    ],
+)
+def test_a_driver_that_cannot_start(centring, command, code, cure):
+    for devices in ("gpu", "0,cpu"):
+        result = centring.run("--devices", devices, count_error=code)
+        centring.assert_failed(result, 4)
+        assert cure in result.stderr
+    result = centring.run("--devices", "auto", count_error=code)
+    centring.assert_right(result)
+    [notice] = result.record["notices"]
+    assert notice.startswith("using the CPU: ") and cure in notice and notice in result.stderr
+    assert cure in command("report").stdout
+
+
+def uuid(device, prefix="GPU"):
+    return "-".join([prefix, *(f"5{device}" * length for length in (4, 2, 2, 2, 6))])
+
+
+@pytest.mark.parametrize(
+    ("machine", "name", "cause"),
+    [
+        ({"mute": "0,1,0"}, uuid(1), "cudaGetDeviceProperties failed"),
+        ({"mute": "0,2,0"}, None, "cuDeviceGetUuid failed"),
+        ({"architectures": "90,61,90"}, uuid(1), "compute capability 6.1 is too old"),
+    ],
+    ids=["no properties", "no UUID", "too old"],
+)
+def test_an_unusable_card_is_left_out(centring, command, machine, name, cause):
+    machine = machine | {"devices": 3}
+    for devices in ("auto", "0,2"):
+        result = centring.run("--devices", devices, "--chunk-size", "32KiB", **machine)
+        centring.assert_right(result)
+        workers = [(each["device"], each["uuid"]) for each in result.record["workers"]]
+        assert workers == [("0", uuid(0)), ("2", uuid(2))]
+        [notice] = result.record["notices"]
+        assert notice.startswith(f"device 1 ({name or 'UUID unknown'}) is left out: ")
+        assert cause in notice and notice in result.stderr
+
+    assert notice in command("devices", **machine).stdout
+    listing = json.loads(command("devices", "--json", **machine).stdout)
+    assert [gpu["device"] for gpu in listing["gpus"]] == ["0", "2"]
+    assert listing["left_out"] == [{"device": "1", "uuid": name, "cause": notice}]
+
+    listed = centring.run("--devices", "0,1", **machine)
+    centring.assert_failed(listed, 4)
+    assert listed.record["error"] == f"{notice}; take it off --devices"
+
+
+def test_the_cpu_goes_on_if_the_only_card_is_too_old(centring):
+    result = centring.run("--devices", "auto", devices=1, architectures=61)
+    centring.assert_right(result)
+    assert "too old" in result.record["notices"][0]
+    centring.assert_failed(centring.run(devices=1, architectures=61), 4)
+
+
+def test_mig_instances_have_their_own_uuids(command):
+    listing = json.loads(command("devices", "--json", devices=3, mig="1,1,0").stdout)
+    assert [gpu["uuid"] for gpu in listing["gpus"]] == [uuid(0, "MIG"), uuid(1, "MIG"), uuid(2)]
+
+
+def test_memory_that_is_the_hosts_is_budgeted_once(centring):
+    """An array of 8 MB that a later pass reads again would stay on a GPU with its own memory."""
+    centring.fill(1_000_000)
+    options = ["--host-memory", "8MiB", "--chunk-size", "1MiB", "--validate", "off"]
+    result = centring.run(*options, devices=1, integrated=1)
+    centring.assert_right(result)
+    on_gpu, pinned = result.report["devices"][0]["memory_peak"], result.report["pinned_peak"]
+    assert 0 < on_gpu + pinned <= 8 << 20

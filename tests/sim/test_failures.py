@@ -6,6 +6,7 @@ have another GPU to go on with are in test_failover.py.
 """
 
 import itertools
+import re
 
 import pytest
 
@@ -20,7 +21,10 @@ CALLS = {
     "cudaEventCreateWithFlags", "cudaEventRecord", "cudaEventSynchronize", "cudaEventElapsedTime",
     "cudaEventDestroy", "cudaMemcpyAsync", "cudaMemsetAsync", "cuModuleLoadData", "cuModuleUnload",
     "cuModuleGetFunction", "cuOccupancyMaxActiveBlocksPerMultiprocessor", "cuLaunchKernel",
+    "cuDeviceGet", "cuDeviceGetUuid",
 }  # fmt: skip
+# A GPU that fails one of these is left out, which fails only a run that lists it.
+QUERIES = {"cudaGetDeviceProperties", "cuDeviceGet", "cuDeviceGetUuid"}
 # These also run at exit, when the outputs are published and a failure changes nothing.
 AT_EXIT = {
     "cudaSetDevice", "cudaFree", "cudaHostUnregister", "cudaStreamDestroy", "cudaEventDestroy",
@@ -42,13 +46,16 @@ def fail_each_call(centring):
             assert call in AT_EXIT
             centring.assert_right(result)
             continue
-        if call == "cudaHostRegister":
+        if call == "cudaHostRegister" or (call in QUERIES and device == 0):
             centring.assert_right(result)
-            assert "going on with pageable memory" in result.stderr
+            assert f"{call} failed" in result.record["notices"][0]
             continue
         centring.assert_failed(result, 4)
         assert result.record["status"] == "failed"
-        assert (f"device {device}: " if device >= 0 else "") + f"{call} failed" in result.stderr
+        named = f"device {device}: " if device >= 0 else ""
+        if call in QUERIES:
+            named = rf"device {device} \(GPU-\S+\) is left out: CUDA: "
+        assert re.search(f"{named}{call} failed", result.stderr)
     centring.assert_right(result)
     print(f"failed each of {number - 1} calls")
     return failed
@@ -84,8 +91,11 @@ def test_failing_every_cuda_call_of_the_listing(command):
     assert calls > 0
     for number in range(1, calls + 1):
         result = command("devices", fail_call=number)
-        assert result.returncode == 4, result.stderr
-        assert f"{result.report['failed_call']} failed" in result.stderr
+        call = result.report["failed_call"]
+        # What the survey meets is part of the listing. The clocks are read later.
+        is_listed = call != "cudaDeviceGetAttribute"
+        assert result.returncode == (0 if is_listed else 4), result.stderr
+        assert f"{call} failed" in (result.stdout if is_listed else result.stderr)
 
 
 def fail_allocation(centring, number, **settings):
@@ -156,12 +166,6 @@ def test_a_machine_without_a_usable_gpu(centring, command, machine, cause, remed
     for text in (listing.stdout, demanding.stderr, automatic.stderr):
         assert cause in " ".join(text.split())
         assert remedy in " ".join(text.split())
-
-
-def test_a_gpu_too_old_for_nvrtc(centring):
-    result = centring.run(architectures="90,61")
-    centring.assert_failed(result, 4)
-    assert "compute capability 6.1 is too old" in result.stderr
 
 
 def test_a_damaged_cache_is_compiled_again(centring, tmp_path):

@@ -6,7 +6,7 @@
 #include "device/backend.h"
 
 // survey.c defines these.
-enum status cuda_survey(struct gpu_survey *survey, struct error *error);
+void cuda_survey(struct gpu_survey *survey);
 enum status cuda_read_clocks(const struct gpu *gpu, int *core, int *memory, struct error *error);
 
 // device.c defines this.

@@ -99,6 +99,7 @@ enum status cuda_driver_load(struct error *error) {
         size_t offset;
     } entries[] = {
         ENTRY(cuGetErrorName),      ENTRY(cuGetErrorString),
+        ENTRY(cuDeviceGet),         ENTRY(cuDeviceGetUuid),
         ENTRY(cuModuleLoadData),    ENTRY(cuModuleUnload),
         ENTRY(cuModuleGetFunction), ENTRY(cuFuncGetAttribute),
         ENTRY(cuLaunchKernel),      ENTRY(cuOccupancyMaxActiveBlocksPerMultiprocessor),

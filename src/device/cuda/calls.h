@@ -12,6 +12,9 @@
 extern struct cuda_driver {
     __typeof__(cuGetErrorName) *cuGetErrorName;
     __typeof__(cuGetErrorString) *cuGetErrorString;
+    __typeof__(cuDeviceGet) *cuDeviceGet;
+    // The driver hands out its second version, which knows MIG, to CUDA 11.4 and later.
+    __typeof__(cuDeviceGetUuid) *cuDeviceGetUuid;
     __typeof__(cuModuleLoadData) *cuModuleLoadData;
     __typeof__(cuModuleUnload) *cuModuleUnload;
     __typeof__(cuModuleGetFunction) *cuModuleGetFunction;

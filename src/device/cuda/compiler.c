@@ -209,11 +209,6 @@ static enum status compile_program(nvrtcProgram program, int architecture, bool 
     int target = 0;
     for (int i = 0; i < nvrtc.architecture_count && nvrtc.architectures[i] <= architecture; i++)
         target = nvrtc.architectures[i];
-    if (target < OLDEST_ARCHITECTURE)
-        return fail(error, STATUS_FAILED,
-                    "a GPU of compute capability %d.%d is too old (7.0 and 7.2 need a build with "
-                    "CUDA 12); leave it out with --devices",
-                    architecture / 10, architecture % 10);
     bool native = target == architecture;
     struct label target_option =
         label_format("--gpu-architecture=%s_%d", native ? "sm" : "compute", target);

@@ -23,8 +23,8 @@ struct compiler_output {
     bool rejected; // compiling failed because of a mistake in the source
 };
 
-// Compiles `source` for one architecture. With `verbose`, it fills `ptx` too, and the log gives
-// each kernel's registers and spills.
+// Compiles `source` for one architecture, which must not be below the oldest. With `verbose`, it
+// fills `ptx` too, and the log gives each kernel's registers and spills.
 enum status compiler_compile(const char *source, int architecture, bool verbose,
                              struct compiler_output *compiled, struct error *error);
 

@@ -8,9 +8,31 @@
 #include "device/cuda/calls.h"
 #include "device/cuda/compiler.h"
 
-// Writes the survey's `problem` if `result` means that the machine has no usable GPU. Returns false
-// for a success, and for any other failure.
-static bool explain_absence(struct gpu_survey *survey, cudaError_t result) {
+static const char *cure_for_start(cudaError_t result) {
+    switch (result) {
+    case cudaErrorSystemNotReady:
+        return "a server with NVSwitch needs the service nvidia-fabricmanager running, in the "
+               "driver's own version";
+    case cudaErrorInvalidDevice:
+        return "a GPU may have failed, or be named twice in CUDA_VISIBLE_DEVICES; name only sound "
+               "ones there, by the UUIDs of `nvidia-smi -L`";
+    case cudaErrorUnknown:
+        return "reload the kernel module nvidia_uvm, or reboot; a container needs /dev/nvidia-uvm";
+    case cudaErrorMemoryAllocation:
+        return "CUDA reserves much address space, so lift any `ulimit -v`";
+    case cudaErrorMpsConnectionFailed:
+    case cudaErrorMpsRpcFailure:
+    case cudaErrorMpsServerNotReady:
+        return "check the MPS daemon, and CUDA_MPS_PIPE_DIRECTORY";
+    default:
+        return "check `nvidia-smi`, and `dmesg` for lines with NVRM; a reboot often helps";
+    }
+}
+
+// Writes the survey's `problem` for a `result` of cudaGetDeviceCount that is no success.
+static void explain_absence(struct gpu_survey *survey, cudaError_t result) {
+    survey->driver_failed =
+        survey->driver_version > 0 && result != cudaErrorNoDevice && result != cudaErrorStubLibrary;
     char *problem = survey->problem;
     size_t size = sizeof survey->problem;
     if (result == cudaErrorStubLibrary)
@@ -38,11 +60,14 @@ static bool explain_absence(struct gpu_survey *survey, cudaError_t result) {
         snprintf(problem, size,
                  "no GPU: the driver is installed but shows none; check `nvidia-smi` and "
                  "CUDA_VISIBLE_DEVICES, and start a container with its GPUs");
-    return problem[0] != '\0';
+    else
+        snprintf(problem, size, "CUDA cannot start: cudaGetDeviceCount failed: %s (%s, %d); %s",
+                 cudaGetErrorString(result), cudaGetErrorName(result), (int)result,
+                 cure_for_start(result));
 }
 
-static void write_uuid(const cudaUUID_t *uuid, struct gpu *gpu) {
-    struct label text = {"GPU"};
+static void write_uuid(const char *prefix, const cudaUUID_t *uuid, struct gpu *gpu) {
+    struct label text = label_format("%s", prefix);
     for (int i = 0; i < 16; i++) {
         bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
         text = label_format("%s%s%02x", text.text, starts_group ? "-" : "",
@@ -51,30 +76,63 @@ static void write_uuid(const cudaUUID_t *uuid, struct gpu *gpu) {
     snprintf(gpu->uuid, sizeof gpu->uuid, "%.40s", text.text);
 }
 
-static enum status describe(int ordinal, struct gpu *gpu, struct error *error) {
-    struct cudaDeviceProp properties;
-    TRY(CUDA(ordinal, error, cudaGetDeviceProperties, &properties, ordinal));
+static void copy_properties(int ordinal, const struct cudaDeviceProp *properties, struct gpu *gpu) {
     *gpu = (struct gpu){
         .ordinal = ordinal,
-        .architecture = 10 * properties.major + properties.minor,
-        .memory = (int64_t)properties.totalGlobalMem,
-        .shared_memory_per_block = (int64_t)properties.sharedMemPerBlock,
-        .level_2_cache = properties.l2CacheSize,
-        .multiprocessors = properties.multiProcessorCount,
-        .warp_size = properties.warpSize,
-        .copy_engines = properties.asyncEngineCount,
-        .memory_bus_bits = properties.memoryBusWidth,
-        .threads_per_block = properties.maxThreadsPerBlock,
-        .threads_per_multiprocessor = properties.maxThreadsPerMultiProcessor,
+        .architecture = 10 * properties->major + properties->minor,
+        .integrated = properties->integrated != 0,
+        .memory = (int64_t)properties->totalGlobalMem,
+        .shared_memory_per_block = (int64_t)properties->sharedMemPerBlock,
+        .level_2_cache = properties->l2CacheSize,
+        .multiprocessors = properties->multiProcessorCount,
+        .warp_size = properties->warpSize,
+        .copy_engines = properties->asyncEngineCount,
+        .memory_bus_bits = properties->memoryBusWidth,
+        .threads_per_block = properties->maxThreadsPerBlock,
+        .threads_per_multiprocessor = properties->maxThreadsPerMultiProcessor,
     };
-    snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
-    write_uuid(&properties.uuid, gpu);
-    gpu->node = numa_node_of(label_format("%04x:%02x:%02x.0", properties.pciDomainID,
-                                          properties.pciBusID, properties.pciDeviceID)
+    snprintf(gpu->name, sizeof gpu->name, "%s", properties->name);
+    gpu->node = numa_node_of(label_format("%04x:%02x:%02x.0", properties->pciDomainID,
+                                          properties->pciBusID, properties->pciDeviceID)
                                  .text);
-    memcpy(gpu->block_limits, properties.maxThreadsDim, sizeof gpu->block_limits);
-    memcpy(gpu->grid_limits, properties.maxGridSize, sizeof gpu->grid_limits);
-    return STATUS_OK;
+    memcpy(gpu->block_limits, properties->maxThreadsDim, sizeof gpu->block_limits);
+    memcpy(gpu->grid_limits, properties->maxGridSize, sizeof gpu->grid_limits);
+}
+
+static enum status read_uuid(int ordinal, CUuuid *uuid, struct error *error) {
+    CUdevice device = 0;
+    TRY(DRIVER(NO_ORDINAL, error, cuDeviceGet, &device, ordinal));
+    return DRIVER(NO_ORDINAL, error, cuDeviceGetUuid, uuid, device);
+}
+
+// Fills as much of `gpu` as CUDA tells, so that even one that fails can be named.
+static enum status describe(int ordinal, struct gpu *gpu, struct error *error) {
+    *gpu = (struct gpu){.ordinal = ordinal};
+    CUuuid uuid;
+    bool has_uuid = read_uuid(ordinal, &uuid, error) == STATUS_OK;
+    if (has_uuid)
+        write_uuid("GPU", &uuid, gpu);
+    struct cudaDeviceProp properties;
+    TRY(CUDA(NO_ORDINAL, error, cudaGetDeviceProperties, &properties, ordinal));
+    copy_properties(ordinal, &properties, gpu);
+    // A MIG instance has its profile in its name, and its properties may hold its parent's UUID.
+    bool is_instance = strstr(properties.name, " MIG ") ||
+                       (has_uuid && memcmp(uuid.bytes, properties.uuid.bytes, sizeof uuid) != 0);
+    write_uuid(is_instance && has_uuid ? "MIG" : "GPU", has_uuid ? &uuid : &properties.uuid, gpu);
+    return error->status;
+}
+
+// Describes a GPU, and returns whether it can be used. `oldest` is the compiler's lowest target.
+static bool examine(int ordinal, int oldest, struct gpu *gpu) {
+    struct error error = {0};
+    if (describe(ordinal, gpu, &error) == STATUS_OK && gpu->architecture < oldest)
+        fail(&error, STATUS_FAILED,
+             "compute capability %d.%d is too old (7.0 and 7.2 need a build with CUDA 12)",
+             gpu->architecture / 10, gpu->architecture % 10);
+    if (error.status != STATUS_OK)
+        snprintf(gpu->problem, sizeof gpu->problem, "device %d (%.47s) is left out: %.300s",
+                 ordinal, gpu->uuid[0] ? gpu->uuid : "UUID unknown", error.message);
+    return error.status == STATUS_OK;
 }
 
 static void *load_compiler(void *error) {
@@ -84,38 +142,54 @@ static void *load_compiler(void *error) {
 
 // Starts the driver, and loads NVRTC meanwhile: on an H100's host they take 110 ms and 8 ms. The
 // loader opens one library at a time, so the driver's goes first.
-static enum status start_driver(struct gpu_survey *survey, struct error *no_compiler,
-                                struct error *error) {
+static void start_driver(struct gpu_survey *survey, struct error *no_compiler) {
     pthread_t loader;
     bool beside = dlopen("libcuda.so.1", RTLD_NOW) &&
                   pthread_create(&loader, NULL, load_compiler, no_compiler) == 0;
-    enum status status = CUDA(NO_ORDINAL, error, cudaDriverGetVersion, &survey->driver_version);
+    // Whatever makes this fail also makes cudaGetDeviceCount fail, which is explained.
+    if (cudaDriverGetVersion(&survey->driver_version) != cudaSuccess)
+        survey->driver_version = 0;
     if (beside)
         pthread_join(loader, NULL);
     else
         load_compiler(no_compiler);
     if (no_compiler->status == STATUS_OK)
         survey->compiler_version = compiler_version();
-    return status;
 }
 
-enum status cuda_survey(struct gpu_survey *survey, struct error *error) {
+static void examine_all(struct gpu_survey *survey, int count) {
+    int oldest = 0, newest = 0, usable = 0;
+    if (survey->compiler_version)
+        compiler_architectures(&oldest, &newest);
+    for (; survey->count < count && survey->count < MAX_GPUS; survey->count++)
+        usable += examine(survey->count, oldest, &survey->gpus[survey->count]);
+    if (usable == 0)
+        snprintf(survey->problem, sizeof survey->problem, "every GPU is left out; %.399s",
+                 survey->gpus[0].problem);
+}
+
+void cuda_survey(struct gpu_survey *survey) {
     *survey = (struct gpu_survey){.runtime_version = CUDART_VERSION};
     // Each hardware queue takes time to set up and tear down. On an H100 an empty process took
     // 0.38 s with the default of 8 and 0.26 s with 2, which overlap copies and kernels as well.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
-    struct error no_compiler = {0};
-    TRY(start_driver(survey, &no_compiler, error));
+    struct error no_compiler = {0}, no_entry = {0};
+    start_driver(survey, &no_compiler);
     int count = 0;
     cudaError_t result = cudaGetDeviceCount(&count);
-    if (explain_absence(survey, result == cudaSuccess && count == 0 ? cudaErrorNoDevice : result))
-        return STATUS_OK;
-    TRY(cuda_check_runtime(result, "cudaGetDeviceCount", NO_ORDINAL, error));
-    for (; survey->count < count && survey->count < MAX_GPUS; survey->count++)
-        TRY(describe(survey->count, &survey->gpus[survey->count], error));
+    if (result != cudaSuccess || count == 0) {
+        explain_absence(survey, result == cudaSuccess ? cudaErrorNoDevice : result);
+        return;
+    }
+    survey->driver_failed = cuda_driver_load(&no_entry) != STATUS_OK;
+    if (survey->driver_failed) {
+        snprintf(survey->problem, sizeof survey->problem, "%.900s; reinstall or upgrade the driver",
+                 no_entry.message);
+        return;
+    }
+    examine_all(survey, count);
     if (no_compiler.status != STATUS_OK)
         snprintf(survey->problem, sizeof survey->problem, "%.1000s", no_compiler.message);
-    return cuda_driver_load(error);
 }
 
 enum status cuda_read_clocks(const struct gpu *gpu, int *core, int *memory, struct error *error) {

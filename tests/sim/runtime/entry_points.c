@@ -10,6 +10,7 @@ static const struct {
     const char *name;
     void (*function)(void);
 } entry_points[] = {
+    {NAMED(cuDeviceGet)},         {NAMED(cuDeviceGetUuid)},
     {NAMED(cuModuleLoadData)},    {NAMED(cuModuleUnload)},
     {NAMED(cuModuleGetFunction)}, {NAMED(cuFuncGetAttribute)},
     {NAMED(cuLaunchKernel)},      {NAMED(cuOccupancyMaxActiveBlocksPerMultiprocessor)},

@@ -29,6 +29,7 @@ static const struct description {
     {NAMED(cudaErrorLaunchOutOfResources), "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES",
      "too many resources requested for launch"},
     {NAMED(cudaErrorLaunchFailure), "CUDA_ERROR_LAUNCH_FAILED", "unspecified launch failure"},
+    {NAMED(cudaErrorSystemNotReady), "CUDA_ERROR_SYSTEM_NOT_READY", "system not yet initialized"},
     {NAMED(cudaErrorUnknown), "CUDA_ERROR_UNKNOWN", "unknown error"},
 };
 

@@ -159,7 +159,7 @@ cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned int flags) {
     cudaError_t error = sim_outcome(sim_current_device());
     if (!error && (!ptr || !size))
         error = cudaErrorInvalidValue;
-    if (!error && size > sim.pinnable_bytes)
+    if (!error && sim.pinned_bytes + size > sim.pinnable_bytes)
         error = cudaErrorMemoryAllocation;
     if (error)
         return sim_leave(error);
@@ -169,7 +169,9 @@ cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned int flags) {
     struct pin *pin = sim_allocate(sizeof *pin);
     *pin = (struct pin){pins, ptr, size};
     pins = pin;
-    sim.pinnable_bytes -= size;
+    sim.pinned_bytes += size;
+    if (sim.pinned_bytes > sim.pinned_peak)
+        sim.pinned_peak = sim.pinned_bytes;
     return sim_leave(cudaSuccess);
 }
 
@@ -184,7 +186,7 @@ cudaError_t cudaHostUnregister(void *ptr) {
     if (sim_copy_is_pending(pin->start, pin->size))
         sim_violation("cudaHostUnregister was given memory that an unfinished copy uses");
     *link = pin->next;
-    sim.pinnable_bytes += pin->size;
+    sim.pinned_bytes -= pin->size;
     free(pin);
     return sim_leave(sim_outcome(NULL));
 }

@@ -35,6 +35,7 @@ static void write_report(const char *path) {
         sim_violation("cannot write the report %s", path);
     fprintf(file, "{\"creations\": %" PRIu64 ", \"failed_at_exit\": %s,\n", sim.creations,
             sim.failed_at_exit ? "true" : "false");
+    fprintf(file, " \"pinned_peak\": %zu,\n", sim.pinned_peak);
     fprintf(file,
             " \"calls\": %" PRIu64 ", \"allocations\": %" PRIu64 ", \"pageable_bytes\": %" PRIu64
             ",\n \"failed_call\": \"%s\", \"failed_device\": %d,\n"

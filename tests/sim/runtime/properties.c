@@ -1,8 +1,11 @@
 // The calls that describe the machine.
+#include <cuda.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "sim.h"
+
+#define PARENT_UUID_BYTE 0x40
 
 // Neither version query fails on a real machine, even without a driver.
 cudaError_t cudaDriverGetVersion(int *driverVersion) {
@@ -17,10 +20,14 @@ cudaError_t cudaRuntimeGetVersion(int *runtimeVersion) {
 
 cudaError_t cudaGetDeviceCount(int *count) {
     sim_enter("cudaGetDeviceCount");
-    cudaError_t error = sim_outcome(NULL);
+    cudaError_t error = sim.count_error ? sim.count_error : sim_outcome(NULL);
     if (!error)
         *count = sim.device_count;
     return sim_leave(error);
+}
+
+static int uuid_byte(const struct device *device) {
+    return 0x50 + device->ordinal;
 }
 
 static struct cudaDeviceProp properties_of(const struct device *device) {
@@ -38,6 +45,7 @@ static struct cudaDeviceProp properties_of(const struct device *device) {
         .major = device->architecture / 10,
         .minor = device->architecture % 10,
         .multiProcessorCount = device->multiprocessors,
+        .integrated = device->integrated,
         .concurrentKernels = 1,
         .pciBusID = 1 + device->ordinal,
         .asyncEngineCount = 2,
@@ -45,8 +53,10 @@ static struct cudaDeviceProp properties_of(const struct device *device) {
         .memoryBusWidth = 256,
         .l2CacheSize = 1 << 20,
     };
-    snprintf(properties.name, sizeof properties.name, "Simulated GPU");
-    memset(properties.uuid.bytes, 0x50 + device->ordinal, sizeof properties.uuid.bytes);
+    snprintf(properties.name, sizeof properties.name, "Simulated GPU%s",
+             device->instance ? " MIG 1g.1gb" : "");
+    memset(properties.uuid.bytes, device->instance ? PARENT_UUID_BYTE : uuid_byte(device),
+           sizeof properties.uuid.bytes);
     return properties;
 }
 
@@ -88,6 +98,8 @@ static cudaError_t query_outcome(int ordinal) {
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
     sim_enter("cudaGetDeviceProperties");
     cudaError_t error = query_outcome(device);
+    if (!error && (&sim.devices[device])->mute)
+        error = cudaErrorUnknown;
     if (!error)
         *prop = properties_of(&sim.devices[device]);
     return sim_leave(error);
@@ -99,4 +111,21 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int dev
     if (!error)
         *value = attribute_of(&sim.devices[device], attr);
     return sim_leave(error);
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+    sim_enter("cuDeviceGet");
+    *device = ordinal;
+    return (CUresult)sim_leave(query_outcome(ordinal));
+}
+
+// Unlike the properties, this gives a MIG instance's own UUID.
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice dev) {
+    sim_enter("cuDeviceGetUuid");
+    cudaError_t error = query_outcome(dev);
+    if (!error && (&sim.devices[dev])->mute > 1)
+        error = cudaErrorUnknown;
+    if (!error)
+        memset(uuid->bytes, uuid_byte((&sim.devices[dev])), sizeof uuid->bytes);
+    return (CUresult)sim_leave(error);
 }

@@ -51,6 +51,9 @@ static struct device read_device(int ordinal) {
         .ordinal = ordinal,
         .architecture = (int)read_for_device("GPUSIM_ARCHITECTURES", ordinal, 90),
         .multiprocessors = (int)read_for_device("GPUSIM_MULTIPROCESSORS", ordinal, 1 + ordinal % 3),
+        .integrated = read_for_device("GPUSIM_INTEGRATED", ordinal, 0) != 0,
+        .instance = read_for_device("GPUSIM_MIG", ordinal, 0) != 0,
+        .mute = (int)read_for_device("GPUSIM_MUTE", ordinal, 0),
         .grid_blocks = (int)read_for_device("GPUSIM_GRID", ordinal, INT_MAX),
         .speed = read_for_device("GPUSIM_SPEEDS", ordinal, 1 - ordinal / 16.0),
         .memory =
@@ -87,6 +90,7 @@ void sim_read_settings(void) {
     sim.pinnable_bytes = (size_t)(read_number("GPUSIM_PINNABLE", 1 << 30) * 1048576);
     sim.registers = (int)read_number("GPUSIM_REGISTERS", 32);
     sim.local_bytes = (int)read_number("GPUSIM_LOCAL_BYTES", 0);
+    sim.count_error = (cudaError_t)read_number("GPUSIM_COUNT_ERROR", cudaSuccess);
     sim.launch_error = (cudaError_t)read_number("GPUSIM_LAUNCH_ERROR", cudaSuccess);
     sim.paced = read_number("GPUSIM_PACED", 0) != 0;
     sim.hide_nvrtc = read_number("GPUSIM_NO_NVRTC", 0) != 0;

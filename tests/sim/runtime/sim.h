@@ -27,6 +27,9 @@ struct fault {
 
 struct device {
     int ordinal, architecture, multiprocessors;
+    bool integrated;
+    bool instance;   // a MIG instance, of a parent that all instances share
+    int mute;        // 1: its property query fails; 2: so does that of its UUID
     int grid_blocks; // the most along x
     double speed;
     size_t memory, memory_used, memory_peak;
@@ -52,8 +55,10 @@ struct machine {
     bool exiting, failed_at_exit; // after main has returned
     uint64_t creations;           // of streams, events, modules, and device or pinned memory
     uint64_t pageable_bytes;
-    size_t pinnable_bytes;      // how much more the host lets the process pin
+    size_t pinnable_bytes; // the most that the host lets the process pin
+    size_t pinned_bytes, pinned_peak;
     int registers, local_bytes; // what a thread of a kernel without launch bounds takes
+    cudaError_t count_error;    // what cudaGetDeviceCount returns
     cudaError_t launch_error;   // what every launch returns
 };
 
