@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/strict_json.h"
 
 enum {
     LONGEST_TREE_BYTES = 16 << 10, // the longest text of a list or an object, to bound memory
@@ -14,8 +15,7 @@ enum status json_reader_open(struct json_reader *reader, const struct source *so
         .source = source, .error = error, .tokener = json_tokener_new(), .at = start, .end = end};
     if (!reader->tokener)
         return fail_memory(error);
-    json_tokener_set_flags(reader->tokener,
-                           JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+    json_tokener_set_flags(reader->tokener, strict_json_flag() | JSON_TOKENER_ALLOW_TRAILING_CHARS);
     return STATUS_OK;
 }
 

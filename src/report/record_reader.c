@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/strict_json.h"
 
 #define MAX_AMOUNT 1e18
 
@@ -18,7 +19,7 @@ static enum status parse_source(struct record_reader *reader, struct error *erro
         reader->out_of_memory = true;
         return fail_memory(error);
     }
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+    json_tokener_set_flags(tokener, strict_json_flag());
     struct record_syntax_error *syntax = &reader->syntax;
     reader->root =
         json_tokener_parse_ex(tokener, text_string(&reader->source), (int)reader->source.length);

@@ -167,6 +167,15 @@ def test_the_archive_reads_and_writes_hdf5_on_glibc_2_28(old):
     write_and_read_hdf5(old, "/work")
 
 
+def test_the_archive_replays_a_record_that_is_not_ascii(old):
+    """conda's json-c may be 0.18, whose strict mode refuses such text."""
+    old.write("description: Größe\noperations: {n: 2}\noutputs: {n: print}", "size.yaml")
+    old.succeed(Path("/work/size.yaml"), "--logs", "/work/size")
+    (record,) = old.folder.glob("size/*/run.json")
+    replayed = old.command("replay", "/work" / record.relative_to(old.folder))
+    assert replayed.returncode == 0, replayed.stderr
+
+
 def test_the_archive_compiles_for_gpus_on_glibc_2_28(old):
     result = old.command("check", "/gpubatch/jobs/quickstart.yaml", "--keep-kernels", "/work/kept")
     assert result.returncode == 0, result.stderr
