@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from foreign import QUICK, QUICK_START_RESULTS, assert_released_digests, call
 from released import observe
+from safetensors.numpy import save_file
 from support.runner import ROOT, Runner
 
 USER = 1234
@@ -20,7 +21,7 @@ SETTINGS = ["WERROR=1", *["CFLAGS=-O0 -g0", "SIMD_OPTIMIZE="] * QUICK]
 # How this machine reaches its package registries.
 NETWORK_FILES = ["/etc/resolv.conf", "/etc/hosts", "/etc/ssl/certs/ca-certificates.crt"]
 NETWORK_FILES += ["/etc/pip.conf", "/etc/conda/.condarc"]
-NETWORK_VARIABLES = re.compile(r"(?i:.*_proxy)|PIP_.*|SSL_CERT_FILE|.*_CA_BUNDLE")
+NETWORK_VARIABLES = re.compile(r"(?i:.*_proxy)|PIP_(CERT|.*INDEX_URL)|SSL_CERT_FILE|.*_CA_BUNDLE")
 # The mounts belong to a namespace of their own, so they end with the command.
 ENTER = 'mount --rbind /dev "$0/dev" && mount -t proc proc "$0/proc" && exec "$@"'
 
@@ -95,9 +96,22 @@ def test_the_build_keeps_glibcs_iconv_when_conda_brings_another(root):
     assert " iconv_open@GLIBC" in call("nm", "-D", inside(root, f"{CHECKOUT}/build/gpubatch"))
 
 
+def test_text_beyond_ascii_is_read_with_the_json_c_of_debian_13(root):
+    as_user(root, "scripts/conda.sh", f"{HOME}/json", "json-c=0.18")
+    save_file({"größe": np.arange(4)}, inside(root, f"{HOME}/x.safetensors"))
+    inside(root, f"{HOME}/x.safetensors").chmod(0o644)
+    job = "{datasets: {x: {path: x.safetensors, key: größe}}, outputs: {x: print}, description: é}"
+    inside(root, f"{HOME}/job.yaml").write_text(job, encoding="utf-8")
+    program = (f"LD_PRELOAD={HOME}/json/lib/libjson-c.so.5", "build/gpubatch")
+    options = ("--json", "--logs", f"{HOME}/logs")
+    record = json.loads(as_user(root, *program, "run", f"{HOME}/job.yaml", *options))
+    assert record["results"] == {"x": [0, 1, 2, 3]}
+    as_user(root, *program, "report", "--strict", *options)
+
+
 @pytest.mark.slow
 def test_make_test_needs_no_root(root):
-    sample = "test_user_kernels or test_hdf5 or test_runtime or test_makefile or test_installers"
+    sample = "formats or test_user_kernels or test_runtime or test_makefile or test_packages"
     output = as_user(root, "make", *SETTINGS, "test", f"ARGS=-k '{sample}'")
     assert int(re.match(r"(\d+) passed, 0 failed", output.splitlines()[-1])[1]) > 100
     assert "the simulator is not built" not in output
@@ -191,7 +205,7 @@ def test_the_archive_has_the_licence_of_each_library(old_system):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("level", ["baseline", "avx2", "avx512"])
+@pytest.mark.parametrize("level", ["baseline", "avx2", "widest"])
 @pytest.mark.parametrize("family", observe.FAMILIES)
 def test_the_archive_gives_the_released_bits(old_system, tmp_path, family, level):
     """Another compiler built it. It runs outside its root, where twins find a compiler."""
