@@ -30,8 +30,9 @@ setup-python: setup
 	@$(INSTALL_PYTHON)
 
 # This is all that the tests need except Python's packages, which can install during the build.
+# Python itself cannot, since getting it may change the toolchain.
 setup-test-build:
-	@$(PACKAGES) install build test
+	@$(PACKAGES) install build test $(if $(INSTALL_PYTHON),python)
 	@$(INSTALL_TEST_CUDA)
 
 setup-test: setup-test-build

@@ -5,7 +5,8 @@ UNIT_SUPPORT_OBJECTS := $(UNIT_SUPPORT_SOURCES:%.c=$(BUILD)/obj/%.o)
 UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 UNIT_LIBS := -lcmocka -lmpc -lmpfr -lgmp
 
-$(BUILD)/obj/tests/unit/%.o: private OBJECT_FLAGS = $(CUDA_CPPFLAGS)
+# cmocka 2 deprecates assert_in_range for names that cmocka 1 lacks.
+$(BUILD)/obj/tests/unit/%.o: private OBJECT_FLAGS = $(CUDA_CPPFLAGS) -Wno-deprecated-declarations
 
 # ONLY='src/base kernels/math' links just the objects whose paths start so, which keeps one layer's
 # tests running while another does not compile.

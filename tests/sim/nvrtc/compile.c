@@ -82,22 +82,28 @@ static void add_words(struct command *command, const char *const *words, size_t 
 
 // Runs the command in `folder`, and appends all its output to the file `log` there.
 static bool run(const char *folder, const struct command *command, const char *log) {
+    // glibc 2.28 has no file action that changes the folder.
+    struct command in_folder = {.words = {"env", "--chdir", folder}, .count = 3};
+    add_words(&in_folder, command->words, command->count);
+    char log_path[PATH_MAX];
+    snprintf(log_path, sizeof log_path, "%s/%s", folder, log);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, folder);
-    posix_spawn_file_actions_addopen(&actions, 1, log, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    posix_spawn_file_actions_addopen(&actions, 1, log_path, O_WRONLY | O_CREAT | O_APPEND, 0600);
     posix_spawn_file_actions_adddup2(&actions, 1, 2);
     pid_t child = 0;
-    int failure = posix_spawnp(&child, command->words[0], &actions, NULL,
-                               (char *const *)command->words, environ);
+    int failure =
+        posix_spawnp(&child, "env", &actions, NULL, (char *const *)in_folder.words, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (failure) {
-        fprintf(stderr, "sim: cannot start %s: %s\n", command->words[0], strerror(failure));
+        fprintf(stderr, "sim: cannot start env: %s\n", strerror(failure));
         return false;
     }
     int status = -1;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
+    if (WIFEXITED(status) && WEXITSTATUS(status) == 127) // env did not find it
+        fprintf(stderr, "sim: cannot start %s\n", command->words[0]);
     return status == 0;
 }
 
