@@ -3,17 +3,14 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/system/file_identity.h"
 
 struct stale_note {
-    const char *path;   // the path as it is spelled in the job that was to write it
-    const char *writer; // that job; NULL once a later run has written the file
-    bool existed;       // an old file was there when the note was made
-    ino_t inode;        // the old file's inode
+    const char *path;         // the path as it is spelled in the job that was to write it
+    const char *writer;       // that job; NULL once a later run has written the file
+    bool existed;             // an old file was there when the note was made
+    struct file_identity old; // that file
 };
-
-static struct label inode_name(dev_t device, ino_t inode) {
-    return label_format("%ju:%ju", (uintmax_t)device, (uintmax_t)inode);
-}
 
 // This function and the next two return false if memory runs out.
 static bool find_or_add(struct stale_files *stale, const char *resolved, size_t *position) {
@@ -33,17 +30,17 @@ static bool find_or_add(struct stale_files *stale, const char *resolved, size_t 
 static bool add_file(struct stale_files *stale, const struct point_path *output,
                      const char *writer) {
     size_t position = 0;
-    struct stat old;
+    struct file_identity old;
     if (!find_or_add(stale, output->resolved, &position))
         return false;
     struct stale_note *note = &stale->notes[position];
     *note = (struct stale_note){.path = arena_format(&stale->arena, "%s", output->path),
                                 .writer = writer,
-                                .existed = stat(output->resolved, &old) == 0};
+                                .existed = file_identify(output->resolved, &old)};
     if (!note->path || !note->existed)
         return note->path != NULL;
-    note->inode = old.st_ino;
-    const char *name = arena_format(&stale->arena, "%s", inode_name(old.st_dev, old.st_ino).text);
+    note->old = old;
+    const char *name = arena_format(&stale->arena, "%s", file_identity_key(old).text);
     return name && hash_table_put(&stale->inodes, &stale->arena, name, position);
 }
 
@@ -80,9 +77,9 @@ void stale_files_remove(struct stale_files *stale, const struct point_paths *pat
 // Describes the file at `position` if it is still stale. Another process may have written it since.
 static struct stale_input look_at(const struct stale_files *stale, size_t position) {
     const struct stale_note *note = &stale->notes[position];
-    struct stat now;
-    bool missing = stat(stale->files.files[position].resolved, &now) != 0;
-    if (!note->writer || !(missing || (note->existed && now.st_ino == note->inode)))
+    struct file_identity now;
+    bool missing = !file_identify(stale->files.files[position].resolved, &now);
+    if (!note->writer || !(missing || (note->existed && file_is_same(now, note->old))))
         return (struct stale_input){0};
     return (struct stale_input){note->path, note->writer, missing};
 }
@@ -103,7 +100,7 @@ static enum status find_by_path(const struct stale_files *stale, const struct po
 static void find_by_inode(const struct stale_files *stale, const struct source *source,
                           struct stale_input *found) {
     for (size_t i = 0; i < source->file_count && !found->path; i++) {
-        struct label name = inode_name(source->files[i].device, source->files[i].inode);
+        struct label name = file_identity_key(source->files[i].identity);
         size_t position = 0;
         if (!hash_table_get(&stale->inodes, name.text, strlen(name.text), &position))
             continue;

@@ -147,26 +147,6 @@ static enum status open_regular_file(struct source *source, struct error *error)
     return STATUS_OK;
 }
 
-static struct input_file describe_file(const char *path, const struct stat *status) {
-    // The arithmetic is unsigned, since a file's time may lie past what 64 bits of nanoseconds
-    // hold.
-    const uint64_t second = 1000000000;
-    const struct timespec *modified = &status->st_mtim, *changed = &status->st_ctim;
-    return (struct input_file){
-        .path = path,
-        .device = status->st_dev,
-        .inode = status->st_ino,
-        .size = status->st_size,
-        .modified = (int64_t)((uint64_t)modified->tv_sec * second + (uint64_t)modified->tv_nsec),
-        .changed = (int64_t)((uint64_t)changed->tv_sec * second + (uint64_t)changed->tv_nsec),
-    };
-}
-
-bool input_file_equal(const struct input_file *a, const struct input_file *b) {
-    return a->device == b->device && a->inode == b->inode && a->size == b->size &&
-           a->modified == b->modified && a->changed == b->changed;
-}
-
 static enum status add_file(struct source *source, struct input_file file, struct error *error) {
     if (!file.path || !ARRAY_APPEND(&source->arena, source->files, source->file_count, file))
         return fail_memory(error);
@@ -174,13 +154,13 @@ static enum status add_file(struct source *source, struct input_file file, struc
 }
 
 enum status source_depend_on(struct source *source, const char *path, struct error *error) {
-    struct stat status;
-    if (stat(path, &status) != 0)
+    struct file_identity identity;
+    if (!file_identify(path, &identity))
         return fail_system(error, STATUS_INVALID, "%s needs %s", source->path, path);
     for (size_t i = 0; i < source->file_count; i++)
-        if (source->files[i].device == status.st_dev && source->files[i].inode == status.st_ino)
+        if (file_is_same(source->files[i].identity, identity))
             return STATUS_OK;
-    return add_file(source, describe_file(arena_format(&source->arena, "%s", path), &status),
+    return add_file(source, (struct input_file){arena_format(&source->arena, "%s", path), identity},
                     error);
 }
 
@@ -265,7 +245,7 @@ static enum status begin(struct source *source, int descriptor, const char *path
     if (foreign && !options->for_several_files)
         return fail(error, STATUS_INVALID, "'%s' does not apply to %s, whose format is %s",
                     options->values[__builtin_ctzll(foreign)].key, path, source->format->name);
-    return add_file(source, describe_file(path, &source->opened), error);
+    return add_file(source, (struct input_file){path, file_identity_of(&source->opened)}, error);
 }
 
 static enum status open_array(struct source *source, struct error *error) {
@@ -343,12 +323,11 @@ enum status source_read(const struct source *source, int64_t first, int64_t coun
 enum status source_check_unchanged(const struct source *source, struct error *error) {
     for (size_t i = 0; i < source->file_count; i++) {
         const struct input_file *then = &source->files[i];
-        struct stat status;
+        struct file_identity now;
         // The file is looked up by its path, so that one replaced through a rename is noticed too.
-        if (stat(then->path, &status) != 0)
+        if (!file_identify(then->path, &now))
             return fail_system(error, STATUS_FAILED, "%s changed during the run", then->path);
-        struct input_file now = describe_file(then->path, &status);
-        if (!input_file_equal(then, &now))
+        if (!file_is_unchanged(then->identity, now))
             return fail(error, STATUS_FAILED, "%s changed during the run", then->path);
     }
     return STATUS_OK;

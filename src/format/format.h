@@ -12,6 +12,7 @@
 #include "base/dtype.h"
 #include "base/error.h"
 #include "base/shape.h"
+#include "base/system/file_identity.h"
 #include "base/text.h"
 #include "format/keys.h"
 
@@ -26,10 +27,7 @@ struct source_options {
 // This identifies a file as it was when it was opened, so that a later change is noticed.
 struct input_file {
     const char *path;
-    dev_t device;
-    ino_t inode;
-    int64_t size;
-    int64_t modified, changed; // nanoseconds since 1970
+    struct file_identity identity;
 };
 
 // A source is an array in an open file, or in several joined files.
@@ -147,7 +145,6 @@ uint64_t format_foreign_values(const struct format *format, const struct source_
 // Opens a file for reading without ever waiting, even for a FIFO. Returns its descriptor, or -1
 // with errno set.
 int source_open_file(const char *path);
-bool input_file_equal(const struct input_file *a, const struct input_file *b);
 
 // Opens the array in a file. Here and in the next two functions `options` may be NULL, and a
 // failure leaves nothing to close.

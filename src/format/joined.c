@@ -266,7 +266,8 @@ static enum status read_reopened(const struct source *source, size_t index, int6
                     reopening.message);
     // A change to a file that this one depends on could alter the array too.
     bool same =
-        input_file_equal(then, &file->files[0]) && file->dtype == source->dtype &&
+        file_is_unchanged(then->identity, file->files[0].identity) &&
+        file->dtype == source->dtype &&
         shape_elements(&file->shape) == joined->parts[index].end - part_start(joined, index);
     enum status status = same ? source_read(file, first, count, elements, error)
                               : fail(error, STATUS_FAILED, "%s changed during the run", then->path);

@@ -107,8 +107,8 @@ static struct json add_input(struct json inputs, const char *dataset, struct inp
     struct json input = json_add_object(inputs, NULL);
     json_add_text(input, "dataset", dataset);
     add_path(input, "path", file.path);
-    json_add_integer(input, "size", file.size);
-    json_add_integer(input, "mtime_ns", file.modified);
+    json_add_integer(input, "size", file.identity.size);
+    json_add_integer(input, "mtime_ns", file.identity.modified);
     return input;
 }
 
@@ -117,14 +117,14 @@ static void add_many_inputs(struct json inputs, const char *dataset, const struc
     uint64_t size = 0, fingerprint = 0;
     for (size_t i = 0; i < source->file_count; i++) {
         const struct input_file *file = &source->files[i];
-        size += (uint64_t)file->size;
-        all.modified = max_int64(all.modified, file->modified);
+        size += (uint64_t)file->identity.size;
+        all.identity.modified = max_int64(all.identity.modified, file->identity.modified);
         const char *name = path_name(file->path);
-        const int64_t facts[] = {file->size, file->modified};
+        const int64_t facts[] = {file->identity.size, file->identity.modified};
         fingerprint = XXH3_64bits_withSeed(name, strlen(name), fingerprint);
         fingerprint = XXH3_64bits_withSeed(facts, sizeof facts, fingerprint);
     }
-    all.size = (int64_t)size;
+    all.identity.size = (int64_t)size;
     struct json input = add_input(inputs, dataset, all);
     json_add_integer(input, "files", (int64_t)source->file_count);
     add_path(input, "last_path", source->files[source->file_count - 1].path);

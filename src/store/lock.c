@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/system.h"
+#include "base/system/file_identity.h"
 #include "base/system/host.h"
 #include "base/threads/interrupt.h"
 #include "store/hidden_file.h"
@@ -66,9 +67,9 @@ static int open_lock_file(const char *path, bool *existed) {
 
 // Returns whether the open file still has this name: the last holder may have removed it.
 static bool is_still_at(int descriptor, const char *path) {
-    struct stat opened, named;
-    return fstat(descriptor, &opened) == 0 && lstat(path, &named) == 0 &&
-           opened.st_ino == named.st_ino;
+    struct file_identity opened, named;
+    return file_identify_open(descriptor, &opened) && file_identify_name(path, &named) &&
+           file_is_same(opened, named);
 }
 
 static enum status take(struct lock *lock, const char *path, const char *what, const char *holder,

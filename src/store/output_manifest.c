@@ -21,11 +21,18 @@ struct move {
     enum replacement done;
 };
 
+// A manifest stores only the parts of an identity that neither a rename nor another node changes.
+static void serialize_identity(struct serializer *serializer, struct file_identity *identity) {
+    serialize_bytes(serializer, &identity->inode, sizeof identity->inode);
+    serialize_bytes(serializer, &identity->size, sizeof identity->size);
+    serialize_bytes(serializer, &identity->modified, sizeof identity->modified);
+}
+
 void output_manifest_serialize(struct output_manifest *manifest, struct serializer *serializer,
                                struct arena *arena) {
     serialize_bytes(serializer, &manifest->token, sizeof manifest->token);
     size_t count = manifest->count;
-    serialize_count(serializer, &count, sizeof(struct result_identity));
+    serialize_count(serializer, &count, 3 * sizeof(int64_t));
     if (serializer->reading) {
         manifest->outputs = arena_allocate(arena, count, sizeof *manifest->outputs);
         if (!manifest->outputs)
@@ -35,23 +42,15 @@ void output_manifest_serialize(struct output_manifest *manifest, struct serializ
     for (size_t i = 0; i < count; i++) {
         struct manifest_entry *output = &manifest->outputs[i];
         serialize_text(serializer, &output->target, arena);
-        serialize_bytes(serializer, &output->identity, sizeof output->identity);
+        serialize_identity(serializer, &output->identity);
         output->path = serializer->reading ? output->target : output->path;
     }
 }
 
-static bool identify(const char *path, struct result_identity *identity) {
-    struct stat about;
-    if (lstat(path, &about) != 0)
-        return false;
-    *identity = (struct result_identity){(int64_t)about.st_ino, about.st_size,
-                                         about.st_mtim.tv_sec * 1000000000 + about.st_mtim.tv_nsec};
-    return true;
-}
-
 static bool is_result(const char *path, const struct manifest_entry *output) {
-    struct result_identity found;
-    return identify(path, &found) && memcmp(&found, &output->identity, sizeof found) == 0;
+    struct file_identity found;
+    return file_identify_name(path, &found) && found.inode == output->identity.inode &&
+           found.size == output->identity.size && found.modified == output->identity.modified;
 }
 
 // Returns a move for each output, or NULL if memory runs out.
@@ -79,7 +78,7 @@ enum status output_manifest_identify(struct output_manifest *manifest, struct ar
     if (!moves)
         return fail_memory(error);
     for (size_t i = 0; i < manifest->count; i++)
-        if (!identify(moves[i].hidden, &manifest->outputs[i].identity))
+        if (!file_identify_name(moves[i].hidden, &manifest->outputs[i].identity))
             return fail_system(error, STATUS_FAILED, "cannot write %s", manifest->outputs[i].path);
     return sync_folders(manifest, error);
 }

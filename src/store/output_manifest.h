@@ -3,15 +3,13 @@
 #ifndef GPUBATCH_STORE_OUTPUT_MANIFEST_H
 #define GPUBATCH_STORE_OUTPUT_MANIFEST_H
 
+#include "base/system/file_identity.h"
 #include "store/serializer.h"
 
 struct manifest_entry {
-    const char *target; // the output's absolute path, without links
-    const char *path;   // the path as its user wrote it
-    // These three identify the finished file, and a rename changes none. They are 0 before that.
-    struct result_identity {
-        int64_t inode, size, modified;
-    } identity;
+    const char *target;            // the output's absolute path, without links
+    const char *path;              // the path as its user wrote it
+    struct file_identity identity; // of the finished file; zeroed before that
 };
 
 struct output_manifest {

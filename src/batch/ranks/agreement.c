@@ -101,7 +101,8 @@ static void add_sample(struct fingerprint *hash, const struct source *source, in
 static struct label describe_input(const struct source *source) {
     struct fingerprint hash = {0};
     for (size_t i = 0; i < source->file_count; i++) {
-        const int64_t facts[] = {source->files[i].size, source->files[i].modified};
+        const int64_t facts[] = {source->files[i].identity.size,
+                                 source->files[i].identity.modified};
         fingerprint_add(&hash, facts, sizeof facts);
     }
     fingerprint_add_text(&hash, dtypes[source->dtype].name);

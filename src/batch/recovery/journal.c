@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/system/file_identity.h"
 
 #define LARGEST_JOURNAL ((size_t)1 << 30)
 // Another command's messages call the holder of the journal's lock by this name.
@@ -152,11 +153,12 @@ struct label journal_state(const struct job *job, enum status status) {
     struct fingerprint state = {0};
     fingerprint_add_text(&state, fingerprint_job(job).text);
     for (size_t i = 0; status == STATUS_OK && i < job->file_count; i++) {
-        struct stat file;
-        if (stat(job->files[i].resolved, &file) != 0)
+        struct file_identity file;
+        if (!file_identify(job->files[i].resolved, &file))
             return (struct label){""};
-        const int64_t facts[] = {(int64_t)file.st_ino, file.st_size, file.st_mtim.tv_sec,
-                                 file.st_mtim.tv_nsec};
+        const int64_t facts[] = {(int64_t)file.inode, file.size,
+                                 file.modified / NANOSECONDS_PER_SECOND,
+                                 file.modified % NANOSECONDS_PER_SECOND};
         fingerprint_add(&state, facts, sizeof facts);
     }
     return fingerprint_text(state);

@@ -204,8 +204,7 @@ static enum status plan_contiguous(struct source *source, struct error *error) {
     if (hdf5.H5Dget_storage_size(state->dataset) != bytes || offset > size || bytes > size - offset)
         return fail_claimed_shape(source, error);
     source->data_offset = state->offset = (int64_t)offset;
-    source->contiguous =
-        holder.st_dev == source->opened.st_dev && holder.st_ino == source->opened.st_ino;
+    source->contiguous = file_is_same(file_identity_of(&holder), file_identity_of(&source->opened));
     return STATUS_OK;
 }
 

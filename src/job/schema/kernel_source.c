@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system/file_identity.h"
 
 #define MAX_SOURCE_FILES 256
 #define MAX_SOURCE_BYTES ((size_t)16 << 20) // the size counts with headers inserted
@@ -23,8 +24,7 @@ struct reader {
     struct user_source *source;
     struct text text;
     struct {
-        dev_t device;
-        ino_t inode;
+        struct file_identity identity;
         const char *content;
         bool open; // the file is being inserted now
     } files[MAX_SOURCE_FILES];
@@ -103,7 +103,7 @@ static enum status find_file(struct reader *reader, const char *path, size_t *in
         return fail(reader->error, STATUS_INVALID, "%s is not a regular file", path);
     size_t count = reader->source->file_count;
     for (size_t i = 0; i < count; i++) {
-        if (reader->files[i].device == about.st_dev && reader->files[i].inode == about.st_ino) {
+        if (file_is_same(reader->files[i].identity, file_identity_of(&about))) {
             *index = i;
             return STATUS_OK;
         }
@@ -112,8 +112,7 @@ static enum status find_file(struct reader *reader, const char *path, size_t *in
         return fail(reader->error, STATUS_INVALID, "%s passes the limit of %d files to a source",
                     path, MAX_SOURCE_FILES);
     *index = count;
-    reader->files[count].device = about.st_dev;
-    reader->files[count].inode = about.st_ino;
+    reader->files[count].identity = file_identity_of(&about);
     struct text content = {0};
     if (file_load(path, MAX_SOURCE_BYTES, &content, reader->error) == STATUS_OK)
         add_file(reader, path, &content);

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistr.h>
 
 #include "base/array.h"
@@ -121,7 +120,7 @@ static enum status check_not_input(const struct output_files *files,
     size_t taken = 0;
     for (size_t i = 0; i < input->source->file_count; i++) {
         const struct input_file *file = &input->source->files[i];
-        if (output_paths_find_inode(&files->targets, file->device, file->inode, &taken))
+        if (output_paths_find_inode(&files->targets, file->identity, &taken))
             return fail_at(files->loader->error, job->files[taken].place,
                            "cannot write %s: it is also the input '%s'", job->files[taken].path,
                            input->name);
@@ -147,10 +146,9 @@ static enum status check_not_matched(const struct output_files *files,
 
 enum status output_files_check_inputs(const struct output_files *files) {
     const struct job *job = files->loader->job;
-    struct stat own;
+    struct file_identity own;
     size_t taken = 0;
-    if (stat(job->path, &own) == 0 &&
-        output_paths_find_inode(&files->targets, own.st_dev, own.st_ino, &taken))
+    if (file_identify(job->path, &own) && output_paths_find_inode(&files->targets, own, &taken))
         return fail_at(files->loader->error, job->files[taken].place,
                        "cannot write %s: it is also the job file", job->files[taken].path);
     for (size_t i = 0; i < job->input_count; i++) {

@@ -63,11 +63,6 @@ static bool resolve(struct resolution *resolution, const char *path) {
     return true;
 }
 
-// Returns the identity of a file that exists. Any other file is known by its resolved path.
-static struct label identify(dev_t device, ino_t inode) {
-    return label_format("%ju:%ju", (uintmax_t)device, (uintmax_t)inode);
-}
-
 enum status output_path_resolve(struct arena *arena, const char *path, struct output_path *target,
                                 struct error *error) {
     struct resolution resolution = {0};
@@ -81,7 +76,8 @@ enum status output_path_resolve(struct arena *arena, const char *path, struct ou
         return fail(error, STATUS_INVALID, "%s is a pipe or a device, not a regular file", path);
     target->identity = target->resolved = arena_format(arena, "%s", resolution.path);
     if (exists)
-        target->identity = arena_format(arena, "%s", identify(file.st_dev, file.st_ino).text);
+        target->identity =
+            arena_format(arena, "%s", file_identity_key(file_identity_of(&file)).text);
     return target->identity && target->resolved ? STATUS_OK : fail_memory(error);
 }
 
@@ -98,19 +94,18 @@ bool output_paths_find(const struct output_paths *targets, const char *identity,
     return hash_table_get(&targets->index, identity, strlen(identity), position);
 }
 
-bool output_paths_find_inode(const struct output_paths *targets, dev_t device, ino_t inode,
+bool output_paths_find_inode(const struct output_paths *targets, struct file_identity file,
                              size_t *position) {
-    return output_paths_find(targets, identify(device, inode).text, position);
+    return output_paths_find(targets, file_identity_key(file).text, position);
 }
 
-static enum status glob_finds(const char *pattern, const struct stat *wanted, bool *finds,
+static enum status glob_finds(const char *pattern, struct file_identity wanted, bool *finds,
                               struct error *error) {
     glob_t found = {0};
     int outcome = glob(pattern, GLOB_NOSORT | GLOB_NOESCAPE, NULL, &found);
     for (size_t i = 0; outcome == 0 && i < found.gl_pathc && !*finds; i++) {
-        struct stat file;
-        *finds = stat(found.gl_pathv[i], &file) == 0 && file.st_dev == wanted->st_dev &&
-                 file.st_ino == wanted->st_ino;
+        struct file_identity file;
+        *finds = file_identify(found.gl_pathv[i], &file) && file_is_same(file, wanted);
     }
     globfree(&found);
     return outcome == GLOB_NOSPACE ? fail_memory(error) : STATUS_OK;
@@ -120,7 +115,7 @@ static enum status glob_finds(const char *pattern, const struct stat *wanted, bo
 // exists is compared by its inode, since links may lead to it.
 static enum status match_upwards(struct arena *arena, const char *path, const char *pattern,
                                  bool *matches, struct error *error) {
-    struct stat folder;
+    struct file_identity folder;
     do {
         if (fnmatch(path_name(pattern), path_name(path), FNM_PERIOD | FNM_NOESCAPE) != 0)
             return STATUS_OK;
@@ -128,8 +123,8 @@ static enum status match_upwards(struct arena *arena, const char *path, const ch
         pattern = path_folder(arena, pattern);
         if (!path || !pattern)
             return fail_memory(error);
-    } while (stat(path, &folder) != 0); // the root always exists
-    return glob_finds(pattern, &folder, matches, error);
+    } while (!file_identify(path, &folder)); // the root always exists
+    return glob_finds(pattern, folder, matches, error);
 }
 
 enum status output_path_matches(const struct output_path *target, const char *pattern,

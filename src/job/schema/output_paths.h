@@ -4,10 +4,9 @@
 #ifndef GPUBATCH_JOB_SCHEMA_OUTPUT_PATHS_H
 #define GPUBATCH_JOB_SCHEMA_OUTPUT_PATHS_H
 
-#include <sys/types.h>
-
 #include "base/arena.h"
 #include "base/hash_table.h"
+#include "base/system/file_identity.h"
 
 struct output_path {
     const char *resolved; // an absolute path without links, "." or ".."
@@ -31,7 +30,7 @@ enum status output_paths_add(struct output_paths *targets, struct output_path ta
 
 // These two tell whether a file is in the set, and at which position.
 bool output_paths_find(const struct output_paths *targets, const char *identity, size_t *position);
-bool output_paths_find_inode(const struct output_paths *targets, dev_t device, ino_t inode,
+bool output_paths_find_inode(const struct output_paths *targets, struct file_identity file,
                              size_t *position);
 
 // Tells whether the glob `pattern` will match the file, once the file and its folders exist. A

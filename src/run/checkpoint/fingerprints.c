@@ -36,7 +36,7 @@ void fingerprint_add_kernels(struct fingerprint *fingerprint, const struct job *
 static void add_input(struct fingerprint *fingerprint, const struct job_input *input) {
     fingerprint_add_text(fingerprint, input->name);
     for (size_t i = 0; i < input->source->file_count; i++) {
-        const struct input_file *file = &input->source->files[i];
+        const struct file_identity *file = &input->source->files[i].identity;
         const int64_t facts[] = {(int64_t)file->inode, file->size, file->modified, file->changed};
         fingerprint_add(fingerprint, facts, sizeof facts);
     }
@@ -72,7 +72,7 @@ struct label fingerprint_plan(const struct plan *plan) {
         for (int i = 0; i < program->sink_count; i++) {
             const struct sink *sink = &program->sinks[i];
             const int64_t facts[] = {index,          program->rows, sink->kind,
-                                     sink->node->id, sink->rows, sink->state};
+                                     sink->node->id, sink->rows,    sink->state};
             fingerprint_add(&fingerprint, facts, sizeof facts);
         }
         for (int i = 0; i < program->state_count; i++) {
