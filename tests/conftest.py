@@ -1,6 +1,7 @@
 """The runners `cpu`, `sim` and `gpu`. `runner`, `cuda` and `hardware` are several in turn."""
 
 import contextlib
+import fcntl
 import json
 import os
 import re
@@ -110,7 +111,17 @@ def sim(simulator, tmp_path, kernel_cache):
 
 
 @pytest.fixture
-def gpu(request, program, machine, tmp_path, tmp_path_factory, kernel_cache):
+def gpu_turn(request, kernel_cache):
+    """pytest's workers share the GPUs, except during a test with the mark `alone`."""
+    with kernel_cache.with_name("gpu.lock").open("w") as lock:
+        fcntl.flock(
+            lock, fcntl.LOCK_EX if request.node.get_closest_marker("alone") else fcntl.LOCK_SH
+        )
+        yield
+
+
+@pytest.fixture
+def gpu(request, program, machine, tmp_path, tmp_path_factory, kernel_cache, gpu_turn):
     """A test that asks for it by name must have the mark `gpu`."""
     if machine["problem"]:
         required = os.environ.get("GPUBATCH_REQUIRE_GPU") == "1"

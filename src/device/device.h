@@ -36,8 +36,13 @@ struct device_type {
     // arrays by node id, and must outlive the pass.
     enum status (*begin_pass)(struct device *device, const struct chunk_layout *layout,
                               char *const stored_arrays[], struct error *error);
+    // Returns the most rows that a chunk of this pass may have. That is fewer than the layout's on
+    // a GPU that is short of memory.
+    int64_t (*most_rows)(const struct device *device);
     // Sets `memory` to the host's side of a slot, laid out as the pass says, up to the temporaries.
     // The caller fills the inputs before `submit`, and finds the states and results after `wait`.
+    // Slots are opened in order. Any but the first may get NULL, if the device has no room for
+    // more.
     enum status (*open_slot)(struct device *device, int slot, char **memory, struct error *error);
     // Returns whether the device kept these elements from an earlier pass, so that the caller need
     // not read them into a slot. Any thread may ask during a pass.

@@ -151,6 +151,19 @@ bool layout_start(struct sizing *sizing, struct arena *arena) {
            start_layout(sizing, &pass->check_layout, arena);
 }
 
+bool plan_lay_out_pass(const struct pass *pass, int64_t rows, struct arena *arena,
+                       struct chunk_layout *layout) {
+    struct pass copy = *pass;
+    struct sizing sizing = {.pass = &copy, .limits = &(struct plan_limits){0}};
+    sizing.counts = arena_allocate(arena, (size_t)pass->program.window_count, sizeof(int64_t));
+    *layout = (struct chunk_layout){0};
+    if (!sizing.counts || !start_layout(&sizing, layout, arena))
+        return false;
+    layout->program = &pass->program;
+    arrange(&sizing, layout, rows);
+    return true;
+}
+
 void layout_try(struct sizing *sizing, int64_t rows) {
     struct pass *pass = sizing->pass;
     int64_t threads = max_int64(pass->concurrency.checking_threads, 1);

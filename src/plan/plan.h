@@ -46,6 +46,7 @@ struct plan {
     int pass_count;
     // Slots that earlier passes and runs left on the GPUs may stay if they take no more than this.
     struct memory_sizes keep;
+    int workers_per_gpu; // as in its limits
     double device_bytes; // the most that any pass takes of each GPU
     double hold_bytes;   // what each GPU may use beside that, to hold arrays for later passes
 };
@@ -66,6 +67,9 @@ void plan_free(struct plan *plan);
 
 // Returns whether a GPU should keep each chunk's part of a buffer's array for a later pass.
 bool plan_holds_buffer(const struct plan *plan, const struct pass_program *program, int buffer);
+// Lays a pass out for chunks of `rows` rows, in `arena`. Returns false if memory runs out.
+bool plan_lay_out_pass(const struct pass *pass, int64_t rows, struct arena *arena,
+                       struct chunk_layout *layout);
 // Returns how much of a GPU's memory a block of `bytes` really takes.
 double plan_in_device_pages(size_t bytes);
 

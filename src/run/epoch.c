@@ -25,11 +25,11 @@ struct span epoch_claim(struct epoch *epoch, int worker, bool *retired) {
     return row_set_chunk(&epoch->rows, epoch->current->pass->layout.chunk_rows, chunk);
 }
 
-enum status epoch_commit(struct epoch *epoch, int worker, struct span rows, char *states,
-                         struct error *error) {
+enum status epoch_commit(struct epoch *epoch, int worker, struct span rows, bool ends_claim,
+                         char *states, struct error *error) {
     pthread_mutex_lock(&epoch->lock);
     bool added = row_set_add(&epoch->done, rows);
-    if (added)
+    if (added && ends_claim)
         queue_finish(&epoch->queue, worker);
     pthread_mutex_unlock(&epoch->lock);
     if (!added)

@@ -30,8 +30,9 @@ struct span epoch_claim(struct epoch *epoch, int worker, bool *retired);
 // Counts a chunk as done and merges its `states`. This is the only place that does so. If the pass
 // has results, chunk_store_results must follow before the worker ends, even in a cancelled run,
 // because a checkpoint may come next.
-enum status epoch_commit(struct epoch *epoch, int worker, struct span rows, char *states,
-                         struct error *error);
+// A claim may be committed in parts, of which the last has `ends_claim`.
+enum status epoch_commit(struct epoch *epoch, int worker, struct span rows, bool ends_claim,
+                         char *states, struct error *error);
 // Ends the epoch early: the chunks in flight finish, and each worker does one at least.
 void epoch_close(struct epoch *epoch);
 

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "base/system/host.h"
 #include "base/system.h"
+#include "base/system/host.h"
 #include "machine/ranks.h"
 
 // One lock serves all runs, so that statistics are plain data. It is held for a few additions.
@@ -24,8 +24,9 @@ void statistics_add_time(struct statistics *statistics, enum stage stage, double
     pthread_mutex_unlock(&lock);
 }
 
-void statistics_add_chunk(struct statistics *statistics, int entry) {
+void statistics_add_chunk(struct statistics *statistics, int entry, bool unplanned) {
     pthread_mutex_lock(&lock);
+    statistics->chunks_total += unplanned;
     statistics->entries[entry].chunks++;
     pthread_mutex_unlock(&lock);
 }

@@ -65,7 +65,8 @@ struct statistics {
 
 // Adds the time since `start`, a reading of system_seconds, to a stage.
 void statistics_add_time(struct statistics *statistics, enum stage stage, double start);
-void statistics_add_chunk(struct statistics *statistics, int entry);
+// Counts a finished chunk. An `unplanned` one, cut from a planned one, also adds to the total.
+void statistics_add_chunk(struct statistics *statistics, int entry, bool unplanned);
 void statistics_add_check(struct statistics *statistics, int entry, double compute_seconds);
 // Adds the times of a worker that has ended.
 void statistics_add_worker(struct statistics *statistics, int entry, struct device_times times);

@@ -24,7 +24,7 @@ static enum status leave(struct device *device, enum status status, struct error
     return status;
 }
 
-// These three never wait for the GPU, and other threads call two of them, so they are not timed.
+// These four never wait for the GPU, and other threads call two of them, so they are not timed.
 static int watched_reserve_slots(struct device *device, const struct chunk_layout *layout,
                                  int slots) {
     struct device *gpu = ((struct watched *)device)->gpu;
@@ -34,6 +34,11 @@ static int watched_reserve_slots(struct device *device, const struct chunk_layou
 static void watched_fault_in(struct device *device, int slot) {
     struct device *gpu = ((struct watched *)device)->gpu;
     gpu->type->fault_in(gpu, slot);
+}
+
+static int64_t watched_most_rows(const struct device *device) {
+    const struct device *gpu = ((const struct watched *)device)->gpu;
+    return gpu->type->most_rows(gpu);
 }
 
 static bool watched_holds(const struct device *device, const struct node *node, struct span span) {
@@ -89,6 +94,7 @@ struct device *watched_device_create(struct device *gpu, int entry, struct watch
         .fault_in = watched_fault_in,
         .attach = watched_attach,
         .begin_pass = watched_begin_pass,
+        .most_rows = watched_most_rows,
         .open_slot = watched_open_slot,
         .holds = watched_holds,
         .submit = watched_submit,

@@ -36,9 +36,9 @@ BUGS = [
     Bug(
         "a stream of another device",
         "src/device/cuda/resources.c",
-        "TRY(gpu_resources_open_stream(resources, index, error));",
+        "TRY(open_stream(resources, index, error));",
         """cudaSetDevice(0);
-        TRY(gpu_resources_open_stream(resources, index, error));
+        TRY(open_stream(resources, index, error));
         cudaSetDevice(resources->ordinal);""",
         "was given a stream of device 0 while device",
     ),
@@ -56,9 +56,9 @@ BUGS = [
     Bug(
         "a result read before its event",
         "src/device/cuda/device.c",
-        "TRY(download(slot, cuda->layout->offsets[i], buffer_bytes(buffer, spans), error));",
+        "TRY(download(slot, to->offsets[i], from->offsets[i], bytes, error));",
         """return record_event(cuda, slot, SLOT_FINISHED, error),
-            download(slot, cuda->layout->offsets[i], buffer_bytes(buffer, spans), error);""",
+            download(slot, to->offsets[i], from->offsets[i], bytes, error);""",
         "wrong positions",
     ),
     Bug(

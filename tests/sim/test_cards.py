@@ -5,8 +5,12 @@ None of that may cost a sound GPU. Faults in the middle of a run are in test_fai
 
 import json
 import re
+import subprocess
+import sys
 
+import numpy as np
 import pytest
+from support.runner import digests
 
 KERNEL_JOB = """\
 datasets: {{x: {{generate: arange, shape: [3000]}}}}
@@ -200,3 +204,124 @@ def test_memory_that_is_the_hosts_is_budgeted_once(centring):
     centring.assert_right(result)
     on_gpu, pinned = result.report["devices"][0]["memory_peak"], result.report["pinned_peak"]
     assert 0 < on_gpu + pinned <= 8 << 20
+
+
+def short_devices(record):
+    return sorted(each.split()[1] for each in record["notices"] if "short of free memory" in each)
+
+
+def assert_all_checked(record):
+    validation = record["validation"]
+    chunks = sum(each["chunks"] for each in record["workers"])
+    assert validation["chunks_total"] == validation["chunks_checked"] == chunks
+    assert record["dropped"] == []
+
+
+def test_one_crowded_card_shrinks_alone(centring):
+    """The crowded card has 16 KiB beside its context, and a chunk takes 32."""
+    options = ["--chunk-size", "32KiB", "--threads", "10"]
+    taken = ",".join(str(63 - 1 / 64 if device == 1 else 0) for device in range(8))
+    result = centring.run(*options, devices=8, memory=64, context=1, taken=taken)
+    centring.assert_right(result)
+    assert_all_checked(result.record)
+    assert short_devices(result.record) == ["1"]
+    peaks = [device["memory_peak"] for device in result.report["devices"]]
+    assert 0 < peaks.pop(1) < 16 << 10 and min(peaks) > 30 << 10
+
+
+@pytest.mark.parametrize("devices", ["0", "0,0,0"])
+def test_a_run_leaves_some_of_the_free_memory(centring, devices):
+    centring.fill(100_000)
+    result = centring.run("--devices", devices, "--chunk-size", "256KiB", memory=64, taken=63.5)
+    centring.assert_right(result)
+    assert_all_checked(result.record)
+    assert 128 << 10 < result.report["devices"][0]["memory_peak"] <= (512 << 10) * 7 / 8
+
+
+@pytest.mark.parametrize(
+    ("later", "left"), [(1, 1 / 50), (3, 0)], ids=["before the first slot", "before the third"]
+)
+def test_memory_that_another_process_takes_after_planning(centring, later, left):
+    machine = {"memory": 64, "taken_later": 64 - left, "later": later}
+    result = centring.run("--devices", "0", "--chunk-size", "32KiB", **machine)
+    centring.assert_right(result)
+    assert_all_checked(result.record)
+    assert short_devices(result.record) == ["0"]
+
+
+def test_our_own_copies_make_way_for_a_later_pass(centring, run_job):
+    """The first pass leaves x on the GPU. The second needs a whole table, with no memory free."""
+    centring.fill(100_000)
+    np.save(centring.input.with_name("table.npy"), np.arange(50_000.0))
+    job = {
+        "datasets": {"x": "x.npy", "table": "table.npy"},
+        "operations": {"most": "max(take(table, int64(x < max(x)) * 49999))"},
+        "outputs": {"most": "print"},
+    }
+    machine = {"memory": 64, "taken_later": 64, "later": 3}
+    result = run_job(job, "--devices", "0", "--chunk-size", "64KiB", "--streams", "1", **machine)
+    assert result.returncode == 0, result.stderr
+    assert (result.record["results"], result.record["notices"]) == ({"most": 49999}, [])
+
+
+def test_slots_leave_room_for_local_memory(sim, run_job):
+    """Local memory takes 1 MiB beyond the context's, and leaves less than one planned slot."""
+    machine = {"memory": 64, "taken": 63 - 1 / 32, "local_bytes": 2048, "devices": 1}
+    result = run_job(kernel_job(sim), "--chunk-size", "40KiB", **machine)
+    assert result.returncode == 0, result.stderr
+    assert (result.record["results"], short_devices(result.record)) == (KERNEL_TOTAL, ["0"])
+
+
+def test_a_card_without_room_for_a_context_does_not_fail_the_run(centring):
+    result = centring.run("--chunk-size", "32KiB", memory=64, context=1, taken="63.5,0")
+    centring.assert_right(result)
+    assert "cudaSetDevice failed: out of memory" in result.stderr
+
+
+# Takes all but 1 GiB of device 0, and holds it until its input closes, for five minutes at most.
+HOLDER = """
+import ctypes, signal, sys
+signal.alarm(300)
+cuda = ctypes.CDLL("libcuda.so.1")
+def call(name, *arguments):
+    code = getattr(cuda, name)(*arguments)
+    assert code == 0, f"{name} gave {code}"
+device, context, address = ctypes.c_int(), ctypes.c_void_p(), ctypes.c_uint64()
+free, total = ctypes.c_size_t(), ctypes.c_size_t()
+call("cuInit", 0)
+call("cuDeviceGet", ctypes.byref(device), 0)
+call("cuDevicePrimaryCtxRetain", ctypes.byref(context), device)
+call("cuCtxSetCurrent", context)
+call("cuMemGetInfo_v2", ctypes.byref(free), ctypes.byref(total))
+call("cuMemAlloc_v2", ctypes.byref(address), ctypes.c_size_t(free.value - 2**30))
+print("holding", flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.mark.gpu
+@pytest.mark.alone
+@pytest.mark.unwrapped
+def test_a_job_runs_in_the_last_gibibyte_of_a_real_gpu(gpu):
+    """Four chunks of 256 MiB would be in flight, and the context takes about half of the room."""
+    rows, columns = 1 << 17, 1 << 10
+    job = {
+        "datasets": {"x": {"generate": "arange", "shape": [rows * columns]}},
+        "operations": {"total": f"sum(cumsum(reshape(x % 3, (-1, {columns})), axis=1))"},
+        "outputs": {"total": "print"},
+    }
+    options = ["--devices", "0", "--chunk-size", "256MiB"]
+    alone = gpu.succeed(job, *options)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", HOLDER], **pipes) as holder:
+        try:
+            assert holder.stdout.readline() == "holding\n"
+            crowded = gpu.succeed(job, *options)
+        finally:
+            holder.kill()
+    assert_all_checked(crowded)
+    assert (short_devices(alone), short_devices(crowded)) == ([], ["0"])
+    assert digests(crowded) == digests(alone)
+    # Rows repeat after three.
+    sums = (np.arange(3 * columns) % 3).reshape(3, columns).cumsum(axis=1).sum(axis=1)
+    assert crowded["results"] == {"total": int(sums[np.arange(rows) % 3].sum())}

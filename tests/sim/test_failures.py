@@ -21,7 +21,7 @@ CALLS = {
     "cudaEventCreateWithFlags", "cudaEventRecord", "cudaEventSynchronize", "cudaEventElapsedTime",
     "cudaEventDestroy", "cudaMemcpyAsync", "cudaMemsetAsync", "cuModuleLoadData", "cuModuleUnload",
     "cuModuleGetFunction", "cuOccupancyMaxActiveBlocksPerMultiprocessor", "cuLaunchKernel",
-    "cuDeviceGet", "cuDeviceGetUuid",
+    "cuDeviceGet", "cuDeviceGetUuid", "cuFuncGetAttribute", "cudaMemGetInfo",
 }  # fmt: skip
 # A GPU that fails one of these is left out, which fails only a run that lists it.
 QUERIES = {"cudaGetDeviceProperties", "cuDeviceGet", "cuDeviceGetUuid"}
@@ -44,6 +44,9 @@ def fail_each_call(centring):
         failed.add(call.removesuffix("ByVersion"))
         if result.report["failed_at_exit"]:
             assert call in AT_EXIT
+            centring.assert_right(result)
+            continue
+        if call == "cudaMalloc":  # it is tried again, or the run does without that slot
             centring.assert_right(result)
             continue
         if call == "cudaHostRegister" or (call in QUERIES and device == 0):
@@ -75,7 +78,10 @@ def test_failing_every_cuda_call_of_two_gpus(centring):
         result = centring.run(*FEW_CHUNKS, "--devices", "0,1", fail_call=number)
         assert "sim:" not in result.stderr
         call = result.report["failed_call"]
-        if call not in ("", "cudaHostRegister") and not result.report["failed_at_exit"]:
+        if (
+            call not in {"", "cudaHostRegister", "cudaMalloc"}
+            and not result.report["failed_at_exit"]
+        ):
             centring.assert_failed(result, 4)
             assert f"{call} failed" in result.stderr
             continue

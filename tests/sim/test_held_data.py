@@ -89,11 +89,12 @@ def test_only_what_has_room_is_held(centring, options, machine, most):
 def test_no_memory_to_hold_data_in_is_no_failure(centring):
     centring.fill(2000)
     options = ["--devices", "0", "--chunk-size", "2KiB", "--streams", 1, *UNCHECKED]
-    number, call = 0, None
-    while call != "cudaMemGetInfo":
+    # The worker asks for the free memory before it makes its slot, and again before it holds data.
+    number, calls = 0, []
+    while calls.count("cudaMemGetInfo") < 2:
         number += 1
-        call = centring.run(*options, fail_call=number).report["failed_call"]
-        assert call
+        calls.append(centring.run(*options, fail_call=number).report["failed_call"])
+        assert calls[-1]
     result = centring.run(*options, fail_call=number + 1)
     assert result.report["failed_call"] == "cudaMalloc"
     centring.assert_right(result)

@@ -69,6 +69,9 @@ def test_a_gpu_that_fails_before_its_large_slots_are_pinned(centring):
     while "cudaHostRegister" not in failed:
         result = centring.run(*options, fail_call=len(failed) + 1)
         failed.append(result.report["failed_call"])
-        assert result.returncode == 4, result.stderr
-        assert f"{failed[-1]} failed" in result.stderr
+        # A run does without pinning and without the other GPU, and tries an allocation again.
+        outlived = failed[-1] in ("cudaHostRegister", "cudaMalloc")
+        outlived |= result.report["failed_device"] == 1
+        assert result.returncode == (0 if outlived else 4), result.stderr
+        assert failed[-1] == "cudaMalloc" or f"{failed[-1]} failed" in result.stderr
     assert "cudaSetDevice" in failed

@@ -46,6 +46,10 @@ static enum status cpu_begin_pass(struct device *device, const struct chunk_layo
     return STATUS_OK;
 }
 
+static int64_t cpu_most_rows(const struct device *device) {
+    return ((const struct cpu_device *)device)->binding.layout->chunk_rows;
+}
+
 static bool has_unsafe_code(const struct pass_program *program) {
     for (int i = 0; i < program->launch_count; i++)
         if (program->launches[i].routine && program->launches[i].routine->type->name_unsafe_code)
@@ -157,6 +161,7 @@ static struct device *cpu_create(const struct device_setup *setup) {
         .fault_in = cpu_fault_in,
         .attach = cpu_attach,
         .begin_pass = cpu_begin_pass,
+        .most_rows = cpu_most_rows,
         .open_slot = cpu_open_slot,
         .holds = cpu_holds,
         .submit = cpu_submit,

@@ -1,5 +1,17 @@
 #include "device/cuda/buffer.h"
 
+#include <stdatomic.h>
+
+#include "device/survey.h"
+
+// The total size of this process's buffers, by ordinal.
+static atomic_size_t reserved_bytes[MAX_GPUS];
+
+enum status gpu_memory_measure(int ordinal, struct gpu_memory *memory, struct error *error) {
+    memory->ours = atomic_load(&reserved_bytes[ordinal]);
+    return CUDA(ordinal, error, cudaMemGetInfo, &memory->free, &memory->total);
+}
+
 enum status gpu_buffer_reserve(struct gpu_buffer *buffer, int ordinal, size_t bytes,
                                struct error *error) {
     if (buffer->bytes >= bytes)
@@ -7,6 +19,7 @@ enum status gpu_buffer_reserve(struct gpu_buffer *buffer, int ordinal, size_t by
     TRY(gpu_buffer_free(buffer, error));
     void *start = NULL;
     TRY(CUDA(ordinal, error, cudaMalloc, &start, bytes));
+    atomic_fetch_add(&reserved_bytes[ordinal], bytes);
     *buffer = (struct gpu_buffer){.ordinal = ordinal, .start = start, .bytes = bytes};
     return STATUS_OK;
 }
@@ -14,6 +27,7 @@ enum status gpu_buffer_reserve(struct gpu_buffer *buffer, int ordinal, size_t by
 enum status gpu_buffer_free(struct gpu_buffer *buffer, struct error *error) {
     struct gpu_buffer freed = *buffer;
     *buffer = (struct gpu_buffer){0};
+    atomic_fetch_sub(&reserved_bytes[freed.ordinal], freed.bytes);
     return freed.start ? CUDA(freed.ordinal, error, cudaFree, freed.start) : STATUS_OK;
 }
 

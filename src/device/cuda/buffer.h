@@ -6,6 +6,14 @@
 
 #include "device/cuda/calls.h"
 
+// These are a GPU's bytes at one moment.
+struct gpu_memory {
+    size_t total, free;
+    size_t ours; // in this process's buffers
+};
+
+enum status gpu_memory_measure(int ordinal, struct gpu_memory *memory, struct error *error);
+
 // A zeroed buffer is empty.
 struct gpu_buffer {
     int ordinal; // the GPU that has the memory

@@ -20,7 +20,7 @@ static const struct error_class {
     enum cause cause;
     const char *cure; // ends the message
 } error_classes[] = {
-    {cudaErrorMemoryAllocation, CAUSE_GPU_MEMORY, ""},
+    {cudaErrorMemoryAllocation, CAUSE_GPU_MEMORY, "; `nvidia-smi` shows who is using the memory"},
     {cudaErrorDevicesUnavailable, CAUSE_GPU_BUSY, busy_cure},
     {cudaErrorDeviceAlreadyInUse, CAUSE_GPU_BUSY, busy_cure},
     {cudaErrorMpsMaxClientsReached, CAUSE_GPU_BUSY, busy_cure},

@@ -43,6 +43,7 @@ struct device_copies {
     double bytes;
     bool full; // if set, no slab is added until an array is released
     int first_distrusted_pass;
+    int users;             // workers that have begun a pass and not ended it
     struct array arrays[]; // by node id
 };
 
@@ -115,21 +116,16 @@ int64_t device_copies_count(struct device_copies *copies, const struct pass_prog
     return held;
 }
 
-void device_copies_distrust(struct device_copies *copies, const struct pass_program *program) {
-    pthread_mutex_lock(&copies->lock);
-    copies->first_distrusted_pass = (int)min_int64(copies->first_distrusted_pass, program->index);
-    pthread_mutex_unlock(&copies->lock);
-}
-
 // Adds a slab of up to `wanted` bytes. If there is no memory for one, it sets `full`, which is no
 // failure.
 static enum status add_slab(struct device_copies *copies, struct array *array, size_t wanted,
                             struct error *error) {
-    size_t free_bytes = 0, total = 0;
-    TRY(CUDA(copies->ordinal, error, cudaMemGetInfo, &free_bytes, &total));
+    struct gpu_memory memory;
+    TRY(gpu_memory_measure(copies->ordinal, &memory, error));
     const struct plan *plan = copies->plan;
-    double room = fmin(plan->hold_bytes - copies->bytes,
-                       (double)free_bytes - SHARE_LEFT_FREE * (double)total - plan->device_bytes);
+    double room =
+        fmin(plan->hold_bytes - copies->bytes,
+             (double)memory.free - SHARE_LEFT_FREE * (double)memory.total - plan->device_bytes);
     if (plan_in_device_pages(wanted) > room)
         wanted = (size_t)(floor(fmax(room, 0) / PAGE_BYTES) * PAGE_BYTES);
     struct slab *slab = wanted > 0 ? malloc(sizeof *slab) : NULL;
@@ -245,11 +241,29 @@ enum status device_copies_begin_pass(struct device_copies *copies,
                                      const struct pass_program *program, struct error *error) {
     const struct plan *plan = copies->plan;
     pthread_mutex_lock(&copies->lock);
+    copies->users++;
     for (int id = 0; id < plan->job->graph.node_count; id++)
         if (plan->arrays.entries[id].last_reading_pass < program->index)
             release(copies, &copies->arrays[id], error);
     pthread_mutex_unlock(&copies->lock);
     return error->status;
+}
+
+enum status device_copies_evict(struct device_copies *copies, struct error *error) {
+    pthread_mutex_lock(&copies->lock);
+    for (int id = 0; copies->users == 1 && id < copies->plan->job->graph.node_count; id++)
+        release(copies, &copies->arrays[id], error);
+    pthread_mutex_unlock(&copies->lock);
+    return error->status;
+}
+
+void device_copies_end_pass(struct device_copies *copies, const struct pass_program *program,
+                            bool failed) {
+    pthread_mutex_lock(&copies->lock);
+    copies->users--;
+    if (failed && program->index < copies->first_distrusted_pass)
+        copies->first_distrusted_pass = program->index;
+    pthread_mutex_unlock(&copies->lock);
 }
 
 void device_copies_destroy(struct device_copies *copies) {

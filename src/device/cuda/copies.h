@@ -31,16 +31,21 @@ struct held_stretch device_copies_find(struct device_copies *copies,
 int64_t device_copies_count(struct device_copies *copies, const struct pass_program *program,
                             const struct node *node, struct span span);
 
-// Frees the arrays that are past their last use. The GPU must be the thread's current one.
+// Counts a worker in, even if it fails, and frees the arrays that are past their last use. The GPU
+// must be the thread's current one.
 enum status device_copies_begin_pass(struct device_copies *copies,
                                      const struct pass_program *program, struct error *error);
+// Frees all copies to make room, unless another worker is in the pass. The caller must have begun
+// the pass, and not yet have asked what is held.
+enum status device_copies_evict(struct device_copies *copies, struct error *error);
 // Keeps what is not yet held of the span, as far as there is room, by copying it from `elements` on
 // `stream`. The GPU must be the thread's current one.
 enum status device_copies_add(struct device_copies *copies, const struct pass_program *program,
                               const struct node *node, struct span span, struct gpu_buffer elements,
                               cudaStream_t stream, struct error *error);
-// Hides what `program`'s pass and later passes added. Call this after a failure, when the copying
-// may never have run.
-void device_copies_distrust(struct device_copies *copies, const struct pass_program *program);
+// Counts a worker out, once its streams have ended. If it `failed`, its copying may never have run,
+// so what this pass and later passes add is hidden.
+void device_copies_end_pass(struct device_copies *copies, const struct pass_program *program,
+                            bool failed);
 
 #endif

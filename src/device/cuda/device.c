@@ -1,9 +1,11 @@
 // A CUDA device is one worker's use of a GPU. For the length of a pass it has a set of
 // gpu_resources to itself, even where workers share the GPU.
+#include <math.h>
 #include <stdlib.h>
 
 #include "device/cuda/backend.h"
 #include "device/cuda/device_plan.h"
+#include "device/cuda/footprint.h"
 #include "device/cuda/launch.h"
 #include "device/cuda/resources.h"
 #include "device/trace.h"
@@ -11,6 +13,8 @@
 // Smaller slots are not worth faulting in ahead of time.
 #define LARGE_SLOT_BYTES ((size_t)2 << 20)
 #define SMALLEST_PAGE_BYTES 4096
+// Footprints leave an eighth of the memory that they could have to the driver, up to this much.
+#define MOST_MARGIN_BYTES 0x1p27
 
 struct cuda_device {
     struct device device;
@@ -20,7 +24,8 @@ struct cuda_device {
     const struct notices *notices;
     int ordinal;
     // The remaining fields belong to the current pass.
-    const struct chunk_layout *layout;
+    const struct chunk_layout *layout; // of a slot on the host
+    struct footprint footprint;
     const struct pass_program *program;
     struct gpu_resources *resources;
     struct loaded_launch *launches;
@@ -82,7 +87,7 @@ static enum status bring(const struct cuda_device *cuda, int index, const struct
         struct held_stretch stretch =
             device_copies_find(cuda->copies, cuda->program, buffer->node, span);
         struct gpu_buffer part =
-            gpu_buffer_part(memory, cuda->layout->offsets[index] + done,
+            gpu_buffer_part(memory, cuda->footprint.layout.offsets[index] + done,
                             (size_t)stretch.count * dtypes[buffer->node->dtype].size);
         TRY(stretch.held.start ? gpu_buffer_copy(part, stretch.held, stream, error)
                                : gpu_buffer_upload(part, host + done, stream, error));
@@ -97,9 +102,6 @@ static enum status upload_residents(struct cuda_device *cuda, char *const stored
     const struct pass_program *program = cuda->program;
     struct gpu_resources *resources = cuda->resources;
     const struct gpu_slot *slot = &resources->slots[0];
-    TRY(gpu_resources_open_stream(resources, 0, error));
-    TRY(gpu_buffer_reserve(&resources->residents, cuda->ordinal, cuda->layout->resident_bytes,
-                           error));
     for (int i = 0; i < program->buffer_count; i++) {
         const struct buffer *buffer = &program->buffers[i];
         if (buffer->role == BUFFER_RESIDENT)
@@ -110,28 +112,103 @@ static enum status upload_residents(struct cuda_device *cuda, char *const stored
     return CUDA(cuda->ordinal, error, cudaStreamSynchronize, slot->stream);
 }
 
+// Frees what this process keeps on the GPU only to save time.
+static enum status make_room(const struct cuda_device *cuda, struct error *error) {
+    TRY(gpu_resources_make_room(cuda->resources, error));
+    return device_copies_evict(cuda->copies, error);
+}
+
+// Shrinks the footprint to the worker's share of what other processes leave.
+static enum status fit_free_memory(struct cuda_device *cuda, struct error *error) {
+    struct footprint *footprint = &cuda->footprint;
+    struct gpu_memory memory;
+    TRY(gpu_memory_measure(cuda->ordinal, &memory, error));
+    double room = (double)memory.free + (double)memory.ours;
+    double share = (room - fmin(room / 8, MOST_MARGIN_BYTES)) /
+                   cuda_plan_original(cuda->plan)->workers_per_gpu;
+    while (footprint_bytes(footprint) > share && footprint_can_shrink(footprint))
+        TRY(footprint_shrink(footprint, error));
+    return footprint_bytes(footprint) > (double)memory.free ? make_room(cuda, error) : STATUS_OK;
+}
+
+// Takes all of the GPU's memory that the pass cannot do without: that of its kernels, its residents
+// and one slot.
+static enum status take_memory(struct cuda_device *cuda, struct error *error) {
+    struct gpu_resources *resources = cuda->resources;
+    const struct chunk_layout *layout = &cuda->footprint.layout;
+    for (int i = 0; i < cuda->program->launch_count; i++)
+        if (load_launch(cuda, i, error) != STATUS_OK)
+            return locate_refusal(cuda, i, error);
+    // For a single chunk, trying costs less than asking. A GPU that shares the host's memory does
+    // not count the page cache as free, so its answer is too low.
+    bool allocates = resources->slots[0].memory.bytes < layout->end ||
+                     resources->residents.bytes < layout->resident_bytes;
+    if (allocates && layout->chunks > 1 && !cuda->gpu->integrated)
+        TRY(fit_free_memory(cuda, error));
+    TRY(gpu_buffer_reserve(&resources->residents, cuda->ordinal, layout->resident_bytes, error));
+    return gpu_resources_open_slot(resources, 0, layout->end, error);
+}
+
+// Another process may take memory at any moment, so a lack of it ends the pass only when even the
+// smallest footprint meets it.
+static enum status take_memory_or_shrink(struct cuda_device *cuda, struct error *error) {
+    for (bool is_first = true;; is_first = false) {
+        struct error failure = {0};
+        if (take_memory(cuda, &failure) == STATUS_OK)
+            return STATUS_OK;
+        if (failure.cause != CAUSE_GPU_MEMORY ||
+            (!is_first && !footprint_can_shrink(&cuda->footprint)))
+            return fail_like(error, &failure);
+        TRY(make_room(cuda, error));
+        if (!is_first)
+            TRY(footprint_shrink(&cuda->footprint, error));
+    }
+}
+
+static void tell_of_shrinking(const struct cuda_device *cuda) {
+    notices_add(cuda->notices,
+                "device %d is short of free memory; it goes on with smaller or fewer chunks",
+                cuda->ordinal);
+}
+
 static enum status cuda_begin_pass(struct device *device, const struct chunk_layout *layout,
                                    char *const stored_arrays[], struct error *error) {
     struct cuda_device *cuda = (struct cuda_device *)device;
     const struct pass_program *program = layout->program;
     cuda->layout = layout;
     cuda->program = program;
+    cuda->footprint = footprint_as_planned(&cuda_plan_original(cuda->plan)->passes[program->index]);
     cuda->resources = cuda->resources ? cuda->resources : take_resources(cuda, layout);
     cuda->launches = calloc((size_t)program->launch_count + 1, sizeof *cuda->launches);
+    TRY(device_copies_begin_pass(cuda->copies, program, error));
     if (!cuda->resources || !cuda->launches)
         return fail_memory(error);
-    TRY(device_copies_begin_pass(cuda->copies, program, error));
-    for (int i = 0; i < program->launch_count; i++)
-        if (load_launch(cuda, i, error) != STATUS_OK)
-            return locate_refusal(cuda, i, error);
-    return cuda->layout->resident_bytes ? upload_residents(cuda, stored_arrays, error) : STATUS_OK;
+    TRY(take_memory_or_shrink(cuda, error));
+    if (footprint_is_shrunk(&cuda->footprint))
+        tell_of_shrinking(cuda);
+    return layout->resident_bytes ? upload_residents(cuda, stored_arrays, error) : STATUS_OK;
+}
+
+static int64_t cuda_most_rows(const struct device *device) {
+    return ((const struct cuda_device *)device)->footprint.layout.chunk_rows;
 }
 
 static enum status cuda_open_slot(struct device *device, int index, char **memory,
                                   struct error *error) {
     struct cuda_device *cuda = (struct cuda_device *)device;
-    struct error unpinned = {0};
-    TRY(gpu_resources_open_slot(cuda->resources, index, cuda->layout, &unpinned, error));
+    struct error failure = {0}, unpinned = {0};
+    *memory = NULL;
+    if (index >= cuda->footprint.slots)
+        return STATUS_OK;
+    // This cannot fail for the first slot, which begin_pass has opened.
+    gpu_resources_open_slot(cuda->resources, index, cuda->footprint.layout.end, &failure);
+    if (failure.cause == CAUSE_GPU_MEMORY) {
+        tell_of_shrinking(cuda);
+        return STATUS_OK;
+    }
+    TRY(fail_like(error, &failure));
+    TRY(gpu_resources_pin_slot(cuda->resources, index, cuda->layout->temporaries, &unpinned,
+                               error));
     if (unpinned.status != STATUS_OK)
         notices_add(cuda->notices,
                     "going on with pageable memory, which is slower to copy; a lower --chunk-size "
@@ -165,14 +242,14 @@ static enum status enqueue_uploads(const struct cuda_device *cuda, const struct 
 static enum status enqueue_launches(const struct cuda_device *cuda, const struct gpu_slot *slot,
                                     const struct span spans[], struct error *error) {
     const struct pass_program *program = cuda->program;
+    const struct chunk_layout *layout = &cuda->footprint.layout;
     // A pass with only empty residents has no block for them, and reads none.
-    struct binding binding = {.layout = cuda->layout,
+    struct binding binding = {.layout = layout,
                               .spans = spans,
                               .memory = slot->memory.start,
-                              .residents = cuda->layout->resident_bytes
-                                               ? cuda->resources->residents.start
-                                               : slot->memory.start};
-    TRY(gpu_buffer_zero(gpu_buffer_part(slot->memory, cuda->layout->states, program->state_bytes),
+                              .residents = layout->resident_bytes ? cuda->resources->residents.start
+                                                                  : slot->memory.start};
+    TRY(gpu_buffer_zero(gpu_buffer_part(slot->memory, layout->states, program->state_bytes),
                         slot->stream, error));
     for (int i = 0; i < program->launch_count; i++)
         if (launch_enqueue(&cuda->launches[i], &binding, slot->stream, error) != STATUS_OK)
@@ -180,32 +257,35 @@ static enum status enqueue_launches(const struct cuda_device *cuda, const struct
     for (int i = 0; i < program->buffer_count; i++) {
         const struct buffer *buffer = &program->buffers[i];
         if (plan_holds_buffer(cuda_plan_original(cuda->plan), program, i))
-            TRY(device_copies_add(cuda->copies, program, buffer->node, spans[buffer->window],
-                                  gpu_buffer_part(slot->memory, cuda->layout->offsets[i],
-                                                  buffer_bytes(buffer, spans)),
-                                  slot->stream, error));
+            TRY(device_copies_add(
+                cuda->copies, program, buffer->node, spans[buffer->window],
+                gpu_buffer_part(slot->memory, layout->offsets[i], buffer_bytes(buffer, spans)),
+                slot->stream, error));
     }
     return record_event(cuda, slot, SLOT_COMPUTED, error);
 }
 
-static enum status download(const struct gpu_slot *slot, size_t offset, size_t bytes,
+static enum status download(const struct gpu_slot *slot, size_t to, size_t from, size_t bytes,
                             struct error *error) {
-    return gpu_buffer_download((char *)slot->host.start + offset,
-                               gpu_buffer_part(slot->memory, offset, bytes), slot->stream, error);
+    return gpu_buffer_download((char *)slot->host.start + to,
+                               gpu_buffer_part(slot->memory, from, bytes), slot->stream, error);
 }
 
 static enum status enqueue_downloads(const struct cuda_device *cuda, const struct gpu_slot *slot,
                                      const struct span spans[], bool checkable,
                                      struct error *error) {
     const struct pass_program *program = cuda->program;
-    for (int i = 0; i < program->state_count; i++)
-        TRY(download(slot, cuda->layout->states + program->states[i].offset,
-                     accumulator_bytes(&program->states[i].accumulator), error));
+    const struct chunk_layout *to = cuda->layout, *from = &cuda->footprint.layout;
+    for (int i = 0; i < program->state_count; i++) {
+        const struct state *state = &program->states[i];
+        TRY(download(slot, to->states + state->offset, from->states + state->offset,
+                     accumulator_bytes(&state->accumulator), error));
+    }
     for (int i = 0; i < program->buffer_count; i++) {
-        const struct buffer *buffer = &program->buffers[i];
-        if (buffer->role == BUFFER_RESULT &&
+        size_t bytes = buffer_bytes(&program->buffers[i], spans);
+        if (program->buffers[i].role == BUFFER_RESULT &&
             (checkable || !program_buffer_is_only_for_checks(program, i)))
-            TRY(download(slot, cuda->layout->offsets[i], buffer_bytes(buffer, spans), error));
+            TRY(download(slot, to->offsets[i], from->offsets[i], bytes, error));
     }
     return record_event(cuda, slot, SLOT_FINISHED, error);
 }
@@ -251,13 +331,13 @@ static enum status cuda_end_pass(struct device *device, struct error *error) {
     free(cuda->launches);
     cuda->launches = NULL;
     cuda->resources = NULL;
-    if (!resources)
-        return error->status;
-    for (int i = 0; i < resources->slot_count; i++)
+    footprint_free(&cuda->footprint);
+    for (int i = 0; resources && i < resources->slot_count; i++)
         if (resources->slots[i].stream)
             CUDA(cuda->ordinal, error, cudaStreamSynchronize, resources->slots[i].stream);
-    if (error->status != STATUS_OK)
-        device_copies_distrust(cuda->copies, cuda->program);
+    device_copies_end_pass(cuda->copies, cuda->program, error->status != STATUS_OK);
+    if (!resources)
+        return error->status;
     return gpu_resources_give_back(resources, cuda_plan_original(cuda->plan)->keep, error);
 }
 
@@ -275,6 +355,7 @@ struct device *cuda_device_create(const struct device_setup *setup) {
         .fault_in = cuda_fault_in,
         .attach = cuda_attach,
         .begin_pass = cuda_begin_pass,
+        .most_rows = cuda_most_rows,
         .open_slot = cuda_open_slot,
         .holds = cuda_holds,
         .submit = cuda_submit,

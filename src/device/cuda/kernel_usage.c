@@ -1,5 +1,6 @@
 #include "device/cuda/kernel_usage.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,8 @@
 #define WARP_THREADS 32
 #define MOST_BLOCK_THREADS 1024
 #define MOST_LOCAL_BYTES (512 << 10)
+// A context starts with this much local memory for each thread.
+#define FIRST_STACK_BYTES 1024
 
 static int64_t threads_for_registers(int64_t registers) {
     int64_t per_warp =
@@ -83,4 +86,19 @@ enum status kernel_usage_check(struct kernel_usage usage, const struct routine_k
                        kernel->name, gpu->ordinal, label_format_bytes(usage.local_bytes).text,
                        label_format_bytes((double)most_local).text);
     return STATUS_OK;
+}
+
+enum status kernel_usage_reserve(struct kernel_usage usage, int ordinal, struct error *error) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // so that the limit only rises
+    if (usage.local_bytes <= FIRST_STACK_BYTES)
+        return STATUS_OK;
+    struct error failure = {0};
+    size_t limit = 0, wanted = (size_t)usage.local_bytes;
+    pthread_mutex_lock(&lock);
+    if (CUDA(ordinal, &failure, cudaDeviceGetLimit, &limit, cudaLimitStackSize) == STATUS_OK &&
+        limit < wanted)
+        CUDA(ordinal, &failure, cudaDeviceSetLimit, cudaLimitStackSize, wanted);
+    pthread_mutex_unlock(&lock);
+    // Whatever else went wrong, the launch either overcomes it or meets it again.
+    return failure.cause == CAUSE_GPU_MEMORY ? fail_like(error, &failure) : STATUS_OK;
 }

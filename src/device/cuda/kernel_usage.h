@@ -24,5 +24,8 @@ enum status kernel_usage_from_driver(CUfunction function, int ordinal, struct ke
 // Fails with STATUS_INVALID, at `place`, if the GPU can never launch the kernel.
 enum status kernel_usage_check(struct kernel_usage usage, const struct routine_kernel *kernel,
                                const struct gpu *gpu, struct place place, struct error *error);
+// Sets the kernel's local memory aside on the thread's current GPU. A launch would do that too, but
+// by then the slots may have taken the room.
+enum status kernel_usage_reserve(struct kernel_usage usage, int ordinal, struct error *error);
 
 #endif

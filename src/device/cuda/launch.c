@@ -30,6 +30,7 @@ static enum status prepare_routine(const struct loaded_launch *loaded, struct er
         TRY(kernel_usage_from_driver(function, ordinal, &usage, error));
         TRY(kernel_usage_check(usage, &kernels[i], loaded->gpu, loaded->launch->produces->place,
                                error));
+        TRY(kernel_usage_reserve(usage, ordinal, error));
     }
     return STATUS_OK;
 }
@@ -43,7 +44,9 @@ enum status launch_prepare(struct loaded_launch *loaded, struct error *error) {
     TRY(DRIVER(ordinal, error, cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks,
                loaded->function, FUSED_THREADS, 0));
     loaded->resident_blocks = max_int64(blocks, 1) * loaded->gpu->multiprocessors;
-    return STATUS_OK;
+    struct kernel_usage usage;
+    TRY(kernel_usage_from_driver(loaded->function, ordinal, &usage, error));
+    return kernel_usage_reserve(usage, ordinal, error);
 }
 
 static void bind_instruction(const struct binding *binding,

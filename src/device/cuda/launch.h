@@ -16,7 +16,8 @@ struct loaded_launch {
     int64_t resident_blocks; // how many of that kernel's blocks the GPU runs at once
 };
 
-// Fills the rest of `loaded` from its first three fields.
+// Fills the rest of `loaded` from its first three fields, and sets the kernels' local memory aside.
+// Fails if the GPU cannot launch them.
 enum status launch_prepare(struct loaded_launch *loaded, struct error *error);
 // Enqueues the launch's kernels for the binding's chunk, and returns without waiting.
 enum status launch_enqueue(const struct loaded_launch *loaded, const struct binding *binding,

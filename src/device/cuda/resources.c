@@ -28,8 +28,7 @@ static struct {
     bool released_at_exit;
 } idle_resources = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-enum status gpu_resources_open_stream(struct gpu_resources *resources, int slot,
-                                      struct error *error) {
+static enum status open_stream(struct gpu_resources *resources, int slot, struct error *error) {
     if (resources->slots[slot].stream)
         return STATUS_OK;
     return CUDA(resources->ordinal, error, cudaStreamCreateWithFlags,
@@ -65,8 +64,8 @@ bool gpu_resources_refresh_slot(struct gpu_resources *resources, int index, size
     return true;
 }
 
-static enum status pin(struct gpu_resources *resources, int index, size_t bytes,
-                       struct error *unpinned, struct error *error) {
+enum status gpu_resources_pin_slot(struct gpu_resources *resources, int index, size_t bytes,
+                                   struct error *unpinned, struct error *error) {
     struct gpu_slot *slot = &resources->slots[index];
     if (slot->host.bytes >= bytes)
         return STATUS_OK;
@@ -77,7 +76,7 @@ static enum status pin(struct gpu_resources *resources, int index, size_t bytes,
     slot->host = slot->fresh;
     slot->fresh = (struct host_block){0};
     struct error refusal = {0};
-    slot->host.pinned = CUDA(resources->ordinal, &refusal, cudaHostRegister, slot->host.start,
+    slot->host.pinned = CUDA(NO_ORDINAL, &refusal, cudaHostRegister, slot->host.start,
                              slot->host.bytes, cudaHostRegisterPortable) == STATUS_OK;
     if (slot->host.pinned)
         return STATUS_OK;
@@ -87,19 +86,17 @@ static enum status pin(struct gpu_resources *resources, int index, size_t bytes,
     return STATUS_OK;
 }
 
-enum status gpu_resources_open_slot(struct gpu_resources *resources, int index,
-                                    const struct chunk_layout *layout, struct error *unpinned,
+enum status gpu_resources_open_slot(struct gpu_resources *resources, int index, size_t bytes,
                                     struct error *error) {
     struct gpu_slot *slot = &resources->slots[index];
-    TRY(gpu_resources_open_stream(resources, index, error));
+    TRY(open_stream(resources, index, error));
     // The last event is a blocking one, so a worker that waits for it leaves its core to the
     // readers.
     for (int event = 0; event < SLOT_EVENT_COUNT; event++)
         if (!slot->events[event])
             TRY(CUDA(resources->ordinal, error, cudaEventCreateWithFlags, &slot->events[event],
                      event == SLOT_FINISHED ? cudaEventBlockingSync : cudaEventDefault));
-    TRY(gpu_buffer_reserve(&slot->memory, resources->ordinal, layout->end, error));
-    return pin(resources, index, layout->temporaries, unpinned, error);
+    return gpu_buffer_reserve(&slot->memory, resources->ordinal, bytes, error);
 }
 
 enum status gpu_resources_load(struct gpu_resources *resources, const struct image *image,
@@ -191,6 +188,14 @@ static struct gpu_resources *take_idle(int ordinal, int most) {
 
 static void release_idle(void) {
     gpu_resources_release(take_idle(NO_ORDINAL, INT_MAX));
+}
+
+enum status gpu_resources_make_room(struct gpu_resources *resources, struct error *error) {
+    gpu_resources_release(take_idle(resources->ordinal, INT_MAX));
+    for (int i = 0; i < resources->slot_count; i++)
+        gpu_buffer_free(&resources->slots[i].memory, error);
+    gpu_buffer_free(&resources->residents, error);
+    return error->status;
 }
 
 struct gpu_resources *gpu_resources_take(int ordinal, int slots) {

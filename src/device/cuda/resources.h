@@ -52,17 +52,18 @@ struct gpu_resources *gpu_resources_take(int ordinal, int slots);
 // if it needs none, or if memory runs out.
 bool gpu_resources_refresh_slot(struct gpu_resources *resources, int index, size_t bytes);
 
-// The next three calls need the set's GPU to be the thread's current one, and no work in flight in
+// The next four calls need the set's GPU to be the thread's current one, and no work in flight in
 // what they change.
 //
-// Creates the slot's stream, unless it has one.
-enum status gpu_resources_open_stream(struct gpu_resources *resources, int slot,
-                                      struct error *error);
-// Gives the slot all that it lacks for chunks of this layout, and pins its host memory. Memory
-// that cannot be pinned serves all the same: that is no failure, and `unpinned` gets the reason.
-enum status gpu_resources_open_slot(struct gpu_resources *resources, int index,
-                                    const struct chunk_layout *layout, struct error *unpinned,
+// Gives the slot its stream, its events and `bytes` of the GPU's memory, unless it has them.
+enum status gpu_resources_open_slot(struct gpu_resources *resources, int index, size_t bytes,
                                     struct error *error);
+// Gives an open slot `bytes` of pinned host memory, unless it has them. Memory that cannot be
+// pinned serves all the same: that is no failure, and `unpinned` gets the reason.
+enum status gpu_resources_pin_slot(struct gpu_resources *resources, int index, size_t bytes,
+                                   struct error *unpinned, struct error *error);
+// Frees the set's buffers on the GPU, and releases that GPU's idle sets.
+enum status gpu_resources_make_room(struct gpu_resources *resources, struct error *error);
 // Sets `handle` to the image's module, and loads that unless the set has it.
 enum status gpu_resources_load(struct gpu_resources *resources, const struct image *image,
                                CUmodule *handle, struct error *error);

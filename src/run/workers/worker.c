@@ -12,6 +12,7 @@ struct chunk_slot {
     const struct worker *worker;
     char *memory; // owned by the device; NULL until the slot's first chunk
     struct span rows;
+    bool ends_claim; // no rows of the same claim come after these
     struct span *spans;
     enum check_need need;
     struct task reading, writing;
@@ -30,6 +31,9 @@ struct worker {
     struct device_times times;
     struct chunk_slot *slots;
     int slot_count;
+    // The rows of the latest claim that have no slot yet. A GPU that is short of memory runs a
+    // claim as several chunks.
+    struct span unplaced;
     // How many chunks have passed each point. Chunk n has slot n % slot_count.
     int64_t claimed, submitted, committed, released;
     bool retired;               // the queue has no more chunks for it
@@ -86,12 +90,24 @@ static enum status claim_chunks(struct worker *worker, struct error *error) {
         worker->released++;
     while (!worker->retired && worker->claimed - worker->released < worker->slot_count) {
         struct chunk_slot *slot = slot_of(worker, worker->claimed);
-        slot->rows = epoch_claim(worker->epoch, worker->index, &worker->retired);
-        if (slot->rows.count == 0)
+        struct device *device = worker->device;
+        struct span *rows = &worker->unplaced;
+        if (rows->count == 0)
+            *rows = epoch_claim(worker->epoch, worker->index, &worker->retired);
+        if (rows->count == 0)
             break;
         if (!slot->memory)
-            TRY(worker->device->type->open_slot(worker->device, index_of(worker, worker->claimed),
-                                                &slot->memory, error));
+            TRY(device->type->open_slot(device, index_of(worker, worker->claimed), &slot->memory,
+                                        error));
+        if (!slot->memory) {
+            // This is the first round through the slots, so no chunk's slot changes.
+            worker->slot_count = (int)worker->claimed;
+            continue;
+        }
+        slot->rows =
+            (struct span){rows->first, min_int64(rows->count, device->type->most_rows(device))};
+        *rows = (struct span){rows->first + slot->rows.count, rows->count - slot->rows.count};
+        slot->ends_claim = rows->count == 0;
         program_spans(&worker->pass->program, slot->rows, slot->spans);
         pool_submit(worker->pool, &slot->reading, pieces_to_read(slot));
         worker->claimed++;
@@ -132,9 +148,9 @@ static enum status finish_chunk(struct worker *worker, struct error *error) {
     // The CPU path leaves a chunk unfinished when the run is cancelled.
     if (failure_poll(worker->run->failure))
         return STATUS_OK;
-    TRY(epoch_commit(worker->epoch, worker->index, slot->rows, slot->memory + layout->states,
-                     error));
-    statistics_add_chunk(worker->run->statistics, entry);
+    TRY(epoch_commit(worker->epoch, worker->index, slot->rows, slot->ends_claim,
+                     slot->memory + layout->states, error));
+    statistics_add_chunk(worker->run->statistics, entry, !slot->ends_claim);
     pool_submit(worker->pool, &slot->writing, layout->temporaries > layout->results);
     worker->committed++;
     return checkers_offer(worker->checkers, entry, slot->need, slot->rows, slot->memory, error);

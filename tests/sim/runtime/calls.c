@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sim.h"
+#include "memory.h"
 
 struct machine sim = {.lock = PTHREAD_MUTEX_INITIALIZER, .failed_device = -1};
 
@@ -107,6 +107,8 @@ cudaError_t cudaSetDevice(int device) {
     cudaError_t error = start_up_error();
     if (!error)
         error = chosen ? planned_failure(chosen) : cudaErrorInvalidDevice;
+    if (!error)
+        error = sim_open_context(chosen);
     if (!error)
         thread.device = chosen;
     thread.choice_failed = error != cudaSuccess;

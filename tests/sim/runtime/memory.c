@@ -8,6 +8,7 @@
 #include "streams.h"
 
 #define GUARD_BYTES ((size_t)1 << 20)
+#define FIRST_STACK_BYTES 1024
 #define ALIGNMENT ((size_t)256) // all that cudaMalloc promises
 
 struct pin {
@@ -83,14 +84,68 @@ static void *allocate(struct device *device, size_t size) {
 }
 
 static size_t free_memory(const struct device *device) {
-    size_t used = device->memory_used + device->memory_taken;
+    size_t used = device->memory_used + device->memory_taken + device->driver_bytes;
     return used < device->memory ? device->memory - used : 0;
+}
+
+cudaError_t sim_take_for_driver(struct device *device, size_t size) {
+    if (size > free_memory(device))
+        return cudaErrorMemoryAllocation;
+    device->driver_bytes += size;
+    return cudaSuccess;
+}
+
+cudaError_t sim_open_context(struct device *device) {
+    cudaError_t error =
+        device->stack_bytes ? cudaSuccess : sim_take_for_driver(device, sim.context_bytes);
+    if (!error && !device->stack_bytes)
+        device->stack_bytes = FIRST_STACK_BYTES;
+    return error;
+}
+
+cudaError_t sim_grow_stacks(struct device *device, size_t size) {
+    if (size <= device->stack_bytes)
+        return cudaSuccess;
+    size_t threads = (size_t)device->multiprocessors * SIM_THREADS_PER_MULTIPROCESSOR;
+    cudaError_t error = sim_take_for_driver(device, (size - device->stack_bytes) * threads);
+    if (!error)
+        device->stack_bytes = size;
+    return error;
+}
+
+static struct device *require_stack_limit(enum cudaLimit limit) {
+    if (limit != cudaLimitStackSize)
+        sim_violation("limit %d is not simulated", (int)limit);
+    return sim_current_device();
+}
+
+cudaError_t cudaDeviceGetLimit(size_t *pValue, enum cudaLimit limit) {
+    sim_enter("cudaDeviceGetLimit");
+    const struct device *device = require_stack_limit(limit);
+    *pValue = device->stack_bytes;
+    return sim_leave(sim_outcome(device));
+}
+
+cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
+    sim_enter("cudaDeviceSetLimit");
+    struct device *device = require_stack_limit(limit);
+    sim_finish_device(device);
+    cudaError_t error = sim_outcome(device);
+    return sim_leave(error ? error : sim_grow_stacks(device, value));
+}
+
+// Another process gets only what is free.
+static void let_others_take(struct device *device) {
+    size_t most = free_memory(device);
+    device->memory_taken += device->memory_taken_later < most ? device->memory_taken_later : most;
 }
 
 cudaError_t cudaMalloc(void **devPtr, size_t size) {
     sim_enter("cudaMalloc");
     struct device *device = sim_current_device();
     cudaError_t error = sim_outcome(device);
+    if (++device->allocations == sim.later)
+        let_others_take(device);
     if (!error && size > free_memory(device))
         error = cudaErrorMemoryAllocation;
     if (!error)

@@ -20,6 +20,13 @@ const struct allocation *sim_find_allocation(const void *address);
 void sim_require_device_range(const void *start, size_t size);
 void sim_set_memory_open(const struct device *device, bool open);
 
+// Each of these takes some of the device's free memory for the driver, or fails for lack of it.
+cudaError_t sim_take_for_driver(struct device *device, size_t size);
+// Does nothing if the device has its context.
+cudaError_t sim_open_context(struct device *device);
+// Gives every thread that the device can hold at least `size` bytes of local memory, for good.
+cudaError_t sim_grow_stacks(struct device *device, size_t size);
+
 // Whether a host range is pinned. One that is pinned in part is a violation.
 bool sim_is_pinned(const void *start, size_t size);
 

@@ -10,9 +10,11 @@
 #include <unistd.h>
 
 #include "grid.h"
+#include "memory.h"
 #include "streams.h"
 
 #define SECONDS_PER_LAUNCH 1e-4 // simulated, at speed 1
+#define MODULE_BYTES 4096       // of the device's memory
 #define REGISTERS_PER_BLOCK 65536
 #define MAX_LOCAL_BYTES (512 << 10)
 #define MAX_PARAMETER_BYTES 4096
@@ -117,7 +119,9 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     struct CUmod_st loaded = {.next = modules, .device = sim_current_device()};
     cudaError_t error = sim_outcome(loaded.device);
     if (!error)
-        error = open_library(&loaded, image);
+        error = sim_take_for_driver(loaded.device, MODULE_BYTES);
+    if (!error && (error = open_library(&loaded, image)))
+        loaded.device->driver_bytes -= MODULE_BYTES;
     if (!error)
         *module = modules = memcpy(sim_allocate(sizeof loaded), &loaded, sizeof loaded);
     return leave(error);
@@ -130,6 +134,7 @@ CUresult cuModuleUnload(CUmodule hmod) {
         sim_require_current(hmod->device, "a module");
     sim_finish_device(hmod->device);
     close_library(hmod);
+    hmod->device->driver_bytes -= MODULE_BYTES;
     return leave(sim_outcome(hmod->device));
 }
 
@@ -265,6 +270,8 @@ CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDi
         error = cudaErrorLaunchOutOfResources;
     if (!error)
         error = sim.launch_error;
+    if (!error)
+        error = sim_grow_stacks(f->module->device, (size_t)local_bytes_of(f->kernel));
     if (!error)
         enqueue_launch(hStream, &launch);
     return leave(error);

@@ -59,6 +59,7 @@ static struct device read_device(int ordinal) {
         .memory =
             (size_t)(read_for_device("GPUSIM_MEMORY", ordinal, 1024 - 64 * ordinal) * 1048576),
         .memory_taken = (size_t)(read_for_device("GPUSIM_TAKEN", ordinal, 0) * 1048576),
+        .memory_taken_later = (size_t)(read_for_device("GPUSIM_TAKEN_LATER", ordinal, 0) * 1048576),
         .flip = read_fault("GPUSIM_FLIP", ordinal),
         .wrong = read_fault("GPUSIM_WRONG", ordinal),
         .forget = read_fault("GPUSIM_FORGET", ordinal),
@@ -88,6 +89,8 @@ void sim_read_settings(void) {
     for (int ordinal = 0; ordinal < sim.device_count; ordinal++)
         sim.devices[ordinal] = read_device(ordinal);
     sim.pinnable_bytes = (size_t)(read_number("GPUSIM_PINNABLE", 1 << 30) * 1048576);
+    sim.context_bytes = (size_t)(read_number("GPUSIM_CONTEXT", 0) * 1048576);
+    sim.later = (uint64_t)read_number("GPUSIM_LATER", 1);
     sim.registers = (int)read_number("GPUSIM_REGISTERS", 32);
     sim.local_bytes = (int)read_number("GPUSIM_LOCAL_BYTES", 0);
     sim.count_error = (cudaError_t)read_number("GPUSIM_COUNT_ERROR", cudaSuccess);

@@ -33,7 +33,11 @@ struct device {
     int grid_blocks; // the most along x
     double speed;
     size_t memory, memory_used, memory_peak;
-    size_t memory_taken; // by other processes
+    size_t memory_taken;       // by other processes
+    size_t memory_taken_later; // by them too, at the device's cudaMalloc number `sim.later`
+    size_t driver_bytes;       // what the context, the modules and local memory take
+    size_t stack_bytes;        // local memory for each thread; 0 until there is a context
+    uint64_t allocations;
     uint64_t uploaded_bytes, downloaded_bytes;
     struct cores cores; // of the threads that pinned memory for it, or enqueued its work
     struct fault flip, wrong, forget, lose, hang;
@@ -56,6 +60,8 @@ struct machine {
     uint64_t creations;           // of streams, events, modules, and device or pinned memory
     uint64_t pageable_bytes;
     size_t pinnable_bytes; // the most that the host lets the process pin
+    size_t context_bytes;
+    uint64_t later;
     size_t pinned_bytes, pinned_peak;
     int registers, local_bytes; // what a thread of a kernel without launch bounds takes
     cudaError_t count_error;    // what cudaGetDeviceCount returns
