@@ -303,7 +303,7 @@ sys.stdin.read()
 @pytest.mark.alone
 @pytest.mark.unwrapped
 def test_a_job_runs_in_the_last_gibibyte_of_a_real_gpu(gpu):
-    """Four chunks of 256 MiB would be in flight, and the context takes about half of the room."""
+    """Six chunks of 256 MiB would be in flight, and the context takes about half of the room."""
     rows, columns = 1 << 17, 1 << 10
     job = {
         "datasets": {"x": {"generate": "arange", "shape": [rows * columns]}},
