@@ -64,7 +64,8 @@ enum status command_report(const struct options *options) {
     if (status == STATUS_OK)
         status = write_forms(&history, options);
     if (status == STATUS_OK && options->strict)
-        status = history.night.count ? verdicts[history.night.verdict].status : STATUS_FAILED;
+        status =
+            history.night.count ? past_run_verdicts[history.night.verdict].status : STATUS_FAILED;
     history_free(&history);
     return status;
 }

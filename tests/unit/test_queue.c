@@ -22,7 +22,7 @@ struct drained {
     size_t most_gaps; // in the chunks that had gone out
 };
 
-static int home_of(const struct chunk_range ranges[], int count, int64_t chunk) {
+static int preferred_gpu_of(const struct chunk_range ranges[], int count, int64_t chunk) {
     int at = 0;
     while (at < count - 1 && ranges[at].end <= chunk)
         at++;
@@ -30,8 +30,8 @@ static int home_of(const struct chunk_range ranges[], int count, int64_t chunk) 
 }
 
 // Worker i has the preferred_gpu i. Checks that every chunk goes out once.
-static struct drained drain_lots(const struct chunk_range given[], int range_count,
-                                 const int64_t ticks_per_chunk[WORKERS], uint64_t random) {
+static struct drained drain_ranges(const struct chunk_range given[], int range_count,
+                                   const int64_t ticks_per_chunk[WORKERS], uint64_t random) {
     struct queue queue;
     struct queue_worker workers[WORKERS] = {
         {.preferred_gpu = 0}, {.preferred_gpu = 1}, {.preferred_gpu = 2}, {.preferred_gpu = 3}};
@@ -53,7 +53,7 @@ static struct drained drain_lots(const struct chunk_range given[], int range_cou
                     break;
                 assert_in_range(chunk, 0, chunks - 1);
                 assert_true(row_set_add(&out, (struct span){chunk, 1}));
-                int preferred_gpu = home_of(given, range_count, chunk);
+                int preferred_gpu = preferred_gpu_of(given, range_count, chunk);
                 drained.strayed += preferred_gpu != i && preferred_gpu != ANY_GPU;
                 drained.most_gaps = out.count > drained.most_gaps ? out.count : drained.most_gaps;
             }
@@ -71,14 +71,15 @@ static struct drained drain_lots(const struct chunk_range given[], int range_cou
 }
 
 static int64_t drain(int64_t chunks, const int64_t ticks_per_chunk[WORKERS], uint64_t random) {
-    return drain_lots(&(struct chunk_range){0, chunks, ANY_GPU}, 1, ticks_per_chunk, random).ticks;
+    return drain_ranges(&(struct chunk_range){0, chunks, ANY_GPU}, 1, ticks_per_chunk, random)
+        .ticks;
 }
 
 static struct drained drain_quarters(int64_t chunks, const int64_t ticks_per_chunk[WORKERS]) {
     struct chunk_range ranges[WORKERS];
     for (int i = 0; i < WORKERS; i++)
         ranges[i] = (struct chunk_range){chunks * i / WORKERS, chunks * (i + 1) / WORKERS, i};
-    return drain_lots(ranges, WORKERS, ticks_per_chunk, (uint64_t)(chunks * chunks / 3));
+    return drain_ranges(ranges, WORKERS, ticks_per_chunk, (uint64_t)(chunks * chunks / 3));
 }
 
 static void equal_workers_end_together(void **state) {
@@ -112,7 +113,7 @@ static void any_chunk_can_be_the_first(void **state) {
         assert_int_equal(drawn[chunk], 1);
 }
 
-static void equal_workers_stay_at_home(void **state) {
+static void equal_workers_keep_to_their_own_chunks(void **state) {
     (void)state;
     const int64_t ticks[WORKERS] = {10, 10, 10, 10};
     for (int64_t chunks = WORKERS; chunks <= MOST_CHUNKS; chunks++)
@@ -127,7 +128,7 @@ static void only_a_slow_workers_surplus_strays_and_in_long_runs(void **state) {
     assert_in_range(drained.most_gaps, 1, 4 * WORKERS);
 }
 
-static void scattered_lots_go_out_once(void **state) {
+static void scattered_ranges_go_out_once(void **state) {
     (void)state;
     uint64_t random = 1;
     for (int count = WORKERS; count <= MOST_CHUNKS; count++) {
@@ -139,11 +140,11 @@ static void scattered_lots_go_out_once(void **state) {
             ranges[i] = (struct chunk_range){first, first + 1 + (int64_t)(random >> 62),
                                              (int)((random >> 32) % (WORKERS + 2)) - 1};
         }
-        drain_lots(ranges, count, (const int64_t[]){3, 20, 1, 2}, random >> 8);
+        drain_ranges(ranges, count, (const int64_t[]){3, 20, 1, 2}, random >> 8);
     }
 }
 
-static void a_closed_queue_gives_first_chunks_from_home_and_no_more(void **state) {
+static void a_closed_queue_gives_only_preferred_first_chunks(void **state) {
     (void)state;
     int drawn[12] = {0};
     for (uint64_t random = 100; random < 105; random++) {
@@ -165,10 +166,10 @@ int main(void) {
         cmocka_unit_test(equal_workers_end_together),
         cmocka_unit_test(a_slow_worker_does_not_hold_up_the_end),
         cmocka_unit_test(any_chunk_can_be_the_first),
-        cmocka_unit_test(equal_workers_stay_at_home),
+        cmocka_unit_test(equal_workers_keep_to_their_own_chunks),
         cmocka_unit_test(only_a_slow_workers_surplus_strays_and_in_long_runs),
-        cmocka_unit_test(scattered_lots_go_out_once),
-        cmocka_unit_test(a_closed_queue_gives_first_chunks_from_home_and_no_more),
+        cmocka_unit_test(scattered_ranges_go_out_once),
+        cmocka_unit_test(a_closed_queue_gives_only_preferred_first_chunks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

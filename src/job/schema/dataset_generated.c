@@ -293,7 +293,7 @@ static enum status generate(struct dataset_draft *draft, const struct generator_
     TRY(mapping_check_keys(item, row->keys, subject.text, loader->error));
     TRY(require(draft, "shape", &shape));
     TRY(field_shape(loader, shape, &draft->shape));
-    TRY(dataset_dtype(loader, item, &draft->dtype));
+    TRY(schema_load_dataset_dtype(loader, item, &draft->dtype));
     if (row->random)
         TRY(read_seed(draft));
     TRY(row->make(draft));

@@ -61,7 +61,7 @@ enum status schema_load_values_dataset(struct job_loader *loader, struct definit
     for (size_t i = 0; i < leaves.count; i++)
         TRY(field_number(loader, leaves.items[i], "a value", &numbers[i]));
     enum dtype dtype = number_list_dtype(numbers, leaves.count);
-    TRY(dataset_dtype(loader, dataset->item, &dtype));
+    TRY(schema_load_dataset_dtype(loader, dataset->item, &dtype));
 
     size_t size = dtypes[dtype].size;
     char *elements = arena_allocate(loader->arena, leaves.count, size);

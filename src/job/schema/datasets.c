@@ -10,8 +10,8 @@ static const struct dataset_kind {
     {.key = "generate", .load = schema_load_generated_dataset},
 };
 
-enum status dataset_dtype(struct job_loader *loader, const struct item *dataset,
-                          enum dtype *dtype) {
+enum status schema_load_dataset_dtype(struct job_loader *loader, const struct item *dataset,
+                                      enum dtype *dtype) {
     const struct item *item = mapping_get(dataset, "dtype");
     if (!item)
         return STATUS_OK;

@@ -157,6 +157,7 @@ enum status schema_load_source_options(struct job_loader *loader, const struct d
                                        struct source_options *options);
 // Reads the `dtype` key of a dataset that has no file. Leaves `*dtype` as it is if the key is
 // absent.
-enum status dataset_dtype(struct job_loader *loader, const struct item *dataset, enum dtype *dtype);
+enum status schema_load_dataset_dtype(struct job_loader *loader, const struct item *dataset,
+                                      enum dtype *dtype);
 
 #endif

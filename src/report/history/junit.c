@@ -57,7 +57,7 @@ static void write_output(const struct past_run *run, struct markup *xml) {
 static void write_problem(const struct past_run *run, const char *element, struct markup *xml) {
     MARKUP_LITERAL(xml, "      <");
     markup_text(xml, "%s", element);
-    markup_attribute(xml, "type", "%s", verdicts[run->verdict].name);
+    markup_attribute(xml, "type", "%s", past_run_verdicts[run->verdict].name);
     markup_attribute(xml, "message", "%s", run->message);
     MARKUP_LITERAL(xml, ">");
     markup_text(xml, "%s", run->message);

@@ -32,7 +32,7 @@ static void add_run(struct json runs, const struct past_run *run) {
     struct json object = json_add_object(runs, NULL);
     json_add_text(object, "id", run->id);
     json_add_text(object, "job", run->verdict == VERDICT_DAMAGED ? NULL : run->job);
-    json_add_text(object, "status", verdicts[run->verdict].name);
+    json_add_text(object, "status", past_run_verdicts[run->verdict].name);
     add_known_text(object, "error", run->message);
     struct json params = json_add_object(object, "params");
     for (size_t i = 0; i < run->param_count; i++) {
@@ -86,7 +86,8 @@ void history_write_json(const struct history *history, struct text *text) {
     struct json statuses = json_add_object(root, "statuses");
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         if (night->verdicts[verdict] > 0)
-            json_add_integer(statuses, verdicts[verdict].name, (int64_t)night->verdicts[verdict]);
+            json_add_integer(statuses, past_run_verdicts[verdict].name,
+                             (int64_t)night->verdicts[verdict]);
     json_add_seconds(root, "seconds", night->seconds);
     add_validated(root, night->chunks_checked, night->chunks_on_gpu_runs);
     add_amount(root, "cost", night->cost);

@@ -14,7 +14,8 @@
 static const char *night_css_class(const struct history *history) {
     const struct run_group *night = &history->night;
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        if (night->verdicts[verdict] > 0 && strcmp(verdicts[verdict].css_class, "bad") == 0)
+        if (night->verdicts[verdict] > 0 &&
+            strcmp(past_run_verdicts[verdict].css_class, "bad") == 0)
             return "bad";
     bool warns = night->attention_count > 0 || night->count == 0;
     for (size_t i = 0; i < history->note_count; i++)
@@ -52,7 +53,7 @@ static void write_verdict_bar(const struct run_group *night, struct markup *page
         if (night->verdicts[verdict] == 0)
             continue;
         MARKUP_LITERAL(page, "<i");
-        markup_attribute(page, "class", "%s", verdicts[verdict].css_class);
+        markup_attribute(page, "class", "%s", past_run_verdicts[verdict].css_class);
         markup_attribute(page, "style", "flex-grow:%zu", night->verdicts[verdict]);
         MARKUP_LITERAL(page, "></i>");
     }
@@ -60,8 +61,9 @@ static void write_verdict_bar(const struct run_group *night, struct markup *page
     for (int verdict = VERDICT_COUNT - 1; verdict >= 0; verdict--)
         if (night->verdicts[verdict] > 0)
             plot_legend_entry(
-                page, verdicts[verdict].css_class,
-                label_format("%zu %s", night->verdicts[verdict], verdicts[verdict].name).text);
+                page, past_run_verdicts[verdict].css_class,
+                label_format("%zu %s", night->verdicts[verdict], past_run_verdicts[verdict].name)
+                    .text);
     MARKUP_LITERAL(page, "</p>");
 }
 
@@ -102,7 +104,8 @@ static void open_item(struct markup *page, const char *css_class, const char *ki
 
 static void write_cause(void *context, const struct past_run *run, size_t more) {
     struct markup *page = context;
-    open_item(page, verdicts[run->verdict].css_class, verdicts[run->verdict].name, run);
+    open_item(page, past_run_verdicts[run->verdict].css_class, past_run_verdicts[run->verdict].name,
+              run);
     markup_styled(page, "p", "cause", "%s", run->message);
     if (run->verdict != VERDICT_DAMAGED)
         markup_element(page, "small", "run %s", run->id);
@@ -183,7 +186,8 @@ static void write_row(const struct history *history, const struct run_group *row
                       struct markup *page) {
     const struct past_run *run = row->runs[0];
     MARKUP_LITERAL(page, "<tr><td>");
-    page_write_tag(page, verdicts[row->verdict].css_class, verdicts[row->verdict].name);
+    page_write_tag(page, past_run_verdicts[row->verdict].css_class,
+                   past_run_verdicts[row->verdict].name);
     MARKUP_LITERAL(page, "</td><th>");
     markup_text(page, "%s ", run->job);
     markup_element(page, "small", "%s", wording_row_params(row).text);

@@ -57,10 +57,10 @@ static void write_row(const struct calendar_row *row, const time_t starts[], str
         markup_attribute(page, "class", "%s",
                          cell->changed && !cell->attention_count
                              ? "changed"
-                             : verdicts[cell->verdict].css_class);
+                             : past_run_verdicts[cell->verdict].css_class);
         MARKUP_LITERAL(page, " title=\"");
         markup_text(page, "%s: %s", wording_time(starts[night], "%F").text,
-                    verdicts[cell->verdict].name);
+                    past_run_verdicts[cell->verdict].name);
         if (cell->runs > 1)
             markup_text(page, ", %zu of %zu ok", cell->runs - cell->attention_count, cell->runs);
         markup_text(page, "%s", cell->changed ? ", results changed" : "");

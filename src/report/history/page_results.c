@@ -154,7 +154,8 @@ static void write_card(const struct history *history, const struct past_run **ru
     markup_text(page, "%s", run->job);
     if (run->verdict != VERDICT_OK && count == 1) {
         MARKUP_LITERAL(page, " ");
-        page_write_tag(page, verdicts[run->verdict].css_class, verdicts[run->verdict].name);
+        page_write_tag(page, past_run_verdicts[run->verdict].css_class,
+                       past_run_verdicts[run->verdict].name);
     }
     if (count > 1 && changed > 0) {
         MARKUP_LITERAL(page, " ");

@@ -11,7 +11,7 @@
 #define MAX_RECORD_BYTES (256 << 20) // below RECORD_MAX_BYTES, as many threads read at once
 #define MAX_RUN_SECONDS 1e9
 
-const struct verdict_traits verdicts[VERDICT_COUNT] = {
+const struct verdict_traits past_run_verdicts[VERDICT_COUNT] = {
     [VERDICT_MISMATCH] = {"mismatch", "bad", STATUS_MISMATCH},
     [VERDICT_FAILED] = {"failed", "bad", STATUS_FAILED},
     [VERDICT_SKIPPED] = {"skipped", "warn", STATUS_FAILED},
@@ -67,7 +67,7 @@ static void read_heading(struct record_reader *reader, struct json_object *recor
     const char *status = record_take_text(reader, record, "status");
     run->verdict = VERDICT_DAMAGED;
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        if (verdict != VERDICT_REDONE && strcmp(status, verdicts[verdict].name) == 0)
+        if (verdict != VERDICT_REDONE && strcmp(status, past_run_verdicts[verdict].name) == 0)
             run->verdict = verdict;
     if (run->verdict == VERDICT_DAMAGED)
         fail(&reader->damage, STATUS_INVALID, "run.json has the unknown status '%s'", status);

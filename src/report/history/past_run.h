@@ -30,7 +30,7 @@ extern const struct verdict_traits {
     const char *name;
     const char *css_class; // a class in style.css
     enum status status;    // the exit status of `report --strict`
-} verdicts[VERDICT_COUNT];
+} past_run_verdicts[VERDICT_COUNT];
 
 // Says how a run's digests compare with an earlier run's. The most noteworthy case is first.
 enum change {

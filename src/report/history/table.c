@@ -38,7 +38,7 @@ static const struct line heading = {{{"status"},
 
 static struct line make_line(const struct history *history, const struct run_group *row) {
     return (struct line){{
-        [COLUMN_STATUS] = label_format("%s", verdicts[row->verdict].name),
+        [COLUMN_STATUS] = label_format("%s", past_run_verdicts[row->verdict].name),
         [COLUMN_JOB] = label_format("%s", row->runs[0]->job),
         [COLUMN_START] = wording_start(history, row),
         [COLUMN_TIME] = wording_duration(row->seconds),
@@ -133,7 +133,7 @@ static void write_indented(struct text *text, int indent, const char *line) {
 
 static void write_cause(void *context, const struct past_run *run, size_t more) {
     struct text *text = context;
-    write_subject(text, verdicts[run->verdict].name, run);
+    write_subject(text, past_run_verdicts[run->verdict].name, run);
     end_line(text);
     write_indented(text, 4, run->message);
     if (*wording_later_success(run).text)

@@ -88,7 +88,8 @@ struct label wording_verdicts(const struct run_group *group) {
     struct label list = {""};
     for (int verdict = VERDICT_COUNT - 1; verdict >= 0; verdict--)
         if (group->verdicts[verdict] > 0)
-            extend(&list, label_format("%zu %s", group->verdicts[verdict], verdicts[verdict].name));
+            extend(&list, label_format("%zu %s", group->verdicts[verdict],
+                                       past_run_verdicts[verdict].name));
     return list;
 }
 
