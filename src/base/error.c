@@ -89,6 +89,17 @@ enum status fail_like(struct error *error, const struct error *other) {
     return error->status;
 }
 
+enum status fail_after(struct error *error, const struct error *other, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (record(error, STATUS_FAILED, format, arguments)) {
+        error->cause = other->cause;
+        error->system_errno = other->system_errno;
+    }
+    va_end(arguments);
+    return error->status;
+}
+
 enum status error_locate(struct error *error, struct place place) {
     if (error->status == STATUS_OK || error->located || !place.file)
         return error->status;

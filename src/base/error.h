@@ -68,6 +68,10 @@ enum status fail_system(struct error *error, enum status status, const char *for
 enum status fail_memory(struct error *error);
 // This one passes on the failure that `other` holds, with its cause and errno.
 enum status fail_like(struct error *error, const struct error *other);
+// This one does the same with a message of its own, which usually quotes `other`'s. Its status is
+// STATUS_FAILED.
+enum status fail_after(struct error *error, const struct error *other, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 // Puts `place` before a message that has none yet. Returns the error's status.
 enum status error_locate(struct error *error, struct place place);

@@ -58,9 +58,12 @@ static zip_int64_t serve_libzip(void *context, void *data, zip_uint64_t size,
 static enum status fail_libzip(zip_error_t *cause, const char *name, const char *complaint,
                                struct error *error) {
     int code = zip_error_code_zip(cause);
-    bool machine = code == ZIP_ER_MEMORY || code == ZIP_ER_READ;
-    return fail(error, machine ? STATUS_FAILED : STATUS_INVALID, "%s: %s (%s)", name,
-                machine ? "cannot read it" : complaint, zip_error_strerror(cause));
+    if (code != ZIP_ER_MEMORY && code != ZIP_ER_READ)
+        return fail(error, STATUS_INVALID, "%s: %s (%s)", name, complaint,
+                    zip_error_strerror(cause));
+    struct error failure = {.cause = code == ZIP_ER_MEMORY ? CAUSE_HOST_MEMORY : CAUSE_SYSTEM_CALL,
+                            .system_errno = zip_error_code_system(cause)};
+    return fail_after(error, &failure, "%s: cannot read it (%s)", name, zip_error_strerror(cause));
 }
 
 enum status archive_open(struct archive *archive, const struct source *source,

@@ -262,8 +262,8 @@ static enum status read_reopened(const struct source *source, size_t index, int6
     const struct source *file = NULL;
     struct error reopening = {0};
     if (source_cache_take(joined->cache, index, then->path, &file, &reopening) != STATUS_OK)
-        return fail(error, STATUS_FAILED, "cannot open %s again: %s", then->path,
-                    reopening.message);
+        return fail_after(error, &reopening, "cannot open %s again: %s", then->path,
+                          reopening.message);
     // A change to a file that this one depends on could alter the array too.
     bool same =
         file_is_unchanged(then->identity, file->files[0].identity) &&

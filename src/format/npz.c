@@ -60,7 +60,7 @@ static enum status list_member(struct archive *archive, int64_t index,
     struct archive_member member;
     struct error refusal = {0};
     if (examine_member(archive, index, &array, &member, &refusal) == STATUS_FAILED)
-        return fail(error, STATUS_FAILED, "%s, member %s", archive->source->path, refusal.message);
+        return fail_after(error, &refusal, "%s, member %s", archive->source->path, refusal.message);
     struct listed_array listed = {
         .key = arena_copy_text(&listing->arena, name, (size_t)key_length(name)),
         .why_unreadable = refusal.status == STATUS_OK ? NULL : refusal.message,
