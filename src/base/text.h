@@ -26,6 +26,11 @@ static inline bool is_digit(char character) {
     return (unsigned char)(character - '0') < 10;
 }
 
+// Returns whether a byte of UTF-8 is any but the first of its character.
+static inline bool text_continues_character(char byte) {
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
 // Compares as strcmp does, but takes runs of digits as numbers: "2" comes before "10".
 int text_compare_naturally(const char *a, const char *b);
 

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <unictype.h>
+#include <unistr.h>
 
 #include "base/path.h"
 #include "job/language/expression.h"
@@ -51,29 +53,12 @@ static const char *choose_name(struct dataset_lines *lines, const char *path,
 // Returns the code point of the character at `text` if YAML or a terminal would not take it as it
 // is, and otherwise 0. `*length` becomes the number of bytes to step over.
 static unsigned control_at(const char *text, size_t *length) {
-    const unsigned char *at = (const unsigned char *)text;
-    *length = 1;
-    if (at[0] < 0x20 || at[0] == 0x7f)
-        return at[0];
-    if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) {
-        *length = 2;
-        return at[1];
-    }
-    static const struct {
-        const char *bytes;
-        unsigned code;
-    } others[] = {{"\u2028", 0x2028},
-                  {"\u2029", 0x2029},
-                  {"\ufeff", 0xfeff},
-                  {"\ufffe", 0xfffe},
-                  {"\uffff", 0xffff}};
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        if (strncmp(text, others[i].bytes, 3) == 0) {
-            *length = 3;
-            return others[i].code;
-        }
-    }
-    return 0;
+    uint32_t code = 0;
+    int bytes = u8_strmbtouc(&code, (const uint8_t *)text);
+    *length = bytes > 0 ? (size_t)bytes : 1;
+    // YAML also forbids a byte-order mark and these two non-characters.
+    bool is_control = uc_is_cntrl(code) || code == 0xfeff || code == 0xfffe || code == 0xffff;
+    return bytes > 0 && is_control ? code : 0;
 }
 
 // Appends `text` so that it is safe in a YAML comment or, if `quoted`, between double quotes.
@@ -85,7 +70,7 @@ static void append_escaped(struct text *line, const char *text, bool quoted) {
         else if (quoted && strchr("\"\\$", *text))
             text_format(line, "%c%c", *text == '$' ? '$' : '\\', *text);
         else
-            text_append(line, text, 1);
+            text_append(line, text, length);
     }
 }
 

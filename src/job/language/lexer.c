@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "job/language/expression.h"
 
 static const char *const keywords[] = {"and", "or", "not", "if", "else", "is", "for", "lambda"};
@@ -64,16 +65,12 @@ static size_t name_length(const char *text) {
     return length;
 }
 
-static bool continues_character(char byte) {
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 static void advance(struct lexer *lexer, size_t length) {
     for (; length > 0; length--, lexer->next++) {
         if (*lexer->next == '\n') {
             lexer->place.line++;
             lexer->place.column = lexer->first_column;
-        } else if (!continues_character(*lexer->next)) {
+        } else if (!text_continues_character(*lexer->next)) {
             lexer->place.column++;
         }
     }
@@ -194,7 +191,7 @@ static void read_symbol(struct lexer *lexer, struct token *token) {
     token->length = 1;
     if (strchr(single_symbols, token->start[0]))
         return;
-    while (continues_character(token->start[token->length]))
+    while (text_continues_character(token->start[token->length]))
         token->length++;
     fail_at(lexer->error, token->place, "unexpected character %s%s", token_describe(token).text,
             token->length > 1 ? "; names and operators are plain ASCII" : "");

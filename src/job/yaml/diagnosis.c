@@ -3,13 +3,10 @@
 #include <string.h>
 
 #include "base/label.h"
+#include "base/text.h"
 
 #define NO_BREAK_SPACE "\302\240"
 #define NO_BREAK_HINT "a no-break space (U+00A0) is not a space to YAML; type a plain one"
-
-static bool continues_character(char byte) {
-    return (byte & 0xc0) == 0x80;
-}
 
 struct place diagnosis_place_of_offset(const char *path, const char *text, size_t offset) {
     struct place place = {path, 1, 1};
@@ -17,7 +14,7 @@ struct place diagnosis_place_of_offset(const char *path, const char *text, size_
         if (text[at] == '\n')
             place = (struct place){path, place.line + 1, 1};
         else
-            place.column += !continues_character(text[at]);
+            place.column += !text_continues_character(text[at]);
     }
     return place;
 }
@@ -30,7 +27,7 @@ const char *diagnosis_line_start(const char *text, size_t line) {
 
 // Returns the text from a mark on. A mark's index counts characters, not bytes.
 static const char *text_at_mark(const char *text, yaml_mark_t mark) {
-    for (size_t left = mark.index; left > 0 && *text; left -= !continues_character(*text))
+    for (size_t left = mark.index; left > 0 && *text; left -= !text_continues_character(*text))
         text++;
     return text;
 }

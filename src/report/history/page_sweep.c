@@ -72,7 +72,7 @@ static struct label short_value(const struct past_param *param) {
     };
     const char *text = param ? param->text : "";
     const char *tail = text + (strlen(text) > MAX_BYTES ? strlen(text) - MAX_BYTES : 0);
-    while ((*tail & 0xc0) == 0x80) // do not cut a UTF-8 character
+    while (text_continues_character(*tail))
         tail++;
     return label_format("%s%s", tail > text ? "..." : "", tail);
 }

@@ -121,7 +121,7 @@ struct label wording_params(const struct run_group *group) {
         return label_format("%zu runs: %s", group->count, wording_verdicts(group).text);
     const char *params = group->runs[0]->params_text;
     int length = (int)strnlen(params, MAX_PARAMS_BYTES);
-    while (length > 0 && (params[length] & 0xc0) == 0x80) // do not cut a UTF-8 character
+    while (length > 0 && text_continues_character(params[length]))
         length--;
     return label_format("%.*s%s", length, params, params[length] ? "..." : "");
 }
