@@ -139,7 +139,9 @@ def gpu(request, program, machine, tmp_path, tmp_path_factory, kernel_cache, gpu
     options = [f"--tool={tool}", f"--log-file={logs}/%p", "--require-cuda-init=no"]
     runner.launcher = ("compute-sanitizer", *options, *["--leak-check=full"] * (tool == "memcheck"))
     yield runner
-    for report in (path.read_text() for path in logs.iterdir()):
+    reports = [path.read_text() for path in logs.iterdir()]
+    assert reports or runner.command_count == 0, "compute-sanitizer wrote no report"
+    for report in reports:
         assert re.search(CLEAN_REPORT, report), report
 
 

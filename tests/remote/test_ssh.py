@@ -119,7 +119,7 @@ def make_remote(laptop, *variables):
     return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120)
 
 
-def test_make_keeps_names_as_text(laptop):
+def test_make_keeps_names_as_text(laptop, machine):
     x = np.arange(1000.0)
     laptop.write('data/it\'s [1] "x".npy', x)
     job = laptop.write(
@@ -142,7 +142,9 @@ def test_make_keeps_names_as_text(laptop):
     assert record["id"] == json.loads(result.stdout)["id"]
     assert record["job_file"] == f"{laptop.server.home}/{AWKWARD}/files{job}"
     assert not [*laptop.server.home.rglob("expanded"), *ROOT.glob("expanded")]
-    for library in (laptop.build / "dist" / "remote" / "nvrtc").iterdir():
+    libraries = list((laptop.build / "dist" / "remote" / "nvrtc").iterdir())
+    assert libraries or not machine["versions"]["nvrtc"]
+    for library in libraries:
         copy = laptop.server.home / AWKWARD / "program" / "lib" / library.name
         assert copy.lstat().st_size == library.stat().st_size
 

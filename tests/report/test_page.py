@@ -53,7 +53,7 @@ def show(browser, logs, *options, width=1200):
     assert browser.get_log("browser") == []
     assert texts(browser, "script, img, link, iframe, [src], [href], [onerror]") == []
     assert browser.execute_script("return document.documentElement.scrollWidth") <= width
-    assert not any(each(browser, ".card", "e.scrollWidth > e.clientWidth"))
+    assert set(each(browser, ".card", "e.scrollWidth > e.clientWidth")) == {False}
 
 
 def each(browser, selector, expression):

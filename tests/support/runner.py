@@ -24,8 +24,10 @@ class Runner:
     environment: dict = field(default_factory=dict)
     gpus: str = "gpu"
     launcher: tuple = ()
+    command_count: int = 0
 
     def command(self, *arguments, timeout=300, environment=None, **popen_options):
+        self.command_count += 1
         return subprocess.run(
             [*self.launcher, self.program, *map(str, arguments)],
             cwd=self.folder,
