@@ -16,7 +16,7 @@ pytest.register_assert_rewrite("support")
 
 from support.runner import ROOT, SHARED_DATA, Runner  # noqa: E402
 
-# The last is compute-sanitizer's word on a run that used only the CPU.
+# compute-sanitizer prints the last of these for a run that used only the CPU.
 CLEAN_REPORT = r"ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards|before first instrumented API"
 UNUSED_KERNEL_SECONDS = 14 * 24 * 3600
 
@@ -157,7 +157,7 @@ def cuda(request):
 
 @pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
 def hardware(request):
-    """For sizes that the simulator is too slow for."""
+    """The CPU and the real GPUs, for sizes that the simulator is too slow for."""
     return request.getfixturevalue(request.param)
 
 

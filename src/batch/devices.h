@@ -5,7 +5,7 @@
 
 #include "machine/machine.h"
 
-// It points into itself, so it must not move.
+// These are the devices that a command lists. The struct points into itself, so it must not move.
 struct devices {
     struct machine machine;           // its survey is filled, even if only the CPU is selected
     const struct gpu *gpus[MAX_GPUS]; // the listed GPUs, in the order of their numbers

@@ -34,11 +34,12 @@ size_t encoding_put_character(uint32_t character, char *utf8);
 // A decoder converts text piece by piece. Only one thread may use it.
 struct encoding_decoder {
     iconv_t converter;
-    size_t
-        replaced_bytes; // U+FFFD replaces so many bytes of bad text; with 0, decoding stops there
+    // U+FFFD replaces this many bytes of bad text. With 0, decoding stops at bad text.
+    size_t replaced_bytes;
 };
 
-// After a failure, which is STATUS_FAILED, there is nothing to close.
+// Opens a decoder from the encoding `name` to UTF-8. After a failure, which is STATUS_FAILED, there
+// is nothing to close.
 enum status encoding_open(struct encoding_decoder *decoder, const char *name, size_t replaced_bytes,
                           struct error *error);
 // Appends the text from `*at` to `end` to `utf8`, and moves `*at` past what it has taken. Unless

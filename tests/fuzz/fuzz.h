@@ -20,9 +20,9 @@ extern const struct fuzz_target *const fuzz_targets[];
 // Aborts, naming the promise, unless it holds.
 void require(bool holds, const char *promise, ...) PRINTF_LIKE(2, 3);
 void require_success(enum status status, const struct error *error);
-// Bad input: STATUS_INVALID, with a message that starts with `file`, a line and a column.
+// Requires STATUS_INVALID, with a message that starts with `file`, a line and a column.
 void require_refusal_at_line(enum status status, const struct error *error, const char *file);
-// The same with a byte, which lies within the file's `size`.
+// Requires STATUS_INVALID, with a message that names a byte within the file's `size`.
 void require_refusal_at_byte(enum status status, const struct error *error, const char *file,
                              size_t size);
 

@@ -1,4 +1,4 @@
-// What the code that runs a plan takes for granted.
+// This file checks the properties of graphs and plans that the code which runs them relies on.
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -7,7 +7,7 @@ import numpy as np
 
 
 def canonical(array):
-    """With every NaN as NumPy's own, which is what a computed one must be."""
+    """Returns a copy in which every NaN has the bits of NumPy's own, as a computed one must."""
     array = np.array(array)
     for part in [array.real, array.imag] if array.dtype.kind == "c" else [array]:
         if part.dtype.kind == "f":
@@ -34,7 +34,7 @@ def round_once(value, dtype):
 
 
 def round_root(numerator, denominator, dtype):
-    """The same for the square root of a ratio."""
+    """The float of `dtype` nearest to the square root of a ratio, ties to even."""
     # A root of at least 64 bits, and one more bit that says whether it is inexact.
     shift = max(0, denominator.bit_length() - numerator.bit_length()) // 2 + 66
     root = math.isqrt((numerator << 2 * shift) // denominator)

@@ -76,7 +76,7 @@ EXACT = {
 
 
 def assert_generated(result, dataset, first=0):
-    """That `result` is the dataset's elements from the flat index `first` on."""
+    """Asserts that `result` is the dataset's elements from the flat index `first` on."""
     keys = {key: dataset[key] for key in dataset.keys() - {"generate", "shape", "dtype"}}
     index = np.arange(first, first + math.prod(result.shape), dtype=np.uint64)
     dtype = np.dtype(dataset.get("dtype", result.dtype))

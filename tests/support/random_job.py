@@ -104,11 +104,11 @@ class RandomJob:
         return self.random.choice(list(choices))
 
     def integer(self, low, high):
-        """Both ends are included."""
+        """A random integer from `low` to `high`, both included."""
         return self.random.randint(low, high)
 
     def shape(self, ranks=(0, 1, 2, 3), empty=True):
-        """Empty ones, single rows and odd tails are common. At most about 2,000 elements."""
+        """A shape of at most about 2,000 elements, often empty, one row, or with an odd tail."""
         lengths, room = [], 2000
         for _ in range(self.choose(ranks)):
             options = [n for n in (5, 1, 2, 3, 17, 33, 70, 131, 601) if n <= room]

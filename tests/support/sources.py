@@ -13,7 +13,7 @@ def every_type(shape=(37, 3, 5), without=()):
 
 
 def as_read(array):
-    """In native order, with the storage types widened."""
+    """The array as a job sees it: in native byte order, with 16-bit floats widened."""
     narrow = array.dtype.name in ("float16", "bfloat16")
     return np.array(array, "float32" if narrow else array.dtype.newbyteorder("="), order="C")
 

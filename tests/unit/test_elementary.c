@@ -156,8 +156,8 @@ static double evaluate(const function *f, precision type, double x, double y) {
     return f->unary_f64 ? f->unary_f64(x) : f->binary_f64(x, y);
 }
 
-// In units of the true value's last place. NaNs, infinities, signs and results that the type can
-// hold exactly admit no error at all.
+// Returns the error in units of the true value's last place. NaNs, infinities, signs and results
+// that the type can hold exactly admit no error at all.
 static double error_of(double actual, mpfr_ptr exact, bool is_rounded, precision type) {
     double nearest =
         type == SINGLE ? (double)mpfr_get_flt(exact, MPFR_RNDN) : mpfr_get_d(exact, MPFR_RNDN);
@@ -261,7 +261,7 @@ static void exact_results(void **state) {
     }
 }
 
-// Where a function changes its method, overflows or underflows.
+// Tests the points where a function changes its method, overflows or underflows.
 static void range_boundaries(void **state) {
     static const double limits[] = {6,   10,  18,  20,           38,         86,
                                     105, 707, 746, 0x1.6a09ep-1, 0x1.6a09ep0};

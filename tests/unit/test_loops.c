@@ -42,7 +42,7 @@ struct call {
     const void *operands[3];
 };
 
-// One element past the guard, so that no array is aligned for a vector.
+// An array starts one element past the guard, so that no array is aligned for a vector.
 static size_t start_of(enum dtype dtype) {
     return GUARD + dtypes[dtype].size;
 }

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-// As Python's repr gives them.
+// The expected texts are those that Python's repr gives.
 static void floats_print_in_the_fewest_digits(void **state) {
     (void)state;
     static const struct {

@@ -1,6 +1,6 @@
 // strptime reads the fields of a date and checks their ranges. It is lenient about spelling,
 // though: it takes "24" as a year and skips spaces, and it fails alike for a word and for a 13th
-// month. So the text's outline is first matched against the format, which tells whether it is a
+// month. So the text's layout is first matched against the format, which tells whether it is a
 // date at all.
 #include "format/text/date.h"
 
@@ -76,7 +76,7 @@ static size_t field_length(const char *text, char conversion) {
     return digits == width || (digits == 1 && may_be_short) ? digits : 0;
 }
 
-// Reads the text at `*at` if it has the outline of `format`. Like each `take` function, it moves
+// Reads the text at `*at` if it has the layout of `format`. Like each `take` function, it moves
 // `*at` past what it accepts.
 static bool take_fields(const char **at, const char *format, struct moment *moment) {
     char text[sizeof "Sep 30, 2024"] = "", *copy = text;

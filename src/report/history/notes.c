@@ -50,6 +50,8 @@ static void describe_resume(const struct past_run *run, struct text *text) {
                     wording_plural(run->resumed_chunks));
 }
 
+// Lists the run's notices, less the one that describe_resume replaces. Records keep a notice only
+// as text, so that one is known by its first words.
 static void describe_notices(const struct past_run *run, struct text *text) {
     for (size_t i = 0; i < run->notice_count; i++) {
         bool has_own_note =

@@ -129,7 +129,7 @@ static bool is_plain(const struct text *file) {
     return true;
 }
 
-// As Windows saves "Unicode text": UTF-16 with a byte-order mark, and CR LF.
+// Reads the file again as Windows saves "Unicode text": UTF-16 with a byte-order mark, and CR LF.
 static void check_saved_again(const struct text *file, const struct source_options *options,
                               const struct reading *plain) {
     struct text saved = {0};
@@ -154,7 +154,8 @@ static void lengthen(struct text *file, const char *text, size_t size, size_t wa
         text_append(file, newline + 1, (size_t)(end - newline - 1));
 }
 
-// It takes a whole word, so that few inputs are this slow.
+// Returns the size to which the file is to grow, or 0. An input must start with a whole word to ask
+// for that, so that few inputs are this slow.
 static size_t wanted_size(const char *data, size_t size) {
     if (size > 4 && memcmp(data, "rows", 4) == 0)
         return LONG_FILE_BYTES;

@@ -24,7 +24,7 @@ __asm__(".pushsection .rodata\n"
 extern const char prelude_text[] __attribute__((visibility("hidden")));
 extern const char module_abi_text[] __attribute__((visibility("hidden")));
 
-// Both steps. As under NVRTC, no system header can be found.
+// Both runs of the compiler get these flags. As under NVRTC, no system header can be found.
 static const char *const language_flags[] = {"g++",       "-x", "c++",   "-std=c++17",
                                              "-nostdinc", "-w", "-undef"};
 

@@ -10,7 +10,7 @@
 #define SLOT_BYTES (SLOT_WORDS * sizeof(int))
 #define CHECK(call) check((int)(call), #call)
 
-// One of everything, on one device.
+// A slot has one of each kind of CUDA resource, all on one device.
 struct slot {
     int ordinal;
     cudaStream_t stream;

@@ -16,7 +16,7 @@ struct allocation {
 
 // The allocation in or just beside which `address` lies, or NULL. Safe without the lock.
 const struct allocation *sim_find_allocation(const void *address);
-// It is a violation unless the range is live memory of the current device.
+// Reports a violation unless the range is live memory of the current device.
 void sim_require_device_range(const void *start, size_t size);
 void sim_set_memory_open(const struct device *device, bool open);
 

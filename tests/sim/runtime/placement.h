@@ -1,4 +1,4 @@
-// What the program reads, where its threads run, and a stand-in for /sys.
+// This module notes what the program reads and where its threads run, and stands in for /sys.
 #ifndef GPUBATCH_SIM_RUNTIME_PLACEMENT_H
 #define GPUBATCH_SIM_RUNTIME_PLACEMENT_H
 
@@ -17,7 +17,7 @@ extern _Atomic uint64_t sim_read_bytes[2]; // through the page cache, and past i
 
 // Adds those that the calling thread may run on.
 void sim_note_cores(struct cores *cores);
-// As a JSON list.
+// Writes the cores as a JSON list.
 void sim_write_cores(FILE *file, const struct cores *cores);
 
 #endif

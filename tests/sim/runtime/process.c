@@ -1,4 +1,4 @@
-// Before and after main: the settings, the report and the search for leaks.
+// This file reads the settings before main, and afterwards writes the report and looks for leaks.
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

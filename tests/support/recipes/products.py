@@ -52,7 +52,7 @@ def multiply_reals(a, b):
 
 
 def convolve_reals(x, taps):
-    """In full."""
+    """The convolution in NumPy's mode "full"."""
     if x.ndim == 1 and len(x) < len(taps):
         x, taps = taps, x
     length, last = x.shape[-1], len(taps) - 1
