@@ -78,8 +78,15 @@ def test_the_chosen_call_fails(probe):
     assert (result.report["failed_call"], result.report["failed_device"]) == ("cudaMemcpyAsync", 0)
 
 
-def test_a_lost_device_stays_lost_and_spares_the_other(probe):
+def test_a_lost_device_spoils_the_whole_process(probe):
     result = probe("round_trips", lose="0:1")
+    errors = {line.split()[0] for line in result.lines if line.startswith("cuda")}
+    assert errors == {"cudaErrorLaunchFailure"}
+    assert result.report["devices"][1]["operations"] == 0
+
+
+def test_a_lost_device_stays_lost_and_can_spare_the_other(probe):
+    result = probe("round_trips", lose="0:1", spread=0)
     assert result.returncode == 0
     assert result.lines[:2] == ["cudaErrorLaunchFailure from cudaEventSynchronize", "10"]
     assert result.lines[2] == "cudaErrorLaunchFailure from cudaMemcpyAsync"

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "driver.h"
 #include "memory.h"
 
 struct machine sim = {.lock = PTHREAD_MUTEX_INITIALIZER, .failed_device = -1};
@@ -47,6 +48,9 @@ void sim_enter(const char *call) {
     pthread_mutex_lock(&sim.lock);
     sim.creations += creates(call);
     thread.call = call;
+    if (sim.stalled)
+        sim_hang();
+    sim_hang_if_chosen(call);
     thread.call_fails = ++sim.calls == sim.fail_call;
 }
 
@@ -62,13 +66,6 @@ const char *sim_call_name(void) {
     return thread.call;
 }
 
-// A driver runs every runtime of its own major version, and older ones.
-static cudaError_t start_up_error(void) {
-    if (sim.driver_version / 1000 < CUDART_VERSION / 1000)
-        return cudaErrorInsufficientDriver;
-    return sim.device_count ? cudaSuccess : cudaErrorNoDevice;
-}
-
 static cudaError_t planned_failure(const struct device *device) {
     if (!thread.call_fails)
         return cudaSuccess;
@@ -79,9 +76,11 @@ static cudaError_t planned_failure(const struct device *device) {
 }
 
 cudaError_t sim_outcome(const struct device *device) {
-    cudaError_t error = start_up_error();
+    cudaError_t error = sim_start_driver();
     if (!error)
         error = planned_failure(device);
+    if (!device && sim.spreads)
+        device = &sim.devices[0];
     return !error && device ? device->sticky_error : error;
 }
 
@@ -103,10 +102,12 @@ bool sim_device_choice_failed(void) {
 
 cudaError_t cudaSetDevice(int device) {
     sim_enter("cudaSetDevice");
-    struct device *chosen = device >= 0 && device < sim.device_count ? &sim.devices[device] : NULL;
-    cudaError_t error = start_up_error();
+    struct device *chosen = sim_visible_device(device);
+    cudaError_t error = sim_start_driver();
     if (!error)
         error = chosen ? planned_failure(chosen) : cudaErrorInvalidDevice;
+    if (!error)
+        error = sim_claim_device(chosen);
     if (!error)
         error = sim_open_context(chosen);
     if (!error)

@@ -15,6 +15,8 @@ static const struct description {
     {NAMED(cudaErrorMemoryAllocation), "CUDA_ERROR_OUT_OF_MEMORY", "out of memory"},
     {NAMED(cudaErrorInsufficientDriver), "CUDA_ERROR_NOT_INITIALIZED",
      "CUDA driver version is insufficient for CUDA runtime version"},
+    {NAMED(cudaErrorDevicesUnavailable), "CUDA_ERROR_DEVICE_UNAVAILABLE",
+     "CUDA-capable device(s) is/are busy or unavailable"},
     {NAMED(cudaErrorNoDevice), "CUDA_ERROR_NO_DEVICE", "no CUDA-capable device is detected"},
     {NAMED(cudaErrorInvalidDevice), "CUDA_ERROR_INVALID_DEVICE", "invalid device ordinal"},
     {NAMED(cudaErrorInvalidKernelImage), "CUDA_ERROR_INVALID_IMAGE",

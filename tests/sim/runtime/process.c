@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "driver.h"
 #include "fibers.h"
 #include "memory.h"
 #include "modules.h"
@@ -56,6 +57,7 @@ static void write_report(const char *path) {
 
 __attribute__((constructor)) static void start_machine(void) {
     sim_read_settings();
+    sim_load_driver();
     sim_catch_crashes();
 }
 
@@ -73,6 +75,7 @@ int __wrap_main(int count, char *arguments[]) {
 __attribute__((destructor)) static void stop_machine(void) {
     fflush(NULL);
     pthread_mutex_lock(&sim.lock);
+    sim_hang_if_chosen("exit");
     const char *report = getenv("GPUSIM_REPORT");
     if (report)
         write_report(report);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sim.h"
+#include "driver.h"
 
 #define PARENT_UUID_BYTE 0x40
 
@@ -22,7 +22,7 @@ cudaError_t cudaGetDeviceCount(int *count) {
     sim_enter("cudaGetDeviceCount");
     cudaError_t error = sim.count_error ? sim.count_error : sim_outcome(NULL);
     if (!error)
-        *count = sim.device_count;
+        *count = sim_visible_count();
     return sim_leave(error);
 }
 
@@ -90,18 +90,18 @@ static int attribute_of(const struct device *device, enum cudaDeviceAttr attribu
 }
 
 static cudaError_t query_outcome(int ordinal) {
-    bool exists = ordinal >= 0 && ordinal < sim.device_count;
-    cudaError_t error = sim_outcome(exists ? &sim.devices[ordinal] : NULL);
-    return error || exists ? error : cudaErrorInvalidDevice;
+    const struct device *device = sim_visible_device(ordinal);
+    cudaError_t error = sim_outcome(device);
+    return error || device ? error : cudaErrorInvalidDevice;
 }
 
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
     sim_enter("cudaGetDeviceProperties");
     cudaError_t error = query_outcome(device);
-    if (!error && (&sim.devices[device])->mute)
+    if (!error && sim_visible_device(device)->mute)
         error = cudaErrorUnknown;
     if (!error)
-        *prop = properties_of(&sim.devices[device]);
+        *prop = properties_of(sim_visible_device(device));
     return sim_leave(error);
 }
 
@@ -109,7 +109,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int dev
     sim_enter("cudaDeviceGetAttribute");
     cudaError_t error = query_outcome(device);
     if (!error)
-        *value = attribute_of(&sim.devices[device], attr);
+        *value = attribute_of(sim_visible_device(device), attr);
     return sim_leave(error);
 }
 
@@ -123,9 +123,9 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice dev) {
     sim_enter("cuDeviceGetUuid");
     cudaError_t error = query_outcome(dev);
-    if (!error && (&sim.devices[dev])->mute > 1)
+    if (!error && sim_visible_device(dev)->mute > 1)
         error = cudaErrorUnknown;
     if (!error)
-        memset(uuid->bytes, uuid_byte((&sim.devices[dev])), sizeof uuid->bytes);
+        memset(uuid->bytes, uuid_byte(sim_visible_device(dev)), sizeof uuid->bytes);
     return (CUresult)sim_leave(error);
 }

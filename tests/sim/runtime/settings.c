@@ -8,14 +8,14 @@
 #include "sim.h"
 
 // Reads a variable that holds up to `capacity` numbers. Returns how many it held.
-static int read_numbers(const char *name, char separator, double *numbers, int capacity) {
+static int read_numbers(const char *name, double *numbers, int capacity) {
     const char *text = getenv(name);
     if (!text || !*text)
         return 0;
     for (int count = 0; count < capacity;) {
         char *end = NULL;
         numbers[count] = strtod(text, &end);
-        if (end == text || !(numbers[count++] >= 0) || (*end && *end != separator))
+        if (end == text || !(numbers[count++] >= 0) || (*end && *end != ','))
             break;
         if (!*end)
             return count;
@@ -25,25 +25,33 @@ static int read_numbers(const char *name, char separator, double *numbers, int c
 }
 
 static double read_number(const char *name, double fallback) {
-    read_numbers(name, ',', &fallback, 1);
+    read_numbers(name, &fallback, 1);
     return fallback;
 }
 
 // A list with one entry per device. A short list repeats.
 static double read_for_device(const char *name, int ordinal, double fallback) {
     double numbers[SIM_MAX_DEVICES];
-    int count = read_numbers(name, ',', numbers, SIM_MAX_DEVICES);
+    int count = read_numbers(name, numbers, SIM_MAX_DEVICES);
     return count ? numbers[ordinal % count] : fallback;
 }
 
-// DEVICE or DEVICE:AT.
+// DEVICE or DEVICE:AT, or several of those with commas.
 static struct fault read_fault(const char *name, int ordinal) {
-    double numbers[2] = {0, 0};
-    if (!read_numbers(name, ':', numbers, 2))
-        return (struct fault){0};
-    if (numbers[0] >= sim.device_count)
-        sim_violation("%s names a device that does not exist", name);
-    return (struct fault){(int)numbers[0] == ordinal, (uint64_t)numbers[1]};
+    struct fault fault = {0};
+    for (const char *text = getenv(name); text && *text;) {
+        char *end = NULL;
+        unsigned long device = strtoul(text, &end, 10);
+        uint64_t at = end != text && *end == ':' ? strtoull(end + 1, &end, 10) : 0;
+        if (end == text || (*end && *end != ','))
+            sim_violation("cannot read %s=%s", name, getenv(name));
+        if (device >= (unsigned long)sim.device_count)
+            sim_violation("%s names a device that does not exist", name);
+        if ((int)device == ordinal)
+            fault = (struct fault){.armed = true, .at = at};
+        text = end + (*end == ',');
+    }
+    return fault;
 }
 
 static struct device read_device(int ordinal) {
@@ -65,6 +73,7 @@ static struct device read_device(int ordinal) {
         .forget = read_fault("GPUSIM_FORGET", ordinal),
         .lose = read_fault("GPUSIM_LOSE", ordinal),
         .hang = read_fault("GPUSIM_HANG", ordinal),
+        .busy = read_for_device("GPUSIM_BUSY", ordinal, 0) != 0,
     };
 }
 
@@ -97,6 +106,9 @@ void sim_read_settings(void) {
     sim.launch_error = (cudaError_t)read_number("GPUSIM_LAUNCH_ERROR", cudaSuccess);
     sim.paced = read_number("GPUSIM_PACED", 0) != 0;
     sim.hide_nvrtc = read_number("GPUSIM_NO_NVRTC", 0) != 0;
+    sim.spreads = read_number("GPUSIM_SPREAD", 1) != 0;
+    sim.hang_call = getenv("GPUSIM_HANG_CALL");
+    sim.exclusive_seconds = read_number("GPUSIM_EXCLUSIVE", -1);
     sim.random_state = (uint64_t)read_number("GPUSIM_SEED", 1);
     sim.fail_call = (uint64_t)read_number("GPUSIM_FAIL_CALL", 0);
     sim.fail_allocation = (uint64_t)read_number("GPUSIM_FAIL_ALLOCATION", 0);

@@ -43,6 +43,7 @@ struct device {
     struct fault flip, wrong, forget, lose, hang;
     cudaError_t sticky_error;
     bool hung;
+    bool busy; // another program holds it in exclusive mode
     uint64_t operations, launches, flips;
     double busy_seconds, busy_until; // simulated
 };
@@ -52,6 +53,10 @@ struct machine {
     int driver_version, device_count;
     struct device devices[SIM_MAX_DEVICES];
     bool paced, hide_nvrtc;
+    bool spreads;             // one device's sticky error or hang reaches the whole process
+    bool stalled;             // a hang has spread
+    const char *hang_call;    // the call that never returns, or NULL
+    double exclusive_seconds; // how long a dead process holds its devices; negative if shared
     uint64_t random_state;
     uint64_t calls, fail_call, fail_allocation; // the last two count from 1; 0 is never
     const char *failed_call;

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "driver.h"
 #include "memory.h"
+
+#define CULPRIT_DELAY_MICROSECONDS 5000
 
 static cudaStream_t streams;
 
@@ -38,25 +41,24 @@ static void drop_first(cudaStream_t stream) {
 }
 
 void sim_fail_device(struct device *device, cudaError_t error) {
-    if (!device->sticky_error)
-        device->sticky_error = error;
+    for (struct device *each = sim.devices; each < sim.devices + sim.device_count; each++) {
+        if (!each->sticky_error && (each == device || sim.spreads))
+            each->sticky_error = error;
+    }
     for (cudaStream_t each = streams; each; each = each->next) {
-        while (each->device == device && each->first)
+        while (each->device->sticky_error && each->first)
             drop_first(each);
     }
 }
 
-static bool is_due(struct fault fault, const struct device *device) {
-    return fault.armed && device->operations >= fault.at;
-}
-
 static void run_first(cudaStream_t stream) {
     struct device *device = stream->device;
-    device->hung = is_due(device->hang, device);
+    device->hung = device->hung || sim_fault_strikes(device, device->hang);
     if (device->hung)
         return;
-    cudaError_t error = is_due(device->lose, device) ? cudaErrorLaunchFailure
-                                                     : stream->first->run(stream->first, device);
+    cudaError_t error = sim_fault_strikes(device, device->lose)
+                            ? cudaErrorLaunchFailure
+                            : stream->first->run(stream->first, device);
     device->operations++;
     drop_first(stream);
     if (error)
@@ -86,12 +88,18 @@ void sim_advance(cudaStream_t stream, uint64_t count) {
 }
 
 static void finish(cudaStream_t stream, uint64_t count) {
+    bool was_sound = !stream->device->sticky_error;
     sim_advance(stream, count);
-    if (stream->finished >= count)
-        return;
-    pthread_mutex_unlock(&sim.lock);
-    for (;;)
-        pause();
+    if (stream->finished < count) {
+        sim.stalled = sim.spreads;
+        sim_hang();
+    }
+    // The thread of the device that failed is slow to hear of it, so a sound one's reports first.
+    if (was_sound && stream->device->sticky_error && sim.spreads) {
+        pthread_mutex_unlock(&sim.lock);
+        usleep(CULPRIT_DELAY_MICROSECONDS);
+        pthread_mutex_lock(&sim.lock);
+    }
 }
 
 cudaError_t sim_synchronize(cudaStream_t stream, uint64_t count, double time) {

@@ -34,7 +34,8 @@ void sim_advance(cudaStream_t stream, uint64_t count);
 // The same as the host sees it: lets simulated time reach `time`, and on a hung device never
 // returns. Returns the call's outcome.
 cudaError_t sim_synchronize(cudaStream_t stream, uint64_t count, double time);
-// Ends a device: its waiting work is dropped, and its calls return `error` from now on.
+// Ends a device, and all others if errors spread: the waiting work is dropped, and calls return
+// `error` from now on.
 void sim_fail_device(struct device *device, cudaError_t error);
 void sim_finish_device(struct device *device);
 
