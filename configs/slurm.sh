@@ -12,7 +12,8 @@ set -u
 
 tasks=${SLURM_NTASKS:-$((${SLURM_JOB_NUM_NODES:-1} * ${SLURM_NTASKS_PER_NODE:-1}))}
 restarts=${SLURM_RESTART_COUNT:-0}
-warned='' child=''
+most_launches=100
+warned='' ended='' child=''
 
 # Becomes `PROGRAM run ARGUMENT...`, with flags for this task's share of its node, since Slurm does
 # not always enforce an allocation. Nodes may differ, so each rank runs this for itself. The user's
@@ -90,15 +91,30 @@ done
 
 trap checkpoint USR1
 # When Slurm itself ends the job, it signals the program too. This shell only has to outlive it.
-trap : TERM
-launch "${arguments[@]}" &
-child=$!
-# A trap ends `wait` early.
-while kill -0 "$child" 2>/dev/null; do
+trap ended=yes TERM
+
+# Ranks cannot restart themselves after a GPU has failed. Rank 0, which runs on this node, then
+# writes to this file to ask for a new launch.
+GPUBATCH_RELAUNCH=$(mktemp) || exit 4
+export GPUBATCH_RELAUNCH
+trap 'rm -f "$GPUBATCH_RELAUNCH"' EXIT
+for ((launches = 1; ; launches++)); do
+    : >"$GPUBATCH_RELAUNCH"
+    launch "${arguments[@]}" &
+    child=$!
+    # A trap ends `wait` early.
+    while kill -0 "$child" 2>/dev/null; do
+        wait "$child"
+    done
     wait "$child"
+    status=$?
+    [[ -s $GPUBATCH_RELAUNCH && ! $warned && ! $ended ]] || break
+    if ((launches == most_launches)); then
+        echo "slurm.sh: not launched again after $launches times; submit it again to resume" >&2
+        break
+    fi
+    echo "slurm.sh: launching the ranks again, because a GPU has failed" >&2
 done
-wait "$child"
-status=$?
 
 # In a folder, one job's failure outranks the 75 of those that are left, so any status may hide work
 # to do. A mismatch is for a person to look at.

@@ -40,8 +40,9 @@ enum cause {
 struct error {
     enum status status;
     enum cause cause;
-    int system_errno; // errno of a failed system call, or 0
-    bool located;     // the message starts with its place
+    int system_errno;  // errno of a failed system call, or 0
+    bool located;      // the message starts with its place
+    char gpu_uuid[48]; // the GPU that reported a failure during a run, or ""
     char message[2048];
 };
 

@@ -127,6 +127,13 @@ static enum status check_sweep(struct batch *batch, const struct sweep *sweep, v
 }
 
 enum status batch_check(const struct batch_request *request, batch_check_printer *print) {
+    // The supervisor is there only for a hang at exit.
+    struct supervision supervision = {.gpu_timeout = request->settings.gpu_timeout};
+    struct error error = {0};
+    void *unused = NULL;
+    if (settings_name_gpus(&request->settings) &&
+        request->callbacks->supervise(supervision, &unused, &error) != STATUS_OK)
+        return request_report_failure(request, &error);
     struct batch batch;
     batch_init(&batch, request);
     return batch_for_each(&batch, check_sweep, &print);

@@ -14,6 +14,14 @@ static enum status prepare(struct replay *replay, struct error *error) {
     return prepared_job_plan(&replay->prepared, &replay->batch, error);
 }
 
+// Leaves the error of a hung run to a new process, which reports it like any other.
+static void abandon(void *context, const struct outcome *outcome) {
+    struct replay *replay = context;
+    *replay->hang = outcome->result.error;
+    replay->batch.request->callbacks->request_restart();
+    request_end_process(replay->batch.request, replay->hang->status);
+}
+
 // Runs the plan without writing outputs. A failed expectation is no error here: it is a result to
 // compare, and may have failed in the recorded run too.
 static enum status run_again(struct replay *replay, struct error *error) {
@@ -21,6 +29,9 @@ static enum status run_again(struct replay *replay, struct error *error) {
                                   .machine = &replay->batch.machine,
                                   .validation = replay->prepared.validation,
                                   .digests_only = true,
+                                  .gpu_timeout = replay->batch.request->settings.gpu_timeout,
+                                  .abandon = abandon,
+                                  .context = replay,
                                   .notify = replay->batch.request->callbacks->notice};
     struct watch watch;
     watch_start(&watch, &request, &replay->outcome);
@@ -49,11 +60,28 @@ static enum status compare(struct replay *replay, struct error *error) {
     return STATUS_OK;
 }
 
+static enum status supervise(struct replay *replay, struct error *error) {
+    const struct batch_request *request = replay->batch.request;
+    struct supervision supervision = {.shared_bytes = sizeof *replay->hang,
+                                      .gpu_timeout = request->settings.gpu_timeout,
+                                      .catches_signals = true};
+    void *memory = NULL;
+    if (settings_name_gpus(&request->settings))
+        TRY(request->callbacks->supervise(supervision, &memory, error));
+    replay->hang = memory;
+    return STATUS_OK;
+}
+
 enum status replay_run(struct replay *replay, const struct batch_request *request,
                        const char *record, struct error *error) {
     batch_init(&replay->batch, request);
+    TRY(supervise(replay, error));
     TRY(request->callbacks->catch_signals(error));
     TRY(stored_run_load(&replay->then, record, error));
+    if (replay->hang && replay->hang->status != STATUS_OK) {
+        *error = *replay->hang;
+        return error->status;
+    }
     TRY(prepare(replay, error));
     TRY(run_again(replay, error));
     TRY(compare(replay, error));

@@ -14,6 +14,8 @@ struct replay {
     struct prepared_job prepared;
     struct outcome outcome;
     struct differences differences;
+    struct error
+        *hang;     // in the supervisor's memory: how an earlier process hung; NULL without GPUs
     bool compared; // the repetition ran, and `differences` is complete
 };
 

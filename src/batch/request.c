@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 // Allocates nothing, since the notice may say that memory ran out.
 void request_notify(const struct batch_request *request, const char *format, ...) {
@@ -15,4 +16,9 @@ void request_notify(const struct batch_request *request, const char *format, ...
 
 enum status request_report_failure(const struct batch_request *request, const struct error *error) {
     return request->callbacks->failure(error, "");
+}
+
+void request_end_process(const struct batch_request *request, enum status status) {
+    request->callbacks->announce_exit(status);
+    _exit((int)status);
 }

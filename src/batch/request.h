@@ -14,6 +14,13 @@
 #include "base/text.h"
 #include "machine/settings.h"
 
+// This says what a command needs of its supervisor.
+struct supervision {
+    size_t shared_bytes;  // the size of the memory that all the command's processes share
+    double gpu_timeout;   // as in the settings; it limits the time that a process takes to exit
+    bool catches_signals; // signals stay pending in each process until it calls `catch_signals`
+};
+
 // All must be set. Any thread may call any of them but the last two.
 struct batch_callbacks {
     // Shows one line about something that is no failure, such as a fall-back to the CPU.
@@ -26,9 +33,11 @@ struct batch_callbacks {
     enum status (*output)(struct text *text, struct error *error);
     // Asks the supervisor to start the command again once this process has ended.
     void (*request_restart)(void);
+    // Tells the supervisor that all this process has left to do is to exit with this status.
+    void (*announce_exit)(enum status status);
     // Puts the command under a supervisor, and returns once in each process that the supervisor
-    // starts. `*shared` becomes `size` bytes, zeroed at first, that all those processes share.
-    enum status (*supervise)(size_t size, void **shared, struct error *error);
+    // starts. `*shared` becomes the memory, zeroed at first, that all those processes share.
+    enum status (*supervise)(struct supervision supervision, void **shared, struct error *error);
     // Makes signals interrupt runs. It is called after `supervise`, and before any thread starts.
     enum status (*catch_signals)(struct error *error);
 };
@@ -46,5 +55,7 @@ struct batch_request {
 void request_notify(const struct batch_request *request, const char *format, ...) PRINTF_LIKE(2, 3);
 // Passes an error that belongs to no sweep point to the request's callback, and returns its status.
 enum status request_report_failure(const struct batch_request *request, const struct error *error);
+// Ends the process at once, although other threads still run or hang in CUDA.
+_Noreturn void request_end_process(const struct batch_request *request, enum status status);
 
 #endif

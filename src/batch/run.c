@@ -6,11 +6,12 @@
 #include "base/threads/interrupt.h"
 #include "batch/points/point_queue.h"
 #include "batch/ranks/rank_group.h"
+#include "batch/recovery/relaunch.h"
 #include "machine/ranks.h"
 
 // What the job files of one command share, beyond their batch.
 struct command {
-    struct batch_request request; // the caller's, with the dropped GPUs in its settings
+    struct batch_request request; // the caller's, less the devices that failover leaves out
     struct batch batch;
     struct failover failover;
     struct journal journal;
@@ -44,15 +45,10 @@ static void open_journal(struct command *command, const struct sweep *sweep) {
 
 static enum status run_sweep(struct batch *batch, const struct sweep *sweep, void *argument) {
     struct command *command = argument;
-    // With --keep-kernels, points that ran side by side would all write the same files.
-    bool may_use_slots = sweep_run_count(sweep) > 1 && !batch->request->settings.keep_kernels &&
-                         ranks_count() == 1 &&
-                         failover_allows_slots(&command->failover, sweep->path);
     struct sweep_context context = {.batch = batch,
                                     .journal = &command->journal,
                                     .failover = &command->failover,
-                                    .sweep = sweep,
-                                    .may_use_slots = may_use_slots};
+                                    .sweep = sweep};
     struct error error = {0};
     open_journal(command, sweep);
     if (command->journal.path &&
@@ -60,9 +56,18 @@ static enum status run_sweep(struct batch *batch, const struct sweep *sweep, voi
         batch->stale.incomplete = true;
         return request_report_failure(batch->request, &error);
     }
+    context.job_key = failover_job_key(sweep->path, context.repeats);
+    // With --keep-kernels, points that ran side by side would all write the same files.
+    context.may_use_slots =
+        sweep_run_count(sweep) > 1 && !batch->request->settings.keep_kernels &&
+        ranks_count() == 1 &&
+        verdict_allows_slots(&command->failover.previous.measures, context.job_key);
     enum status status = point_queue_run(&context);
     sweep_slots_stop(&context.slots);
     arena_free(&context.warnings.arena);
+    if (!batch_is_stopping(batch) && !atomic_load(&command->journal.unwritable) &&
+        failover_end_job(&command->failover, context.job_key))
+        atomic_store(&batch->halted, true);
     return status;
 }
 
@@ -83,8 +88,12 @@ static enum status run_jobs(struct command *command) {
     enum journal_ending ending = ending_of(&command->batch, &command->journal);
     journal_close(&command->journal, ending);
     arena_free(&command->arena);
-    if (ending == JOURNAL_HALTED)
+    if (ending == JOURNAL_HALTED && ranks_are_launched()) {
+        relaunch_request(&command->failover);
+        status = batch_graver_status(status, STATUS_FAILED);
+    } else if (ending == JOURNAL_HALTED) {
         request->callbacks->request_restart();
+    }
     // A signal may have stopped this process before it had gone through the runs that the previous
     // one ended. Their status still counts.
     return batch_graver_status(status, command->failover.previous.status);
@@ -94,7 +103,7 @@ static enum status run_on_ranks(struct command *command) {
     struct error error = {0};
     if (ranks_start(&error) != STATUS_OK)
         return request_report_failure(&command->request, &error);
-    enum status status = rank_group_join(&command->batch, &error);
+    enum status status = rank_group_join(&command->batch, &command->failover, &error);
     if (ranks_own() != LEADER) {
         status = status == STATUS_OK ? rank_group_serve(&command->batch) : status;
     } else if (request_report_failure(&command->request, &error) == STATUS_OK) {
@@ -117,13 +126,16 @@ enum status batch_run(const struct batch_request *request) {
     struct error error = {0};
     struct command command = {.request = *request};
     failover_init(&command.failover, &command.request);
-    bool supervised = settings_name_gpus(&request->settings) && !ranks_are_launched();
-    if ((supervised && failover_start(&command.failover, &error) != STATUS_OK) ||
-        request->callbacks->catch_signals(&error) != STATUS_OK)
+    bool launched = ranks_are_launched();
+    bool supervised = launched || settings_name_gpus(&request->settings);
+    if (supervised && failover_start(&command.failover, &error) == STATUS_OK && !launched) {
+        failover_probe(&command.failover);
+        failover_take_over(&command.failover, &error);
+    }
+    if (error.status != STATUS_OK || request->callbacks->catch_signals(&error) != STATUS_OK)
         return request_report_failure(request, &error);
-    command.request.settings.exclusions = &command.failover.previous.exclusions;
     batch_init(&command.batch, &command.request);
-    if (ranks_are_launched())
+    if (launched)
         return run_on_ranks(&command);
     warn_of_lone_rank(request);
     return run_jobs(&command);

@@ -10,6 +10,7 @@ static const struct batch_callbacks callbacks = {
     .failure = terminal_print_failure_at,
     .output = terminal_print_text,
     .request_restart = supervisor_request_restart,
+    .announce_exit = supervisor_announce_exit,
     .supervise = supervisor_start,
     .catch_signals = signals_catch,
 };

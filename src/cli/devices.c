@@ -12,35 +12,33 @@ struct listing {
     enum status tests; // the worst result of a GPU's test so far
 };
 
-static enum status list_gpu(struct listing *listing, const struct gpu *gpu, struct error *error) {
-    int core = 0, memory = 0;
-    TRY(device_read_clocks(gpu, &core, &memory, error));
+static void list_gpu(struct listing *listing, const struct listed_gpu *listed) {
     struct json object = json_add_object(listing->gpus, NULL);
-    report_write_gpu(gpu, core, memory, &listing->text);
-    report_add_gpu(object, gpu, core, memory);
+    report_write_gpu(listed->gpu, listed->core_clock, listed->memory_clock, &listing->text);
+    report_add_gpu(object, listed->gpu, listed->core_clock, listed->memory_clock);
     if (!listing->options->check)
-        return STATUS_OK;
-    struct error fault = {0};
-    bool passed = devices_test_gpu(gpu, listing->options->settings, &fault) == STATUS_OK;
+        return;
+    const struct error *fault = &listed->test;
+    bool passed = fault->status == STATUS_OK;
     text_format(&listing->text, "  check               %s\n",
                 passed ? "passed: the same bits as the CPU" : "FAILED");
     json_add_text(object, "check", passed ? "passed" : "failed");
-    json_add_text(object, "error", passed ? NULL : fault.message);
-    if (terminal_print_failure(&fault) != STATUS_OK && listing->tests != STATUS_MISMATCH)
-        listing->tests = fault.status;
-    return STATUS_OK;
+    json_add_text(object, "error", passed ? NULL : fault->message);
+    if (terminal_print_failure(fault) != STATUS_OK && listing->tests != STATUS_MISMATCH)
+        listing->tests = fault->status;
 }
 
 static enum status list_machine(struct listing *listing, struct json root, struct error *error) {
     const struct options *options = listing->options;
-    struct devices devices;
-    TRY(devices_list(&devices, &options->settings, options->check, error));
-    report_write_host(&devices.machine.survey, &listing->text);
-    report_add_host(root, &devices.machine.survey);
+    const struct batch_request request = command_request(options);
+    const struct devices *devices = NULL;
+    TRY(devices_list(&devices, &request, options->check, error));
+    report_write_host(&devices->machine.survey, &listing->text);
+    report_add_host(root, &devices->machine.survey);
     listing->gpus = json_add_list(root, "gpus");
-    for (int i = 0; i < devices.gpu_count; i++)
-        TRY(list_gpu(listing, devices.gpus[i], error));
-    if (options->check && devices.gpu_count == 0)
+    for (int i = 0; i < devices->gpu_count; i++)
+        list_gpu(listing, &devices->gpus[i]);
+    if (options->check && devices->gpu_count == 0)
         return fail(error, STATUS_FAILED, "there is no GPU to check");
     return STATUS_OK;
 }

@@ -6,6 +6,7 @@
 #include "base/display/suggestion.h"
 #include "base/version.h"
 #include "cli/commands.h"
+#include "cli/supervisor.h"
 #include "cli/terminal.h"
 
 enum operands {
@@ -108,5 +109,6 @@ int main(int count, char *arguments[]) {
     struct error error = {0};
     enum status status = dispatch(count - 1, arguments + 1, &error);
     terminal_print_failure(&error);
+    supervisor_announce_exit(status);
     return (int)status;
 }

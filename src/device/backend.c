@@ -9,6 +9,10 @@ enum status device_read_clocks(const struct gpu *gpu, int *core, int *memory, st
     return gpu_backend.read_clocks(gpu, core, memory, error);
 }
 
+enum status device_probe(int ordinal, struct error *error) {
+    return gpu_backend.probe(ordinal, error);
+}
+
 struct device *device_create(const struct device_setup *setup) {
     return (setup->gpu ? &gpu_backend : &cpu_backend)->create_device(setup);
 }

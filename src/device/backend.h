@@ -16,6 +16,7 @@ struct device_plan {
 struct backend {
     void (*survey)(struct gpu_survey *survey);
     enum status (*read_clocks)(const struct gpu *gpu, int *core, int *memory, struct error *error);
+    enum status (*probe)(int ordinal, struct error *error);
     struct device *(*create_device)(const struct device_setup *setup);
     // Compiles a routine's source into the cache, to find its mistakes before a run. It fails at
     // `place` if `gpu` cannot launch the routine's first kernel. Without a `gpu` it takes the

@@ -43,5 +43,8 @@ static inline struct label format_cuda_version(int version) {
 void device_survey(struct gpu_survey *survey);
 // Reads a GPU's peak clocks, in kHz. That takes milliseconds, so the survey leaves them out.
 enum status device_read_clocks(const struct gpu *gpu, int *core, int *memory, struct error *error);
+// Tries whether a GPU works, and needs no survey. A failure leaves resources behind, so this is for
+// a process that ends next.
+enum status device_probe(int ordinal, struct error *error);
 
 #endif

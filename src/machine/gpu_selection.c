@@ -1,23 +1,27 @@
 #include "machine/gpu_selection.h"
 
 #include <sched.h>
-#include <string.h>
+#include <stdio.h>
 
 #include "base/fingerprint.h"
+#include "base/threads/timed_call.h"
 
-bool gpu_selection_is_dropped(const struct gpu *gpu, const struct exclusions *exclusions) {
-    for (int i = 0; exclusions && i < exclusions->count; i++)
-        if (strcmp(exclusions->dropped[i].uuid, gpu->uuid) == 0)
-            return true;
-    return false;
+static void make_survey(void *survey) {
+    device_survey(survey);
 }
 
-const struct gpu *gpu_selection_find(const struct gpu_survey *survey,
-                                     const struct exclusions *exclusions, int ordinal) {
-    for (int i = 0; i < survey->count && ordinal < exclusions->first_count; i++)
-        if (strcmp(survey->gpus[i].uuid, exclusions->first_uuids[ordinal]) == 0)
-            return gpu_selection_is_dropped(&survey->gpus[i], exclusions) ? NULL : &survey->gpus[i];
-    return NULL;
+enum status gpu_selection_survey(struct gpu_survey *survey, double seconds, struct error *error) {
+    *survey = (struct gpu_survey){.driver_failed = true};
+    struct timed_call call = {
+        .function = make_survey, .data = survey, .size = sizeof *survey, .seconds = seconds};
+    bool returned = false;
+    TRY(timed_call_make(call, &returned, error));
+    if (!returned)
+        snprintf(survey->problem, sizeof survey->problem,
+                 "CUDA hung as it started: no answer for %g s (--gpu-timeout); if `nvidia-smi` "
+                 "shows a GPU that has failed, leave that out of CUDA_VISIBLE_DEVICES, or reboot",
+                 seconds);
+    return STATUS_OK;
 }
 
 struct neighbours gpu_selection_find_neighbours(const struct gpu_survey *survey) {

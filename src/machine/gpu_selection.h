@@ -1,16 +1,14 @@
-// These functions choose which of the GPUs that a process sees it may use. It leaves out those that
-// its command has dropped, and takes only its share of those that other ranks on the node see too.
+// These functions find the GPUs that a process sees, and choose which of them it may use: it takes
+// only its share of those that other ranks on the node see too.
 #ifndef GPUBATCH_MACHINE_GPU_SELECTION_H
 #define GPUBATCH_MACHINE_GPU_SELECTION_H
 
 #include "machine/machine.h"
 #include "machine/ranks.h"
 
-// Returns the GPU that the command's first process knew by `ordinal`, or NULL if it is dropped or
-// gone. Its number in this process differs if a GPU before it has vanished.
-const struct gpu *gpu_selection_find(const struct gpu_survey *survey,
-                                     const struct exclusions *exclusions, int ordinal);
-bool gpu_selection_is_dropped(const struct gpu *gpu, const struct exclusions *exclusions);
+// Fills the survey as device_survey does. If CUDA gives no answer within `seconds`, unless that is
+// 0, the survey has no GPU and that as its problem. CUDA must then not be called again.
+enum status gpu_selection_survey(struct gpu_survey *survey, double seconds, struct error *error);
 
 // A rank's neighbours are the ranks on its node that share something with it.
 struct neighbours {

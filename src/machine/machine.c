@@ -30,20 +30,16 @@ static enum status refuse_unusable(const struct gpu_survey *survey, struct error
     return fail(error, STATUS_FAILED, "no GPU can be used: %s", survey->problem);
 }
 
-// Finds a GPU of --devices. Leaves `*gpu` NULL for one that the command no longer uses.
 static enum status find_listed(const struct gpu_survey *survey, const struct settings *settings,
                                int ordinal, const struct gpu **gpu, struct error *error) {
-    bool renumbered = settings->exclusions && settings->exclusions->first_count > 0;
-    if (!renumbered && ordinal >= survey->count && !survey->driver_failed)
+    if (ordinal >= survey->count && !settings->exclusions && !survey->driver_failed)
         return refuse_ordinal(survey, settings, ordinal, error);
     if (survey->problem[0])
         return refuse_unusable(survey, error);
-    *gpu = renumbered ? gpu_selection_find(survey, settings->exclusions, ordinal)
-                      : &survey->gpus[ordinal];
-    // After a restart, a GPU that no longer answers counts as gone.
-    if (*gpu && (*gpu)->problem[0] && renumbered)
-        *gpu = NULL;
-    if (*gpu && (*gpu)->problem[0])
+    if (ordinal >= survey->count)
+        return fail(error, STATUS_FAILED, "device %d is gone", device_number(ordinal));
+    *gpu = &survey->gpus[ordinal];
+    if ((*gpu)->problem[0])
         return fail(error, STATUS_FAILED, "%s; take it off --devices", (*gpu)->problem);
     return STATUS_OK;
 }
@@ -54,20 +50,19 @@ static enum status take_listed(struct machine *machine, const struct settings *s
         const struct gpu *gpu = NULL;
         if (*entry != 'c')
             TRY(find_listed(&machine->survey, settings, (int)strtol(entry, NULL, 10), &gpu, error));
-        if (gpu || *entry == 'c')
-            machine->entries[machine->entry_count++].gpu = gpu;
+        machine->entries[machine->entry_count++].gpu = gpu;
         entry = strchr(entry, ',');
         entry = entry ? entry + 1 : NULL;
     }
     return STATUS_OK;
 }
 
-static bool wants_all_gpus(const struct settings *settings) {
+bool settings_name_all_gpus(const struct settings *settings) {
     return strcmp(settings->devices, "auto") == 0 || strcmp(settings->devices, "gpu") == 0;
 }
 
 bool settings_name_gpus(const struct settings *settings) {
-    return wants_all_gpus(settings) || strpbrk(settings->devices, "0123456789");
+    return settings_name_all_gpus(settings) || strpbrk(settings->devices, "0123456789");
 }
 
 static int count_usable(const struct gpu_survey *survey) {
@@ -87,20 +82,21 @@ static enum status take_all(struct machine *machine, const struct settings *sett
     }
     int usable = count_usable(survey);
     for (int i = 0, place = 0; i < survey->count; i++)
-        if (!survey->gpus[i].problem[0] && gpu_selection_takes(peers, place++, usable) &&
-            !gpu_selection_is_dropped(&survey->gpus[i], settings->exclusions))
+        if (!survey->gpus[i].problem[0] && gpu_selection_takes(peers, place++, usable))
             machine->entries[machine->entry_count++].gpu = &survey->gpus[i];
     return STATUS_OK;
 }
 
 // Starting CUDA takes a good part of a second, which a CPU run is spared.
-static void survey_if_needed(struct machine *machine, const struct settings *settings) {
+static enum status survey_if_needed(struct machine *machine, const struct settings *settings,
+                                    struct error *error) {
     machine->surveyed = settings_name_gpus(settings);
     if (!machine->surveyed)
-        return;
+        return STATUS_OK;
     double start = system_seconds();
-    device_survey(&machine->survey);
+    TRY(gpu_selection_survey(&machine->survey, settings->gpu_timeout, error));
     machine->survey_seconds = system_seconds() - start;
+    return STATUS_OK;
 }
 
 // A GPU's worker is one thread. The rest compute, or serve the GPUs, or half each.
@@ -158,15 +154,15 @@ static int64_t smallest_grid(const struct machine *machine) {
 enum status machine_resolve(struct machine *machine, const struct settings *settings,
                             struct error *error) {
     memset(machine, 0, sizeof *machine);
-    survey_if_needed(machine, settings);
+    enum status surveyed = survey_if_needed(machine, settings, error);
     struct neighbours neighbours = gpu_selection_find_neighbours(&machine->survey);
+    TRY(surveyed);
     machine->threads = settings->threads
                            ? settings->threads
                            : (int)max_int64(system_usable_cores() / neighbours.cores.count, 1);
-    TRY(wants_all_gpus(settings) ? take_all(machine, settings, neighbours.gpus, error)
-                                 : take_listed(machine, settings, error));
-    if (machine->entry_count == 0)
-        return fail(error, STATUS_FAILED, "no GPU can be used: all are dropped or gone");
+    TRY(settings_name_all_gpus(settings) ? take_all(machine, settings, neighbours.gpus, error)
+                                         : take_listed(machine, settings, error));
+    machine->idle_ranks = settings->exclusions ? settings->exclusions->idle_ranks : NULL;
     machine->limits.chunk_size = settings->chunk_size;
     machine->limits.concurrency.streams = settings->streams ? settings->streams : DEFAULT_STREAMS;
     machine->limits.grid_blocks = smallest_grid(machine);
@@ -177,7 +173,7 @@ enum status machine_resolve(struct machine *machine, const struct settings *sett
 
 void machine_write_notices(const struct machine *machine, struct text *lines) {
     const struct gpu_survey *survey = &machine->survey;
-    if (machine->fell_back && survey->driver_version > 0)
+    if (machine->fell_back && (survey->driver_version > 0 || survey->driver_failed))
         text_format(lines, "using the CPU: %s\n", survey->problem);
     for (int i = 0; i < survey->count; i++)
         if (survey->gpus[i].problem[0])
@@ -185,7 +181,8 @@ void machine_write_notices(const struct machine *machine, struct text *lines) {
 }
 
 struct label machine_entry_name(const struct machine_entry *entry) {
-    return entry->gpu ? label_format("%d", entry->gpu->ordinal) : label_format("cpu");
+    return entry->gpu ? label_format("%d", device_number(entry->gpu->ordinal))
+                      : label_format("cpu");
 }
 
 enum status machine_plan(const struct machine *machine, const struct job *job,

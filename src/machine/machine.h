@@ -23,10 +23,13 @@ struct machine {
     int threads;      // for the whole run
     int pool_threads; // those of them that read, write and check for the GPUs
     struct plan_limits limits;
+    const bool *idle_ranks; // as in the settings' exclusions, or NULL
 };
 
 // Returns whether --devices may mean a GPU.
 bool settings_name_gpus(const struct settings *settings);
+// Returns whether they ask for `auto` or `gpu`, rather than give a list.
+bool settings_name_all_gpus(const struct settings *settings);
 // Finds the devices, and shares out threads and memory. With several ranks, all must call this
 // together.
 enum status machine_resolve(struct machine *machine, const struct settings *settings,

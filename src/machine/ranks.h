@@ -48,4 +48,10 @@ void ranks_receive(int from, void *data, size_t size);
 // Returns the sender of a message that is waiting, or -1.
 int ranks_poll(void);
 
+// A follower whose GPU hangs cannot keep to the protocol, so it raises an alarm. The leader then
+// ends all ranks; if it has not done so after some seconds, the follower does.
+_Noreturn void ranks_raise_alarm(const struct error *error);
+// Returns whether an alarm has reached the leader, and then fills `error` with it.
+bool ranks_poll_alarm(struct error *error);
+
 #endif

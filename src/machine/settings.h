@@ -7,19 +7,19 @@
 
 #include "base/error.h"
 #include "device/device.h"
+#include "device/visibility.h"
 
 #define MAX_DEVICE_ENTRIES 64
 
-// Exclusions are the GPUs that a command has stopped using.
+// Exclusions say what a command has stopped using, in a process that follows a GPU's fault. CUDA
+// does not see those GPUs there, and the settings' `devices` leave them out.
 struct exclusions {
     struct dropped_gpu {
-        int ordinal;
-        char uuid[48], cause[512];
+        struct gpu_identity gpu;
+        char cause[512];
     } dropped[MAX_GPUS];
     int count;
-    // Each ordinal's UUID, as the command's first process saw them.
-    char first_uuids[MAX_GPUS][48];
-    int first_count;
+    const bool *idle_ranks; // for each rank, whether it has no device left and so takes no rows
 };
 
 struct settings {

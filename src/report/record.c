@@ -212,8 +212,8 @@ static void add_dropped(struct json record, const struct settings *settings) {
     for (int i = 0; settings && settings->exclusions && i < settings->exclusions->count; i++) {
         const struct dropped_gpu *gpu = &settings->exclusions->dropped[i];
         struct json object = json_add_object(list, NULL);
-        json_add_text(object, "device", label_format("%d", gpu->ordinal).text);
-        json_add_text(object, "uuid", gpu->uuid);
+        json_add_text(object, "device", label_format("%d", gpu->gpu.number).text);
+        json_add_text(object, "uuid", gpu->gpu.uuid);
         json_add_text(object, "cause", gpu->cause);
     }
 }

@@ -161,7 +161,8 @@ void report_write_summary(const struct report *report, struct text *text) {
                      text);
     const struct exclusions *exclusions = report->settings ? report->settings->exclusions : NULL;
     for (int i = 0; exclusions && i < exclusions->count; i++)
-        text_format(text, "  dropped %s\n", exclusions->dropped[i].cause);
+        text_format(text, "  dropped %s (%s)\n", exclusions->dropped[i].cause,
+                    exclusions->dropped[i].gpu.uuid);
     write_validation(report, text);
     write_expenses(report, text);
 }

@@ -18,7 +18,8 @@ enum status compilation_start(struct compilation *compilation, const struct run_
                               const char *keep, struct error *error);
 // Waits until all kernels are built. Any thread may call this.
 void compilation_wait(struct compilation *compilation);
-// Appends a line for each kernel that was kept, and frees the kernels. Wait for them first.
+// Appends a line for each kernel that was kept, and frees the kernels. Wait for them first. A
+// second call does nothing.
 void compilation_free(struct compilation *compilation, struct text *report);
 
 #endif

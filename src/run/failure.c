@@ -26,24 +26,18 @@ void failure_free(struct failure *failure) {
     pthread_mutex_destroy(&failure->lock);
 }
 
-void failure_report_gpu(struct failure *failure, int entry, const struct error *error) {
+void failure_report(struct failure *failure, const struct error *error) {
+    if (error->status == STATUS_OK)
+        return;
     struct result *result = failure->result;
     pthread_mutex_lock(&failure->lock);
-    if (gravity_of(error) > gravity_of(&result->error)) {
+    if (gravity_of(error) > gravity_of(&result->error))
         result->error = *error;
-        result->faulty_entry = entry;
-    }
     result->gpu_failed |= error_is_of_gpu(error);
     if (gravity_of(error) >= GRAVITY_SPOILS)
         atomic_store(&failure->spoiled, true);
     atomic_store(&failure->cancelled, true);
     pthread_mutex_unlock(&failure->lock);
-}
-
-void failure_report(struct failure *failure, const struct error *error) {
-    const int no_entry = -1;
-    if (error->status != STATUS_OK)
-        failure_report_gpu(failure, no_entry, error);
 }
 
 bool failure_poll(struct failure *failure) {

@@ -15,7 +15,7 @@ struct failure {
     // The work so far must not be kept. A signal or a failing GPU does not set this, since it
     // leaves the committed chunks good.
     atomic_bool spoiled;
-    pthread_mutex_t lock;  // guards the result's `error`, `faulty_entry` and `gpu_failed`
+    pthread_mutex_t lock;  // guards the result's `error` and `gpu_failed`
     struct result *result; // borrowed
 };
 
@@ -24,8 +24,6 @@ void failure_free(struct failure *failure);
 
 // Cancels the run if `error` is set, and otherwise does nothing.
 void failure_report(struct failure *failure, const struct error *error);
-// Cancels the run for the failure or hang of the GPU of the machine's `entry`.
-void failure_report_gpu(struct failure *failure, int entry, const struct error *error);
 
 // Returns whether the run is cancelled. This is also where a run notices a signal.
 bool failure_poll(struct failure *failure);

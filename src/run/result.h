@@ -16,7 +16,6 @@ struct output_result {
 struct result {
     struct arena arena;
     struct error error;
-    int faulty_entry;              // the machine's entry that failed, if the error is a GPU's
     bool gpu_failed;               // a GPU failed or hung, even if `error` is a graver one
     bool can_resume;               // the run has left a checkpoint
     struct output_result *outputs; // one for each of the job's; NULL unless all were computed

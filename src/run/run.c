@@ -54,9 +54,11 @@ static enum status set_up(struct run *run, struct error *error) {
     struct watchdog_setup watching = {.machine = machine,
                                       .failure = &run->failure,
                                       .timeout = request->gpu_timeout,
+                                      .hears_ranks = run->leader != NULL,
                                       .abandon = abandon,
                                       .context = run};
-    if (request->abandon && request->gpu_timeout > 0 && machine->limits.concurrency.gpus > 0)
+    if (request->abandon && request->gpu_timeout > 0 &&
+        (machine->limits.concurrency.gpus > 0 || run->leader))
         TRY(watchdog_start(&run->context.watchdog, watching, error));
     if (machine->pool_threads > 0)
         TRY(pool_create(&run->context.pool, machine->pool_threads, error));
@@ -119,7 +121,9 @@ static enum status run_passes(struct run *run, struct error *error) {
         TRY(run_pass(run, error));
         TRY(current_pass_enter(&run->current, run->current.index + 1, error));
     }
+    // Freeing what the GPUs hold may hang, and that must come before anything is published.
     compilation_wait(&run->compilation);
+    compilation_free(&run->compilation, &run->outcome->result.kernel_report);
     if (run->leader) {
         // Each rank cuts its rows into chunks in its own way.
         statistics->chunks_total = statistics_sum(statistics, run->request->machine).chunks;
@@ -241,10 +245,10 @@ static void start(struct run *run, const struct run_request *request, struct out
 }
 
 static void clean_up(struct run *run) {
-    watchdog_stop(run->context.watchdog);
     compilation_wait(&run->compilation);
     pool_destroy(run->context.pool);
     compilation_free(&run->compilation, &run->outcome->result.kernel_report);
+    watchdog_stop(run->context.watchdog);
     judge_checkpoint(run);
     checkpointer_close(&run->checkpointer);
     array_store_close(&run->arrays);

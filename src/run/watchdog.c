@@ -3,7 +3,11 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
+
+#include "base/threads/interrupt.h"
+#include "machine/ranks.h"
 
 // A run that is ending anyway waits no longer than this for a GPU.
 #define WINDING_DOWN_SECONDS 10.0
@@ -15,7 +19,7 @@ struct watchdog {
     pthread_cond_t stopping;
     bool stopped;
     // For each entry, the number of starts and ends of calls. It is odd during a call.
-    _Atomic uint64_t edges[MAX_DEVICE_ENTRIES];
+    _Atomic uint64_t edges[WATCHDOG_ALL_GPUS + 1];
 };
 
 // Sleeps for `seconds`. Returns false, at once, if the watchdog is stopped.
@@ -33,12 +37,23 @@ static bool rest(struct watchdog *watchdog, double seconds) {
     return !stopped;
 }
 
-static void give_up(const struct watchdog_setup *setup, int entry, double seconds) {
-    struct error error = {0};
-    fail_because(&error, CAUSE_GPU_HANG, "device %s: hung: no answer for %g s (--gpu-timeout)",
-                 machine_entry_name(&setup->machine->entries[entry]).text, seconds);
-    failure_report_gpu(setup->failure, entry, &error);
+// A signal that came before the hang was noticed remains the run's error.
+static void give_up(const struct watchdog_setup *setup, const struct error *error) {
+    failure_poll(setup->failure);
+    failure_report(setup->failure, error);
     setup->abandon(setup->context);
+}
+
+static struct error describe_hang(const struct machine *machine, int entry, double seconds) {
+    struct error error = {0};
+    struct label place = {"CUDA"};
+    if (entry != WATCHDOG_ALL_GPUS) {
+        place = label_format("device %s", machine_entry_name(&machine->entries[entry]).text);
+        memcpy(error.gpu_uuid, machine->entries[entry].gpu->uuid, sizeof error.gpu_uuid);
+    }
+    fail_because(&error, CAUSE_GPU_HANG, "%s: hung: no answer for %g s (--gpu-timeout)", place.text,
+                 seconds);
+    return error;
 }
 
 // The thread adds up its sleeps instead of reading a clock, so that a process that was suspended is
@@ -47,16 +62,22 @@ static void *watch(void *context) {
     struct watchdog *watchdog = context;
     const struct watchdog_setup *setup = &watchdog->setup;
     double timeout = setup->timeout, period = fmin(timeout / 4, 0.5);
-    uint64_t seen[MAX_DEVICE_ENTRIES] = {0};
-    double silent[MAX_DEVICE_ENTRIES] = {0};
+    uint64_t seen[COUNT_OF(watchdog->edges)] = {0};
+    double silent[COUNT_OF(watchdog->edges)] = {0};
     while (rest(watchdog, period)) {
-        double limit = failure_poll(setup->failure) ? fmin(timeout, WINDING_DOWN_SECONDS) : timeout;
-        for (int i = 0; i < setup->machine->entry_count; i++) {
+        struct error error = {0};
+        if (setup->hears_ranks && ranks_poll_alarm(&error))
+            give_up(setup, &error);
+        bool is_ending = interrupt_is_requested() || atomic_load(&setup->failure->cancelled);
+        double limit = is_ending ? fmin(timeout, WINDING_DOWN_SECONDS) : timeout;
+        for (int i = 0; i < (int)COUNT_OF(seen); i++) {
             uint64_t edges = atomic_load(&watchdog->edges[i]);
             silent[i] = edges % 2 && edges == seen[i] ? silent[i] + period : 0;
             seen[i] = edges;
-            if (silent[i] >= limit)
-                give_up(setup, i, limit);
+            if (silent[i] >= limit) {
+                error = describe_hang(setup->machine, i, limit);
+                give_up(setup, &error);
+            }
         }
     }
     return NULL;

@@ -6,6 +6,9 @@
 #include "machine/machine.h"
 #include "run/failure.h"
 
+// This stands in for an entry of the machine in a call that may wait for any GPU.
+#define WATCHDOG_ALL_GPUS MAX_DEVICE_ENTRIES
+
 struct watchdog;
 
 // All that this points to must outlive the watchdog.
@@ -13,6 +16,7 @@ struct watchdog_setup {
     const struct machine *machine;
     struct failure *failure; // a hang is reported here first
     double timeout;          // seconds that one call to a GPU may take
+    bool hears_ranks;        // another rank's alarm counts as a hang too
     // This is called on the watchdog's thread after a hang, and must end the process.
     void (*abandon)(void *context);
     void *context;

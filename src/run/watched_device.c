@@ -1,6 +1,7 @@
 #include "run/watched_device.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct watched {
     struct device device;
@@ -8,6 +9,7 @@ struct watched {
     struct watchdog *watchdog;
     struct failure *failure;
     int entry;
+    const char *uuid;
 };
 
 static struct device *enter(struct device *device) {
@@ -19,8 +21,10 @@ static struct device *enter(struct device *device) {
 static enum status leave(struct device *device, enum status status, struct error *error) {
     const struct watched *watched = (struct watched *)device;
     watchdog_note_call(watched->watchdog, watched->entry);
-    if (status != STATUS_OK && error_is_of_gpu(error))
-        failure_report_gpu(watched->failure, watched->entry, error);
+    if (status != STATUS_OK && error_is_of_gpu(error)) {
+        memcpy(error->gpu_uuid, watched->uuid, sizeof error->gpu_uuid);
+        failure_report(watched->failure, error);
+    }
     return status;
 }
 
@@ -87,8 +91,7 @@ static void watched_destroy(struct device *device) {
     free(device);
 }
 
-struct device *watched_device_create(struct device *gpu, int entry, struct watchdog *watchdog,
-                                     struct failure *failure) {
+struct device *watched_device_create(struct device *gpu, int entry, const struct run_context *run) {
     static const struct device_type type = {
         .reserve_slots = watched_reserve_slots,
         .fault_in = watched_fault_in,
@@ -108,7 +111,11 @@ struct device *watched_device_create(struct device *gpu, int entry, struct watch
             gpu->type->destroy(gpu);
         return NULL;
     }
-    *watched = (struct watched){
-        .device = {&type}, .gpu = gpu, .watchdog = watchdog, .failure = failure, .entry = entry};
+    *watched = (struct watched){.device = {&type},
+                                .gpu = gpu,
+                                .watchdog = run->watchdog,
+                                .failure = run->failure,
+                                .entry = entry,
+                                .uuid = run->machine->entries[entry].gpu->uuid};
     return &watched->device;
 }

@@ -166,7 +166,7 @@ def test_no_checkpoint_keeps_what_a_rank_read_from_a_changed_copy(cpu_ranks):
     [
         ("GPUSIM_WRONG=1:3", 3, r"rank 1 on \S+: .*device 1"),
         ("GPUSIM_LOSE=1:4", 4, r"rank 1 on \S+: device 1: .*cudaErrorLaunchFailure"),
-        ("GPUSIM_HANG=1:4", 4, r"rank 1 ends all ranks: device 1: hung"),
+        ("GPUSIM_HANG=1:4", 4, r"rank 1 on \S+: device 1: hung"),
         ("GPUSIM_DEVICES=0", 4, r"rank 1 on \S+: no GPU can be used"),
     ],
 )
@@ -178,6 +178,74 @@ def test_a_failed_rank_ends_all_without_publishing(sim_ranks, fault, status, cau
     assert result.returncode == status, result.told
     assert re.search(cause, result.told)
     assert not list(sim_ranks.folder.glob("out/[!.]*"))
+
+
+AGAIN = "give the same command again"
+
+
+def launch_until_done(ranks, count, *arguments, **machine):
+    """Launches as often as the program asks. The simulated GPUs keep their damage."""
+    variables = {f"GPUSIM_{name.upper()}": str(value) for name, value in machine.items()}
+    ranks.runner.environment |= variables | {"GPUSIM_STATE": str(ranks.folder / "driver")}
+    launches = [ranks.launch(ranks.group(count, *arguments, *SMALL, "--gpu-timeout", "3"))]
+    while AGAIN in launches[-1].told:
+        assert launches[-1].returncode == 4 and len(launches) < 8, launches[-1].told
+        launches.append(ranks.launch(ranks.group(count, *arguments, *SMALL, "--gpu-timeout", "3")))
+    return launches
+
+
+@pytest.mark.parametrize(
+    ("machine", "culprit", "working"),
+    [
+        ({"devices": 4, "lose": "3:4", "damage": "fatal"}, "3", {(0, "0"), (0, "2"), (1, "1")}),
+        ({"devices": 2, "lose": "0:4"}, "0", {(1, "1")}),
+        ({"devices": 2, "hang": "1:4"}, "1", {(0, "0")}),
+    ],
+    ids=["one of a rank's two", "the leader's only one", "a follower's hangs"],
+)
+def test_the_next_launch_drops_the_gpu_and_finishes(sim_ranks, machine, culprit, working):
+    write_mixed(sim_ranks.runner)
+    alone = sim_ranks.runner.succeed(MIXED, "--devices", "cpu", "--logs", "alone")
+    _, last = launch_until_done(sim_ranks, 2, "job.yaml", "--fresh", **machine)
+    assert last.returncode == 0, last.told
+    (record,) = last.records
+    assert digests(record) == digests(alone)
+    assert [gpu["device"] for gpu in record["dropped"]] == [culprit]
+    assert {
+        (each["rank"], each["device"]) for each in record["workers"] if each["chunks"]
+    } == working
+    assert len(list(sim_ranks.folder.glob("logs/*/run.json"))) == 1
+    assert not list(sim_ranks.folder.glob("logs/.resume/*"))
+
+
+@pytest.mark.slow
+def test_a_job_that_fails_on_every_rank_drops_nothing_and_the_next_runs(sim_ranks):
+    write_mixed(sim_ranks.runner)
+    sim_ranks.runner.write("operations: {a: sum(arange(4))}\noutputs: {a: print}", "next.yaml")
+    machine = {"devices": 2, "lose": "0:6,1:6", "damage": "load"}
+    launches = launch_until_done(sim_ranks, 2, "next.yaml", "job.yaml", "next.yaml", **machine)
+    records = [record for launch in launches for record in launch.records]
+    assert [(each["status"], each["dropped"]) for each in records] == [
+        ("ok", []),
+        ("failed", []),
+        ("ok", []),
+    ]
+    assert [worker["device"] for worker in records[2]["workers"]] == ["0", "1"]
+    assert launches[-1].returncode == 4
+
+
+def test_a_later_launch_trusts_nothing_that_has_changed(sim_ranks):
+    write_mixed(sim_ranks.runner)
+    first = sim_ranks.runner.write("operations: {a: sum(arange(4))}\noutputs: {a: print}", "a.yaml")
+    sim_ranks.runner.environment |= {"GPUSIM_LOSE": "1:6"}
+    group = sim_ranks.group(2, "a.yaml", "job.yaml", *SMALL)
+    assert [each["results"] for each in sim_ranks.launch(group).records] == [{"a": 6}]
+    first.write_text(first.read_text().replace("4", "5"))
+    assert sim_ranks.launch(group).records[0]["results"] == {"a": 10}
+    # The remembered GPUs are no longer the user's to take.
+    sim_ranks.runner.environment["CUDA_VISIBLE_DEVICES"] = "2"
+    workers = sim_ranks.launch(group).records[-1]["workers"]
+    assert {worker["uuid"][:6] for worker in workers} == {"GPU-52"}
 
 
 def edit_job(folder):

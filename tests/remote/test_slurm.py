@@ -71,14 +71,7 @@ def test_the_allocation_sets_cores_memory_and_gpus(cluster, sim):
         "-c2 --mem-per-cpu=400 --gpus-per-node=2": "--threads 2 --devices gpu --host-memory 600MiB",
         "-c1 --mem-per-gpu=800 --gres=gpu:1": "--threads 1 --devices gpu --host-memory 600MiB",
     }
-    # The simulator does not read CUDA's variable, so this stands between.
-    wrapper = sim.write(
-        "#!/bin/bash\nvisible=${CUDA_VISIBLE_DEVICES//,}\n"
-        f'GPUSIM_DEVICES=$((${{#visible}} ? ${{#visible}} : 3)) exec "{sim.program}" "$@"\n',
-        "wrapper",
-    )
-    wrapper.chmod(0o755)
-    jobs = [submit(cluster, sim, case, "job.yaml", "--json", GPUBATCH=wrapper) for case in cases]
+    jobs = [submit(cluster, sim, case, "job.yaml", "--json") for case in cases]
     for job, flags, devices in zip(jobs, cases.values(), [["cpu"], ["0", "1"], ["0"]], strict=True):
         assert job.end() == ("0:0", 0), job.log()
         assert f"with {flags}\n" in job.log()
@@ -109,6 +102,19 @@ def test_each_rank_gets_its_share_of_its_own_node(cluster, cpu):
             f"--host-memory {memory}MiB a $job.yaml [{','.join('x' * gpus)}]"
             for rank, (threads, memory, gpus) in enumerate(shares)
         ]
+
+
+def test_the_ranks_are_launched_again_without_a_gpu_that_failed(cluster, sim):
+    sim.write(SUM)
+    variables = {"GPUBATCH_MPI": os.environ["GPUBATCH_SIM_MPI"], "GPUSIM_LOSE": "1:1"}
+    variables["GPUSIM_STATE"] = str(sim.folder / "driver")
+    arguments = ("job.yaml", "--json", "--fresh", "--chunk-size", "16KiB")
+    job = submit(cluster, sim, "-N1 -n2 -c2 --gpus-per-node=3", *arguments, **variables)
+    assert job.end() == ("0:0", 0), job.log()
+    [record] = job.records()
+    assert record["results"] == {"total": 4999950000}
+    assert [gpu["device"] for gpu in record["dropped"]] == ["1"]
+    assert job.log().count("launching the ranks again") == 1
 
 
 def test_requeued_jobs_resume_to_the_uninterrupted_digest(cluster, cpu):

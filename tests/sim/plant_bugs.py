@@ -29,7 +29,7 @@ BUGS = [
     Bug(
         "a missing cudaSetDevice",
         "src/device/cuda/device.c",
-        "return CUDA(cuda->ordinal, error, cudaSetDevice, cuda->ordinal);",
+        "return cuda_choose_device(cuda->ordinal, error);",
         "return (void)cuda, (void)error, STATUS_OK;",
         "on a thread that has not called cudaSetDevice",
     ),

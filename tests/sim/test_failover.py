@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import signal
 import time
 
@@ -18,13 +19,17 @@ FAULTS = {
 }
 
 
+def uuid(device):
+    return "-".join(["GPU", *(f"5{device}" * length for length in (4, 2, 2, 2, 6))])
+
+
 def assert_dropped(result, *faults):
     assert "sim:" not in result.stderr
     dropped = {gpu["device"]: gpu for gpu in result.record["dropped"]}
     assert dropped.keys() == {FAULTS[fault][1] for fault in faults}
     for _, device, cause in map(FAULTS.get, faults):
         assert cause in dropped[device]["cause"]
-        assert f"{dropped[device]['cause']}; dropping it" in result.stderr
+        assert f"{dropped[device]['cause']}; dropping it ({uuid(device)})" in result.stderr
         assert dropped[device]["uuid"] not in [each["uuid"] for each in result.record["workers"]]
     assert len(result.record["workers"]) == 8 - len(faults)
 
@@ -127,7 +132,7 @@ def test_a_mismatch_behind_a_hung_point_is_not_retried(sim, command):
     sim.write(SUM + "sweep: {n: [100, 101]}")
     options = ["--json", "--threads", "8", "--gpu-timeout", "3", "--fresh"]
     command("run", "job.yaml", "--logs", "compiling")
-    result = command("run", "job.yaml", *options, hang="0:0", wrong="1:3")
+    result = command("run", "job.yaml", *options, hang="0:0", wrong="1:3", spread=0)
     stored = [json.loads(path.read_text()) for path in sim.folder.glob("logs/*/run.json")]
     assert result.returncode == 3
     assert len(stored) == len(records_of(result)) == 2
@@ -165,6 +170,7 @@ kernels: {k: {cuda: k.cu, cpu: k.c, returns: {dtype: int64}}}
 operations: {total: "sum(k(x, at))"}
 outputs: {total: print}
 """
+CRASH = "*(volatile int *)8 = 1;"
 HEAD = "void k(const long long *x, long long at, long long *out, long long rows, long long first)"
 
 
@@ -178,7 +184,7 @@ def write_kernel(runner, statement):
 
 @pytest.mark.unwrapped
 def test_a_crashing_kernel_costs_only_its_own_point(cuda):
-    write_kernel(cuda, "*(volatile int *)8 = 1;")
+    write_kernel(cuda, CRASH)
     job = cuda.write(CRASHING + "sweep: {at: [0, 1, 2, 3]}")
     result = cuda.command(*cuda.run_arguments(job), "--threads", "8")
     records = [json.loads(line) for line in result.stdout.splitlines()]
@@ -187,14 +193,172 @@ def test_a_crashing_kernel_costs_only_its_own_point(cuda):
     assert result.returncode == 4
 
 
+def devices_of(record, field="workers"):
+    return [each["device"] for each in record[field]]
+
+
+def assert_only_the_job_fails(runner, statement, devices, *options, **keywords):
+    """Returns how often the job was tried again."""
+    write_kernel(runner, statement)
+    runner.write(CRASHING, "bad.yaml")
+    runner.write(SUM, "next.yaml")
+    arguments = ("run", "bad.yaml", "next.yaml", "--json", "--devices", devices, *options)
+    result = runner.command(*arguments, **keywords)
+    bad, following = map(json.loads, result.stdout.splitlines())
+    assert (result.returncode, bad["status"], following["status"]) == (4, "failed", "ok")
+    assert "the job is the likely cause" in bad["error"]
+    assert bad["dropped"] == following["dropped"] == [] and "dropping" not in result.stderr
+    assert devices_of(following) == devices.split(",")
+    return result.stderr.count("trying again")
+
+
+@pytest.mark.unwrapped
+def test_a_crashing_kernel_drops_nothing_and_stays_off_the_cpu(cuda):
+    assert assert_only_the_job_fails(cuda, CRASH, "0,cpu") == 1
+
+
+@pytest.mark.unwrapped
+def test_a_crashing_kernel_has_a_bounded_number_of_tries(sim):
+    eight = {"GPUSIM_DEVICES": "8"}
+    assert assert_only_the_job_fails(sim, CRASH, "0,1,2,3,4,5,6,7,cpu", environment=eight) == 6
+
+
+@pytest.mark.gpu
+@pytest.mark.unwrapped
+def test_a_real_gpu_passes_its_probe_and_is_found_again_by_its_uuid(gpu):
+    real = gpu.succeed(SUM, "--devices", "0")["workers"][0]["uuid"]
+    variables = {"CUDA_VISIBLE_DEVICES": real}
+    assert assert_only_the_job_fails(gpu, CRASH, "0,cpu", environment=variables) == 1
+    records = [json.loads(path.read_text()) for path in gpu.folder.glob("logs/*next*/run.json")]
+    assert [record["workers"][0]["uuid"] for record in records] == [real]
+
+
 @pytest.mark.gpu
 @pytest.mark.unwrapped
 def test_a_kernel_that_hangs_on_a_real_gpu(gpu):
     # About a minute, so that even a failure of this test leaves the GPU free.
-    write_kernel(gpu, "for (long long start = clock64(); clock64() - start < 1e11;) {}")
-    record = gpu.succeed(CRASHING, "--devices", "0,cpu", "--gpu-timeout", "5")
-    assert "hung" in record["dropped"][0]["cause"]
-    assert record["results"] == {"total": 499500}
+    spin = "for (long long start = clock64(); clock64() - start < 1e11;) {}"
+    assert assert_only_the_job_fails(gpu, spin, "0,cpu", "--gpu-timeout", "5") == 1
+
+
+def test_a_job_that_hangs_on_any_gpu_drops_nothing(run_job):
+    options = ("--devices", "0,cpu", "--gpu-timeout", "2")
+    result = run_job(SUM, *options, hang_call="cuModuleLoadData")
+    assert (result.returncode, result.record["dropped"]) == (4, [])
+    assert "hung" in result.record["error"] and "likely cause" in result.record["error"]
+
+
+# Each GPU gets at least one chunk, which is three operations. A probe is three too.
+SPREAD = ("--set", "n=40000", "--chunk-size", "8KiB", "--threads", "9", "--validate", "off")
+TOTAL = {"total": sum(range(40000))}
+
+
+def test_a_hundred_runs_each_drop_exactly_their_culprit(run_job):
+    whole = run_job(SUM, *SPREAD, "--devices", "cpu").record
+    choices = random.Random(13)
+    for seed in range(100):
+        culprit = choices.randrange(8)
+        result = run_job(SUM, *SPREAD, devices=8, seed=seed, lose=f"{culprit}:{seed % 3}")
+        record = result.record
+        assert (record["status"], record["results"]) == ("ok", TOTAL), result.stderr
+        assert digests(record) == digests(whole)
+        assert [(gpu["device"], gpu["uuid"]) for gpu in record["dropped"]] == [
+            (str(culprit), uuid(culprit))
+        ]
+        assert devices_of(record) == [str(i) for i in range(8) if i != culprit]
+
+
+@pytest.mark.parametrize(
+    ("machine", "culprits"),
+    [
+        ({"lose": "1:0,6:0"}, ["1", "6"]),
+        ({"lose": "3:1", "damage": "fatal"}, ["3"]),
+        ({"lose": "3:1", "spread": 0}, ["3"]),
+        ({"lose": "4:1", "exclusive": 0.1}, ["4"]),
+        ({"busy": "1,0,1,1,0,0,0,1", "exclusive": 0}, ["0", "2", "3", "7"]),
+        pytest.param({"hang": "0:1", "damage": "jam"}, ["0"], marks=pytest.mark.slow),
+        pytest.param({"hang": "6:1", "damage": "fatal"}, ["6"], marks=pytest.mark.slow),
+    ],
+    ids=str,
+)
+def test_one_restart_drops_all_culprits_and_no_others(sim, machine, culprits):
+    """The job is a pipe that is filled twice, so a third process would find no job."""
+    os.mkfifo(sim.folder / "job.yaml")
+    sim.environment |= {f"GPUSIM_{name.upper()}": str(value) for name, value in machine.items()}
+    sim.environment["GPUSIM_DEVICES"] = "8"
+    with sim.started(sim.folder / "job.yaml", *SPREAD, "--gpu-timeout", "3") as process:
+        sim.write(SUM)
+        assert any("dropping it" in line for line in process.stderr)
+        sim.write(SUM)
+        assert process.wait(30) == 0
+        record = json.loads(process.stdout.read())
+    assert (record["results"], devices_of(record, "dropped")) == (TOTAL, culprits)
+    assert devices_of(record) == [str(i) for i in range(8) if str(i) not in culprits]
+
+
+def test_a_restart_keeps_the_users_own_choice_and_numbers(sim):
+    variables = {"GPUSIM_DEVICES": "8", "CUDA_VISIBLE_DEVICES": f"6,{uuid(2)[:8]},5,1,-1,0"}
+    variables |= {"GPUSIM_LOSE": "2:1", "GPUSIM_DAMAGE": "fatal"}
+    record = sim.succeed(SUM, *SPREAD, "--devices", "3,1,cpu,2", environment=variables)
+    assert [(gpu["device"], gpu["uuid"]) for gpu in record["dropped"]] == [("1", uuid(2))]
+    workers = [(each["device"], each.get("uuid")) for each in record["workers"]]
+    assert workers == [("3", uuid(1)), ("cpu", None), ("2", uuid(5))]
+    # Only the process after the restart fails, in which CUDA calls this GPU 0.
+    variables |= {"GPUSIM_LOSE": "2:0,5:60", "GPUSIM_DAMAGE": "load"}
+    result = sim.run(SUM, *SPREAD, "--devices", "1,2", environment=variables)
+    assert result.record["error"].startswith("device 2: ") and "device 0" not in result.stderr
+
+
+# One row cannot be split, and takes 8 MB.
+FULL = """
+datasets: {x: {generate: arange, shape: [2, 1000000]}}
+operations: {peak: "max(x, axis=1)"}
+outputs: {peak: print}
+"""
+
+
+def run_two_jobs(sim, command, *options, **machine):
+    sim.write(SUM.replace("3000", "40000"), "large.yaml")
+    sim.write(SUM.replace("3000", "10"), "small.yaml")
+    result = command("run", "large.yaml", "small.yaml", "--json", *SPREAD[2:], *options, **machine)
+    assert result.returncode == 0, result.stderr
+    large, small = records_of(result)
+    assert (large["results"], small["results"]) == (TOTAL, {"total": 45})
+    return large, small
+
+
+def test_a_transient_fault_drops_nothing_and_is_on_record(sim, command):
+    large, small = run_two_jobs(sim, command, devices=4, lose="2:1", damage="once")
+    assert (large["dropped"], devices_of(large)) == ([], list("0123"))
+    assert any("launch failure" in line and "again" in line for line in large["notices"])
+    assert small["notices"] == []
+
+
+@pytest.mark.parametrize("culprits", [["1"], ["5"], ["1", "6"], ["3", "4"]], ids=",".join)
+def test_a_job_gets_past_gpus_that_fail_only_under_load(sim, command, culprits):
+    """Paced, so that each GPU has its share. The next job has all devices back."""
+    devices, lose = "0,1,2,3,4,5,6,7", ",".join(f"{culprit}:3" for culprit in culprits)
+    options = ("--devices", devices, "--chunk-size", "2KiB")
+    large, small = run_two_jobs(
+        sim, command, *options, devices=8, lose=lose, damage="load", paced=1
+    )
+    assert large["dropped"] == [] and not set(culprits) & set(devices_of(large))
+    assert any(f" {','.join(devices_of(large))}" in line for line in large["notices"])
+    assert devices_of(small) == devices.split(",")
+
+
+def test_a_gpu_that_is_too_full_for_one_job_is_back_for_the_next(sim, command):
+    sim.write(FULL, "large.yaml")
+    sim.write(SUM, "small.yaml")
+    arguments = ("run", "large.yaml", "small.yaml", "--json", "--devices", "0,cpu")
+    large, small = records_of(command(*arguments, memory=64, taken=61))
+    assert (large["status"], devices_of(large, "dropped")) == ("ok", ["0"])
+    assert (small["dropped"], devices_of(small)) == ([], ["0", "cpu"])
+
+
+def test_if_no_gpu_passes_its_probe_the_run_fails_and_says_so(run_job):
+    result = run_job(SUM, *SPREAD, lose="0:0,1:0")
+    assert result.returncode == 4 and "no GPU passes its probe" in result.record["error"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])

@@ -7,6 +7,7 @@ have another GPU to go on with are in test_failover.py.
 
 import itertools
 import re
+import re
 
 import pytest
 
@@ -71,23 +72,20 @@ def test_failing_every_cuda_call(centring):
 
 @pytest.mark.slow
 def test_failing_every_cuda_call_of_two_gpus(centring):
-    """The process that takes over counts its calls anew, so it may lose the other GPU too."""
+    """Each process that takes over counts its calls anew, so the run may fail on every try."""
     centring.fill(1500)
     outlived = 0
     for number in itertools.count(1):
         result = centring.run(*FEW_CHUNKS, "--devices", "0,1", fail_call=number)
         assert "sim:" not in result.stderr
-        call = result.report["failed_call"]
-        if (
-            call not in {"", "cudaHostRegister", "cudaMalloc"}
-            and not result.report["failed_at_exit"]
-        ):
+        if result.returncode != 0:
             centring.assert_failed(result, 4)
-            assert f"{call} failed" in result.stderr
+            assert re.search(r"cu\w+ failed", result.record["error"])
             continue
         centring.assert_right(result)
-        outlived += len(result.record["dropped"])
-        if not call and not result.record["dropped"]:
+        restarted = "trying again" in result.stderr or "dropping it" in result.stderr
+        outlived += restarted
+        if not restarted and not result.report["failed_call"]:
             break
     assert outlived > 0
 

@@ -128,7 +128,8 @@ static enum point_stage open_point(struct point *point) {
     if (context->journal->path)
         point->key = journal_key(point, has_paths);
     const struct journal_entry *entry = journal_find(context->journal, point->key.text);
-    if (entry && entry->reported && entry->token == context->journal->token) {
+    bool reported = entry && entry->reported && entry->token == context->journal->token;
+    if (reported && !context->failover->relaunched) {
         error->status = (enum status)entry->status;
         return POINT_REPORTED;
     }
@@ -139,10 +140,20 @@ static enum point_stage open_point(struct point *point) {
     prepared_job_open(&point->prepared, context->batch, context->sweep, point->index, error);
     prepared_job_report_warnings(&point->prepared, context->batch, &context->warnings);
     skip_if_stale(point);
-    if (error->status == STATUS_OK && entry && reuse_earlier_run(point, entry))
+    point->is_valid = error->status == STATUS_OK;
+    if (!point->is_valid)
+        return POINT_PENDING;
+    const struct job *job = &point->prepared.job;
+    // A user may launch the ranks again much later, so the run must still be what it was.
+    if (reported && entry->state[0] &&
+        strcmp(journal_state(job, (enum status)entry->status).text, entry->state) == 0) {
+        error->status = (enum status)entry->status;
+        return POINT_REPORTED;
+    }
+    if (entry && reuse_earlier_run(point, entry))
         return POINT_REUSED;
-    if (error->status == STATUS_OK &&
-        failover_check_lost_run(context->failover, point->key.text, error) == STATUS_OK)
+    if (failover_recall_run(context->failover, point->key.text, job, &point->outcome.result) ==
+        STATUS_OK)
         plan_point(point, error);
     return POINT_PENDING;
 }
@@ -181,8 +192,8 @@ static struct restart_run describe_for_restart(const struct point *point,
                                 .journal = point->context->journal,
                                 .failover = point->context->failover,
                                 .job = &point->prepared.job,
-                                .machine = point->report.machine,
                                 .outcome = outcome,
+                                .job_key = point->context->job_key,
                                 .key = point->key,
                                 .in_slot = point->in_slot};
 }
@@ -249,7 +260,7 @@ static void add_to_journal(const struct point *point, bool reported) {
                                   .reported = reported};
     snprintf(entry.key, sizeof entry.key, "%.39s", point->key.text);
     snprintf(entry.id, sizeof entry.id, "%s", point->run_folder.id ? point->run_folder.id : "");
-    if (status == STATUS_OK || status == STATUS_MISMATCH)
+    if (point->is_valid)
         snprintf(entry.state, sizeof entry.state, "%.39s",
                  journal_state(&point->prepared.job, status).text);
     journal_add(point->context->journal, entry);

@@ -17,9 +17,10 @@ struct sweep_context {
     struct journal *journal;
     struct failover *failover;
     const struct sweep *sweep;
-    size_t repeats;     // how often the command has named this job file before
-    bool may_use_slots; // small points may run side by side
-    bool slots_tried;   // sweep_slots_start has been called
+    size_t repeats;       // how often the command has named this job file before
+    struct label job_key; // what failover_job_key gives for it
+    bool may_use_slots;   // small points may run side by side
+    bool slots_tried;     // sweep_slots_start has been called
     struct sweep_slots slots;
     struct reported_warnings warnings;
 };
@@ -36,6 +37,7 @@ struct point {
     struct sweep_context *context;
     size_t index; // the point's position in its sweep
     enum point_stage stage;
+    bool is_valid;    // its job and inputs have opened without an error
     bool in_slot;     // it is planned for a sweep slot, not for the whole machine
     double begun;     // when the first process began it, by system_seconds
     struct task task; // runs it in its slot

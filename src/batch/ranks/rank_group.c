@@ -1,9 +1,12 @@
 #include "batch/ranks/rank_group.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/system/host.h"
 #include "batch/ranks/agreement.h"
+#include "batch/recovery/relaunch.h"
 #include "machine/ranks.h"
 #include "run/run.h"
 
@@ -42,11 +45,16 @@ static struct job_param *broadcast_params(const struct job_param *params, size_t
     return copies;
 }
 
-enum status rank_group_join(struct batch *batch, struct error *error) {
+enum status rank_group_join(struct batch *batch, struct failover *failover, struct error *error) {
     TRY(agreement_check_version(error));
     struct error devices = {0};
-    batch_find_devices(batch, &devices);
-    return agreement_check_command(batch->request, &devices, error);
+    relaunch_take_over(failover, &devices);
+    // All ranks find their devices together, so one that has failed must take part too.
+    struct error found = {0};
+    batch_find_devices(batch, &found);
+    TRY(agreement_check_command(batch->request, devices.status ? &devices : &found, error));
+    relaunch_list_devices(failover, &batch->machine);
+    return STATUS_OK;
 }
 
 enum status rank_group_start_run(const struct prepared_job *prepared, struct error *error) {
@@ -69,10 +77,12 @@ void rank_group_finish(enum status status) {
                     sizeof(struct leader_message));
 }
 
-// No GPU is dropped under MPI, so one that hangs ends all ranks.
 static void abandon(void *context, const struct outcome *outcome) {
     (void)context;
-    ranks_abort(&outcome->result.error);
+    struct error error = outcome->result.error;
+    snprintf(error.message, sizeof error.message, "rank %d on %.191s: %.1800s", ranks_own(),
+             host_name().text, outcome->result.error.message);
+    ranks_raise_alarm(&error);
 }
 
 static void run_as_follower(const struct batch *batch, const struct prepared_job *prepared) {

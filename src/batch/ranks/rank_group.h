@@ -6,11 +6,12 @@
 #define GPUBATCH_BATCH_RANKS_RANK_GROUP_H
 
 #include "batch/prepared_job.h"
+#include "batch/recovery/failover.h"
 
-// Finds this rank's devices and compares its command with the others'. All ranks call this first.
-// It fails on all if they differ in version or command, or if one lacks its devices. Only the
-// leader's error has a message.
-enum status rank_group_join(struct batch *batch, struct error *error);
+// Takes over from a launch that a GPU stopped, finds this rank's devices, and compares its command
+// with the others'. All ranks call this first. It fails on all if they differ in version or
+// command, or if one lacks its devices. Only the leader's error has a message.
+enum status rank_group_join(struct batch *batch, struct failover *failover, struct error *error);
 
 // Makes the followers prepare the leader's job. If this succeeds, they have entered run_plan, and
 // the leader must call that too, with `has_ranks`.

@@ -15,7 +15,7 @@
 
 static const struct journal_stamp own_stamp = {"gpubatch journal", JOURNAL_FORMAT};
 
-static struct fingerprint command_key(const struct batch_request *request) {
+struct fingerprint journal_command_key(const struct batch_request *request) {
     struct fingerprint key = {0};
     fingerprint_add(&key, &request->path_count, sizeof request->path_count);
     for (size_t i = 0; i < request->path_count; i++)
@@ -129,8 +129,8 @@ static void give_up(struct journal *journal, const struct error *error) {
 
 void journal_open(struct journal *journal, const struct batch_request *request, uint64_t token) {
     struct error error = {0};
-    *journal =
-        (struct journal){.request = request, .token = token, .command = command_key(request)};
+    *journal = (struct journal){
+        .request = request, .token = token, .command = journal_command_key(request)};
     if (open_in(journal, request->settings.logs, &error) != STATUS_OK ||
         load(journal, request->settings.fresh, &error) != STATUS_OK) {
         journal->count = 0;

@@ -53,6 +53,9 @@ struct journal {
     struct hash_table latest; // from a run's key to the position of its latest entry
 };
 
+// Returns the hash that KEY spells.
+struct fingerprint journal_command_key(const struct batch_request *request);
+
 // Locks the request's journal, and reads or creates it. Borrows the request.
 void journal_open(struct journal *journal, const struct batch_request *request, uint64_t token);
 

@@ -1,6 +1,7 @@
 #include "batch/recovery/restart.h"
 
 #include "base/threads/interrupt.h"
+#include "batch/recovery/relaunch.h"
 #include "machine/ranks.h"
 
 // A restart needs a supervisor. It also needs the journal, if the command has several runs: without
@@ -10,40 +11,44 @@ static bool can_restart(const struct restart_run *run) {
            !interrupt_is_requested();
 }
 
-// Returns whether the run can go on in the next process. It cannot if its error is not the GPU's.
-static bool blame_gpu(const struct restart_run *run) {
-    const struct outcome *outcome = run->outcome;
-    if (!error_is_of_gpu(&outcome->result.error))
-        return false;
-    return failover_blame(
-        run->failover,
-        (struct gpu_fault){.job = run->job,
-                           .machine = &run->batch->machine,
-                           .gpu = run->machine->entries[outcome->result.faulty_entry].gpu,
-                           .cause = outcome->result.error.message,
-                           .beside_others = run->in_slot});
+static struct gpu_fault describe_fault(const struct restart_run *run) {
+    return (struct gpu_fault){.error = run->outcome->result.error,
+                              .job = run->job_key,
+                              .run = run->key,
+                              .fingerprint = fingerprint_job(run->job),
+                              .beside_others = run->in_slot,
+                              .can_resume = run->outcome->result.can_resume};
 }
 
 bool restart_after_run(struct restart_run run) {
     if (!run.outcome->result.gpu_failed || !can_restart(&run))
         return false;
-    bool goes_on = blame_gpu(&run);
+    struct gpu_fault fault = describe_fault(&run);
+    bool goes_on = failover_note_fault(run.failover, &run.batch->machine, &fault);
     // Even if a graver error has ended this run for good, the later runs need a new process.
     atomic_store(&run.batch->halted, true);
+    if (goes_on && ranks_are_launched())
+        request_report_failure(run.batch->request, &fault.error);
     return goes_on;
 }
 
 void restart_abandon_run(struct restart_run run) {
     const struct batch_request *request = run.batch->request;
-    const struct error *error = &run.outcome->result.error;
-    if (ranks_are_launched())
-        ranks_abort(error);
-    if (!can_restart(&run))
-        failover_exit(run.failover, request_report_failure(request, error));
-    if (!blame_gpu(&run))
-        failover_set_lost_run(run.failover, run.key, error);
+    struct gpu_fault fault = describe_fault(&run);
+    bool restarts = can_restart(&run);
+    if (restarts && !failover_note_fault(run.failover, &run.batch->machine, &fault))
+        failover_set_lost_run(run.failover, &fault);
     // A thread that is stuck in the driver may keep this process, and so its locks, from ending.
     lock_abandon(&run.journal->checkpoint_files.lock);
-    request->callbacks->request_restart();
-    failover_exit(run.failover, STATUS_INTERRUPTED);
+    if (ranks_are_launched()) {
+        failover_freeze(run.failover, fault.error.status);
+        if (restarts)
+            relaunch_request(run.failover);
+        ranks_abort(&fault.error);
+    }
+    if (restarts)
+        request->callbacks->request_restart();
+    enum status status =
+        restarts ? STATUS_INTERRUPTED : request_report_failure(request, &fault.error);
+    request_end_process(request, failover_freeze(run.failover, status));
 }

@@ -14,10 +14,10 @@ struct restart_run {
     const struct journal *journal;
     struct failover *failover;
     const struct job *job;
-    const struct machine *machine; // the run's: the batch's machine, or a slot's part of it
     const struct outcome *outcome;
-    struct label key; // the run's key in the journal
-    bool in_slot;     // other runs may be using the GPUs too
+    struct label job_key; // what failover_job_key gives for the run's file
+    struct label key;     // the run's key in the journal
+    bool in_slot;         // other runs may be using the GPUs too
 };
 
 // Call this after run_plan. If a GPU failed and the command can restart, it halts the batch.

@@ -3,6 +3,7 @@
 const struct backend gpu_backend = {
     .survey = cuda_survey,
     .read_clocks = cuda_read_clocks,
+    .probe = cuda_probe,
     .create_device = cuda_device_create,
     .check_source = cuda_check_source,
     .create_plan = cuda_plan_create,

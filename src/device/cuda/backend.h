@@ -9,6 +9,9 @@
 void cuda_survey(struct gpu_survey *survey);
 enum status cuda_read_clocks(const struct gpu *gpu, int *core, int *memory, struct error *error);
 
+// probe.c defines this.
+enum status cuda_probe(int ordinal, struct error *error);
+
 // device.c defines this.
 struct device *cuda_device_create(const struct device_setup *setup);
 

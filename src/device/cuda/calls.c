@@ -2,9 +2,13 @@
 
 #include <stddef.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/label.h"
 #include "base/text.h"
+
+#define BUSY_TRIES 10
+#define BUSY_MICROSECONDS 100000
 
 struct cuda_driver cuda_driver;
 
@@ -58,8 +62,8 @@ static enum status fail_call(const char *call, int ordinal, int code, const char
     if (ordinal == NO_ORDINAL)
         return fail(error, STATUS_FAILED, "CUDA: %s failed: %s (%s)", call, meaning, name);
     struct error_class class = classify(code);
-    return fail_because(error, class.cause, "device %d: %s failed: %s (%s)%s", ordinal, call,
-                        meaning, name, class.cure);
+    return fail_because(error, class.cause, "device %d: %s failed: %s (%s)%s",
+                        device_number(ordinal), call, meaning, name, class.cure);
 }
 
 enum status cuda_check_runtime(cudaError_t result, const char *call, int ordinal,
@@ -78,6 +82,15 @@ enum status cuda_check_driver(CUresult result, const char *call, int ordinal, st
     cuda_driver.cuGetErrorString(result, &meaning);
     return fail_call(call, ordinal, (int)result, name ? name : "unknown",
                      meaning ? meaning : "error", error);
+}
+
+enum status cuda_choose_device(int ordinal, struct error *error) {
+    cudaError_t result = cudaSetDevice(ordinal);
+    for (int i = 1; i < BUSY_TRIES && classify((int)result).cause == CAUSE_GPU_BUSY; i++) {
+        usleep(BUSY_MICROSECONDS);
+        result = cudaSetDevice(ordinal);
+    }
+    return cuda_check_runtime(result, "cudaSetDevice", ordinal, error);
 }
 
 static enum status find_entry(const char *name, void **function, struct error *error) {

@@ -7,6 +7,7 @@
 #include <cuda_runtime_api.h>
 
 #include "base/error.h"
+#include "device/visibility.h"
 
 // The driver's functions. cuda_driver_load fills this table, and the survey calls that.
 extern struct cuda_driver {
@@ -40,5 +41,9 @@ enum {
 enum status cuda_check_runtime(cudaError_t result, const char *call, int ordinal,
                                struct error *error);
 enum status cuda_check_driver(CUresult result, const char *call, int ordinal, struct error *error);
+
+// Makes a GPU the calling thread's current one. It waits a moment for a busy one: in exclusive
+// mode, the driver may still be freeing it from a process of ours that has just ended.
+enum status cuda_choose_device(int ordinal, struct error *error);
 
 #endif

@@ -57,7 +57,7 @@ static void cuda_fault_in(struct device *device, int slot) {
 
 static enum status cuda_attach(struct device *device, struct error *error) {
     struct cuda_device *cuda = (struct cuda_device *)device;
-    return CUDA(cuda->ordinal, error, cudaSetDevice, cuda->ordinal);
+    return cuda_choose_device(cuda->ordinal, error);
 }
 
 // Puts the job's place before a refusal that a launch has met. Returns the error's status.
@@ -168,7 +168,7 @@ static enum status take_memory_or_shrink(struct cuda_device *cuda, struct error 
 static void tell_of_shrinking(const struct cuda_device *cuda) {
     notices_add(cuda->notices,
                 "device %d is short of free memory; it goes on with smaller or fewer chunks",
-                cuda->ordinal);
+                device_number(cuda->ordinal));
 }
 
 static enum status cuda_begin_pass(struct device *device, const struct chunk_layout *layout,

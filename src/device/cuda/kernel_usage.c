@@ -73,8 +73,8 @@ enum status kernel_usage_check(struct kernel_usage usage, const struct routine_k
         return fail_at(error, place,
                        "the kernel '%s' cannot launch blocks of %d threads on device %d: %s allow "
                        "%d; set `block: %d`, or declare it with __launch_bounds__(%d)",
-                       kernel->name, kernel->threads, gpu->ordinal, reason.text, usage.most_threads,
-                       usage.most_threads, kernel->threads);
+                       kernel->name, kernel->threads, device_number(gpu->ordinal), reason.text,
+                       usage.most_threads, usage.most_threads, kernel->threads);
     }
     // CUDA sets local memory aside for as many threads as the GPU can hold at once.
     int64_t resident_threads = (int64_t)gpu->multiprocessors * gpu->threads_per_multiprocessor;
@@ -83,7 +83,8 @@ enum status kernel_usage_check(struct kernel_usage usage, const struct routine_k
         return fail_at(error, place,
                        "the kernel '%s' cannot launch on device %d: a thread takes %s of local "
                        "memory, and %s is the most; make its local arrays smaller",
-                       kernel->name, gpu->ordinal, label_format_bytes(usage.local_bytes).text,
+                       kernel->name, device_number(gpu->ordinal),
+                       label_format_bytes(usage.local_bytes).text,
                        label_format_bytes((double)most_local).text);
     return STATUS_OK;
 }

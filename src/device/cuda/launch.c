@@ -83,7 +83,7 @@ static enum status enqueue(const struct loaded_launch *loaded, CUfunction functi
     if (blocks > loaded->gpu->grid_limits[0])
         return fail_because(error, CAUSE_GPU_REFUSAL,
                             "device %d: a chunk is too large for one grid; lower --chunk-size",
-                            loaded->gpu->ordinal);
+                            device_number(loaded->gpu->ordinal));
     return DRIVER(loaded->gpu->ordinal, error, cuLaunchKernel, function, (unsigned)blocks, 1, 1,
                   (unsigned)threads, 1, 1, 0, stream, arguments, NULL);
 }

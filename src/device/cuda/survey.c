@@ -131,7 +131,7 @@ static bool examine(int ordinal, int oldest, struct gpu *gpu) {
              gpu->architecture / 10, gpu->architecture % 10);
     if (error.status != STATUS_OK)
         snprintf(gpu->problem, sizeof gpu->problem, "device %d (%.47s) is left out: %.300s",
-                 ordinal, gpu->uuid[0] ? gpu->uuid : "UUID unknown", error.message);
+                 device_number(ordinal), gpu->uuid[0] ? gpu->uuid : "UUID unknown", error.message);
     return error.status == STATUS_OK;
 }
 

@@ -12,6 +12,8 @@
 
 enum {
     TAG = 0,
+    ALARM_TAG = 1,
+    ALARM_SECONDS = 20,        // that a follower gives the leader to act on an alarm
     LARGEST_MESSAGE = 1 << 30, // MPI counts in ints
     YIELDS = 50,               // before a wait starts to sleep
     LONGEST_SLEEP = 1000,      // microseconds
@@ -126,7 +128,9 @@ void ranks_merge(const struct accumulator *accumulator, uint64_t *states) {
     MPI_Ireduce(own == LEADER ? MPI_IN_PLACE : states, own == LEADER ? states : NULL, 1, item,
                 merging, LEADER, MPI_COMM_WORLD, &request);
     await(&request);
+    pthread_mutex_lock(&lock);
     MPI_Type_free(&item);
+    pthread_mutex_unlock(&lock);
 }
 
 struct peers ranks_find_peers(uint64_t kind) {
@@ -168,4 +172,34 @@ int ranks_poll(void) {
     MPI_Iprobe(MPI_ANY_SOURCE, TAG, MPI_COMM_WORLD, &waiting, &status);
     pthread_mutex_unlock(&lock);
     return waiting ? status.MPI_SOURCE : -1;
+}
+
+void ranks_raise_alarm(const struct error *error) {
+    MPI_Request request;
+    pthread_mutex_lock(&lock);
+    MPI_Isend(error, sizeof *error, MPI_BYTE, LEADER, ALARM_TAG, MPI_COMM_WORLD, &request);
+    MPI_Request_free(&request);
+    pthread_mutex_unlock(&lock);
+    // MPI moves a message along only while it is being called.
+    for (int polls = 0; polls < ALARM_SECONDS * 1000000 / LONGEST_SLEEP; polls++) {
+        ranks_poll();
+        usleep(LONGEST_SLEEP);
+    }
+    ranks_abort(error);
+}
+
+bool ranks_poll_alarm(struct error *error) {
+    int waiting = 0;
+    MPI_Status status;
+    pthread_mutex_lock(&lock);
+    MPI_Iprobe(MPI_ANY_SOURCE, ALARM_TAG, MPI_COMM_WORLD, &waiting, &status);
+    if (!waiting) {
+        pthread_mutex_unlock(&lock);
+        return false;
+    }
+    MPI_Request request;
+    MPI_Irecv(error, sizeof *error, MPI_BYTE, status.MPI_SOURCE, ALARM_TAG, MPI_COMM_WORLD,
+              &request);
+    await(&request);
+    return true;
 }

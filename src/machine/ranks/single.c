@@ -59,3 +59,12 @@ void ranks_receive(int from, void *data, size_t size) {
 int ranks_poll(void) {
     return -1;
 }
+
+void ranks_raise_alarm(const struct error *error) {
+    ranks_abort(error);
+}
+
+bool ranks_poll_alarm(struct error *error) {
+    (void)error;
+    return false;
+}

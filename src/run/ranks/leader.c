@@ -50,25 +50,35 @@ struct leader *leader_create(const struct run_context *run, struct arena *arena)
     return leader;
 }
 
+static bool is_idle(const struct leader *leader, int rank) {
+    const bool *idle_ranks = leader->run->machine->idle_ranks;
+    return idle_ranks && idle_ranks[rank];
+}
+
 // Shares out the rows by speed, in whole chunks. A rank whose speed is not known counts as average.
 static void share_rows(struct leader *leader) {
     const struct pass *pass = leader->epoch->current->pass;
     double sum = 0;
-    int known = 0;
+    int known = 0, working = 0, last = 0;
     for (int rank = 0; rank < ranks_count(); rank++) {
         leader->speeds[rank] = leader->pass == pass ? leader->speeds[rank] : 0;
         sum += leader->speeds[rank];
         known += leader->speeds[rank] > 0;
+        working += !is_idle(leader, rank);
+        last = is_idle(leader, rank) ? last : rank;
     }
     leader->pass = pass;
     double average = known ? sum / known : 1, so_far = 0;
     int64_t rows = row_set_size(&leader->shared.left), first = 0;
     double chunks = (double)divide_up(rows, pass->layout.chunk_rows);
     for (int rank = 0; rank < ranks_count(); rank++) {
+        leader->shared.shares[rank] = (struct span){first, 0};
+        if (is_idle(leader, rank))
+            continue;
         so_far += leader->speeds[rank] > 0 ? leader->speeds[rank] : average;
         int64_t end =
-            (int64_t)ceil(chunks * so_far / (average * ranks_count())) * pass->layout.chunk_rows;
-        end = rank == ranks_count() - 1 ? rows : min_int64(end, rows);
+            (int64_t)ceil(chunks * so_far / (average * working)) * pass->layout.chunk_rows;
+        end = rank == last ? rows : min_int64(end, rows);
         leader->shared.shares[rank] = (struct span){first, end - first};
         first = end;
     }

@@ -268,7 +268,7 @@ void worker_run(struct epoch *epoch, struct checkers *checkers, int index, int e
         .epoch = epoch,
         .checkers = checkers,
         .index = index,
-        .device = gpu ? watched_device_create(device, entry, run->watchdog, run->failure) : device,
+        .device = gpu ? watched_device_create(device, entry, run) : device,
         .node = gpu ? &gpu->node : NULL,
         .checks_cost_downloads = has_buffers_only_for_checks(&pass->program),
         .pool = gpu ? run->pool : NULL,

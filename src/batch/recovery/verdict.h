@@ -1,0 +1,50 @@
+// A verdict says how a command goes on after a fault, once the probes have ended. It is the first
+// of these that applies:
+//
+// 1. GPUs that failed their probes are dropped, if a device is left.
+// 2. So is one that had too little memory, but only until the job file ends.
+// 3. Points that ran side by side are tried again, and after a second fault one at a time.
+// 4. If all GPUs passed, the run goes on with the next set of its trial (trial.h).
+// 5. The run fails, and gives back the GPUs that its job took.
+//
+// Each verdict uses something up, so a run restarts only a bounded number of times.
+#ifndef GPUBATCH_BATCH_RECOVERY_VERDICT_H
+#define GPUBATCH_BATCH_RECOVERY_VERDICT_H
+
+#include "batch/recovery/trial.h"
+#include "batch/request.h"
+
+// A fault ends a run's work in one process. The next process judges it.
+struct gpu_fault {
+    struct error error;
+    struct label job;         // the job file, as failover_job_key gives it
+    struct label run;         // the run's key in the journal
+    struct label fingerprint; // of the run's job and inputs
+    bool beside_others;       // other runs were using the GPUs too
+    bool can_resume;          // the run has left a checkpoint
+};
+
+// Measures are what the verdicts have done for one job file. They start zeroed.
+struct measures {
+    struct label job;
+    struct label run; // the run that the trial and the notice are about
+    struct trial trial;
+    int faults_beside_others;
+    char notice[1024]; // tells the run's record that it was tried again, or is ""
+};
+
+// Drops the suspects, unless no device would be left, and returns whether it dropped any. Either
+// way none is suspect afterwards.
+bool verdict_drop_suspects(struct measures *measures, struct roster *roster,
+                           const struct batch_request *request);
+
+// Gives the whole verdict. Returns false if the run fails; the fault then has its final error.
+bool verdict_reach(struct measures *measures, struct roster *roster, struct gpu_fault *fault,
+                   const struct batch_request *request);
+
+// Gives back the devices that the job took, and returns whether there were any.
+bool verdict_give_back(struct measures *measures, struct roster *roster);
+// Returns false if the job's points must run one at a time, to find the one that causes a fault.
+bool verdict_allows_slots(const struct measures *measures, struct label job);
+
+#endif

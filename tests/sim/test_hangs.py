@@ -1,0 +1,99 @@
+"""--gpu-timeout ends a wait for CUDA wherever it is, in every command that starts CUDA."""
+
+import json
+import os
+import signal
+
+import pytest
+from support.servers import wait_for
+
+SUM = """
+datasets: {x: {generate: arange, shape: [3000]}}
+operations: {total: sum(x)}
+outputs: {total: print}
+"""
+LIMIT = ("--gpu-timeout", "1")
+
+
+@pytest.fixture
+def commands(sim):
+    """The arguments of each command, for a job that has been run once."""
+    record = sim.folder / "logs" / sim.succeed(SUM, "--devices", "cpu")["id"]
+    return {
+        "run": ("run", "job.yaml"),
+        "check": ("check", "job.yaml"),
+        "replay": ("replay", record),
+        "devices": ("devices",),
+    }
+
+
+@pytest.mark.parametrize("name", ["run", "check", "replay", "devices"])
+def test_a_hang_at_the_start_fails_a_command_that_needs_gpus(command, commands, name):
+    result = command(*commands[name], *LIMIT, "--devices", "0", hang_call="cudaGetDeviceCount")
+    assert result.returncode == 4 and "CUDA hung as it started" in result.stderr
+
+
+def test_after_a_hang_at_the_start_auto_goes_on_with_the_cpu(centring):
+    result = centring.run("--devices", "auto", *LIMIT, hang_call="cudaGetDeviceProperties")
+    centring.assert_right(result)
+    assert "CUDA hung as it started" in result.record["notices"][0]
+
+
+def test_a_signal_ends_a_wait_for_the_start(sim):
+    sim.environment["GPUSIM_HANG_CALL"] = "cudaGetDeviceCount"
+    with sim.started(SUM, "--gpu-timeout", "0") as process:
+        wait_for(lambda: count_threads_of_child(process) == 3)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(30) == 75
+
+
+def count_threads_of_child(process):
+    with open(f"/proc/{process.pid}/task/{process.pid}/children") as children:
+        return sum(len(os.listdir(f"/proc/{child}/task")) for child in children.read().split())
+
+
+@pytest.mark.parametrize("name", ["check", "replay", "devices"])
+def test_a_hang_at_exit_keeps_the_status(command, commands, name):
+    result = command(*commands[name], "--json", "--gpu-timeout", "2", hang_call="exit")
+    assert result.returncode == 0 and json.loads(result.stdout)
+    assert "CUDA hung for 2 s as the program ended" in result.stderr
+
+
+@pytest.mark.parametrize("call", ["exit", "cudaStreamDestroy"])
+def test_a_hang_at_exit_keeps_a_good_run(centring, call):
+    result = centring.run("--gpu-timeout", "2", hang_call=call)
+    centring.assert_right(result)
+    assert result.record["status"] == "ok" and "as the program ended" in result.stderr
+
+
+def test_a_hang_at_exit_keeps_a_failure_too(run_job):
+    result = run_job(SUM + "expect: [total < 0]", "--gpu-timeout", "2", hang_call="exit")
+    assert result.returncode == 1
+
+
+def test_a_hang_in_freeing_what_a_gpu_held_publishes_nothing(centring):
+    result = centring.run("--devices", "0", "--gpu-timeout", "2", hang_call="cudaFree")
+    assert (result.returncode, centring.output.read_bytes()) == (4, centring.OLD)
+    assert "hung: no answer for 2 s" in result.record["error"]
+
+
+def test_a_hang_ends_a_replay(command, commands):
+    result = command(*commands["replay"], "--json", "--gpu-timeout", "2", hang="0:0")
+    assert result.returncode == 4 and "hung" in json.loads(result.stdout)["error"]
+
+
+def test_a_hang_in_reading_clocks_ends_the_listing(command):
+    result = command("devices", "--gpu-timeout", "2", hang_call="cudaDeviceGetAttribute")
+    assert result.returncode == 4 and "device 0: hung" in result.stderr
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("lose", "LaunchFailure"), ("hang", "hung")])
+def test_each_gpu_has_a_check_of_its_own(command, fault, cause):
+    """Both fail, which is quicker than passing. The second must not inherit the first's error."""
+    machine = {"lose": "2:0", fault: "0:0" if fault == "hang" else "0:0,2:0", "damage": "fatal"}
+    options = ("--check", "--json", "--devices", "0,2", "--gpu-timeout", "3")
+    result = command("devices", *options, devices=3, **machine)
+    first, second = json.loads(result.stdout)["gpus"]
+    assert result.returncode == 4
+    assert first["error"].startswith("device 0: ") and cause in first["error"]
+    assert second["error"].startswith("device 2: ") and "Synchronize failed" in second["error"]
