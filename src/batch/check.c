@@ -1,6 +1,7 @@
 #include "batch/check.h"
 
 #include "batch/prepared_job.h"
+#include "job/schema/output_paths.h"
 
 // The errors of so many points of a sweep are reported; the rest are only counted.
 #define MAX_REPORTED_POINTS 5
@@ -55,11 +56,20 @@ static void excuse_missing(const struct batch *batch, const struct point_paths *
         fail_memory(&point->error);
 }
 
+static enum status check_folders(const struct job *job, struct error *error) {
+    for (size_t i = 0; i < job->file_count; i++)
+        if (output_path_check_writable(job->files[i].path, job->files[i].resolved, error) !=
+            STATUS_OK)
+            return error_locate(error, job->files[i].place);
+    return STATUS_OK;
+}
+
 static void check_point(struct batch *batch, const struct sweep *sweep, size_t index,
                         struct checked_point *point) {
     struct point_paths paths;
     struct error error = {0};
-    if (prepared_job_open(&point->prepared, batch, sweep, index, &point->error) == STATUS_OK)
+    if (prepared_job_open(&point->prepared, batch, sweep, index, &point->error) == STATUS_OK &&
+        check_folders(&point->prepared.job, &point->error) == STATUS_OK)
         prepared_job_plan(&point->prepared, batch, &point->error);
     if (point_paths_find(sweep, index, &paths, &error) == STATUS_OK) {
         excuse_missing(batch, &paths, point);

@@ -21,7 +21,7 @@ static bool find_or_add(struct stale_files *stale, const char *resolved, size_t 
     stale->files.arena = &stale->arena;
     const char *copy = arena_format(&stale->arena, "%s", resolved);
     if (copy && ARRAY_GROW(&stale->arena, stale->notes, *position) &&
-        output_paths_add(&stale->files, (struct output_path){copy, copy}, &error) == STATUS_OK)
+        output_paths_add(&stale->files, (struct output_path){copy}, &error) == STATUS_OK)
         return true;
     stale->files = (struct output_paths){0};
     return false;

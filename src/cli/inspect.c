@@ -61,7 +61,9 @@ static void print_as_json(struct dataset_lines *lines, struct inspected_file *fi
     struct json arrays = json_add_list(root, "arrays");
     for (size_t i = 0; listed && i < file->listing.count; i++)
         add_array(lines, file, &file->listing.arrays[i], json_add_object(arrays, NULL));
-    terminal_print_json(root, &file->error);
+    struct error printing = {0};
+    terminal_print_json(root, &printing);
+    terminal_print_failure(&printing);
 }
 
 static enum status inspect_file(struct dataset_lines *lines, const char *path, bool json) {

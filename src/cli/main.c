@@ -1,10 +1,12 @@
 // The program starts here: it finds the command that the first argument names, and runs it.
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "base/display/suggestion.h"
+#include "base/system/descriptors.h"
 #include "base/version.h"
+#include "batch/batch.h"
 #include "cli/commands.h"
 #include "cli/supervisor.h"
 #include "cli/terminal.h"
@@ -58,7 +60,12 @@ static enum status run_command(const struct command *command, const struct optio
     if (command->operands == NO_OPERANDS && options->operand_count > 0)
         return fail(error, STATUS_INVALID, "'%s' is not an option of %s", options->operands[0],
                     command->name);
-    return command->run(options);
+    if (!options->json)
+        return command->run(options);
+    // A program that reads the JSON must not take a part of it for the whole.
+    signal(SIGPIPE, SIG_IGN);
+    enum status status = command->run(options);
+    return terminal_has_lost_output() ? batch_graver_status(status, STATUS_FAILED) : status;
 }
 
 static enum status dispatch(int count, char *arguments[], struct error *error) {
@@ -87,16 +94,6 @@ static enum status dispatch(int count, char *arguments[], struct error *error) {
                 nearest.best ? suggestion_hint(&nearest).text : "; see gpubatch --help");
 }
 
-// Raises the limit on open files as far as it goes, since all inputs and outputs of a job are open
-// at once.
-static void allow_many_files(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 int main(int count, char *arguments[]) {
     if (count < 2) {
         struct text usage = {0};
@@ -105,7 +102,7 @@ int main(int count, char *arguments[]) {
         text_free(&usage);
         return STATUS_INVALID;
     }
-    allow_many_files();
+    descriptors_set_up();
     struct error error = {0};
     enum status status = dispatch(count - 1, arguments + 1, &error);
     terminal_print_failure(&error);

@@ -1,11 +1,14 @@
 #include "cli/terminal.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/display/printable.h"
 #include "report/status_line.h"
+
+static atomic_bool lost_output;
 
 struct part {
     const char *text;
@@ -79,8 +82,14 @@ enum status terminal_print_text(struct text *text, struct error *error) {
         status = fail_memory(error);
     else if (!write_printable(stdout, &whole, 1))
         status = fail_system(error, STATUS_FAILED, "cannot write to standard output");
+    if (status != STATUS_OK)
+        atomic_store(&lost_output, true);
     text_free(text);
     return status;
+}
+
+bool terminal_has_lost_output(void) {
+    return atomic_load(&lost_output);
 }
 
 enum status terminal_print_json(struct json root, struct error *error) {

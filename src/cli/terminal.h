@@ -20,5 +20,7 @@ void terminal_print_warning(const char *warning);
 // Both print a result and free it. JSON is printed on one line.
 enum status terminal_print_text(struct text *text, struct error *error);
 enum status terminal_print_json(struct json root, struct error *error);
+// Returns whether either has ever failed.
+bool terminal_has_lost_output(void);
 
 #endif

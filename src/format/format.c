@@ -13,6 +13,7 @@
 #include "base/display/suggestion.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system/descriptors.h"
 #include "base/system/direct.h"
 #include "format/chunked/tile_cache.h"
 
@@ -26,6 +27,8 @@ const struct format_key format_container_keys[] = {{.name = "key", .type = KEY_T
 enum {
     RECOGNISED_BYTES = 64,
     KEYS_IN_MESSAGE = 8,
+    // Opening an array that is not contiguous may read its whole file.
+    MAX_PARKED_BYTES = 4 << 20,
 };
 
 enum status source_fail_at(const struct source *source, int64_t byte, struct error *error,
@@ -301,6 +304,22 @@ enum status source_list(int descriptor, const char *path, const struct source_op
     return status;
 }
 
+static enum status read_parked(const struct source *source, int64_t first, int64_t count,
+                               void *elements, struct error *error) {
+    struct source again;
+    struct error opening = {0};
+    if (source_open(&again, source->path, source->options, &opening) != STATUS_OK)
+        return fail(error, STATUS_FAILED, "cannot open %s again: %s", source->path,
+                    opening.message);
+    bool same = file_is_unchanged(again.files[0].identity, source->files[0].identity) &&
+                again.dtype == source->dtype && shape_equal(&again.shape, &source->shape);
+    enum status status =
+        same ? source_read(&again, first, count, elements, error)
+             : fail(error, STATUS_FAILED, "%s changed during the run", source->path);
+    source_close(&again);
+    return status;
+}
+
 enum status source_read(const struct source *source, int64_t first, int64_t count, void *elements,
                         struct error *error) {
     if (first < 0 || count < 0 || count > shape_elements(&source->shape) - first)
@@ -309,6 +328,8 @@ enum status source_read(const struct source *source, int64_t first, int64_t coun
                     count, first);
     if (count == 0)
         return STATUS_OK;
+    if (source->parked)
+        return read_parked(source, first, count, elements, error);
     if (!source->contiguous)
         return source->format->read(source, first, count, elements, error);
     int64_t size = (int64_t)dtypes[source->dtype].size;
@@ -333,7 +354,7 @@ enum status source_check_unchanged(const struct source *source, struct error *er
     return STATUS_OK;
 }
 
-void source_close(struct source *source) {
+static void close_file(struct source *source) {
     if (source->state)
         (source->format->close ? source->format->close : free)(source->state);
     // A zeroed source has no path, and descriptor 0 is not its own.
@@ -341,6 +362,26 @@ void source_close(struct source *source) {
         close(source->descriptor);
     if (source->direct)
         close(source->direct_descriptor);
+    source->state = NULL;
+    source->descriptor = -1;
+    source->direct = false;
+}
+
+void source_park(struct source *source) {
+    if (!descriptors_are_scarce(source->descriptor) ||
+        (!source->contiguous && source->opened.st_size > MAX_PARKED_BYTES))
+        return;
+    struct source_options *options = arena_allocate(&source->arena, 1, sizeof *options);
+    if (!options)
+        return;
+    *options = *source->options;
+    source->options = options;
+    source->parked = true;
+    close_file(source);
+}
+
+void source_close(struct source *source) {
+    close_file(source);
     arena_free(&source->arena);
     *source = (struct source){.descriptor = -1};
 }

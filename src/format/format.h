@@ -60,6 +60,8 @@ struct source {
     bool direct;
     int direct_descriptor;
 
+    bool parked; // the file is closed, and each read opens it again
+
     struct input_file *files; // every file that the array depends on, its own first
     size_t file_count;
     struct arena arena; // freed by source_close; formats may use it in `open`
@@ -166,6 +168,9 @@ enum status source_read(const struct source *source, int64_t first, int64_t coun
                         struct error *error);
 // Fails with STATUS_FAILED if one of the source's files has changed since it was opened.
 enum status source_check_unchanged(const struct source *source, struct error *error);
+// Parks a source of one file if descriptors are scarce (base/system/descriptors.h). One that is
+// slow to open stays open. The values of its options must last as long as the source.
+void source_park(struct source *source);
 void source_close(struct source *source);
 
 // Sizes the tile cache that all sources share for a budget of host memory. Call it before any

@@ -1,8 +1,10 @@
 #include "store/digest.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/file.h"
@@ -132,14 +134,25 @@ static void refill_share(const void *context, int64_t thread) {
     free(buffer);
 }
 
+static void refill_all(struct refill refill) {
+    struct kept_bytes *kept = &refill.kept;
+    bool opens = !kept->memory && kept->descriptor < 0;
+    if (opens && (kept->descriptor = open(kept->path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC)) < 0) {
+        fail_system(refill.error, STATUS_FAILED, "cannot open %s", kept->path);
+        return;
+    }
+    parallel_for(refill.threads, refill.threads, refill_share, &refill);
+    if (opens)
+        close(kept->descriptor);
+}
+
 void digest_serialize(struct digest *digest, struct serializer *serializer, struct kept_bytes kept,
                       int threads) {
     struct row_set bytes = {0};
     serialize_rows(serializer, serializer->reading ? &bytes : &digest->added);
     threads = (int)min_int64(min_int64(threads, 16), row_set_chunks(&bytes, REREAD_BYTES));
     if (threads > 0 && serializer->error.status == STATUS_OK)
-        parallel_for(threads, threads, refill_share,
-                     &(struct refill){digest, kept, &bytes, threads, &serializer->error});
+        refill_all((struct refill){digest, kept, &bytes, threads, &serializer->error});
     row_set_free(&bytes);
     serialize_match(serializer, mark_so_far(digest), "the data that it kept have changed");
 }

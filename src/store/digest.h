@@ -31,7 +31,7 @@ struct label digest_text(const struct digest *digest, enum dtype dtype, const st
 struct kept_bytes {
     const char *memory;
     const char *path;
-    int descriptor;
+    int descriptor; // if it is negative, the file is opened by its path
     int64_t start;
     char *copy; // if set, the bytes that are read from the file are left here
 };

@@ -10,11 +10,14 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/file.h"
 #include "base/path.h"
+#include "base/system/descriptors.h"
 
 enum {
     LONGEST_PLAIN_STEM = 160,
     TOKEN_DIGITS = 16,
+    WRITE_BACK_BYTES = 1 << 18,
 };
 
 struct label hidden_file_stem(const char *target) {
@@ -50,9 +53,11 @@ enum status hidden_file_create(struct hidden_file *file, mode_t mode, struct err
 
 enum status hidden_file_reopen(struct hidden_file *file, struct error *error) {
     file->descriptor = open(file->name, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-    file->named = file->descriptor >= 0;
-    return file->named ? STATUS_OK
-                       : fail_system(error, STATUS_FAILED, "cannot open %s", file->name);
+    if (file->descriptor < 0)
+        return fail_system(error, STATUS_FAILED, "cannot open %s", file->name);
+    file->named = true;
+    file->parked = false;
+    return STATUS_OK;
 }
 
 static struct label descriptor_path(const struct hidden_file *file) {
@@ -63,21 +68,74 @@ const char *hidden_file_reachable(const struct hidden_file *file, struct arena *
     return file->named ? file->name : arena_format(arena, "%s", descriptor_path(file).text);
 }
 
-enum status hidden_file_keep(struct hidden_file *file, struct error *error) {
-    if (file->descriptor < 0)
-        return STATUS_OK;
-    if (fsync(file->descriptor) != 0 ||
-        (!file->named && linkat(AT_FDCWD, descriptor_path(file).text, AT_FDCWD, file->name,
-                                AT_SYMLINK_FOLLOW) != 0))
+static enum status give_name(struct hidden_file *file, struct error *error) {
+    if (!file->named &&
+        linkat(AT_FDCWD, descriptor_path(file).text, AT_FDCWD, file->name, AT_SYMLINK_FOLLOW) != 0)
         return fail_system(error, STATUS_FAILED, "cannot write %s", file->path);
     file->named = true;
     return STATUS_OK;
+}
+
+// Closes a file that has been written. NFS may report a failed write only now.
+static enum status close_written(struct hidden_file *file, struct error *error) {
+    int outcome = close(file->descriptor);
+    file->descriptor = -1;
+    return outcome == 0 ? STATUS_OK
+                        : fail_system(error, STATUS_FAILED, "cannot write %s", file->path);
+}
+
+enum status hidden_file_park(struct hidden_file *file, struct error *error) {
+    if (!descriptors_are_scarce(file->descriptor))
+        return STATUS_OK;
+    TRY(give_name(file, error));
+    file->parked = true;
+    return close_written(file, error);
+}
+
+enum status hidden_file_unpark(struct hidden_file *file, struct error *error) {
+    return file->parked ? hidden_file_reopen(file, error) : STATUS_OK;
+}
+
+enum status hidden_file_read(const struct hidden_file *file, void *data, size_t size,
+                             int64_t offset, struct error *error) {
+    struct hidden_file opened = *file;
+    TRY(hidden_file_unpark(&opened, error));
+    enum status status = file_read_at(opened.descriptor, file->path, data, size, offset, error);
+    if (file->parked)
+        close(opened.descriptor);
+    return status;
+}
+
+enum status hidden_file_write(const struct hidden_file *file, const void *data, size_t size,
+                              int64_t offset, struct error *error) {
+    struct hidden_file opened = *file;
+    TRY(hidden_file_unpark(&opened, error));
+    enum status status = file_write_at(opened.descriptor, file->path, data, size, offset, error);
+    // Write-back starts now, so that little is left for the final sync, which reports any failure.
+    if (file->writes_back && size >= WRITE_BACK_BYTES)
+        sync_file_range(opened.descriptor, offset, (int64_t)size, SYNC_FILE_RANGE_WRITE);
+    return file->parked && close_written(&opened, error) != STATUS_OK ? error->status : status;
+}
+
+bool hidden_file_is_in_use(const struct hidden_file *file) {
+    return file->descriptor >= 0 || file->parked;
+}
+
+enum status hidden_file_keep(struct hidden_file *file, struct error *error) {
+    if (!hidden_file_is_in_use(file))
+        return STATUS_OK;
+    TRY(hidden_file_unpark(file, error));
+    if (fsync(file->descriptor) != 0)
+        return fail_system(error, STATUS_FAILED, "cannot write %s", file->path);
+    TRY(give_name(file, error));
+    return hidden_file_park(file, error);
 }
 
 void hidden_file_release(struct hidden_file *file) {
     if (file->descriptor >= 0)
         close(file->descriptor);
     file->descriptor = -1;
+    file->parked = false;
 }
 
 void hidden_file_close(struct hidden_file *file, bool remove) {

@@ -26,6 +26,8 @@ struct hidden_file {
     const char *path; // the output's path, for messages
     int descriptor;   // negative if the file is not open
     bool named;       // the name exists on disk
+    bool parked;      // the file is in use, but closed because descriptors are scarce
+    bool writes_back; // large writes go to the disk at once, since the file will be synced
 };
 
 // Returns ".OUTPUT" for the output at `target`, shortened if need be.
@@ -39,6 +41,20 @@ enum status hidden_file_create(struct hidden_file *file, mode_t mode, struct err
 enum status hidden_file_reopen(struct hidden_file *file, struct error *error);
 // Returns a path by which a library can open the same file, or NULL if memory runs out.
 const char *hidden_file_reachable(const struct hidden_file *file, struct arena *arena);
+// Parks an open file if descriptors are scarce (base/system/descriptors.h), which gives it its
+// name.
+enum status hidden_file_park(struct hidden_file *file, struct error *error);
+// Opens the file again if it is parked, for a caller that needs its descriptor.
+enum status hidden_file_unpark(struct hidden_file *file, struct error *error);
+
+// These two work on a parked file too. Threads may share a file.
+enum status hidden_file_read(const struct hidden_file *file, void *data, size_t size,
+                             int64_t offset, struct error *error);
+enum status hidden_file_write(const struct hidden_file *file, const void *data, size_t size,
+                              int64_t offset, struct error *error);
+
+// Returns whether the file is open or parked.
+bool hidden_file_is_in_use(const struct hidden_file *file);
 // Syncs the content and gives the file its name. The caller must still sync its folder.
 enum status hidden_file_keep(struct hidden_file *file, struct error *error);
 // Closes the file early. If it has a name it stays on disk, since a checkpoint may rely on it.

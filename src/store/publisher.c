@@ -11,6 +11,7 @@ enum status publisher_start(struct publisher *publisher, const struct job *job, 
                             const char *id, struct arena *arena, struct error *error) {
     struct manifest_entry *entries = arena_allocate(arena, file_count, sizeof *entries);
     publisher->arena = arena;
+    publisher->files = job->files;
     publisher->holder = arena_format(arena, "run %s of %s", id ? id : "", job->path);
     publisher->locks = arena_allocate(arena, file_count, sizeof *publisher->locks);
     if (!entries || !publisher->holder || !publisher->locks)
@@ -32,6 +33,12 @@ enum status publisher_lock(struct publisher *publisher, struct error *error) {
         TRY(file_make_folders(path_parent(output->path).text, error));
         if (access(output->target, F_OK) != 0 && errno == ENAMETOOLONG)
             return fail_system(error, STATUS_FAILED, "cannot create %s", output->path);
+        // Until a file exists, nothing else shows that two paths are aliases of one name.
+        size_t same = lock_find_output(publisher->locks, i, output->target);
+        if (same < i)
+            return fail_at(error, publisher->files[i].place,
+                           "cannot write %s: it is the same file as %s", output->path,
+                           publisher->files[same].path);
         TRY(lock_output(&publisher->locks[i], output->target, output->path, publisher->holder,
                         publisher->arena, error));
     }

@@ -10,7 +10,8 @@
 // A publisher starts zeroed. All that it points to lives in its arena, which it borrows.
 struct publisher {
     struct arena *arena;
-    const char *holder; // names this run in locks
+    const struct job_file *files; // borrowed from the job
+    const char *holder;           // names this run in locks
     struct output_manifest manifest;
     struct lock *locks; // one for each entry of the manifest
 };
@@ -19,7 +20,8 @@ struct publisher {
 enum status publisher_start(struct publisher *publisher, const struct job *job, size_t file_count,
                             const char *id, struct arena *arena, struct error *error);
 
-// Creates the outputs' folders and takes all locks. Fails if another run holds one.
+// Creates the outputs' folders and takes all locks. Fails if another run holds one, or if two
+// outputs turn out to be one file.
 enum status publisher_lock(struct publisher *publisher, struct error *error);
 // Does the same, and then removes the hidden files that killed runs left, except those with
 // `token`. That becomes the token of this run's hidden files.

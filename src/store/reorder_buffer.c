@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/file.h"
 #include "base/shape.h"
 
 #define READ_BYTES (1 << 20)
@@ -42,8 +41,7 @@ enum status reorder_buffer_write(struct reorder_buffer *reorder, int64_t offset,
                                  size_t size, struct error *error) {
     TRY(digest_add(&reorder->written, offset, data, size, error));
     if (!reorder->memory)
-        return file_write_at(reorder->file.descriptor, reorder->file.path, data, size, offset,
-                             error);
+        return hidden_file_write(&reorder->file, data, size, offset, error);
     memcpy(reorder->memory + offset, data, size);
     return STATUS_OK;
 }
@@ -64,8 +62,7 @@ static enum status read_pieces(const struct reorder_buffer *reorder, char *buffe
             if (reorder->memory)
                 memcpy(buffer + held, reorder->memory + at, (size_t)length);
             else
-                TRY(file_read_at(reorder->file.descriptor, reorder->file.path, buffer + held,
-                                 (size_t)length, at, error));
+                TRY(hidden_file_read(&reorder->file, buffer + held, (size_t)length, at, error));
             at += length;
             held += length;
             if (held < READ_BYTES && handed + held < reorder->bytes)
@@ -108,10 +105,11 @@ void reorder_buffer_serialize(struct reorder_buffer *reorder, struct serializer 
     }
     if (reorder->memory)
         serialize_bytes(serializer, reorder->memory, (size_t)reorder->bytes);
-    digest_serialize(
-        &reorder->written, serializer,
-        (struct kept_bytes){reorder->memory, reorder->file.name, reorder->file.descriptor, 0, NULL},
-        threads);
+    digest_serialize(&reorder->written, serializer,
+                     (struct kept_bytes){.memory = reorder->memory,
+                                         .path = reorder->file.name,
+                                         .descriptor = reorder->file.descriptor},
+                     threads);
 }
 
 void reorder_buffer_free(struct reorder_buffer *reorder, bool remove) {

@@ -9,15 +9,9 @@
 #include "base/file.h"
 #include "base/threads/interrupt.h"
 #include "store/conversion.h"
+#include "store/file_access.h"
 
 #define COPY_BYTES (1 << 20)
-
-// Gives the new file the old output's mode. Some file systems have no modes, so errors are ignored.
-static void copy_old_mode(const struct staged_file *file, mode_t added) {
-    struct stat old;
-    if (stat(file->wanted->resolved, &old) == 0)
-        fchmod(file->written.descriptor, (old.st_mode & 0777) | added);
-}
 
 // The hidden file lies beside the resolved path, so that an output that is a symbolic link stays
 // one, and the file that it points to is replaced.
@@ -30,13 +24,16 @@ static enum status open_hidden(const struct staged_file *file, struct staging st
         return fail_memory(error);
     if (staging.resumes)
         return hidden_file_reopen(hidden, error);
-    return hidden_file_create(hidden, number == HIDDEN_RESULT ? 0666 : 0600, error);
+    // Only a result that replaces nothing takes its rights from the umask and its folder.
+    bool is_new = number == HIDDEN_RESULT && access(file->wanted->resolved, F_OK) != 0;
+    return hidden_file_create(hidden, is_new ? 0666 : 0600, error);
 }
 
 enum status staged_file_open_reordering(const struct staged_file *file, size_t array,
                                         struct staging staging, struct hidden_file *reorder,
                                         struct arena *arena, struct error *error) {
-    return open_hidden(file, staging, HIDDEN_REORDERING + array, reorder, arena, error);
+    TRY(open_hidden(file, staging, HIDDEN_REORDERING + array, reorder, arena, error));
+    return hidden_file_park(reorder, error);
 }
 
 static enum status write_to(struct staged_file *file, const struct hidden_file *hidden,
@@ -44,6 +41,21 @@ static enum status write_to(struct staged_file *file, const struct hidden_file *
     file->written.descriptor = hidden->descriptor;
     file->written.reachable_path = hidden_file_reachable(hidden, arena);
     return file->written.reachable_path ? STATUS_OK : fail_memory(error);
+}
+
+static enum status park(struct staged_file *file, struct error *error) {
+    TRY(hidden_file_park(&file->result, error));
+    file->written.descriptor = file->result.descriptor;
+    if (file->result.named)
+        file->written.reachable_path = file->result.name;
+    return hidden_file_park(&file->scratch, error);
+}
+
+// Opens both files for a step that needs their descriptors. The step ends with `park`.
+static enum status unpark(struct staged_file *file, struct error *error) {
+    TRY(hidden_file_unpark(&file->result, error));
+    file->written.descriptor = file->result.descriptor;
+    return hidden_file_unpark(&file->scratch, error);
 }
 
 // Reserves the file's space, so that a disk that is too full fails the run now, not hours later.
@@ -135,6 +147,30 @@ static bool is_written_in_place(const struct staged_file *file) {
     return file->wanted->writer->lay_out && !file->awaits_selections;
 }
 
+static bool has_fixed_arrays(const struct written_file *written) {
+    for (size_t i = 0; i < written->array_count; i++)
+        if (!written->arrays[i].is_selection)
+            return true;
+    return false;
+}
+
+static enum status open_files(struct staged_file *file, struct staging staging, struct arena *arena,
+                              struct error *error) {
+    bool in_place = is_written_in_place(file);
+    TRY(open_hidden(file, (struct staging){staging.token, staging.resumes && in_place},
+                    HIDDEN_RESULT, &file->result, arena, error));
+    TRY(write_to(file, &file->result, arena, error));
+    // The rights are copied now too, in case the old file is gone by the end.
+    file_access_copy(file->wanted->resolved, file->result.descriptor, false);
+    if (in_place)
+        return staging.resumes ? lay_out_again(file, staging.token, arena, error)
+                               : lay_out(file, error);
+    if (file->wanted->writer->lay_out && !has_fixed_arrays(&file->written))
+        return STATUS_OK;
+    TRY(open_hidden(file, staging, HIDDEN_SCRATCH, &file->scratch, arena, error));
+    return lay_out_scratch(file, error);
+}
+
 enum status staged_file_open(struct staged_file *file, const struct job_file *wanted,
                              struct staging staging, struct arena *arena, struct error *error) {
     size_t count = wanted->array_count;
@@ -142,50 +178,32 @@ enum status staged_file_open(struct staged_file *file, const struct job_file *wa
     *file = (struct staged_file){
         .wanted = wanted,
         .written = {.path = wanted->path, .descriptor = -1, .arrays = arrays, .array_count = count},
-        .result.descriptor = -1,
+        .result = {.descriptor = -1, .writes_back = true},
         .scratch.descriptor = -1,
         .scratch_offsets = arena_allocate(arena, count, sizeof(int64_t)),
     };
     if (!arrays || !file->scratch_offsets)
         return fail_memory(error);
-    bool has_fixed_arrays = false;
     for (size_t i = 0; i < count; i++) {
         arrays[i] = wanted->arrays[i];
         file->awaits_selections |= arrays[i].is_selection;
-        has_fixed_arrays |= !arrays[i].is_selection;
     }
-    bool in_place = is_written_in_place(file);
-    TRY(open_hidden(file, (struct staging){staging.token, staging.resumes && in_place},
-                    HIDDEN_RESULT, &file->result, arena, error));
-    TRY(write_to(file, &file->result, arena, error));
-    // The file is as private as the old one from the start. Its owner keeps access, because a
-    // writer's library may have to open it again.
-    copy_old_mode(file, S_IRUSR | S_IWUSR);
-    if (in_place)
-        return staging.resumes ? lay_out_again(file, staging.token, arena, error)
-                               : lay_out(file, error);
-    if (wanted->writer->lay_out && !has_fixed_arrays)
-        return STATUS_OK;
-    TRY(open_hidden(file, staging, HIDDEN_SCRATCH, &file->scratch, arena, error));
-    return lay_out_scratch(file, error);
+    TRY(open_files(file, staging, arena, error));
+    return park(file, error);
 }
 
-static enum status write_in_place(const struct written_file *written, size_t array, int64_t offset,
+static enum status write_in_place(const struct staged_file *file, size_t array, int64_t offset,
                                   const void *data, size_t size, struct error *error) {
-    offset += written->arrays[array].offset;
-    TRY(file_write_at(written->descriptor, written->path, data, size, offset, error));
-    // Write-back starts now, so that little is left for the final sync, which reports any failure.
-    if (size >= 1 << 18)
-        sync_file_range(written->descriptor, offset, (int64_t)size, SYNC_FILE_RANGE_WRITE);
-    return STATUS_OK;
+    return hidden_file_write(&file->result, data, size, file->written.arrays[array].offset + offset,
+                             error);
 }
 
 enum status staged_file_write(const struct staged_file *file, size_t array, int64_t offset,
                               const void *data, size_t size, struct error *error) {
-    if (file->scratch.descriptor < 0)
-        return write_in_place(&file->written, array, offset, data, size, error);
-    return file_write_at(file->scratch.descriptor, file->written.path, data, size,
-                         file->scratch_offsets[array] + offset, error);
+    if (!hidden_file_is_in_use(&file->scratch))
+        return write_in_place(file, array, offset, data, size, error);
+    return hidden_file_write(&file->scratch, data, size, file->scratch_offsets[array] + offset,
+                             error);
 }
 
 void staged_file_set_rows(struct staged_file *file, size_t array, int64_t rows) {
@@ -202,15 +220,13 @@ static enum status copy_from_scratch(const struct staged_file *file, char *buffe
             TRY(interrupt_check(error));
             TRY(file_read_at(file->scratch.descriptor, written->path, buffer, size,
                              file->scratch_offsets[i] + at, error));
-            TRY(write_in_place(written, i, at, buffer, size, error));
+            TRY(write_in_place(file, i, at, buffer, size, error));
         }
     }
     return STATUS_OK;
 }
 
-enum status staged_file_settle(struct staged_file *file, struct error *error) {
-    if (!file->awaits_selections)
-        return STATUS_OK;
+static enum status settle(struct staged_file *file, struct error *error) {
     file->awaits_selections = false;
     if (!file->wanted->writer->lay_out)
         return lay_out_scratch(file, error);
@@ -224,14 +240,24 @@ enum status staged_file_settle(struct staged_file *file, struct error *error) {
     return status;
 }
 
+enum status staged_file_settle(struct staged_file *file, struct error *error) {
+    if (!file->awaits_selections)
+        return STATUS_OK;
+    TRY(unpark(file, error));
+    TRY(settle(file, error));
+    return park(file, error);
+}
+
 enum status staged_file_finish(struct staged_file *file, int threads, struct error *error) {
     const struct job_file *wanted = file->wanted;
     if (wanted->writer->lay_out)
         return STATUS_OK;
+    TRY(unpark(file, error));
     enum status status =
         conversion_run(wanted->writer, &file->written, file->scratch.descriptor, threads, error);
     hidden_file_release(&file->scratch);
-    return status == STATUS_INVALID ? error_locate(error, wanted->place) : status;
+    TRY(status == STATUS_INVALID ? error_locate(error, wanted->place) : status);
+    return park(file, error);
 }
 
 enum status staged_file_keep(struct staged_file *file, struct error *error) {
@@ -246,7 +272,8 @@ struct kept_bytes staged_file_elements(const struct staged_file *file, size_t ar
 }
 
 enum status staged_file_make_durable(struct staged_file *file, struct error *error) {
-    copy_old_mode(file, 0);
+    TRY(hidden_file_unpark(&file->result, error));
+    file_access_copy(file->wanted->resolved, file->result.descriptor, true);
     return hidden_file_keep(&file->result, error);
 }
 

@@ -123,13 +123,10 @@ def test_a_shared_file_is_replaced_whole_and_keeps_its_mode(cpu):
         ("a: {path: o.npy, key: k}", "npy has no keys"),
         ("a: {print: true, key: k}", "needs a 'path'"),
         ("a: o.bin, b: o.bin", "also the output 'a'"),
-        ("a: old.safetensors, b: hard.safetensors", "also the output 'a'"),
         ("a: o.safetensors, b: soft.npy", "also the output 'a'"),
     ],
 )
 def test_refusals(cpu, outputs, cause):
-    (cpu.folder / "old.safetensors").touch()
-    os.link(cpu.folder / "old.safetensors", cpu.folder / "hard.safetensors")
     os.symlink("o.safetensors", cpu.folder / "soft.npy")
     job = f"params: {{name: k}}\noperations: {{a: arange(3), b: a}}\noutputs: {{{outputs}}}"
     result = cpu.command("check", cpu.write(job).name, "--set", "name=caf\udce9")

@@ -3,11 +3,9 @@
 import errno
 import json
 import os
-import subprocess
 
 import numpy as np
 import pytest
-from support.runner import ROOT
 
 MIB = 2**20
 INSTALLED = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
@@ -17,22 +15,6 @@ JOB = {
     "operations": {"y": "2 * x"},
     "outputs": {"y": "out/new/y.npy"},
 }
-
-
-@pytest.fixture(scope="module")
-def preload(tmp_path_factory):
-    library = tmp_path_factory.mktemp("host") / "other_host.so"
-    source = ROOT / "tests" / "support" / "other_host.c"
-    subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", source, "-o", library], check=True)
-    # The address sanitizer wants to be the first library.
-    options = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": options}
-
-
-@pytest.fixture
-def host(cpu, preload):
-    cpu.environment |= preload
-    return cpu
 
 
 def mount(point, controllers=None, root="/"):

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 // These are fields of /proc/PID/stat, as proc(5) numbers them. ENDING_FLAGS is the kernel's
@@ -39,4 +41,11 @@ bool host_process_is_ending(pid_t process) {
         return kill(process, 0) != 0 && errno == ESRCH;
     return stat_field(line, FLAGS_FIELD) & ENDING_FLAGS ||
            stat_field(line, PENDING_SIGNALS_FIELD) & 1UL << (SIGKILL - 1);
+}
+
+bool host_overrides_owners(void) {
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
+    return syscall(SYS_capget, &header, held) == 0 &&
+           (held[CAP_TO_INDEX(CAP_FOWNER)].effective & CAP_TO_MASK(CAP_FOWNER));
 }

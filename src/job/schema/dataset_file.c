@@ -38,6 +38,7 @@ static enum status open_input(struct job_loader *loader, const char *name, const
             : source_open_joined(source, list.paths, list.count, stack, options, loader->error);
     if (status != STATUS_OK)
         return error_locate(loader->error, item->place);
+    source_park(source);
     job->inputs[job->input_count++] = (struct job_input){name, source, list.globs, list.glob_count};
     return STATUS_OK;
 }

@@ -24,7 +24,20 @@ static enum status add_file(struct output_files *files, const struct mapping_ent
         return fail_memory(loader->error);
     files->notes[job->file_count] = (struct file_notes){.first_output = output};
     job->files[job->file_count++] = file;
-    return output_paths_add(&files->targets, target, loader->error);
+    TRY(output_paths_add(&files->targets, target, loader->error));
+    return output_aliases_add(&files->aliases, &files->targets, job->file_count - 1, loader->error);
+}
+
+// Sets `position` to that of the job's file that would replace `path`, or else to their count.
+static enum status find_file(struct output_files *files, const char *path, size_t *position) {
+    struct file_identity file;
+    if (output_paths_find(&files->targets, path, position))
+        return STATUS_OK;
+    *position = files->targets.count;
+    if (!file_identify(path, &file))
+        return STATUS_OK;
+    return output_aliases_find(&files->aliases, &files->targets, path, file, position,
+                               files->loader->error);
 }
 
 static enum status find_or_add(struct output_files *files, const struct mapping_entry *output,
@@ -35,15 +48,12 @@ static enum status find_or_add(struct output_files *files, const struct mapping_
     TRY(output_path_resolve(files->loader->arena, file.path, &target, error));
     file.resolved = target.resolved;
     TRY(writer_for_path(file.path, &file.writer, error));
-    if (!output_paths_find(&files->targets, target.identity, position)) {
-        *position = job->file_count;
+    TRY(find_file(files, target.resolved, position));
+    if (*position == job->file_count)
         return add_file(files, output, file, target);
-    }
-    // Outputs may share a file that has keys, but not through two hard links: a rename replaces
-    // only one name.
+    // Outputs may share a file that has keys.
     if (writer_takes_key(file.writer, &writer_array_key) &&
-        file.writer == job->files[*position].writer &&
-        strcmp(target.resolved, files->targets.files[*position].resolved) == 0)
+        file.writer == job->files[*position].writer)
         return STATUS_OK;
     const struct mapping_entry *first = files->notes[*position].first_output;
     return fail(error, STATUS_INVALID, "cannot write %s: it is also the output '%s', on line %d%s",
@@ -114,13 +124,14 @@ enum status output_files_add(struct output_files *files, size_t position, const 
                                : STATUS_OK;
 }
 
-static enum status check_not_input(const struct output_files *files,
-                                   const struct job_input *input) {
+static enum status check_not_input(struct output_files *files, const struct job_input *input) {
     const struct job *job = files->loader->job;
     size_t taken = 0;
     for (size_t i = 0; i < input->source->file_count; i++) {
         const struct input_file *file = &input->source->files[i];
-        if (output_paths_find_inode(&files->targets, file->identity, &taken))
+        TRY(output_aliases_find(&files->aliases, &files->targets, file->path, file->identity,
+                                &taken, files->loader->error));
+        if (taken < job->file_count)
             return fail_at(files->loader->error, job->files[taken].place,
                            "cannot write %s: it is also the input '%s'", job->files[taken].path,
                            input->name);
@@ -144,11 +155,11 @@ static enum status check_not_matched(const struct output_files *files,
     return STATUS_OK;
 }
 
-enum status output_files_check_inputs(const struct output_files *files) {
+enum status output_files_check_inputs(struct output_files *files) {
     const struct job *job = files->loader->job;
-    struct file_identity own;
     size_t taken = 0;
-    if (file_identify(job->path, &own) && output_paths_find_inode(&files->targets, own, &taken))
+    TRY(find_file(files, job->path, &taken));
+    if (taken < job->file_count)
         return fail_at(files->loader->error, job->files[taken].place,
                        "cannot write %s: it is also the job file", job->files[taken].path);
     for (size_t i = 0; i < job->input_count; i++) {

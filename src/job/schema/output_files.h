@@ -5,6 +5,7 @@
 
 #include "format/writer.h"
 #include "job/schema/loader.h"
+#include "job/schema/output_aliases.h"
 #include "job/schema/output_paths.h"
 
 // Set `loader` and the arena of `targets`, and zero the rest.
@@ -12,6 +13,7 @@ struct output_files {
     struct job_loader *loader;
     // These two have an entry for each of the job's files, at the same position.
     struct output_paths targets;
+    struct output_aliases aliases;
     struct file_notes *notes;
 };
 
@@ -23,6 +25,6 @@ enum status output_files_add(struct output_files *files, size_t position, const 
                              struct job_output *output);
 // Fails if an output would replace the job file or an input, or would be read as an input next
 // time. Call it after the last output.
-enum status output_files_check_inputs(const struct output_files *files);
+enum status output_files_check_inputs(struct output_files *files);
 
 #endif

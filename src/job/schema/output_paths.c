@@ -1,6 +1,7 @@
 #include "job/schema/output_paths.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <glob.h>
 #include <limits.h>
@@ -11,8 +12,9 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/label.h"
 #include "base/path.h"
+#include "base/system/file_identity.h"
+#include "base/system/host.h"
 #include "base/text.h"
 
 enum {
@@ -74,29 +76,51 @@ enum status output_path_resolve(struct arena *arena, const char *path, struct ou
         return fail(error, STATUS_INVALID, "%s is a folder; an output needs a file's name", path);
     if (exists && !S_ISREG(file.st_mode))
         return fail(error, STATUS_INVALID, "%s is a pipe or a device, not a regular file", path);
-    target->identity = target->resolved = arena_format(arena, "%s", resolution.path);
-    if (exists)
-        target->identity =
-            arena_format(arena, "%s", file_identity_key(file_identity_of(&file)).text);
-    return target->identity && target->resolved ? STATUS_OK : fail_memory(error);
+    target->resolved = arena_format(arena, "%s", resolution.path);
+    return target->resolved ? STATUS_OK : fail_memory(error);
 }
 
 enum status output_paths_add(struct output_paths *targets, struct output_path target,
                              struct error *error) {
     struct arena *arena = targets->arena;
-    if (!hash_table_put(&targets->index, arena, target.identity, targets->count) ||
+    if (!hash_table_put(&targets->index, arena, target.resolved, targets->count) ||
         !ARRAY_APPEND(arena, targets->files, targets->count, target))
         return fail_memory(error);
     return STATUS_OK;
 }
 
-bool output_paths_find(const struct output_paths *targets, const char *identity, size_t *position) {
-    return hash_table_get(&targets->index, identity, strlen(identity), position);
+bool output_paths_find(const struct output_paths *targets, const char *resolved, size_t *position) {
+    return hash_table_get(&targets->index, resolved, strlen(resolved), position);
 }
 
-bool output_paths_find_inode(const struct output_paths *targets, struct file_identity file,
-                             size_t *position) {
-    return output_paths_find(targets, file_identity_key(file).text, position);
+// Returns the folder in which a run would make its first new name. A run creates the folders of the
+// path as it is written, but none behind a link that leads nowhere.
+static struct parent_path first_written_folder(const char *path, const char *resolved) {
+    struct stat found;
+    struct parent_path folder = path_parent(resolved);
+    if (stat(folder.text, &found) == 0 || lstat(path, &found) == 0)
+        return folder;
+    for (folder = path_parent(path);
+         lstat(folder.text, &found) != 0 && errno == ENOENT && strcmp(folder.text, ".") != 0;)
+        folder = path_parent(folder.text);
+    return folder;
+}
+
+enum status output_path_check_writable(const char *path, const char *resolved,
+                                       struct error *error) {
+    struct parent_path folder = first_written_folder(path, resolved);
+    if (faccessat(AT_FDCWD, folder.text, W_OK | X_OK, AT_EACCESS) != 0)
+        return fail_system(error, STATUS_INVALID, "cannot write %s, because of the folder %s", path,
+                           folder.text);
+    struct stat parent, old;
+    uid_t user = geteuid();
+    if (stat(folder.text, &parent) == 0 && (parent.st_mode & S_ISVTX) &&
+        stat(resolved, &old) == 0 && user != parent.st_uid && user != old.st_uid &&
+        !host_overrides_owners())
+        return fail(error, STATUS_INVALID,
+                    "cannot write %s: in the sticky folder %s, only a file's owner may replace it",
+                    path, folder.text);
+    return STATUS_OK;
 }
 
 static enum status glob_finds(const char *pattern, struct file_identity wanted, bool *finds,

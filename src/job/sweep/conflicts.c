@@ -65,7 +65,7 @@ static enum status note_outputs(struct written_files *written, const struct poin
         if (!path || !ARRAY_GROW(&written->arena, written->points, position))
             return fail_memory(error);
         written->points[position] = point;
-        TRY(output_paths_add(&written->files, (struct output_path){path, path}, error));
+        TRY(output_paths_add(&written->files, (struct output_path){path}, error));
     }
     return STATUS_OK;
 }

@@ -28,8 +28,7 @@ enum status point_paths_find(const struct sweep *sweep, size_t point, struct poi
 void point_paths_free(struct point_paths *paths);
 
 // Searches `files`, from `*position` on, for one that the input names or that its glob will match.
-// Sets `*position` to that file, or to their count if there is none. Each file's identity must be
-// its resolved path.
+// Sets `*position` to that file, or to their count if there is none.
 enum status point_path_next_match(const struct point_path *input, const struct output_paths *files,
                                   size_t *position, struct error *error);
 
