@@ -39,6 +39,12 @@ enum status batch_graver_status(enum status a, enum status b) {
     return STATUS_OK;
 }
 
+void batch_note_status(struct batch *batch, enum status status) {
+    enum status seen = atomic_load(&batch->gravest);
+    while (!atomic_compare_exchange_weak(&batch->gravest, &seen, batch_graver_status(seen, status)))
+        continue;
+}
+
 bool batch_is_stopping(const struct batch *batch) {
     return interrupt_is_requested() || atomic_load(&batch->halted);
 }

@@ -18,7 +18,8 @@ struct batch {
     bool resolved;              // batch_find_devices has run
     struct error machine_error; // why that failed, if it did
     struct stale_files stale;
-    bool unfinished;    // a run was interrupted, or never started
+    bool unfinished;             // a run was interrupted, or never started
+    _Atomic enum status gravest; // of the points that have ended, for a shutdown
     atomic_bool halted; // no further run may start in this process; any thread may set this
 };
 
@@ -39,5 +40,7 @@ bool batch_has_one_file(const struct batch *batch);
 bool batch_is_stopping(const struct batch *batch);
 // Returns the status that a command exits with if its runs ended with `a` and `b`.
 enum status batch_graver_status(enum status a, enum status b);
+// Counts a point's status in `gravest`. Any thread may call this.
+void batch_note_status(struct batch *batch, enum status status);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/threads/interrupt.h"
+#include "base/threads/shutdown.h"
 #include "batch/points/point_queue.h"
 #include "batch/ranks/rank_group.h"
 #include "batch/recovery/relaunch.h"
@@ -81,10 +82,21 @@ static enum journal_ending ending_of(const struct batch *batch, const struct jou
     return restarts ? JOURNAL_HALTED : JOURNAL_INTERRUPTED;
 }
 
+// The runs that had ended still count in the status of a command that is shut down.
+static enum status count_ended_runs(void *context, const struct error *cause, enum status status) {
+    (void)cause;
+    struct command *command = context;
+    status = batch_graver_status(status, atomic_load(&command->batch.gravest));
+    return batch_graver_status(status, command->failover.previous.status);
+}
+
 static enum status run_jobs(struct command *command) {
     const struct batch_request *request = &command->request;
     checkpoint_files_recover_all(request->settings.logs, request->callbacks->notice);
+    struct shutdown_hook hook = {.run = count_ended_runs, .context = command};
+    shutdown_add_hook(&hook);
     enum status status = batch_for_each(&command->batch, run_sweep, command);
+    shutdown_remove_hook(&hook);
     enum journal_ending ending = ending_of(&command->batch, &command->journal);
     journal_close(&command->journal, ending);
     arena_free(&command->arena);
@@ -132,9 +144,13 @@ enum status batch_run(const struct batch_request *request) {
         failover_probe(&command.failover);
         failover_take_over(&command.failover, &error);
     }
-    if (error.status != STATUS_OK || request->callbacks->catch_signals(&error) != STATUS_OK)
+    request->callbacks->catch_signals(&error);
+    if (error.status != STATUS_OK && launched)
         return request_report_failure(request, &error);
     batch_init(&command.batch, &command.request);
+    // If the system gives no process or thread, each job fails with that cause, and has a record.
+    command.batch.resolved = error.status != STATUS_OK;
+    command.batch.machine_error = error;
     if (launched)
         return run_on_ranks(&command);
     warn_of_lone_rank(request);

@@ -5,6 +5,7 @@
 
 #include "base/display/suggestion.h"
 #include "base/system/descriptors.h"
+#include "base/threads/shutdown.h"
 #include "base/version.h"
 #include "batch/batch.h"
 #include "cli/commands.h"
@@ -94,6 +95,17 @@ static enum status dispatch(int count, char *arguments[], struct error *error) {
                 nearest.best ? suggestion_hint(&nearest).text : "; see gpubatch --help");
 }
 
+static enum status explain_shutdown(void *unused, const struct error *cause, enum status status) {
+    (void)unused;
+    terminal_print_failure(cause);
+    return status;
+}
+
+static enum status keep_status(void *settled, const struct error *cause, enum status status) {
+    (void)cause, (void)status;
+    return *(const enum status *)settled;
+}
+
 int main(int count, char *arguments[]) {
     if (count < 2) {
         struct text usage = {0};
@@ -103,9 +115,17 @@ int main(int count, char *arguments[]) {
         return STATUS_INVALID;
     }
     descriptors_set_up();
+    static struct shutdown_hook hook = {.run = explain_shutdown};
+    shutdown_add_hook(&hook);
     struct error error = {0};
     enum status status = dispatch(count - 1, arguments + 1, &error);
     terminal_print_failure(&error);
     supervisor_announce_exit(status);
+    // A library may hang as the process exits, but the command's status is settled by then.
+    static enum status settled;
+    static struct shutdown_hook keeper = {.run = keep_status, .context = &settled};
+    settled = status;
+    shutdown_add_hook(&keeper);
+    shutdown_remove_hook(&hook);
     return (int)status;
 }

@@ -3,29 +3,51 @@
 #include "cli/signals.h"
 
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 
 #include "base/system.h"
 #include "base/threads/interrupt.h"
-#include "run/run.h"
+#include "base/threads/shutdown.h"
+#include "machine/ranks.h"
 
 // A signal that follows the first within this time is ignored. One request often arrives twice,
 // since it is sent to a process and to its group, or is passed on by the supervisor.
 #define ECHO_SECONDS 0.5
 
+// The process gets this long to end by itself, with a new checkpoint, before it is shut down.
+#define GRACE_SECONDS 4.0
+// The end of a rank may take the leader with it, which must have time to store its checkpoint.
+#define FOLLOWER_GRACE_SECONDS 60.0
+// A step that has postponed the shutdown, such as storing a checkpoint, gets this long to wind up.
+#define WIND_UP_SECONDS 1.0
+
 static sigset_t awaited;
 
-static void *await_signals(void *unused) {
-    int number = 0;
-    sigwait(&awaited, &number);
-    interrupt_request();
-    for (double first = system_seconds(); system_seconds() < first + ECHO_SECONDS;)
-        sigwait(&awaited, &number);
+static void die_of(int number) {
     signal(number, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &awaited, NULL);
     raise(number);
-    return unused;
+}
+
+static void *await_signals(void *unused) {
+    (void)unused;
+    int number = 0;
+    sigwait(&awaited, &number);
+    interrupt_request();
+    double first = system_seconds();
+    double deadline = first + (ranks_own() == LEADER ? GRACE_SECONDS : FOLLOWER_GRACE_SECONDS);
+    while (system_seconds() < deadline) {
+        number = sigtimedwait(&awaited, NULL, &(struct timespec){.tv_nsec = 50000000});
+        if (number > 0 && system_seconds() >= first + ECHO_SECONDS)
+            die_of(number);
+        if (shutdown_is_postponed())
+            deadline = fmax(deadline, system_seconds() + WIND_UP_SECONDS);
+    }
+    struct error error = {0};
+    interrupt_check(&error);
+    shutdown_now(&error);
 }
 
 void signals_fill_stopping_set(sigset_t *set) {
@@ -47,8 +69,10 @@ enum status signals_catch(struct error *error) {
     pthread_sigmask(SIG_BLOCK, &awaited, NULL);
     pthread_t thread;
     errno = pthread_create(&thread, NULL, await_signals, NULL);
-    if (errno != 0)
+    if (errno != 0) {
+        pthread_sigmask(SIG_UNBLOCK, &awaited, NULL);
         return fail_system(error, STATUS_FAILED, "cannot start a thread");
+    }
     pthread_detach(thread);
     return STATUS_OK;
 }

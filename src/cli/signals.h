@@ -1,6 +1,6 @@
-// This module turns SIGINT, SIGTERM and SIGHUP into an interruption of the run. A second signal,
-// half a second or more later, kills the process, which leaves the old outputs and the last
-// checkpoint.
+// This module turns SIGINT, SIGTERM and SIGHUP into an interruption of the run, and into a shutdown
+// if the process has not ended a few seconds later. A second signal, half a second or more after
+// the first, kills the process, which leaves the old outputs and the last checkpoint.
 #ifndef GPUBATCH_CLI_SIGNALS_H
 #define GPUBATCH_CLI_SIGNALS_H
 

@@ -18,6 +18,7 @@ struct result {
     struct error error;
     bool gpu_failed;               // a GPU failed or hung, even if `error` is a graver one
     bool can_resume;               // the run has left a checkpoint
+    bool postpones_shutdown;       // publishing has begun; see run_allow_shutdown
     struct output_result *outputs; // one for each of the job's; NULL unless all were computed
     struct text notices;           // a line for each notice that the run gave
     struct text kernel_report;     // what --keep-kernels says of the kernels

@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "base/system.h"
+#include "base/threads/shutdown.h"
 #include "device/trace.h"
 #include "machine/ranks.h"
 #include "run/checkpoint/commit.h"
@@ -27,6 +28,7 @@ struct run {
     struct compilation compilation;
     struct current_pass current;
     struct checkpointer checkpointer;
+    struct shutdown_hook shutdown_hook;
     struct leader *leader; // NULL unless other ranks follow this one
 };
 
@@ -45,6 +47,16 @@ static void abandon(void *context) {
     judge_checkpoint(run);
     checkpointer_abandon(&run->checkpointer);
     run->request->abandon(run->request->context, run->outcome);
+}
+
+// Settles the result's error for the older hooks, and treats the checkpoint as that error demands.
+static enum status freeze(void *context, const struct error *cause, enum status status) {
+    (void)cause;
+    struct run *run = context;
+    failure_freeze(&run->failure);
+    if (run->outcome->result.error.status != STATUS_OK)
+        judge_checkpoint(run);
+    return status;
 }
 
 // Starts the run's threads, and fills the stored arrays that need no pass.
@@ -239,6 +251,8 @@ static void start(struct run *run, const struct run_request *request, struct out
                     .compilation = &run->compilation},
         .checkpointer = {.request = request, .current = &run->current, .result = &outcome->result}};
     failure_start(&run->failure, &outcome->result);
+    run->shutdown_hook = (struct shutdown_hook){.run = freeze, .context = run};
+    shutdown_add_hook(&run->shutdown_hook);
     current_pass_start(&run->current, &run->context);
     for (int i = 0; i < request->plan->pass_count; i++)
         outcome->statistics.chunks_total += request->plan->passes[i].layout.chunks;
@@ -250,6 +264,7 @@ static void clean_up(struct run *run) {
     compilation_free(&run->compilation, &run->outcome->result.kernel_report);
     watchdog_stop(run->context.watchdog);
     judge_checkpoint(run);
+    shutdown_remove_hook(&run->shutdown_hook);
     checkpointer_close(&run->checkpointer);
     array_store_close(&run->arrays);
     current_pass_free(&run->current);
@@ -270,6 +285,12 @@ enum status run_plan(const struct run_request *request, struct outcome *outcome)
         inputs_check_unchanged(request->plan->job, &changed) != STATUS_OK)
         *error = changed;
     return error->status;
+}
+
+void run_allow_shutdown(struct outcome *outcome) {
+    if (outcome->result.postpones_shutdown)
+        shutdown_allow();
+    outcome->result.postpones_shutdown = false;
 }
 
 void run_conclude(const struct outcome *outcome) {

@@ -46,6 +46,9 @@ struct run_request {
 // Runs the plan, and returns the status of the result's error. Threads may run different plans at
 // once. Call outcome_free afterwards.
 enum status run_plan(const struct run_request *request, struct outcome *outcome);
+// From its first rename on, a run postpones any shutdown, so that none leaves some outputs new or
+// calls a finished run interrupted. Call this once the outcome is on record.
+void run_allow_shutdown(struct outcome *outcome);
 // Removes the run's commit record. Call this when the outcome is on record: until then the same
 // command would find that file, and report what the run did instead of doing it again.
 void run_conclude(const struct outcome *outcome);

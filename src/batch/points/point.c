@@ -119,6 +119,36 @@ static enum status plan_point(struct point *point, struct error *error) {
     return STATUS_OK;
 }
 
+// Stores and shows the record of a point that a shutdown cuts off. Other threads are still at work
+// on the point, so `report` holds only what they do not change.
+static void record_cut_off(const struct point *point, struct report report) {
+    const struct batch_request *request = point->context->batch->request;
+    struct run_folder folder = {0};
+    struct text line = {0};
+    struct error error = {0};
+    report.seconds = system_seconds() - point->begun;
+    run_folder_create(&folder, request->settings.logs, &report, &error);
+    report.id = folder.id;
+    run_folder_store(&folder, &report, request->json ? &line : NULL, &(struct error){0});
+    request->callbacks->output(&line, &error);
+    request_report_failure(request, &error);
+    arena_free(&folder.arena);
+}
+
+static enum status cut_off_preparing(void *context, const struct error *cause, enum status status) {
+    static const struct machine unknown;
+    const struct point *point = context;
+    const struct open_run *earlier =
+        failover_find_open_run(point->context->failover, point->key.text);
+    record_cut_off(point, (struct report){.id = earlier ? earlier->id.text : NULL,
+                                          .started = point->report.started,
+                                          .job = &point->paths.job,
+                                          .machine = &unknown,
+                                          .outcome = &(struct outcome){.result.error = *cause},
+                                          .settings = point->report.settings});
+    return status;
+}
+
 // A failure goes into the point's outcome and leaves it pending, so that it still gets a record.
 static enum point_stage open_point(struct point *point) {
     struct sweep_context *context = point->context;
@@ -137,6 +167,8 @@ static enum point_stage open_point(struct point *point) {
         point->report.job = &point->paths.job;
         return POINT_PENDING;
     }
+    point->shutdown_hook = (struct shutdown_hook){.run = cut_off_preparing, .context = point};
+    shutdown_add_hook(&point->shutdown_hook);
     prepared_job_open(&point->prepared, context->batch, context->sweep, point->index, error);
     prepared_job_report_warnings(&point->prepared, context->batch, &context->warnings);
     skip_if_stale(point);
@@ -162,6 +194,7 @@ void point_prepare(struct point *point, struct sweep_context *context, size_t in
     double start = system_seconds();
     point->context = context;
     point->index = index;
+    point->begun = start;
     point->report = (struct report){.started = time(NULL),
                                     .job = &point->prepared.job,
                                     .machine = &context->batch->machine,
@@ -169,6 +202,7 @@ void point_prepare(struct point *point, struct sweep_context *context, size_t in
                                     .settings = &context->batch->request->settings};
     trace_begin(stage_name(STAGE_PLAN));
     point->stage = open_point(point);
+    shutdown_remove_hook(&point->shutdown_hook);
     trace_end();
     point->report.validation = point->prepared.validation;
     point->report.seconds = system_seconds() - start;
@@ -179,7 +213,8 @@ void point_prepare(struct point *point, struct sweep_context *context, size_t in
 // Stores the provisional record again after a checkpoint, so that the record of a killed run has
 // its time, its cost and each device's share.
 static void update_record(void *context) {
-    const struct point *point = context;
+    struct point *point = context;
+    point->settled = point->outcome.statistics;
     struct report report = point->report;
     struct error ignored = {0};
     report.seconds = system_seconds() - point->begun;
@@ -266,6 +301,23 @@ static void add_to_journal(const struct point *point, bool reported) {
     journal_add(point->context->journal, entry);
 }
 
+// A run that had failed already, and was only slow to wind down, keeps its own error.
+static enum status cut_off_running(void *context, const struct error *cause, enum status status) {
+    const struct point *point = context;
+    const struct error *own = &point->outcome.result.error;
+    bool has_failed = own->status != STATUS_OK && own->status != STATUS_INTERRUPTED;
+    struct outcome outcome = {.statistics = point->settled,
+                              .result.error = has_failed ? *own : *cause};
+    struct report report = point->report;
+    report.outcome = &outcome;
+    if (own->status == STATUS_MISMATCH)
+        add_to_journal(point, false);
+    record_cut_off(point, report);
+    if (has_failed)
+        point->context->batch->request->callbacks->failure(own, sweep_point_label(report.job).text);
+    return batch_graver_status(status, outcome.result.error.status);
+}
+
 static enum point_stage run_and_record(struct point *point) {
     struct error *error = &point->outcome.result.error;
     struct report *report = &point->report;
@@ -286,7 +338,11 @@ static enum point_stage run_and_record(struct point *point) {
                                                       .begun = point->begun});
     if (error->status == STATUS_OK &&
         run_folder_store_provisional(&point->run_folder, *report, error) == STATUS_OK) {
+        point->settled = point->outcome.statistics;
+        point->shutdown_hook = (struct shutdown_hook){.run = cut_off_running, .context = point};
+        shutdown_add_hook(&point->shutdown_hook);
         execute(point, earlier != NULL);
+        shutdown_remove_hook(&point->shutdown_hook);
         if (restart_after_run(describe_for_restart(point, &point->outcome)))
             return POINT_UNFINISHED;
     }
@@ -310,6 +366,9 @@ void point_run(struct point *point) {
         point->stage = run_and_record(point);
         sweep_slots_release_machine(slots, point->report.machine);
     }
+    if (point->stage == POINT_ENDED)
+        batch_note_status(point->context->batch, point->outcome.result.error.status);
+    run_allow_shutdown(&point->outcome);
 }
 
 static void report_point(struct point *point) {
@@ -352,6 +411,7 @@ enum status point_finish(struct point *point) {
     enum status status = ended ? point->outcome.result.error.status : STATUS_INTERRUPTED;
     if (ended && point->stage != POINT_REPORTED)
         report_and_journal(point);
+    batch_note_status(context->batch, status);
     if (status == STATUS_OK)
         stale_files_remove(&context->batch->stale, &point->paths);
     else

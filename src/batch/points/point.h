@@ -4,6 +4,7 @@
 #ifndef GPUBATCH_BATCH_POINTS_POINT_H
 #define GPUBATCH_BATCH_POINTS_POINT_H
 
+#include "base/threads/shutdown.h"
 #include "batch/points/run_folder.h"
 #include "batch/points/sweep_slots.h"
 #include "batch/prepared_job.h"
@@ -50,6 +51,9 @@ struct point {
     struct text output; // what the `output` callback is to show
     // A failure to store the record. The outputs are published by then, so it is only a notice.
     struct error record_error;
+    // While the point is prepared or runs, this hook gives it a record if the process is shut down.
+    struct shutdown_hook shutdown_hook;
+    struct statistics settled; // the outcome's statistics at the last checkpoint
 };
 
 // Opens and plans the point, unless the journal shows that it need not run, and sets its stage.

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/threads/shutdown.h"
 #include "store/hidden_file.h"
 
 #define FOLDER ".resume"
@@ -149,8 +150,10 @@ enum status checkpoint_files_recover(const struct checkpoint_files *files, int *
     checkpoint_files_drop_progress(files);
     struct arena arena = {0};
     struct output_manifest manifest;
+    shutdown_postpone();
     if (load_manifest(files, files->commit_record, &manifest, &arena))
         clear_outputs(&manifest, &arena, renamed, error);
+    shutdown_allow();
     arena_free(&arena);
     return error->status;
 }

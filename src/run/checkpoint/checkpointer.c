@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/system.h"
+#include "base/threads/shutdown.h"
 #include "run/checkpoint/snapshot.h"
 
 void checkpointer_notify(struct checkpointer *checkpointer, const char *format, ...) {
@@ -54,7 +55,7 @@ static enum status store_progress(struct checkpointer *checkpointer, struct erro
     return error->status;
 }
 
-enum status checkpointer_store(struct checkpointer *checkpointer, struct error *error) {
+static enum status store(struct checkpointer *checkpointer, struct error *error) {
     const struct run_request *request = checkpointer->request;
     const struct run_context *run = checkpointer->current->run;
     int64_t chunks = statistics_sum(run->statistics, run->machine).chunks;
@@ -77,6 +78,13 @@ enum status checkpointer_store(struct checkpointer *checkpointer, struct error *
     checkpointer->stored_at = system_seconds();
     run->statistics->checkpoint_seconds += checkpointer->stored_at - start;
     return STATUS_OK;
+}
+
+enum status checkpointer_store(struct checkpointer *checkpointer, struct error *error) {
+    shutdown_postpone();
+    enum status status = store(checkpointer, error);
+    shutdown_allow();
+    return status;
 }
 
 void checkpointer_void(struct checkpointer *checkpointer) {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/threads/shutdown.h"
 #include "run/checkpoint/snapshot.h"
 
 // A run whose commit record cannot be written says so, and publishes without.
@@ -31,6 +32,9 @@ enum status commit_outputs(struct checkpointer *checkpointer, struct error *erro
                         checkpointer_lock_files(checkpointer);
     for (size_t i = 0; i < outputs->file_count; i++)
         TRY(staged_file_make_durable(&outputs->files[i], error));
+    result->postpones_shutdown = manifest->count > 0;
+    if (result->postpones_shutdown)
+        shutdown_postpone();
     if (needs_record) {
         TRY(output_manifest_identify(manifest, &result->arena, error));
         store_commit_record(checkpointer);
