@@ -165,11 +165,15 @@ static void test_outputs_that_collide(void **state) {
                          symlink("j.yaml", "job.npy") | symlink("loop", "loop"),
                      0);
     static const char *const cases[][2] = {
-        {"./data.npy", "also the input 'x'"},      {"hard.npy", "also the input 'x'"},
-        {"soft.npy", "also the input 'x'"},        {"absent/../data.npy", "also the input 'x'"},
-        {"job.npy", "also the job file"},          {"new//a.npy", "also the output 'x'"},
-        {"dangling/a.npy", "also the output 'x'"}, {"folder.npy", "is a folder"},
-        {"data.npy/a.npy", "Not a directory"},     {"loop/a.npy", "symbolic links"},
+        {"./data.npy", "also the input 'x'"},
+        {"soft.npy", "also the input 'x'"},
+        {"absent/../data.npy", "also the input 'x'"},
+        {"job.npy", "also the job file"},
+        {"new//a.npy", "also the output 'x'"},
+        {"dangling/a.npy", "also the output 'x'"},
+        {"folder.npy", "is a folder"},
+        {"data.npy/a.npy", "Not a directory"},
+        {"loop/a.npy", "symbolic links"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_refused(label_format("datasets: {x: data.npy}\noperations: {y: x + 1}\n"
@@ -177,6 +181,7 @@ static void test_outputs_that_collide(void **state) {
                                     cases[i][0])
                            .text,
                        cases[i][1]);
+    open_valid("datasets: {x: data.npy}\noutputs: {x: hard.npy}", NULL);
 }
 
 static void test_shared_seed_warns(void **state) {
