@@ -16,7 +16,10 @@ TOOLS = os.environ.get("TOOLS", "build/tools")
 SYSROOT = ROOT / TOOLS / "aarch64"
 WHEELS = SYSROOT / "cuda"
 BUILD = ROOT / "build/aarch64"
-QEMU = ("qemu-aarch64", "-p", "65536", "-L", SYSROOT)
+# qemu maps only the start of the loader's last large page, and the loader puts thread-local storage
+# in the rest if it fits.
+LARGE_PAGES = ("-p", "65536", "-E", "GLIBC_TUNABLES=glibc.rtld.optional_static_tls=65536")
+QEMU = ("qemu-aarch64", *LARGE_PAGES, "-L", SYSROOT)
 UNIT_PROGRAMS = ["accumulator", "complex", "elementary", "loops", "random", "scalar"]
 
 
