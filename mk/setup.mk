@@ -45,4 +45,4 @@ setup-lint: setup-test
 	@$(PACKAGES) install lint mpi
 
 setup-ci: setup-test
-	@$(PACKAGES) install lint system mpi deb ci
+	@$(PACKAGES) install lint system mpi deb portable ci

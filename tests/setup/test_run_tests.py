@@ -85,6 +85,7 @@ def test_ci_requires_all_tests_in_every_stage_and_adds_them_up(tmp_path):
         case "$GPUBATCH_REQUIRE_ALL $*" in
         "1 "*" lint") exit 2 ;;
         "1 "*" test" | "1 "*" test-system") echo "5 passed, 0 failed, 1 skipped" ;;
+        "1 "*" test-portable") echo "1 passed, 0 failed" ;;
         "1 "*" sanitize") echo "3 passed, 0 failed"; echo "4 passed, 2 failed"; exit 2 ;;
         esac"""
     )
@@ -93,4 +94,4 @@ def test_ci_requires_all_tests_in_every_stage_and_adds_them_up(tmp_path):
     result = subprocess.run(
         ["bash", ROOT / ".ci/run"], env=variables, capture_output=True, text=True
     )
-    assert_closing(result, "17 passed, 3 failed, 2 skipped")
+    assert_closing(result, "18 passed, 3 failed, 2 skipped")
