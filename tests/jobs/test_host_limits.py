@@ -101,6 +101,30 @@ def test_sigterm_ends_a_step_that_never_polls_and_keeps_the_checkpoint(cpu):
     assert np.array_equal(np.load(work.output), work.expected)
 
 
+def test_a_mismatch_stands_when_sigterm_ends_a_check_that_is_stuck(sim):
+    """The twin's first call waits for its second, which never returns, and then is wrong."""
+    work = PacedJob(sim.folder)
+    twin = f"""
+    #include <stdio.h>
+    #include <unistd.h>
+    void paced(const long long *x, long long *out, long long rows, long long first_row) {{
+        static _Atomic int calls;
+        if (calls++ > 0)
+            pause();
+        while (calls < 2)
+            usleep(1000);
+        for (long long i = 0; i < rows; i++)
+            out[i] = -1;
+        remove("{work.brake}");
+    }}"""
+    sim.write(twin, "paced.c")
+    with sim.started(sim.folder / "job.yaml", *work.options, "--threads", 8) as process:
+        wait_while_running(process, lambda: not work.brake.exists())
+        status, [record] = terminate(process)
+    assert (status, record["status"]) == (3, "mismatch")
+    assert stored_records(sim) == [record] and not list(sim.folder.glob("logs/.resume/*.progress"))
+
+
 def test_sigterm_ends_planning_and_keeps_an_earlier_jobs_status(cpu):
     PacedJob(cpu.folder)
     cpu.write("datasets: [", "0-invalid.yaml")
