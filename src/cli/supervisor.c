@@ -14,8 +14,8 @@
 #include "cli/terminal.h"
 #include "store/lock.h"
 
-// A child gets at most this long to exit: its work is done, and waiting gains nothing.
-#define LONGEST_EXIT_SECONDS 10.0
+// A child gets at most this long to exit if a successor or the sender of a signal is waiting.
+#define HURRIED_EXIT_SECONDS 10.0
 // A killed child is left behind after this long. A thread that is stuck in the driver of a lost GPU
 // may never end.
 #define DYING_SECONDS 10.0
@@ -41,12 +41,11 @@ void supervisor_announce_exit(enum status status) {
 }
 
 // Returns how many seconds the child's exit may take, or infinity while it is still at work.
-static double exit_limit(double gpu_timeout) {
+static double exit_limit(double gpu_timeout, bool signalled) {
     if (!atomic_load(&mailbox->exiting))
         return INFINITY;
-    if (gpu_timeout > 0)
-        return fmin(gpu_timeout, LONGEST_EXIT_SECONDS);
-    return atomic_load(&mailbox->restart) ? LONGEST_EXIT_SECONDS : INFINITY;
+    double limit = gpu_timeout > 0 ? gpu_timeout : INFINITY;
+    return signalled || atomic_load(&mailbox->restart) ? fmin(limit, HURRIED_EXIT_SECONDS) : limit;
 }
 
 // Waits for the child, passes signals on to it, and returns its wait status. A child that is killed
@@ -63,8 +62,8 @@ static int await_child(pid_t child, const sigset_t *awaited, double gpu_timeout,
             kill(child, number);
         }
         exiting += number < 0 && atomic_load(&mailbox->exiting) ? TICK_SECONDS : 0;
-        double limit = exit_limit(gpu_timeout);
-        if (exiting > limit + DYING_SECONDS)
+        double limit = exit_limit(gpu_timeout, *signalled);
+        if (killed && exiting > limit + DYING_SECONDS)
             break;
         if (exiting > limit && !killed) {
             killed = true;

@@ -193,6 +193,16 @@ def test_a_crashing_kernel_costs_only_its_own_point(cuda):
     assert result.returncode == 4
 
 
+def test_a_sweep_that_goes_on_one_point_at_a_time_stays_off_the_cpu(sim, command):
+    sim.write(SUM + "sweep: {n: [9000, 9001]}")
+    options = ("--json", "--devices", "0,cpu", "--threads", "8", "--chunk-size", "2KiB")
+    result = command("run", "job.yaml", *options, lose="0:4", damage="load")
+    assert [(each["status"], each["dropped"]) for each in records_of(result)] == [
+        ("failed", [])
+    ] * 2
+    assert "one point at a time" in result.stderr
+
+
 def devices_of(record, field="workers"):
     return [each["device"] for each in record[field]]
 

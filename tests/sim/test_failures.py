@@ -7,7 +7,6 @@ have another GPU to go on with are in test_failover.py.
 
 import itertools
 import re
-import re
 
 import pytest
 

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 
+import numpy as np
 import pytest
 from support.servers import wait_for
 
@@ -42,7 +43,7 @@ def test_after_a_hang_at_the_start_auto_goes_on_with_the_cpu(centring):
 def test_a_signal_ends_a_wait_for_the_start(sim):
     sim.environment["GPUSIM_HANG_CALL"] = "cudaGetDeviceCount"
     with sim.started(SUM, "--gpu-timeout", "0") as process:
-        wait_for(lambda: count_threads_of_child(process) == 3)
+        wait_for(lambda: count_threads_of_child(process) >= 3)
         process.send_signal(signal.SIGTERM)
         assert process.wait(30) == 75
 
@@ -71,10 +72,20 @@ def test_a_hang_at_exit_keeps_a_failure_too(run_job):
     assert result.returncode == 1
 
 
-def test_a_hang_in_freeing_what_a_gpu_held_publishes_nothing(centring):
-    result = centring.run("--devices", "0", "--gpu-timeout", "2", hang_call="cudaFree")
-    assert (result.returncode, centring.output.read_bytes()) == (4, centring.OLD)
-    assert "hung: no answer for 2 s" in result.record["error"]
+TWO_PASSES = """
+datasets: {x: x.npy}
+operations: {total: "sum(x * x)", peak: max(x - total)}
+outputs: {peak: peak.npy}
+"""
+
+
+def test_a_hang_in_freeing_what_a_gpu_held_publishes_nothing(sim, run_job):
+    """The second pass needs no larger slots, so the first memory to be freed is the held input."""
+    np.save(sim.folder / "x.npy", np.arange(20000.0))
+    options = ("--devices", "0", "--gpu-timeout", "2", "--chunk-size", "16KiB")
+    result = run_job(TWO_PASSES, *options, hang_call="cudaFree")
+    assert result.returncode == 4 and not (sim.folder / "peak.npy").exists()
+    assert result.record["error"].startswith("CUDA: hung: no answer for 2 s")
 
 
 def test_a_hang_ends_a_replay(command, commands):

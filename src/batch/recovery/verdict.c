@@ -75,6 +75,15 @@ static struct label describe_set(const struct roster *roster) {
     return label_format("on only device%s %s", used == 1 ? "" : "s", numbers.text);
 }
 
+// Points that now run one at a time would use the CPU too, which could hide the one at fault. The
+// first set of a trial is all the GPUs and no CPU.
+static void keep_sweep_off_the_cpu(struct measures *measures, struct roster *roster) {
+    if (verdict_allows_slots(measures, measures->job))
+        return;
+    trial_end(&measures->trial, roster);
+    trial_advance(&measures->trial, roster, "");
+}
+
 bool verdict_reach(struct measures *measures, struct roster *roster, struct gpu_fault *fault,
                    const struct batch_request *request) {
     if (strcmp(measures->job.text, fault->job.text) != 0) {
@@ -92,6 +101,7 @@ bool verdict_reach(struct measures *measures, struct roster *roster, struct gpu_
     if (fault->beside_others) {
         measures->faults_beside_others++;
         bool at_once = verdict_allows_slots(measures, fault->job);
+        keep_sweep_off_the_cpu(measures, roster);
         try_again(measures, error, at_once ? "on the same GPUs" : "one point at a time", request);
         return true;
     }
@@ -106,6 +116,7 @@ bool verdict_reach(struct measures *measures, struct roster *roster, struct gpu_
                    "so the job is the likely cause"
                  : "; no GPU passes its probe");
     verdict_give_back(measures, roster);
+    keep_sweep_off_the_cpu(measures, roster);
     return false;
 }
 
