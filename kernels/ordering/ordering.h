@@ -1,5 +1,5 @@
-// These routines order or accumulate the elements of each row. All but cumsum take real types only,
-// in this order: -0.0 below 0.0, every NaN largest, ties by position.
+// These routines order the elements of each row. They take real types only, in this order: -0.0
+// below 0.0, every NaN largest, ties by position.
 //
 // The files of this folder:
 //   order.c             sort, argtopk and pick: which kernels serve which sizes
@@ -10,6 +10,8 @@
 //     pick.cuh          the elements at argtopk's indices
 //     order_loops.h     the CPU's loops, which order_simd.c builds from loop_template.h
 //   cumsum.h, .c, .cuh  running sums
+//     cumsum_runs.h     where their runs lie, on host and device
+//     cumsum_template.h the CPU's loops
 #ifndef GPUBATCH_KERNELS_ORDERING_ORDERING_H
 #define GPUBATCH_KERNELS_ORDERING_ORDERING_H
 
@@ -32,7 +34,5 @@ struct routine ordering_argtopk_routine(struct top_blocks top, enum dtype operan
 // Returns the routine that gives the elements of input 0 at the indices in input 1, which
 // ordering_argtopk_routine made.
 struct routine ordering_pick_routine(struct top_blocks top, enum dtype dtype);
-// Returns the routine of running sums, for 64-bit integers, floats and complex numbers.
-struct routine ordering_cumsum_routine(int64_t rows, int64_t length, enum dtype dtype);
 
 #endif

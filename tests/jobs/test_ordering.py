@@ -210,7 +210,7 @@ def test_sizes_that_fill_a_gpu(gpu):
     expressions = [*tops("wide", 10, 100), *tops("tall", 3), *tops("line", 10, 5000)]
     expressions += ["sort(tall)[:, 7]", "sort(line)[::1001]", "softmax(tall)[:, 0]"]
     expressions += ["cumsum(wide, -1)[:, -1]", "cumsum(tall, -1)[:, -1]"]
-    expressions += ["cumsum(line > 0)[::1001]"]
+    expressions += ["cumsum(line > 0)[::1001]", "cumsum(line)[::1001]", "cumsum(tall, 0)[:, 7]"]
     job = gpu.job_for({f"r{i}": text for i, text in enumerate(expressions)}, datasets)
     job["expect"] = ["all(sort(line)[1:] >= sort(line)[:-1])", "topk(line, 10)[0] == max(line)"]
     record = gpu.succeed(job)

@@ -88,8 +88,10 @@ struct value op_median(struct call *call);
 // ordering.c
 struct value op_topk(struct call *call); // the variant is true for indices, false for elements
 struct value op_sort(struct call *call);
-struct value op_cumsum(struct call *call);
 struct value op_softmax(struct call *call);
+
+// cumsum.c
+struct value op_cumsum(struct call *call);
 
 // fourier.c
 enum fourier_variant {

@@ -1,4 +1,4 @@
-// Builds topk, argtopk, sort, cumsum and softmax.
+// Builds topk, argtopk, sort and softmax.
 #include "kernels/ordering/ordering.h"
 
 #include <inttypes.h>
@@ -163,46 +163,13 @@ struct value op_topk(struct call *call) {
     return value_from_node(graph_transpose(call->builder, top, rows.order));
 }
 
-static const struct node *build_on_rows(struct builder *builder, const struct rows *rows,
-                                        struct routine routine) {
-    const struct node *result = graph_routine(builder, &routine, &rows->x->shape, &rows->x, 1);
-    return graph_transpose(builder, result, rows->order);
-}
-
 struct value op_sort(struct call *call) {
     struct rows rows;
     if (!read_rows(call, read_real(call), &rows))
         return value_from_node(NULL);
-    return value_from_node(build_on_rows(
-        call->builder, &rows, ordering_sort_routine(rows.count, rows.length, rows.x->dtype)));
-}
-
-static enum dtype summed_dtype(enum dtype dtype) {
-    if (dtypes[dtype].kind >= KIND_FLOAT)
-        return dtype;
-    return dtypes[dtype].kind == KIND_UNSIGNED ? DTYPE_UINT64 : DTYPE_INT64;
-}
-
-struct value op_cumsum(struct call *call) {
-    struct builder *builder = call->builder;
-    const struct node *x = call_array(call, "x");
-    if (!x)
-        return value_from_node(NULL);
-    if (x->shape.rank > 1 && !call_has(call, "axis"))
-        return call_fail(call, "axis",
-                         "the shape %s needs an axis: write axis=-1 to sum along each row, or "
-                         "reshape(x, -1) to run through all elements as NumPy does",
-                         shape_format(&x->shape).text);
-    enum dtype dtype = call_dtype(call, "dtype", summed_dtype(x->dtype));
-    if (dtypes[x->dtype].kind == KIND_COMPLEX && dtypes[dtype].kind != KIND_COMPLEX)
-        return call_fail(call, "dtype", "dtype must be complex for %s", dtypes[x->dtype].name);
-    // A narrow integer sum that wraps is the low bits of a wide one.
-    x = graph_cast(builder, graph_cast(builder, x, dtype), summed_dtype(dtype));
-    struct rows rows;
-    if (!read_rows(call, x, &rows))
-        return value_from_node(NULL);
-    struct routine routine = ordering_cumsum_routine(rows.count, rows.length, rows.x->dtype);
-    return value_from_node(graph_cast(builder, build_on_rows(builder, &rows, routine), dtype));
+    struct routine routine = ordering_sort_routine(rows.count, rows.length, rows.x->dtype);
+    const struct node *sorted = graph_routine(call->builder, &routine, &rows.x->shape, &rows.x, 1);
+    return value_from_node(graph_transpose(call->builder, sorted, rows.order));
 }
 
 // Reduces one axis to length 1, so that the result broadcasts against x.
