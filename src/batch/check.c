@@ -2,6 +2,7 @@
 
 #include "batch/prepared_job.h"
 #include "job/schema/output_paths.h"
+#include "store/arrays/scratch_array.h"
 
 // The errors of so many points of a sweep are reported; the rest are only counted.
 #define MAX_REPORTED_POINTS 5
@@ -69,8 +70,9 @@ static void check_point(struct batch *batch, const struct sweep *sweep, size_t i
     struct point_paths paths;
     struct error error = {0};
     if (prepared_job_open(&point->prepared, batch, sweep, index, &point->error) == STATUS_OK &&
-        check_folders(&point->prepared.job, &point->error) == STATUS_OK)
-        prepared_job_plan(&point->prepared, batch, &point->error);
+        check_folders(&point->prepared.job, &point->error) == STATUS_OK &&
+        prepared_job_plan(&point->prepared, batch, &point->error) == STATUS_OK)
+        scratch_check_room(&point->prepared.plan.arrays, &point->error);
     if (point_paths_find(sweep, index, &paths, &error) == STATUS_OK) {
         excuse_missing(batch, &paths, point);
         stale_files_add(&batch->stale, sweep, &paths);

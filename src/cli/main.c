@@ -5,6 +5,7 @@
 
 #include "base/display/suggestion.h"
 #include "base/system/descriptors.h"
+#include "base/system/scratch_folder.h"
 #include "base/threads/shutdown.h"
 #include "base/version.h"
 #include "batch/batch.h"
@@ -86,6 +87,7 @@ static enum status dispatch(int count, char *arguments[], struct error *error) {
         struct options options;
         enum status status =
             options_parse(&options, commands[i].id, count - 1, arguments + 1, error);
+        scratch_folder_set(options.settings.scratch);
         if (status == STATUS_OK)
             status = run_command(&commands[i], &options, error);
         options_free(&options);

@@ -68,6 +68,8 @@ static const struct option {
     {"--price-per-hour", "X", "price_per_hour", FOR_JOBS, OPTION_NUMBER,
      FIELD(settings.price_per_hour),
      .help = "what the machine costs; records then give each run's cost"},
+    {"--scratch", "DIR", "scratch", FOR_PLANS, OPTION_TEXT, FIELD(settings.scratch),
+     .help = "where arrays go that do not fit in memory (default: $TMPDIR, else /var/tmp)"},
     {"--logs", "DIR", "logs", FOR_JOBS | FOR_REPORT, OPTION_TEXT, FIELD(settings.logs),
      .help = "where run records go (default: logs)"},
     {"--validate", "MODE", NULL, FOR_PLANS, OPTION_VALIDATION,

@@ -53,6 +53,8 @@ struct source {
     // For a table, this lists the header's names of the columns that the job did not choose by
     // name, such as "'t', 'v'". Joined files must agree on it. It may be NULL.
     const char *column_names;
+    // Reading one element unpacks this many others of its row, as with compressed frames; or 0.
+    int64_t unpacked_columns;
     size_t cache_bytes; // how much of the shared tile cache its reads may fill
     void *state;        // owned by the format
 

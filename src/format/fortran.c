@@ -14,7 +14,7 @@ enum {
     GAP_BYTES = 2 << 10,       // copying this much costs about as much as one more call
 };
 
-struct box {
+struct tile_box {
     int64_t starts[MAX_DIMENSIONS];
     struct shape shape;
 };
@@ -51,7 +51,7 @@ static struct strides c_strides(const struct shape *shape) {
     return strides;
 }
 
-static int64_t box_start(const struct box *box, const struct strides *strides) {
+static int64_t box_start(const struct tile_box *box, const struct strides *strides) {
     int64_t start = 0;
     for (int axis = 0; axis < box->shape.rank; axis++)
         start += box->starts[axis] * strides->of[axis];
@@ -59,8 +59,8 @@ static int64_t box_start(const struct box *box, const struct strides *strides) {
 }
 
 // Leaves the first half in `box` and returns the second.
-static struct box halve(struct box *box, int axis) {
-    struct box second = *box;
+static struct tile_box halve(struct tile_box *box, int axis) {
+    struct tile_box second = *box;
     box->shape.lengths[axis] /= 2;
     second.starts[axis] += box->shape.lengths[axis];
     second.shape.lengths[axis] -= box->shape.lengths[axis];
@@ -101,7 +101,7 @@ static void copy_line(char *to, int64_t to_step, const char *from, int64_t from_
 static void copy_strided(char *to, const struct strides *to_strides, const char *from,
                          const struct strides *from_strides, const struct shape *shape, int inner,
                          int64_t size) {
-    struct box line = {.shape = *shape};
+    struct tile_box line = {.shape = *shape};
     for (int axis = 0; axis >= 0;) {
         copy_line(to + box_start(&line, to_strides) * size, to_strides->of[inner],
                   from + box_start(&line, from_strides) * size, from_strides->of[inner],
@@ -115,7 +115,7 @@ static void copy_strided(char *to, const struct strides *to_strides, const char 
 }
 
 // Reads a box into `packed`, in Fortran order.
-static enum status gather(const struct reader *reader, struct box box, char *packed) {
+static enum status gather(const struct reader *reader, struct tile_box box, char *packed) {
     const struct source *source = reader->source;
     int64_t span = 1, elements = shape_elements(&box.shape), size = reader->size;
     int slowest = 0;
@@ -129,7 +129,7 @@ static enum status gather(const struct reader *reader, struct box box, char *pac
                             reader->error);
     int64_t gaps = elements / box.shape.lengths[0] - 1;
     if (span * size > TILE_BYTES || (span - elements) * size > gaps * GAP_BYTES) {
-        struct box second = halve(&box, slowest);
+        struct tile_box second = halve(&box, slowest);
         TRY(gather(reader, box, packed));
         return gather(reader, second, packed + shape_elements(&box.shape) * size);
     }
@@ -141,11 +141,11 @@ static enum status gather(const struct reader *reader, struct box box, char *pac
     return STATUS_OK;
 }
 
-static enum status read_box(const struct reader *reader, struct box box) {
+static enum status read_box(const struct reader *reader, struct tile_box box) {
     int64_t size = reader->size;
     if (shape_elements(&box.shape) * size > TILE_BYTES) {
         bool long_runs = box.shape.lengths[0] * size > LONG_RUN_BYTES;
-        struct box second = halve(&box, long_runs ? 0 : longest_axis(&box.shape, 1));
+        struct tile_box second = halve(&box, long_runs ? 0 : longest_axis(&box.shape, 1));
         TRY(read_box(reader, box));
         return read_box(reader, second);
     }
@@ -160,8 +160,8 @@ static enum status read_box(const struct reader *reader, struct box box) {
 }
 
 // Returns the largest box of at most `count` elements that are consecutive in C order from `first`.
-static struct box next_box(const struct shape *shape, int64_t first, int64_t count) {
-    struct box box = {.shape = *shape};
+static struct tile_box next_box(const struct shape *shape, int64_t first, int64_t count) {
+    struct tile_box box = {.shape = *shape};
     int64_t stride = shape_elements(shape);
     for (int axis = 0; axis < shape->rank; axis++) {
         stride /= shape->lengths[axis];
@@ -195,7 +195,7 @@ enum status fortran_read(const struct source *source, int64_t offset, int64_t fi
     };
     enum status status = STATUS_OK;
     for (int64_t done = 0; done < count && status == STATUS_OK;) {
-        struct box box = next_box(&source->shape, first + done, count - done);
+        struct tile_box box = next_box(&source->shape, first + done, count - done);
         status = read_box(&reader, box);
         done += shape_elements(&box.shape);
     }

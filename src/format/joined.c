@@ -121,6 +121,8 @@ static enum status note_file(struct survey *survey, size_t index, const struct s
         .swapped = file->swapped,
     };
     pthread_mutex_lock(&survey->lock);
+    survey->source->unpacked_columns =
+        max_int64(survey->source->unpacked_columns, file->unpacked_columns);
     if (file->cache_bytes > survey->source->cache_bytes)
         survey->source->cache_bytes = file->cache_bytes;
     enum status status = note_shared(survey, file, error);

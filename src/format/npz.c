@@ -160,7 +160,7 @@ static enum status make_copy(struct npz_state *state, struct error *error) {
     struct scratch_file copy;
     if (!scratch_create(&copy, state->deflated.size))
         return fail_system(error, STATUS_FAILED,
-                           "%s is deflated in Fortran order and must be unpacked (TMPDIR says "
+                           "%s is deflated in Fortran order and must be unpacked (--scratch says "
                            "where): cannot create %s",
                            state->deflated.name, copy.name);
     state->copy = copy.descriptor;

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/system/scratch_folder.h"
+
 enum {
     LARGEST_FILE_IN_MEMORY = 4 << 20,
 };
@@ -16,10 +18,8 @@ bool scratch_create(struct scratch_file *file, int64_t size) {
         file->descriptor = memfd_create("gpubatch", MFD_CLOEXEC);
         return file->descriptor >= 0;
     }
-    // The default is not /tmp, because that is often kept in memory.
-    const char *folder = getenv("TMPDIR");
-    snprintf(file->name, sizeof file->name, "%s/gpubatch-XXXXXX",
-             folder && *folder ? folder : "/var/tmp");
+    scratch_folder_create(&(struct error){0});
+    snprintf(file->name, sizeof file->name, "%s/gpubatch-XXXXXX", scratch_folder());
     file->descriptor = mkostemp(file->name, O_CLOEXEC);
     if (file->descriptor >= 0)
         unlink(file->name);

@@ -12,8 +12,8 @@ struct scratch_file {
     char name[PATH_MAX]; // says where the file is, for messages
 };
 
-// Creates a file for about `size` bytes: in memory up to 4 MiB, and otherwise in $TMPDIR or
-// /var/tmp. Returns false, with errno and the name set, if that fails.
+// Creates a file for about `size` bytes: in memory up to 4 MiB, and otherwise in the scratch
+// folder. Returns false, with errno and the name set, if that fails.
 bool scratch_create(struct scratch_file *file, int64_t size);
 
 #endif

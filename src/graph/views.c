@@ -89,6 +89,32 @@ static bool compose(const struct node *inner, const struct shape *shape, struct 
     return true;
 }
 
+// Cuts each axis of a view that runs through several of `inner`'s axes at their boundaries, as a
+// flattened crop needs before it can be composed. Returns false if that takes too many axes.
+static bool split_axes(const struct node *inner, const struct shaped_view *whole,
+                       struct shaped_view *split) {
+    struct shaped_view under = merge_axes(inner);
+    *split = (struct shaped_view){.view.offset = whole->view.offset};
+    for (int axis = 0; axis < whole->shape.rank; axis++) {
+        int64_t length = whole->shape.lengths[axis], stride = whole->view.strides[axis];
+        int64_t unit = shape_elements(&under.shape);
+        for (int boundary = 0; length > 1; boundary++) {
+            bool is_last = boundary == under.shape.rank;
+            unit /= is_last ? 1 : under.shape.lengths[boundary];
+            int64_t rest = is_last || stride == 0 ? 1 : unit / llabs(stride);
+            if (!is_last &&
+                (rest <= 1 || rest >= length || unit % stride != 0 || length % rest != 0))
+                continue;
+            if (split->shape.rank == MAX_DIMENSIONS)
+                return false;
+            split->shape.lengths[split->shape.rank] = length / rest;
+            split->view.strides[split->shape.rank++] = stride * rest;
+            length = rest;
+        }
+    }
+    return true;
+}
+
 static bool keeps_all_in_order(const struct node *input, const struct shape *shape,
                                const struct view *view) {
     struct view identity = view_identity(shape);
@@ -98,6 +124,7 @@ static bool keeps_all_in_order(const struct node *input, const struct shape *sha
     return shape_elements(shape) == shape_elements(&input->shape);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): each level looks through one more view
 const struct node *graph_view(struct builder *builder, const struct node *input,
                               const struct shape *shape, struct view view) {
     if (!input || !builder_check_shape(builder, shape))
@@ -115,6 +142,12 @@ const struct node *graph_view(struct builder *builder, const struct node *input,
     input = skip_reshape(input);
     while (input->kind == NODE_VIEW && compose(input, shape, &view))
         input = input->inputs[0];
+    struct shaped_view split;
+    if (input->kind == NODE_VIEW &&
+        split_axes(input, &(struct shaped_view){*shape, view}, &split) &&
+        compose(input, &split.shape, &split.view))
+        return graph_reshape(
+            builder, graph_view(builder, input->inputs[0], &split.shape, split.view), shape);
     if (keeps_all_in_order(input, shape, &view))
         return graph_reshape(builder, input, shape);
     struct node draft = {.kind = NODE_VIEW,

@@ -34,6 +34,7 @@ struct settings {
     double price_per_hour;                          // negative if none is given
     bool fresh;
     const char *logs;
+    const char *scratch;      // the folder for what does not fit in memory, or NULL for the default
     const char *keep_kernels; // the folder that keeps generated source and PTX, or NULL
     bool overrides_validation;
     struct validation validation;

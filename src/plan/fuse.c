@@ -1,6 +1,7 @@
 #include "plan/fuse.h"
 
 #include "plan/placement.h"
+#include "plan/views.h"
 
 int fusion_find_window(struct planner *planner, struct pass_program *program,
                        struct window window) {
@@ -41,10 +42,14 @@ static int widen_buffer(struct planner *planner, struct pass_program *program,
 int fusion_find_buffer(struct planner *planner, struct pass_program *program,
                        const struct node *node, int window) {
     node = node_without_reshapes(node);
-    struct buffer wanted = {node, node->kind == NODE_SOURCE ? BUFFER_INPUT : BUFFER_TEMPORARY,
-                            window};
-    if (planner->notes[node->id].done) {
-        wanted = (struct buffer){node, BUFFER_RESIDENT, NONE};
+    struct buffer wanted = {.node = node, .role = BUFFER_TEMPORARY, .window = window};
+    const struct node *origin = placement_is_gathered(planner, node) ? node->inputs[0] : node;
+    wanted.from_store = planner->notes[origin->id].done;
+    if (wanted.from_store || origin->kind == NODE_SOURCE) {
+        bool resident = placement_is_resident(planner, node);
+        wanted.origin = origin;
+        wanted.role = resident ? BUFFER_RESIDENT : BUFFER_INPUT;
+        wanted.window = resident ? NONE : window;
     } else if (node->kind == NODE_ROUTINE) {
         int64_t row = max_int64(node->routine->row_elements, 1);
         struct window whole_rows = {window, row, row, 0, row, shape_elements(&node->shape)};
@@ -117,13 +122,14 @@ static int emit_cast(struct fusion *fusion, int value, enum dtype from, enum dty
 }
 
 static int emit_load(struct fusion *fusion, const struct node *node, int window,
-                     struct access access) {
+                     struct access access, const struct node *view) {
     bool consecutive = access.rank == 1 && access.strides[0] == 1;
     struct fused_instruction load = {
         .kind = consecutive ? INSTRUCTION_LOAD : INSTRUCTION_GATHER,
         .dtype = node->dtype,
         .uniform = access.rank == 0,
         .buffer = fusion_find_buffer(fusion->planner, fusion->program, node, window),
+        .view = view,
         .access = access};
     return emit(fusion, load, 2);
 }
@@ -131,15 +137,17 @@ static int emit_load(struct fusion *fusion, const struct node *node, int window,
 static int load_node(struct fusion *fusion, const struct node *node) {
     int64_t elements = shape_elements(&node->shape);
     struct access access = {.rank = elements > 1, .lengths = {elements}, .strides = {1}};
-    return emit_load(fusion, node, fusion->launch.window, access);
+    return emit_load(fusion, node, fusion->launch.window, access, NULL);
 }
 
 static int load_view(struct fusion *fusion, const struct node *view) {
+    if (placement_is_gathered(fusion->planner, view))
+        return load_node(fusion, view);
     int window = NONE;
-    if (!fusion->planner->notes[node_without_reshapes(view->inputs[0])->id].done)
+    if (!placement_is_resident(fusion->planner, view->inputs[0]))
         window = fusion_find_window(fusion->planner, fusion->program,
-                                    placement_window_of_view(view, fusion->launch.window));
-    return emit_load(fusion, view->inputs[0], window, view_access(view));
+                                    view_window(view, fusion->launch.window));
+    return emit_load(fusion, view->inputs[0], window, view_access(view), view);
 }
 
 static int value_of(struct fusion *fusion, const struct node *node);

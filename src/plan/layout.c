@@ -121,7 +121,7 @@ static void count_memory(struct sizing *sizing) {
     double states = (double)pass->program.state_bytes;
     double per_check =
         handed_back + states + at_once->checking_threads * bytes_on_cpu(&pass->check_layout);
-    pass->host_bytes = sizing->stored_bytes + states +
+    pass->host_bytes = pass->stored_bytes + states +
                        at_once->gpus * at_once->streams * (double)layout->temporaries +
                        at_once->cpu_workers * bytes_on_cpu(layout) + at_once->checks * per_check;
     double per_worker = plan_in_device_pages(layout->resident_bytes) +
@@ -182,10 +182,13 @@ void layout_settle(struct sizing *sizing, int64_t rows) {
         const struct buffer *buffer = &program->buffers[i];
         if (buffer->role == BUFFER_RESULT)
             pass->result_bytes += (double)node_bytes(buffer->node);
-        if (buffer->role == BUFFER_INPUT)
-            pass->read_bytes += (double)sizing->counts[buffer->window] *
-                                (double)dtypes[buffer->node->dtype].size * (double)program->rows /
-                                (double)rows;
+        if (buffer->role != BUFFER_INPUT)
+            continue;
+        double bytes = (double)sizing->counts[buffer->window] *
+                       (double)dtypes[buffer->node->dtype].size * (double)program->rows /
+                       (double)rows;
+        pass->read_bytes += bytes;
+        pass->store_read_bytes += buffer->from_store ? bytes : 0;
     }
 }
 

@@ -13,7 +13,6 @@
 struct sizing {
     struct pass *pass;
     const struct plan_limits *limits;
-    double stored_bytes; // the host memory of the plan's stored arrays
 
     // layout_try fills these four for the size that it tries.
     int64_t *counts;              // the most elements of each window

@@ -41,8 +41,10 @@ static int find_reduction_state(struct planner *planner, struct pass_program *pr
 
 static int find_result(struct planner *planner, struct pass_program *program,
                        const struct node *node) {
-    struct buffer wanted = {node_without_reshapes(node), BUFFER_RESULT,
-                            window_of_rows(planner, program, shape_elements(&node->shape))};
+    struct buffer wanted = {.node = node_without_reshapes(node),
+                            .role = BUFFER_RESULT,
+                            .window =
+                                window_of_rows(planner, program, shape_elements(&node->shape))};
     for (int i = 0; i < program->buffer_count; i++)
         if (program->buffers[i].node == wanted.node)
             return i;
@@ -89,7 +91,7 @@ static void lower_routine(struct planner *planner, struct pass_program *program,
         const struct routine_input *input = &routine->inputs[i];
         int64_t elements = shape_elements(&node->inputs[i]->shape);
         struct window needed = {window, unit, input->step, input->low, input->high, elements};
-        bool resident = planner->notes[node_without_reshapes(node->inputs[i])->id].done;
+        bool resident = placement_is_resident(planner, node->inputs[i]);
         launch.inputs[i] =
             fusion_find_buffer(planner, program, node->inputs[i],
                                resident ? NONE : fusion_find_window(planner, program, needed));
@@ -200,8 +202,9 @@ static bool is_better_stored(const struct planner *planner, const struct pass_pr
     int buffers = 0;
     for (int i = 0; i < program->buffer_count; i++)
         buffers += program->buffers[i].node == node;
+    double budget = (double)min_int64(planner->limits->host_memory, planner->limits->device_memory);
     return buffers > MAX_BUFFERS_OF_NODE &&
-           planner->plan->arrays.host_bytes + (double)node_bytes(node) <= planner->spare_bytes;
+           planner->stored_bytes + (double)node_bytes(node) <= budget / 2;
 }
 
 // Users come before their inputs, whose windows they may still widen.
@@ -209,7 +212,7 @@ static void lower_temporaries(struct planner *planner, struct pass_program *prog
     for (const struct node *node = next_temporary(program, planner->graph->node_count); node;
          node = next_temporary(program, node->id)) {
         if (is_better_stored(planner, program, node)) {
-            planner->plan->arrays.entries[node->id].placement = PLACEMENT_HOST;
+            placement_store(planner, node, RESIDENCY_WANTED);
             planner->revised = true;
             return;
         }

@@ -37,7 +37,8 @@ static struct culprit find_culprit(const struct planner *planner, const struct s
     }
     for (int id = 0; id < planner->graph->node_count; id++) {
         const struct node *node = planner->graph->nodes[id];
-        if (array_table_stores(&planner->plan->arrays, node))
+        const struct planned_array *array = &planner->plan->arrays.entries[id];
+        if (array->placement == PLACEMENT_HOST && planned_array_exists(array, pass->program.index))
             consider(&largest, (struct culprit){node, (double)node_bytes(node), CULPRIT_STORED});
     }
     return largest;

@@ -1,8 +1,10 @@
 #include "plan/placement.h"
 
-#include <stdlib.h>
+#include "plan/views.h"
 
-#define MAX_SHARED_STRIDE 16
+// An array is stored once the passes that need it would each redo the work of this many passes.
+// Storing costs a trip over the link, which a GPU needs some dozen steps to repay.
+#define MOST_REDONE_PASSES 8
 
 bool placement_node_fuses(const struct node *node) {
     if (node->kind == NODE_VIEW)
@@ -16,55 +18,33 @@ bool placement_node_folds(const struct node *node) {
            (node->kind == NODE_ROUTINE && node->routine->sums.cells > 0);
 }
 
-static int64_t round_down(int64_t value, int64_t multiple) {
-    return value - (value % multiple + multiple) % multiple;
+bool placement_is_resident(const struct planner *planner, const struct node *node) {
+    const struct node_notes *notes = &planner->notes[node_without_reshapes(node)->id];
+    return notes->done && notes->residency != RESIDENCY_NONE;
 }
 
-struct window placement_window_of_view(const struct node *view, int parent) {
-    const struct shape *input = &view->inputs[0]->shape;
-    struct window window = {.parent = parent,
-                            .unit = 1,
-                            .low = view->view.offset,
-                            .high = view->view.offset + 1,
-                            .limit = shape_elements(input)};
-    // Evenly spaced elements, as those of x[1:], are needed one by one rather than by rows.
-    struct access access = view_access(view);
-    if (access.rank == 1 && access.strides[0] > 0 && access.strides[0] <= MAX_SHARED_STRIDE) {
-        window.step = access.strides[0];
-        window.low = round_down(window.low, window.step);
-        window.high = window.low + window.step;
-        return window;
-    }
-    int first_axis = 0;
-    while (first_axis < view->shape.rank && view->shape.lengths[first_axis] == 1)
-        first_axis++;
-    for (int axis = first_axis; axis < view->shape.rank; axis++) {
-        int64_t stride = view->view.strides[axis], length = max_int64(view->shape.lengths[axis], 1);
-        if (axis == first_axis) {
-            window.step = stride;
-            continue;
-        }
-        window.unit *= length;
-        window.low += min_int64(stride, 0) * (length - 1);
-        window.high += max_int64(stride, 0) * (length - 1);
-    }
-    // Whole rows cost little more to read, and let x[:, 0] and x[:, 1] share one buffer.
-    int64_t row = llabs(window.step);
-    if (row > 0 &&
-        (row <= MAX_SHARED_STRIDE || (row == shape_row_elements(input) && row <= 1 << 20))) {
-        window.low = round_down(window.low, row);
-        window.high = -round_down(-window.high, row);
-    }
-    return window;
+bool placement_is_gathered(const struct planner *planner, const struct node *node) {
+    if (node->kind != NODE_VIEW || planner->notes[node->id].done ||
+        placement_is_resident(planner, node->inputs[0]))
+        return false;
+    return planner->notes[node->id].gathered ||
+           (planner->notes[node->inputs[0]->id].done &&
+            (view_needs_all(node) || view_has_poor_window(node)));
 }
 
-// Returns whether every chunk would need most of the view's input again, as with a transposition or
-// a broadcast along axis 0.
-static bool view_needs_stored_input(const struct node *view) {
-    struct window window = placement_window_of_view(view, CHUNK_ROWS);
-    int64_t extent = window.high - window.low;
-    return shape_elements(&view->shape) > window.unit && extent > llabs(window.step) &&
-           extent > window.limit / 2;
+void placement_store(struct planner *planner, const struct node *node, enum residency residency) {
+    int id = node_without_reshapes(node)->id;
+    struct planned_array *array = &planner->plan->arrays.entries[id];
+    if (array->placement == PLACEMENT_STREAMED)
+        array->placement = PLACEMENT_HOST;
+    if (residency > planner->notes[id].residency)
+        planner->notes[id].residency = residency;
+}
+
+void placement_gather(struct planner *planner, const struct node *view) {
+    planner->notes[view->id].gathered = true;
+    if (!view_gathers_cheaply(view, planner->limits))
+        placement_store(planner, view->inputs[0], RESIDENCY_NONE);
 }
 
 // Counts the nodes that would fuse into this one, itself included.
@@ -90,28 +70,83 @@ static void mark_cuts(struct planner *planner) {
     }
 }
 
-static void require_stored(struct planner *planner, const struct node *node) {
-    planner->plan->arrays.entries[node_without_reshapes(node)->id].placement = PLACEMENT_HOST;
+static bool is_large(const struct node *node) {
+    return node_bytes(node) > LARGE_ARRAY_BYTES;
+}
+
+// Stores an array that its users read only row by row, unless they ask for more.
+static void store_for_rows(struct planner *planner, const struct node *node) {
+    placement_store(planner, node,
+                    planner->notes[node->id].uniform ? RESIDENCY_NEEDED
+                    : is_large(node)                 ? RESIDENCY_NONE
+                                                     : RESIDENCY_WANTED);
+}
+
+// A view that repeats its input, as a broadcast does, is better served by one upload of that.
+static void mark_view(struct planner *planner, const struct node *view) {
+    const struct node *input = view->inputs[0];
+    bool needs_all = view_needs_all(view);
+    if (is_large(input) && node_bytes(view) <= node_bytes(input) &&
+        (needs_all || view_has_poor_window(view)) && view_gathers_cheaply(view, planner->limits))
+        planner->notes[view->id].gathered = true;
+    else if (needs_all)
+        placement_store(planner, input, RESIDENCY_WANTED);
 }
 
 static void mark_node(struct planner *planner, const struct node *node) {
     const struct node_notes *notes = &planner->notes[node->id];
     bool inlined = placement_node_fuses(node) && !notes->cut;
-    if (placement_node_folds(node) || node->kind == NODE_VALUES ||
-        (notes->uniform && !inlined && node->kind != NODE_CONSTANT))
-        require_stored(planner, node);
-    // Every chunk of its users would compute that one row again.
-    if (node->kind == NODE_ROUTINE && node->routine->rows == 1)
-        require_stored(planner, node);
-    if (node->kind == NODE_VIEW && !inlined && view_needs_stored_input(node))
-        require_stored(planner, node->inputs[0]);
+    if (node->kind == NODE_VALUES || (notes->uniform && !inlined && node->kind != NODE_CONSTANT))
+        placement_store(planner, node, RESIDENCY_NEEDED);
+    // Every chunk of its users would compute a routine's one row again.
+    if (placement_node_folds(node) || (node->kind == NODE_ROUTINE && node->routine->rows == 1))
+        store_for_rows(planner, node);
+    if (node->kind == NODE_VIEW && !inlined)
+        mark_view(planner, node);
     for (int i = 0; i < node->input_count; i++) {
         struct node_notes *input = &planner->notes[node->inputs[i]->id];
         input->used = true;
         input->uniform |= inlined && (notes->uniform || node->kind == NODE_VIEW);
         input->awaited |= node->kind != NODE_RESHAPE || notes->awaited;
         if (node->kind == NODE_ROUTINE && node->routine->inputs[i].whole)
-            require_stored(planner, node->inputs[i]);
+            placement_store(planner, node->inputs[i], RESIDENCY_NEEDED);
+    }
+}
+
+// In a chain such as s = s / mean(s), each pass would compute all earlier steps again.
+struct chain_link {
+    int depth;  // how many passes must end before the node can be computed
+    int redone; // how many of those computed streamed steps that the node needs too
+};
+
+static void store_within_long_chains(struct planner *planner) {
+    const struct array_table *arrays = &planner->plan->arrays;
+    struct chain_link *links =
+        arena_allocate(&planner->plan->arena, (size_t)arrays->count, sizeof *links);
+    planner->failed |= !links;
+    for (int id = 0; links && id < arrays->count; id++) {
+        const struct node *node = planner->graph->nodes[id];
+        struct chain_link *link = &links[id];
+        for (int i = 0; planner->notes[id].used && i < node->input_count; i++) {
+            const struct node *input = node->inputs[i];
+            bool waits = array_table_stores(arrays, input) && input->input_count > 0;
+            link->depth = (int)max_int64(link->depth, links[input->id].depth + waits);
+        }
+        for (int i = 0; planner->notes[id].used && i < node->input_count; i++) {
+            const struct node *input = node->inputs[i];
+            if (array_table_stores(arrays, node_without_reshapes(input)))
+                continue;
+            // A view of a stored array is no work that could be redone.
+            bool is_read = input->kind == NODE_VIEW && array_table_stores(arrays, input->inputs[0]);
+            int redone =
+                links[input->id].redone + (!is_read && link->depth > links[input->id].depth);
+            if (redone > MOST_REDONE_PASSES && input->kind != NODE_VIEW &&
+                node_bytes(input) <= (size_t)planner->limits->host_memory / 8) {
+                store_for_rows(planner, input);
+                redone = 0;
+            }
+            link->redone = (int)max_int64(link->redone, redone);
+        }
     }
 }
 
@@ -122,9 +157,10 @@ void placement_decide(struct planner *planner) {
         planner->notes[job->outputs[i].node->id].used = true;
     for (size_t i = 0; i < job->expectation_count; i++) {
         planner->notes[job->expectations[i].node->id].used = true;
-        require_stored(planner, job->expectations[i].node);
+        placement_store(planner, job->expectations[i].node, RESIDENCY_NEEDED);
     }
     for (int id = planner->graph->node_count - 1; id >= 0; id--)
         if (planner->notes[id].used)
             mark_node(planner, planner->graph->nodes[id]);
+    store_within_long_chains(planner);
 }

@@ -5,9 +5,11 @@
 // pass runs the same program (program.h) in a block of memory of its own (chunk_layout.h), so
 // chunks may go to any worker in any order.
 //
-// The planner's stages come in this order: placement.c chooses what is stored, plan.c groups sinks
-// into passes, lower.c and fuse.c write each program, size.c and layout.c size its chunks, and
-// reuse.c chooses what the GPUs keep between passes.
+// The planner's stages come in this order: placement.c chooses what is stored, grouping.c groups
+// sinks into passes, lower.c and fuse.c write each program, lifetime.c finds when each array
+// exists, size.c and layout.c size the chunks, and reuse.c chooses what the GPUs keep between
+// passes. If a pass does not fit its budgets, relief.c changes a placement, and the stages run
+// again.
 #ifndef GPUBATCH_PLAN_PLAN_H
 #define GPUBATCH_PLAN_PLAN_H
 
@@ -31,6 +33,8 @@ struct pass {
     struct concurrency concurrency;
     double host_bytes, device_bytes; // peak memory on the host, and on each GPU
     double read_bytes, result_bytes; // what all chunks together read, and hand back
+    double store_read_bytes;         // the part of `read_bytes` that comes from stored arrays
+    double stored_bytes; // host memory that the stored arrays and the sources' cache take meanwhile
 };
 
 struct memory_sizes {

@@ -8,32 +8,42 @@
 // time and the planner's recursion.
 #define MAX_FUSED_NODES 64
 
+// A device may have all of a stored array for a pass. Otherwise each chunk gets its own part.
+enum residency {
+    RESIDENCY_NONE,
+    RESIDENCY_WANTED, // it is resident unless the budgets forbid
+    RESIDENCY_NEEDED, // a kernel may read any of its elements
+};
+
 // These are the planner's notes on one node.
 struct node_notes {
-    bool used;                 // an output or an expectation depends on it
-    bool cut;                  // it goes through a buffer instead of fusing into its users
-    bool uniform;              // its one element is broadcast
-    bool done;                 // it is stored, and loaded or filled by an earlier pass
-    bool ready;                // all the stored arrays that computing it takes are done
-    bool awaited;              // it is stored, and something else is computed from it
-    const struct node *source; // a streamed file that it is computed from, or NULL
-    int64_t most_elements;     // the size of the largest streamed array that it is computed from
-    int visit;                 // the walk or launch that last came by it
-    int value;                 // its instruction in that launch
+    // Placement decides these.
+    bool used;     // an output or an expectation depends on it
+    bool cut;      // it goes through a buffer instead of fusing into its users
+    bool uniform;  // its one element is broadcast
+    bool awaited;  // it is stored, and something else is computed from it
+    bool gathered; // it is a view whose elements the host gathers, unless its input is resident
+    enum residency residency;
+
+    bool done; // it is stored, and loaded or filled by an earlier pass
+    int visit; // the walk or launch that last came by it
+    int value; // its instruction in that launch
 };
 
 struct planner {
     struct plan *plan;
+    const struct plan_limits *limits;
     struct error *error;
     const struct graph *graph;
     struct node_notes *notes; // by node id
     int visit;                // counts walks and launches
     struct error over_budget; // the error of the pass that is furthest from fitting its budgets
     double over_budget_bytes; // the memory that that pass needs
-    // Arrays that could stream may be stored while all stored arrays take no more than this.
-    double spare_bytes;
-    bool revised; // one more array is to be stored, so the passes must be planned again
-    bool failed;  // memory ran out; the stages go on harmlessly, and plan_make reports it
+    double cache_bytes;       // host memory for the sources' cache, for the whole run
+    double stored_bytes;      // that and all stored arrays together
+    bool releases_all; // memory is short, so even small arrays exist only while they are needed
+    bool revised;      // a placement has changed, so the passes must be planned again
+    bool failed;       // memory ran out; the stages go on harmlessly, and plan_make reports it
 };
 
 // Appends a zeroed item to an array in the plan's arena and returns it, or NULL after a failure.

@@ -18,7 +18,7 @@ enum {
 };
 
 enum buffer_role {
-    BUFFER_INPUT,     // read from a file
+    BUFFER_INPUT,     // filled by the host, from a file or a stored array
     BUFFER_RESULT,    // written by a launch, and handed back to the host
     BUFFER_TEMPORARY, // written by a launch for later ones
     BUFFER_RESIDENT,  // all of a stored array, which a device has for the whole pass
@@ -29,6 +29,10 @@ struct buffer {
     const struct node *node;
     enum buffer_role role;
     int window; // NONE for a resident buffer
+    // An input or a resident buffer takes its elements from this file or stored array. If that is
+    // not `node` itself, then `node` is a view of it, whose elements the host gathers.
+    const struct node *origin;
+    bool from_store; // the origin is read from the store, not from its file
 };
 
 // A state is a chunk's part of a reduction.
@@ -55,11 +59,12 @@ struct fused_instruction {
     enum instruction_kind kind;
     enum dtype dtype;
     int operand_count, operands[3];
-    bool uniform;     // its value is the same for all elements
-    bool any_nan;     // a NaN that it gives may have any bits
-    int buffer;       // the one that a load or gather reads
-    int word;         // its first word among the kernel's arguments, or NONE
-    int cpu_register; // where the CPU path keeps its values
+    bool uniform;            // its value is the same for all elements
+    bool any_nan;            // a NaN that it gives may have any bits
+    int buffer;              // the one that a load or gather reads
+    int word;                // its first word among the kernel's arguments, or NONE
+    int cpu_register;        // where the CPU path keeps its values
+    const struct node *view; // the view that a load or gather applies, or NULL
     union {
         struct constant constant;
         struct access access;

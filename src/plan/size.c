@@ -5,6 +5,8 @@
 #include "plan/layout.h"
 #include "plan/over_budget.h"
 #include "plan/registers.h"
+#include "plan/relief.h"
+#include "plan/views.h"
 
 // These are the default sizes of chunks. Over the link, 16 MiB hides the cost of a copy and a
 // launch, and a few of them are quick to pin. Work that stays on the GPU gets more. Without a GPU a
@@ -19,7 +21,7 @@
 
 static bool is_modest(const struct sizing *sizing) {
     return layout_fits_budgets(sizing) &&
-           sizing->pass->host_bytes - sizing->stored_bytes <= MODEST_HOST_BYTES;
+           sizing->pass->host_bytes - sizing->pass->stored_bytes <= MODEST_HOST_BYTES;
 }
 
 static bool meets_goals(const struct sizing *sizing) {
@@ -76,18 +78,52 @@ static bool lower_concurrency(struct concurrency *at_once) {
     return *most > 1 && (*most)--;
 }
 
+// Returns the bytes of neighbouring rows that every chunk reads or computes beside its own.
+static double halo_bytes(struct sizing *sizing) {
+    const struct pass_program *program = &sizing->pass->program;
+    double bytes[2] = {0, 0}; // of the buffers, for chunks of one row and of two
+    for (int rows = 1; rows <= 2; rows++) {
+        layout_try(sizing, rows);
+        for (int i = 0; i < program->buffer_count; i++)
+            if (program->buffers[i].role != BUFFER_RESIDENT)
+                bytes[rows - 1] += (double)sizing->counts[program->buffers[i].window] *
+                                   (double)dtypes[program->buffers[i].node->dtype].size;
+    }
+    return fmax(2 * bytes[0] - bytes[1], 0);
+}
+
+// Each chunk clears, moves and merges its states, and computes its halos. So it should have several
+// times as much data as either.
+static int64_t rows_for_fixed_costs(struct sizing *sizing) {
+    double states = 4 * (double)sizing->pass->program.state_bytes, halos = 4 * halo_bytes(sizing);
+    int64_t rows = rows_for(sizing, states, states);
+    return halos > CPU_BYTES ? max_int64(rows, rows_for(sizing, halos, halos)) : rows;
+}
+
+// Returns the rows with which the host gathers and scatters in long runs.
+static int64_t rows_for_long_runs(const struct sizing *sizing, const struct plan *plan) {
+    const struct pass_program *program = &sizing->pass->program;
+    double share = 0;
+    for (int i = 0; i < program->buffer_count; i++) {
+        const struct buffer *buffer = &program->buffers[i];
+        if (node_bytes(buffer->node) > 0 && buffer->role != BUFFER_RESIDENT)
+            share = fmax(share, view_least_bytes(plan, buffer, sizing->limits) /
+                                    (double)node_bytes(buffer->node));
+    }
+    return (int64_t)(fmin(share, 1) * (double)program->rows);
+}
+
 // Chooses how many chunks are in flight, and leaves the pass laid out for one row.
-static void choose_concurrency(struct sizing *sizing) {
+static void choose_concurrency(struct sizing *sizing, const struct plan *plan) {
     struct pass *pass = sizing->pass;
     struct concurrency *at_once = &pass->concurrency;
     *at_once = sizing->limits->concurrency;
     layout_try(sizing, 1);
     sizing->least_link = (double)pass->layout.temporaries;
     sizing->least_work = sizing->work_bytes;
-    // Each chunk clears, moves and merges its states, so it should have more data than states.
-    double states = 4 * (double)pass->program.state_bytes;
-    sizing->worthwhile_rows = sizing->limits->chunk_size ? 1 : rows_for(sizing, states, states);
-    sizing->least_part_rows = rows_for(sizing, fmax(states, CPU_BYTES), fmax(states, CPU_BYTES));
+    int64_t worthwhile = max_int64(rows_for_fixed_costs(sizing), rows_for_long_runs(sizing, plan));
+    sizing->worthwhile_rows = sizing->limits->chunk_size ? 1 : worthwhile;
+    sizing->least_part_rows = max_int64(worthwhile, rows_for(sizing, CPU_BYTES, CPU_BYTES));
     do
         layout_try(sizing, sizing->worthwhile_rows);
     while (!is_modest(sizing) && lower_concurrency(at_once));
@@ -101,22 +137,37 @@ static int64_t choose_rows(struct sizing *sizing) {
     return most_rows(sizing, max_int64(rows, sizing->worthwhile_rows), layout_fits_budgets);
 }
 
-enum status size_pass(struct planner *planner, struct pass *pass,
-                      const struct plan_limits *limits) {
-    struct sizing sizing = {
-        .pass = pass, .limits = limits, .stored_bytes = planner->plan->arrays.host_bytes};
+// Makes an array's blocks in scratch as wide as the chunks that read it by columns.
+static void fit_column_blocks(struct plan *plan, const struct sizing *sizing) {
+    const struct pass_program *program = &sizing->pass->program;
+    for (int i = 0; i < program->buffer_count; i++) {
+        const struct buffer *buffer = &program->buffers[i];
+        if (!buffer->from_store || buffer->origin == buffer->node)
+            continue;
+        struct column_blocks *blocks = &plan->arrays.entries[buffer->origin->id].blocks;
+        struct column_blocks fitted =
+            view_column_blocks(buffer->node, sizing->counts[buffer->window]);
+        if (fitted.row == blocks->row)
+            blocks->width = max_int64(blocks->width, fitted.width);
+    }
+}
+
+enum status size_pass(struct planner *planner, struct pass *pass) {
+    struct sizing sizing = {.pass = pass, .limits = planner->limits};
     if (!layout_start(&sizing, &planner->plan->arena))
         return fail_memory(planner->error);
     for (int i = 0; i < pass->program.launch_count; i++)
         TRY(registers_assign(&pass->program.launches[i], planner->error));
-    choose_concurrency(&sizing);
+    choose_concurrency(&sizing, planner->plan);
     if (!layout_fits_budgets(&sizing)) {
-        over_budget_note(planner, &sizing);
+        if (!relief_apply(planner, &sizing))
+            over_budget_note(planner, &sizing);
         return STATUS_OK;
     }
     int64_t rows = choose_rows(&sizing);
     // Chunks that start on a multiple of four elements take the kernels' fast path.
     rows = rows < pass->program.rows && rows > 64 ? rows / 16 * 16 : rows;
     layout_settle(&sizing, rows);
+    fit_column_blocks(planner->plan, &sizing);
     return STATUS_OK;
 }

@@ -5,8 +5,8 @@
 
 #include "plan/planner.h"
 
-// Fills all of the pass but its program. If the pass cannot fit the budgets, that is noted in the
-// planner's `over_budget` and is no failure yet.
-enum status size_pass(struct planner *planner, struct pass *pass, const struct plan_limits *limits);
+// Fills all of the pass but its program. For one that cannot fit the budgets it changes a placement
+// (relief.h), or else fills the planner's `over_budget`; that is no failure yet.
+enum status size_pass(struct planner *planner, struct pass *pass);
 
 #endif

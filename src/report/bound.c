@@ -49,8 +49,8 @@ static double share_read_alone(const struct plan *plan) {
     const struct graph *graph = &plan->job->graph;
     double alone = 0, streamed = 0;
     for (int id = 0; id < graph->node_count; id++)
-        if (array_table_stores(&plan->arrays, plan->job->graph.nodes[id]) &&
-            graph->nodes[id]->kind == NODE_SOURCE)
+        if (plan->arrays.entries[id].placement == PLACEMENT_HOST &&
+            plan->arrays.entries[id].writing_pass == NONE && graph->nodes[id]->kind == NODE_SOURCE)
             alone += (double)node_bytes(graph->nodes[id]);
     for (int i = 0; i < plan->pass_count; i++)
         streamed += plan->passes[i].read_bytes;

@@ -1,11 +1,13 @@
 // This file describes a plan, as text and as JSON: its shapes, passes, memory and bytes to move.
 #include <inttypes.h>
 
+#include "base/system/scratch_folder.h"
 #include "job/language/selection.h"
 #include "report/report.h"
 
 struct totals {
     double host, device, read, uploaded, downloaded, written;
+    double to_scratch;
     bool selects; // an output is a selection, so `written` is an upper bound
 };
 
@@ -15,17 +17,21 @@ static struct totals add_up(const struct plan *plan) {
         const struct pass *pass = &plan->passes[i];
         totals.host = fmax(totals.host, pass->host_bytes);
         totals.device = fmax(totals.device, pass->device_bytes);
-        totals.read += pass->read_bytes;
+        totals.read += pass->read_bytes - pass->store_read_bytes;
         int64_t gpus = min_int64(pass->concurrency.gpus, pass->layout.chunks);
         totals.uploaded +=
             gpus ? pass->read_bytes + (double)gpus * (double)pass->layout.resident_bytes : 0;
         totals.downloaded += gpus ? pass->result_bytes : 0;
     }
     const struct job *job = plan->job;
-    for (int id = 0; id < job->graph.node_count; id++)
-        if (array_table_stores(&plan->arrays, plan->job->graph.nodes[id]) &&
-            job->graph.nodes[id]->kind == NODE_SOURCE)
-            totals.read += (double)node_bytes(job->graph.nodes[id]);
+    for (int id = 0; id < plan->arrays.count; id++) {
+        const struct planned_array *array = &plan->arrays.entries[id];
+        if (array->placement == PLACEMENT_SCRATCH)
+            totals.to_scratch += (double)node_bytes(array->node);
+        if (array->placement == PLACEMENT_HOST && array->writing_pass == NONE &&
+            array->node->kind == NODE_SOURCE)
+            totals.read += (double)node_bytes(array->node);
+    }
     for (size_t i = 0; i < job->output_count; i++) {
         const struct job_output *output = &job->outputs[i];
         if (!output->path)
@@ -64,7 +70,14 @@ static void write_pass(const struct plan *plan, int index, struct text *text) {
     text_format(text, "\n");
 }
 
+static enum placement placement_of(const struct plan *plan, const struct node *node) {
+    return plan->arrays.entries[node_without_reshapes(node)->id].placement;
+}
+
 void report_write_plan(const struct plan *plan, struct text *text) {
+    static const char *const remarks[] = {[PLACEMENT_STREAMED] = "",
+                                          [PLACEMENT_HOST] = ", held whole",
+                                          [PLACEMENT_SCRATCH] = ", in scratch"};
     const struct job *job = plan->job;
     int width = 0;
     for (size_t i = 0; i < job->step_count; i++)
@@ -77,10 +90,7 @@ void report_write_plan(const struct plan *plan, struct text *text) {
         if (node)
             text_format(text, "  %-*s  %-10s  %s%s\n", width, job->steps[i].name,
                         dtypes[node->dtype].name, lengths.text,
-                        node->shape.rank &&
-                                array_table_stores(&plan->arrays, node_without_reshapes(node))
-                            ? ", held whole"
-                            : "");
+                        node->shape.rank ? remarks[placement_of(plan, node)] : "");
     }
     for (int i = 0; i < plan->pass_count; i++)
         write_pass(plan, i, text);
@@ -88,6 +98,10 @@ void report_write_plan(const struct plan *plan, struct text *text) {
     text_format(text, "memory: at most %s on the host", label_format_bytes(totals.host).text);
     if (totals.device > 0)
         text_format(text, " and %s on each GPU", label_format_bytes(totals.device).text);
+    if (plan->arrays.scratch_bytes > 0)
+        text_format(text, "\nscratch: at most %s in %s, with %s written there in all",
+                    label_format_bytes(plan->arrays.scratch_bytes).text, scratch_folder(),
+                    label_format_bytes(totals.to_scratch).text);
     text_format(text, "\nbytes to move: %s read, %s to the GPUs, %s back, %s%s written\n",
                 label_format_bytes(totals.read).text, label_format_bytes(totals.uploaded).text,
                 label_format_bytes(totals.downloaded).text, totals.selects ? "at most " : "",
@@ -108,6 +122,9 @@ static void add_step_shape(struct json object, const struct job_step *step) {
 }
 
 void report_add_plan(struct json object, const struct plan *plan) {
+    static const char *const places[] = {[PLACEMENT_STREAMED] = "streamed",
+                                         [PLACEMENT_HOST] = "host",
+                                         [PLACEMENT_SCRATCH] = "scratch"};
     struct json steps = json_add_object(object, "steps");
     for (size_t i = 0; i < plan->job->step_count; i++) {
         const struct node *node = plan->job->steps[i].node;
@@ -116,6 +133,7 @@ void report_add_plan(struct json object, const struct plan *plan) {
         struct json step = json_add_object(steps, plan->job->steps[i].name);
         json_add_text(step, "dtype", dtypes[node->dtype].name);
         add_step_shape(step, &plan->job->steps[i]);
+        json_add_text(step, "place", places[placement_of(plan, node)]);
     }
     struct json passes = json_add_list(object, "passes");
     for (int i = 0; i < plan->pass_count; i++) {
@@ -135,4 +153,8 @@ void report_add_plan(struct json object, const struct plan *plan) {
     add_bytes(bytes, "uploaded", totals.uploaded);
     add_bytes(bytes, "downloaded", totals.downloaded);
     add_bytes(bytes, "written", totals.written);
+    struct json scratch = json_add_object(object, "scratch");
+    json_add_text(scratch, "folder", scratch_folder());
+    add_bytes(scratch, "bytes", plan->arrays.scratch_bytes);
+    add_bytes(scratch, "written", totals.to_scratch);
 }

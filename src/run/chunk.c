@@ -6,6 +6,10 @@
 // Measured on an H100's host with 16 readers: 33 GB/s in pieces of 1 MiB, 28 GB/s in 4 MiB.
 #define PIECE_BYTES (1 << 20)
 
+static bool is_gathered(const struct buffer *buffer) {
+    return buffer->from_store || buffer->origin != buffer->node;
+}
+
 // A buffer's span is cut at `origin` and every `step` elements after it.
 struct cuts {
     int64_t origin, step;
@@ -15,7 +19,7 @@ struct cuts {
 // data.
 static struct cuts cuts_of(const struct buffer *buffer, struct span span) {
     int64_t step = PIECE_BYTES / (int64_t)dtypes[buffer->node->dtype].size;
-    int64_t granule = buffer->node->source->granule;
+    int64_t granule = is_gathered(buffer) ? 0 : buffer->node->source->granule;
     if (granule == 0)
         return (struct cuts){span.first, step};
     step = max_int64(step / granule, 1) * granule;
@@ -49,14 +53,26 @@ struct input_piece chunk_piece(const struct chunk_layout *layout, const struct s
     int64_t first = max_int64(span.first, cuts.origin + piece * cuts.step);
     int64_t end = min_int64(span.first + span.count, cuts.origin + (piece + 1) * cuts.step);
     size_t skipped = (size_t)(first - span.first) * dtypes[buffer->node->dtype].size;
-    return (struct input_piece){.node = buffer->node,
+    if (is_gathered(buffer))
+        return (struct input_piece){.buffer = buffer,
+                                    .elements = span,
+                                    .offset = layout->offsets[index],
+                                    .part = {.index = piece, .count = pieces_of(buffer, spans)}};
+    return (struct input_piece){.buffer = buffer,
                                 .elements = {first, end - first},
                                 .offset = layout->offsets[index] + skipped};
 }
 
-enum status chunk_read_piece(struct input_piece piece, char *memory, struct error *error) {
-    return source_read(piece.node->source, piece.elements.first, piece.elements.count,
-                       memory + piece.offset, error);
+enum status chunk_read_piece(const struct array_store *arrays, struct input_piece piece,
+                             char *memory, struct error *error) {
+    const struct buffer *buffer = piece.buffer;
+    if (!is_gathered(buffer))
+        return source_read(buffer->node->source, piece.elements.first, piece.elements.count,
+                           memory + piece.offset, error);
+    struct storage storage = buffer->from_store ? array_store_find(arrays, buffer->origin)
+                                                : gather_storage_of_source(buffer->origin);
+    return gather_read(&storage, buffer->node, piece.elements, piece.part, memory + piece.offset,
+                       error);
 }
 
 void chunk_store_results(const struct run_context *run, const struct chunk_layout *layout,
@@ -75,7 +91,7 @@ void chunk_store_results(const struct run_context *run, const struct chunk_layou
             output_write(&run->outputs->arrays[sink->output], span.first, span.count, elements,
                          &error);
         else
-            array_store_write(run->arrays, sink->node, span, elements);
+            array_store_write(run->arrays, sink->node, span, elements, &error);
     }
     trace_end();
     failure_report(run->failure, &error);

@@ -7,15 +7,17 @@
 
 // A chunk's inputs are read in pieces, so that several threads can share the work.
 struct input_piece {
-    const struct node *node;
+    const struct buffer *buffer;
     struct span elements;
-    size_t offset; // where it goes in the chunk's memory
+    size_t offset;           // where those go in the chunk's memory
+    struct gather_part part; // a gather is cut into parts instead, each within all its elements
 };
 
 int chunk_count_pieces(const struct chunk_layout *layout, const struct span spans[]);
 struct input_piece chunk_piece(const struct chunk_layout *layout, const struct span spans[],
                                int piece);
-enum status chunk_read_piece(struct input_piece piece, char *memory, struct error *error);
+enum status chunk_read_piece(const struct array_store *arrays, struct input_piece piece,
+                             char *memory, struct error *error);
 
 // Writes a committed chunk's results to the outputs and the stored arrays. An error is reported to
 // the run's failure.

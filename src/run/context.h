@@ -8,7 +8,7 @@
 #include "run/failure.h"
 #include "run/progress.h"
 #include "run/statistics.h"
-#include "store/array_store.h"
+#include "store/arrays/array_store.h"
 #include "store/outputs.h"
 
 struct run_context {
@@ -21,7 +21,7 @@ struct run_context {
     struct progress *progress;
     struct statistics *statistics;
 
-    const struct array_store *arrays;
+    struct array_store *arrays;
     struct outputs *outputs;
 
     struct pool *pool; // NULL in a run without GPUs, whose tasks then run on the calling thread

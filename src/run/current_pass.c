@@ -25,6 +25,7 @@ enum status current_pass_enter(struct current_pass *current, int index, struct e
     row_set_free(&current->done);
     free(current->totals);
     current->totals = NULL;
+    TRY(array_store_enter(current->run->arrays, index, error));
     if (!current->pass)
         return STATUS_OK;
     atomic_store(&progress->rows, 0);

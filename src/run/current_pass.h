@@ -19,7 +19,8 @@ struct current_pass {
 void current_pass_start(struct current_pass *current, const struct run_context *run);
 void current_pass_free(struct current_pass *current);
 
-// Moves to the pass `index`, with nothing of it done. `index` may be the number of passes.
+// Moves to the pass `index`, with nothing of it done, and allocates and releases arrays to suit it.
+// `index` may be the number of passes.
 enum status current_pass_enter(struct current_pass *current, int index, struct error *error);
 // Returns the total of one of the pass's states.
 uint64_t *current_pass_total(const struct current_pass *current, int state);

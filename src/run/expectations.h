@@ -3,7 +3,7 @@
 #define GPUBATCH_RUN_EXPECTATIONS_H
 
 #include "job/job.h"
-#include "store/array_store.h"
+#include "store/arrays/array_store.h"
 
 // Fails with STATUS_EXPECTATION_FAILED if any is false. The message has a line for each of those,
 // as far as it has room.

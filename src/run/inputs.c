@@ -42,18 +42,29 @@ static enum status read_file(const struct run_context *run, const struct node *n
     return failure_status(run->failure);
 }
 
-enum status inputs_load_stored(const struct run_context *run, struct error *error) {
-    const struct array_table *table = &run->plan->arrays;
-    for (int id = 0; id < table->count; id++) {
-        const struct node *node = table->entries[id].node;
-        if (!array_table_stores(table, node))
-            continue;
-        if (node->kind == NODE_VALUES)
-            array_store_write(run->arrays, node, (struct span){0, shape_elements(&node->shape)},
-                              node->values);
-        if (node->kind == NODE_SOURCE)
-            TRY(read_file(run, node, error));
-    }
+// Loads an array if it is allocated, still empty, and not one that a pass fills.
+static enum status load(const struct run_context *run, int id, struct error *error) {
+    const struct planned_array *array = &run->plan->arrays.entries[id];
+    const struct node *node = array->node;
+    if (array->writing_pass != NONE || !array_store_at(run->arrays, node, 0) ||
+        run->arrays->loaded[id])
+        return STATUS_OK;
+    run->arrays->loaded[id] = true;
+    if (node->kind == NODE_SOURCE)
+        return read_file(run, node, error);
+    return array_store_write(run->arrays, node, (struct span){0, shape_elements(&node->shape)},
+                             node->values, error);
+}
+
+enum status inputs_load_small(const struct run_context *run, struct error *error) {
+    for (int id = 0; id < run->plan->arrays.count; id++)
+        TRY(load(run, id, error));
+    return STATUS_OK;
+}
+
+enum status inputs_load_large(const struct run_context *run, struct error *error) {
+    for (int i = 0; i < run->plan->arrays.large_count; i++)
+        TRY(load(run, run->plan->arrays.large[i], error));
     return STATUS_OK;
 }
 

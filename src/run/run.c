@@ -59,7 +59,7 @@ static enum status freeze(void *context, const struct error *cause, enum status 
     return status;
 }
 
-// Starts the run's threads, and fills the stored arrays that need no pass.
+// Starts the run's threads, and fills the small stored arrays that need no pass.
 static enum status set_up(struct run *run, struct error *error) {
     const struct run_request *request = run->request;
     const struct machine *machine = request->machine;
@@ -75,7 +75,7 @@ static enum status set_up(struct run *run, struct error *error) {
     if (machine->pool_threads > 0)
         TRY(pool_create(&run->context.pool, machine->pool_threads, error));
     TRY(compilation_start(&run->compilation, &run->context, request->keep_kernels, error));
-    return inputs_load_stored(&run->context, error);
+    return inputs_load_small(&run->context, error);
 }
 
 // Runs the rows that are left of the current pass, until the next checkpoint is due.
@@ -130,9 +130,15 @@ static enum status run_passes(struct run *run, struct error *error) {
     struct statistics *statistics = &run->outcome->statistics;
     TRY(count_resumed_work(run, error));
     while (run->current.pass) {
+        TRY(inputs_load_large(&run->context, error));
         TRY(run_pass(run, error));
         TRY(current_pass_enter(&run->current, run->current.index + 1, error));
+        // The last checkpoint may rely on scratch files that are now released.
+        if (run->arrays.released_count > 0 && run->checkpointer.has_checkpoint)
+            TRY(checkpointer_store(&run->checkpointer, error));
+        array_store_remove_released(&run->arrays);
     }
+    TRY(inputs_load_large(&run->context, error));
     // Freeing what the GPUs hold may hang, and that must come before anything is published.
     compilation_wait(&run->compilation);
     compilation_free(&run->compilation, &run->outcome->result.kernel_report);
@@ -146,6 +152,11 @@ static enum status run_passes(struct run *run, struct error *error) {
     return failure_status(&run->failure);
 }
 
+static enum status write_piece(void *output, struct span span, const char *elements,
+                               struct error *error) {
+    return output_write(output, span.first, span.count, elements, error);
+}
+
 // Writes the outputs that were not streamed, and notes all digests and printed values.
 static enum status collect_outputs(struct run *run, struct error *error) {
     const struct job *job = run->request->plan->job;
@@ -156,11 +167,10 @@ static enum status collect_outputs(struct run *run, struct error *error) {
         return fail_memory(error);
     double start = system_seconds();
     for (size_t i = 0; i < job->output_count; i++) {
-        const struct node *node = job->outputs[i].node;
-        const char *stored = array_store_at(&run->arrays, node_without_reshapes(node), 0);
-        if (stored)
-            TRY(output_write(&run->outputs.arrays[i], 0, shape_elements(&node->shape), stored,
-                             error));
+        const struct node *node = node_without_reshapes(job->outputs[i].node);
+        if (array_table_stores(run->arrays.table, node))
+            TRY(array_store_read(&run->arrays, node, (struct span){0, shape_elements(&node->shape)},
+                                 write_piece, &run->outputs.arrays[i], error));
     }
     TRY(outputs_finish(&run->outputs, run->request->machine->threads, error));
     for (size_t i = 0; i < job->output_count; i++) {

@@ -111,7 +111,9 @@ static enum status refill_pieces(const struct refill *refill, int64_t first, cha
         struct span piece = row_set_chunk(refill->bytes, REREAD_BYTES, i);
         char *read = kept->copy ? kept->copy + piece.first : buffer;
         TRY(interrupt_check(error));
-        if (!kept->memory)
+        if (kept->read)
+            TRY(kept->read(kept->context, piece, read, error));
+        else if (!kept->memory)
             TRY(file_read_at(kept->descriptor, kept->path, read, (size_t)piece.count,
                              kept->start + piece.first, error));
         TRY(digest_add(refill->digest, piece.first,

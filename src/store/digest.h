@@ -34,6 +34,9 @@ struct kept_bytes {
     int descriptor; // if it is negative, the file is opened by its path
     int64_t start;
     char *copy; // if set, the bytes that are read from the file are left here
+    // If set, this reads the bytes in place of the file, for one that has them in another order.
+    enum status (*read)(const void *context, struct span bytes, char *buffer, struct error *error);
+    const void *context;
 };
 
 // Writes or reads an unfinished digest. Reading hashes the `kept` bytes again, on up to `threads`

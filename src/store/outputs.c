@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/system/scratch_folder.h"
 #include "kernels/selection/pack.h"
 
 // A chunk's kept elements go to the reorder buffer in writes of about this size.
@@ -11,8 +12,8 @@
 
 // Opens a file for a reorder buffer that has no output's folder to lie in.
 static enum status open_temporary(struct hidden_file *file, struct error *error) {
-    const char *folder = getenv("TMPDIR");
-    file->path = folder && *folder ? folder : "/var/tmp";
+    file->path = scratch_folder();
+    TRY(scratch_folder_create(error));
     file->descriptor = open(file->path, O_RDWR | O_TMPFILE | O_CLOEXEC, 0600);
     if (file->descriptor < 0)
         return fail_system(error, STATUS_FAILED, "cannot create a file in %s", file->path);

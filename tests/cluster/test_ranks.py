@@ -38,6 +38,17 @@ def outputs(folder):
     return {path.name: path.read_bytes() for path in (folder / "out").iterdir()}
 
 
+def test_arrays_in_scratch_cross_the_ranks(ranks):
+    x = np.random.default_rng(1).integers(0, 1000, (301, 431))
+    steps = {"a": "(x + 1).T", "b": "(a * 2 - max(a)).T", "y": "(b + 3).T"}
+    ranks.runner.write(ranks.runner.job_for(steps, {"x": x}) | {"outputs": {"y": "y.npy"}})
+    budgets = ("--host-memory=1MiB", "--device-memory=1MiB", "--scratch=scratch")
+    (record,) = ranks.succeed(3, "job.yaml", *budgets)
+    assert_same_bits(np.load(ranks.folder / "y.npy"), ((x + 1) * 2 - (x + 1).max() + 3).T)
+    assert {each["rank"] for each in record["workers"] if each["chunks"]} == {0, 1, 2}
+    assert os.listdir(ranks.folder / "scratch") == []
+
+
 def test_every_kind_of_result_crosses_the_ranks(ranks):
     x = write_mixed(ranks.runner)
     alone = ranks.runner.succeed(MIXED, "--devices", "cpu", "--logs", "alone")

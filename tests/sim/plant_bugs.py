@@ -49,7 +49,7 @@ BUGS = [
         """struct span ahead[layout->program->window_count];
         program_spans(layout->program, (struct span){0, 1}, ahead);
         if (worker->pool && chunk_count_pieces(layout, ahead))
-            TRY(chunk_read_piece(chunk_piece(layout, ahead, 0), slot->memory, error));
+            TRY(chunk_read_piece(NULL, chunk_piece(layout, ahead, 0), slot->memory, error));
         TRY(worker->device->type->wait(""",
         "pinned memory changed before its copy",
     ),

@@ -17,7 +17,7 @@ enum {
 struct reading {
     struct tiling *tiling;
     const void *context;
-    struct box box;
+    struct tile_box box;
     unsigned char *elements;
     struct error *error;
 };
@@ -145,9 +145,9 @@ static void copy_box(unsigned char *to, const unsigned char *from, const struct 
 }
 
 // Copies what a tile has of the reading's box, and returns how many elements that is.
-static int64_t copy_overlap(const struct reading *reading, const struct box *tile,
+static int64_t copy_overlap(const struct reading *reading, const struct tile_box *tile,
                             const unsigned char *from) {
-    const struct box *box = &reading->box;
+    const struct tile_box *box = &reading->box;
     unsigned char *to = reading->elements;
     size_t run = reading->tiling->element_size, from_step = run, to_step = run;
     struct copy_axis axes[MAX_DIMENSIONS];
@@ -255,7 +255,7 @@ static enum status read_postponed(const struct reading *reading, const int64_t t
 // that another is loading and comes back to them. That way they share the loads.
 static enum status read_box(const struct reading *reading) {
     struct tiling *tiling = reading->tiling;
-    const struct box *box = &reading->box;
+    const struct tile_box *box = &reading->box;
     int rank = tiling->shape.rank, postponed_count = 0;
     int64_t first[MAX_DIMENSIONS], last[MAX_DIMENSIONS], at[MAX_DIMENSIONS];
     int64_t postponed[POSTPONED_TILES];
@@ -286,7 +286,7 @@ static enum status read_box(const struct reading *reading) {
 // Finds the largest box of at most `count` consecutive elements that starts at element `first`.
 // Returns its number of elements.
 static int64_t leading_box(const struct shape *shape, int64_t first, int64_t count,
-                           struct box *box) {
+                           struct tile_box *box) {
     int64_t elements = 1;
     bool growing = true;
     for (int axis = shape->rank - 1; axis >= 0; axis--) {

@@ -10,13 +10,13 @@
 #include "base/error.h"
 #include "base/shape.h"
 
-struct box {
+struct tile_box {
     int64_t start[MAX_DIMENSIONS], lengths[MAX_DIMENSIONS];
 };
 
 struct tile {
     int64_t chunk_start[MAX_DIMENSIONS];
-    struct box box; // the tile's place in the array; it may reach past the array's edge
+    struct tile_box box; // the tile's place in the array; it may reach past the array's edge
     // A tile's elements are consecutive in its chunk, in C order. These say where, in bytes.
     size_t offset, bytes;
 };

@@ -231,6 +231,8 @@ enum status elements_plan(struct source *source, bool converted, struct error *e
     if (layout == H5D_CHUNKED)
         TRY(plan_chunks(state, properties, converted, error));
     tiling_plan(tiling);
+    if (layout == H5D_CHUNKED)
+        source->unpacked_columns = shape_row_elements(&tiling->tile);
     source->cache_bytes = tiling_cache_bytes(tiling);
     return STATUS_OK;
 }

@@ -25,7 +25,7 @@
 // A stretch is a chunk and a pass. Its size is the geometric mean of this and its group's, so a
 // group of 4 GiB has 256 stretches of 16 MiB. It is HELD_BYTES at least.
 #define STRETCH_SCALE_BYTES 65536.0
-// Planning takes time by the square of the passes: 1.6 s for 8,192.
+// Each stretch pays the fixed costs of a pass.
 #define MOST_STRETCHES 4096
 
 // An operand is costly to stream if one of its elements takes this many of an earlier array, if it

@@ -11,6 +11,8 @@
 #define LARGE_STATES ((size_t)32 << 20)
 #define LONG_ROW (1 << 20)
 #define MANY_CELLS (1 << 16)
+// A file that is unpacked this many elements at a time is costly to read in a piece of each row.
+#define LARGE_GRANULE (1 << 14)
 
 static bool is_one_run(const struct node *view) {
     struct access access = view_access(view);
@@ -58,9 +60,26 @@ bool long_rows_can_split(const struct node *node, int64_t small) {
     return all_split(node, small, &inspected);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): at most MOST_INSPECTED_NODES deep
+static bool reads_compressed_chunks(const struct node *node, int *inspected) {
+    if (node->kind == NODE_SOURCE)
+        return max_int64(node->source->granule, node->source->unpacked_columns) >= LARGE_GRANULE;
+    // A broadcast is read once.
+    if (node->kind == NODE_VIEW && !is_one_run(node))
+        return false;
+    for (int i = 0; i < node->input_count && ++*inspected <= MOST_INSPECTED_NODES; i++)
+        if (node->kind != NODE_REDUCTION && reads_compressed_chunks(node->inputs[i], inspected))
+            return true;
+    return false;
+}
+
 const struct node *long_rows_gather_columns(struct builder *builder, const struct node *x,
                                             int64_t rows, int64_t columns) {
-    return gather_columns(builder, x, columns, 0, rows);
+    if (!reads_compressed_chunks(x, &(int){0}))
+        return gather_columns(builder, x, columns, 0, rows);
+    // The planner stores x once, where the other route would unpack each chunk for every block.
+    return graph_view(builder, x, &(struct shape){2, {columns, rows}},
+                      (struct view){.strides = {1, columns}});
 }
 
 static const struct node *row_of(struct builder *builder, const struct node *x,

@@ -15,7 +15,7 @@
 bool long_rows_can_split(const struct node *node, int64_t small);
 
 // Returns the transposition of x, which is taken as an array (rows, columns). It streams by columns
-// if long_rows_can_split holds for x.
+// if long_rows_can_split holds for x, unless x comes from a compressed file.
 const struct node *long_rows_gather_columns(struct builder *builder, const struct node *x,
                                             int64_t rows, int64_t columns);
 

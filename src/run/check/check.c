@@ -67,7 +67,8 @@ static enum status check_part(struct check *check, struct checking_thread *threa
     program_spans(program, rows, ours->spans);
     int pieces = chunk_count_pieces(parts, ours->spans);
     for (int piece = 0; piece < pieces && !atomic_load(&check->abandon); piece++)
-        TRY(chunk_read_piece(chunk_piece(parts, ours->spans, piece), thread->memory, error));
+        TRY(chunk_read_piece(check->run->arrays, chunk_piece(parts, ours->spans, piece),
+                             thread->memory, error));
     struct device_times times = {0};
     TRY(thread->cpu->type->submit(thread->cpu, 0, ours->spans, true, error));
     TRY(thread->cpu->type->wait(thread->cpu, 0, &times, error));

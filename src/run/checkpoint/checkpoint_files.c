@@ -9,6 +9,7 @@
 
 #include "base/path.h"
 #include "base/threads/shutdown.h"
+#include "store/arrays/scratch_array.h"
 #include "store/hidden_file.h"
 
 #define FOLDER ".resume"
@@ -22,9 +23,10 @@ enum status checkpoint_files_locate(struct checkpoint_files *files, const char *
     *files = (struct checkpoint_files){.key = key, .folder = path_join(arena, logs, FOLDER)};
     const struct {
         const char **path, *suffix;
-    } names[] = {{&files->progress, "progress"},    {&files->arrays, "arrays"},
-                 {&files->commit_record, "ending"}, {&files->journal, "batch"},
-                 {&files->temporary, "tmp"},        {&files->lock_path, "lock"}};
+    } names[] = {{&files->progress, "progress"}, {&files->arrays, "arrays"},
+                 {&files->scratch, "scratch"},   {&files->commit_record, "ending"},
+                 {&files->journal, "batch"},     {&files->temporary, "tmp"},
+                 {&files->lock_path, "lock"}};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!files->folder || !(*names[i].path = arena_format(arena, "%s/%s.%s", files->folder,
                                                               key.text, names[i].suffix)))
@@ -93,9 +95,37 @@ enum status checkpoint_files_write(const struct checkpoint_files *files,
     return serializer->error.status;
 }
 
+enum status checkpoint_files_note_scratch(const struct checkpoint_files *files, const char *target,
+                                          struct error *error) {
+    if (symlink(target, files->scratch) != 0)
+        return fail_system(error, STATUS_FAILED, "cannot create %s", files->scratch);
+    return STATUS_OK;
+}
+
+// Returns false, with errno set, if there is no link.
+static bool read_scratch_link(const struct checkpoint_files *files, char target[PATH_MAX]) {
+    ssize_t length = readlink(files->scratch, target, PATH_MAX - 1);
+    target[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+enum status checkpoint_files_find_scratch(const struct checkpoint_files *files, const char **target,
+                                          struct arena *arena, struct error *error) {
+    char found[PATH_MAX];
+    if (!read_scratch_link(files, found))
+        return fail_system(error, STATUS_FAILED, "cannot read %s", files->scratch);
+    *target = arena_format(arena, "%s", found);
+    return *target ? STATUS_OK : fail_memory(error);
+}
+
 void checkpoint_files_drop_progress(const struct checkpoint_files *files) {
     unlink(files->progress);
     unlink(files->arrays);
+    char target[PATH_MAX];
+    if (read_scratch_link(files, target)) {
+        scratch_remove_all(target);
+        unlink(files->scratch);
+    }
 }
 
 // Reads the manifest of a file in any format. Returns false if it cannot be read.

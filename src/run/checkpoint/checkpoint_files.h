@@ -2,7 +2,8 @@
 //
 //   KEY.progress  its latest checkpoint
 //   KEY.arrays    the stored arrays that the checkpoint refers to
-//   KEY.ending    its commit record (commit.h), which supersedes the other two
+//   KEY.scratch   a symbolic link to the target of its scratch files, made before any of those
+//   KEY.ending    its commit record (commit.h), which supersedes the three above
 //   KEY.lock      held by whoever reads or writes those
 //
 // A command of several runs has a key too, with only its journal KEY.batch and the lock.
@@ -22,7 +23,8 @@
 // The paths live in an arena.
 struct checkpoint_files {
     struct label key;
-    const char *folder, *progress, *arrays, *commit_record, *journal, *temporary, *lock_path;
+    const char *folder, *progress, *arrays, *scratch, *commit_record, *journal, *temporary,
+        *lock_path;
     struct lock lock;
 };
 
@@ -36,7 +38,7 @@ enum status checkpoint_files_lock(struct checkpoint_files *files, const char *ho
                                   struct error *error);
 void checkpoint_files_unlock(struct checkpoint_files *files);
 
-// The caller of the next five holds the lock.
+// The caller of the next seven holds the lock.
 
 // These two read and write a file's beginning, and leave the serializer at what follows. Reading
 // fails if that is in another format. Call serializer_close whether or not they fail.
@@ -45,7 +47,14 @@ enum status checkpoint_files_read(const struct checkpoint_files *files, const ch
                                   struct arena *arena);
 enum status checkpoint_files_write(const struct checkpoint_files *files,
                                    struct serializer *serializer, struct output_manifest *manifest);
-// Removes the checkpoint, but neither the commit record nor the hidden files beside the outputs.
+// These two note the target of the run's scratch files (store/arrays/scratch_array.h), and find it
+// again, in `arena`.
+enum status checkpoint_files_note_scratch(const struct checkpoint_files *files, const char *target,
+                                          struct error *error);
+enum status checkpoint_files_find_scratch(const struct checkpoint_files *files, const char **target,
+                                          struct arena *arena, struct error *error);
+// Removes the checkpoint and its scratch files, but neither the commit record nor the hidden files
+// beside the outputs.
 void checkpoint_files_drop_progress(const struct checkpoint_files *files);
 // Removes the checkpoint with its hidden files. The caller must hold no lock of an output.
 void checkpoint_files_discard(const struct checkpoint_files *files);

@@ -69,6 +69,7 @@ static enum status store(struct checkpointer *checkpointer, struct error *error)
     if (store_progress(checkpointer, &storing) == STATUS_OK) {
         checkpointer->has_checkpoint = true;
         checkpointer->stored_chunks = chunks;
+        saved_arrays_trim(&checkpointer->arrays, checkpointer->current->index);
         run->statistics->checkpoints++;
         if (request->after_checkpoint)
             request->after_checkpoint(request->context);

@@ -54,11 +54,19 @@ static enum status adopt_commit_record(struct checkpointer *checkpointer, struct
 static void restore(struct checkpointer *checkpointer, struct serializer *serializer) {
     const struct run_context *run = checkpointer->current->run;
     struct staging staging = {.token = checkpointer->publisher.manifest.token, .resumes = true};
-    if (outputs_open(run->outputs, run->plan->job, &staging, &checkpointer->result->arena,
-                     &serializer->error) == STATUS_OK &&
+    struct arena *arena = &checkpointer->result->arena;
+    struct error *error = &serializer->error;
+    struct scratch_place *place = &run->arrays->place;
+    *place = (struct scratch_place){.is_kept = true, .resumes = true};
+    if (run->plan->arrays.scratch_bytes > 0 &&
+        checkpoint_files_find_scratch(&checkpointer->files, &place->target, arena, error) !=
+            STATUS_OK)
+        return;
+    if (outputs_open(run->outputs, run->plan->job, &staging, arena, error) == STATUS_OK &&
         saved_arrays_open(&checkpointer->arrays, &run->plan->arrays, checkpointer->files.arrays,
-                          true, &serializer->error) == STATUS_OK)
+                          true, error) == STATUS_OK)
         snapshot_serialize_progress(checkpointer->current, serializer, &checkpointer->arrays);
+    place->resumes = false;
 }
 
 // Takes back a restore that failed, and removes the checkpoint with its hidden files.
@@ -67,6 +75,8 @@ static void undo_restore(struct checkpointer *checkpointer) {
     checkpointer_void(checkpointer);
     outputs_close(run->outputs, true);
     saved_arrays_close(&checkpointer->arrays);
+    array_store_enter(run->arrays, NONE, &(struct error){0});
+    array_store_remove_released(run->arrays);
     forget_counts(run->statistics);
     publisher_remove_hidden(&checkpointer->publisher);
 }
@@ -147,6 +157,19 @@ static enum status adopt_earlier_work(struct checkpointer *checkpointer, struct 
     return error->status;
 }
 
+// Chooses where the scratch files go, and notes that beside the checkpoint.
+static enum status begin_scratch(struct checkpointer *checkpointer, struct error *error) {
+    const struct run_context *run = checkpointer->current->run;
+    struct scratch_place *place = &run->arrays->place;
+    TRY(array_store_choose_place(run->arrays, error));
+    struct error noting = {0};
+    if (place->target && checkpointer_lock_files(checkpointer) &&
+        checkpoint_files_note_scratch(&checkpointer->files, place->target, &noting) != STATUS_OK)
+        checkpointer_give_up(checkpointer, &noting);
+    place->is_kept = checkpointer->can_store;
+    return STATUS_OK;
+}
+
 enum status resume_or_begin(struct checkpointer *checkpointer, struct error *error) {
     const struct run_request *request = checkpointer->request;
     const struct job *job = request->plan->job;
@@ -165,6 +188,7 @@ enum status resume_or_begin(struct checkpointer *checkpointer, struct error *err
     checkpointer->stored_at = system_seconds();
     if (checkpointer->has_checkpoint || checkpointer->result->outputs)
         return STATUS_OK;
+    TRY(begin_scratch(checkpointer, error));
     struct staging staging = {.token = system_random_word() | 1};
     TRY(publisher_claim(&checkpointer->publisher, staging.token, error));
     TRY(outputs_open(checkpointer->current->run->outputs, job,

@@ -28,7 +28,8 @@ enum status saved_arrays_open(struct saved_arrays *saved, const struct array_tab
     int64_t offset = 0;
     for (int id = 0; id < table->count; id++) {
         const struct node *node = table->entries[id].node;
-        int64_t bytes = array_table_stores(table, node) ? (int64_t)node_bytes(node) : 0;
+        int64_t bytes =
+            table->entries[id].placement == PLACEMENT_HOST ? (int64_t)node_bytes(node) : 0;
         saved->entries[id].offset = offset;
         digest_start(&saved->entries[id].digest, bytes);
         offset += bytes;
@@ -85,17 +86,27 @@ static enum status save_finished_rows(struct saved_arrays *saved,
     return status;
 }
 
+// A loaded array is not saved, since a resuming run loads it again.
+static bool is_saved(const struct planned_array *array, int pass) {
+    return array->writing_pass != NONE && planned_array_exists(array, pass);
+}
+
 enum status saved_arrays_update(struct saved_arrays *saved, const struct current_pass *current,
                                 struct error *error) {
     for (int id = 0; id < saved->table->count; id++) {
         const struct planned_array *array = &saved->table->entries[id];
         struct span all = {0, (int64_t)node_bytes(array->node)};
-        if (array->writing_pass != NONE && array->writing_pass < current->index)
+        if (!is_saved(array, current->index))
+            continue;
+        if (array->placement == PLACEMENT_SCRATCH)
+            TRY(scratch_array_keep(current->run->arrays->scratch[id], error));
+        else if (array->writing_pass < current->index)
             TRY(save_bytes(saved, current->run->arrays, array->node,
                            &(struct row_set){.spans = &all, .count = 1}, error));
     }
     for (int i = 0; current->pass && i < current->pass->program.sink_count; i++)
-        if (current->pass->program.sinks[i].kind == SINK_ARRAY)
+        if (current->pass->program.sinks[i].kind == SINK_ARRAY &&
+            array_store_at(current->run->arrays, current->pass->program.sinks[i].node, 0))
             TRY(save_finished_rows(saved, current, &current->pass->program.sinks[i], error));
     if (fdatasync(saved->descriptor) != 0)
         return fail_system(error, STATUS_FAILED, "cannot write %s", saved->path);
@@ -103,14 +114,33 @@ enum status saved_arrays_update(struct saved_arrays *saved, const struct current
 }
 
 void saved_arrays_serialize(struct saved_arrays *saved, struct serializer *serializer,
-                            const struct array_store *arrays, int threads) {
+                            const struct current_pass *current) {
+    const struct array_store *arrays = current->run->arrays;
+    int threads = current->run->machine->threads;
     for (int id = 0; id < saved->table->count; id++) {
-        const struct node *node = saved->table->entries[id].node;
+        const struct planned_array *array = &saved->table->entries[id];
+        if (!is_saved(array, current->index))
+            continue;
         struct kept_bytes kept = {.path = saved->path,
                                   .descriptor = saved->descriptor,
                                   .start = saved->entries[id].offset,
-                                  .copy = array_store_at(arrays, node, 0)};
-        if (array_table_stores(saved->table, node))
+                                  .copy = array_store_at(arrays, array->node, 0)};
+        if (array->placement == PLACEMENT_SCRATCH)
+            scratch_array_serialize(arrays->scratch[id], serializer, threads);
+        else
             digest_serialize(&saved->entries[id].digest, serializer, kept, threads);
+    }
+}
+
+// Where a file system cannot make holes, the space comes back when the run ends.
+void saved_arrays_trim(struct saved_arrays *saved, int pass) {
+    for (int i = 0; i < saved->table->large_count; i++) {
+        int id = saved->table->large[i];
+        struct saved_array *entry = &saved->entries[id];
+        if (saved->table->entries[id].last_pass >= pass || entry->digest.added.count == 0)
+            continue;
+        fallocate(saved->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, entry->offset,
+                  entry->digest.bytes);
+        row_set_free(&entry->digest.added);
     }
 }

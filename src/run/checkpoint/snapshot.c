@@ -40,7 +40,7 @@ void snapshot_serialize_progress(struct current_pass *current, struct serializer
     serialize_rows(serializer, &current->done);
     if (current->pass)
         serialize_bytes(serializer, current->totals, current->pass->program.state_bytes);
-    saved_arrays_serialize(saved, serializer, run->arrays, threads);
+    saved_arrays_serialize(saved, serializer, current);
     outputs_serialize(run->outputs, serializer, threads);
 }
 

@@ -73,6 +73,15 @@ static void *await_stop(void *context) {
     return NULL;
 }
 
+static enum status send_piece(void *context, struct span span, const char *elements,
+                              struct error *error) {
+    (void)error;
+    const struct node *node = context;
+    size_t bytes = (size_t)span.count * dtypes[node->dtype].size;
+    send_message((struct message){MESSAGE_ARRAY, node->id, span, bytes}, elements);
+    return STATUS_OK;
+}
+
 // Sends what finished rows have put into stored arrays, and then says that the rows are done.
 static void send_rows(const struct current_pass *current, struct span rows, struct span spans[]) {
     const struct pass_program *program = &current->pass->program;
@@ -81,9 +90,11 @@ static void send_rows(const struct current_pass *current, struct span rows, stru
         const struct sink *sink = &program->sinks[i];
         if (sink->kind != SINK_ARRAY)
             continue;
-        struct span bytes = program_sink_bytes(program, sink, spans);
-        send_message((struct message){MESSAGE_ARRAY, sink->node->id, bytes, (size_t)bytes.count},
-                     array_store_at(current->run->arrays, sink->node, 0) + bytes.first);
+        struct error error = {0};
+        array_store_read(current->run->arrays, sink->node,
+                         spans[program->buffers[sink->buffer].window], send_piece,
+                         (void *)sink->node, &error);
+        failure_report(current->run->failure, &error);
     }
     send_message((struct message){MESSAGE_ROWS, .span = rows}, NULL);
 }
@@ -131,7 +142,8 @@ void follower_serve(struct current_pass *current, struct arena *arena) {
     struct shared_state shared = {0};
     struct error error = {0};
     if (outputs_open_forwarding(run->outputs, run->plan->job, forward_output, arena, &error) !=
-        STATUS_OK)
+            STATUS_OK ||
+        array_store_choose_place(run->arrays, &error) != STATUS_OK)
         ranks_abort(&error);
     for (;;) {
         struct epoch_order order;
@@ -144,6 +156,10 @@ void follower_serve(struct current_pass *current, struct arena *arena) {
         struct epoch epoch;
         epoch_start(&epoch, current, INFINITY);
         protocol_share(&shared, &epoch, order);
+        struct error loading = {0};
+        if (current->pass && !failure_poll(run->failure))
+            inputs_load_large(run, &loading);
+        failure_report(run->failure, &loading);
         serve_epoch(&epoch);
         epoch_free(&epoch);
     }

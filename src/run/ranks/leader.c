@@ -22,7 +22,7 @@ struct leader {
     struct shared_state shared;
     double *speeds;          // rows a second, by rank
     const struct pass *pass; // the pass in which the speeds were measured
-    char *buffer;            // receives a follower's output
+    char *buffer;            // receives a follower's elements
     size_t buffer_bytes;
     // The rest describes the current epoch. The thread that attends to messages has it until it is
     // joined.
@@ -84,7 +84,8 @@ static void share_rows(struct leader *leader) {
     }
 }
 
-static void take_output(struct leader *leader, int rank, const struct message *message) {
+// Takes elements of an output or of a stored array.
+static void take_elements(struct leader *leader, int rank, const struct message *message) {
     const struct run_context *run = leader->run;
     if (message->bytes > leader->buffer_bytes) {
         free(leader->buffer);
@@ -94,7 +95,11 @@ static void take_output(struct leader *leader, int rank, const struct message *m
     ranks_receive(rank, leader->buffer, message->bytes);
     struct error error = {0};
     double start = system_seconds();
-    if (!atomic_load(&run->failure->spoiled))
+    bool is_wanted = !atomic_load(&run->failure->spoiled);
+    if (is_wanted && message->kind == MESSAGE_ARRAY)
+        array_store_write(run->arrays, run->plan->arrays.entries[message->index].node,
+                          message->span, leader->buffer, &error);
+    else if (is_wanted)
         output_write(&run->outputs->arrays[message->index], message->span.first,
                      message->span.count, leader->buffer, &error);
     failure_report(run->failure, &error);
@@ -142,11 +147,8 @@ static void take_message(struct leader *leader, int rank) {
     ranks_receive(rank, &message, sizeof message);
     switch (message.kind) {
     case MESSAGE_OUTPUT:
-        take_output(leader, rank, &message);
-        break;
     case MESSAGE_ARRAY:
-        ranks_receive(rank, run->arrays->addresses[message.index] + message.span.first,
-                      message.bytes);
+        take_elements(leader, rank, &message);
         break;
     case MESSAGE_PROGRESS:
         atomic_fetch_add(&run->progress->rows, message.span.count);

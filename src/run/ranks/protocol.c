@@ -3,13 +3,37 @@
 #include <errno.h>
 #include <stdlib.h>
 
+// Every piece is sent even after a failure, so that the ranks stay in step.
+static void share_array(const struct run_context *run, const struct node *node) {
+    if (array_store_at(run->arrays, node, 0)) {
+        ranks_broadcast(array_store_at(run->arrays, node, 0), node_bytes(node));
+        return;
+    }
+    struct storage storage = array_store_find(run->arrays, node);
+    int64_t step = array_store_piece_elements(node), elements = shape_elements(&node->shape);
+    size_t size = dtypes[node->dtype].size;
+    char *buffer = ranks_require_memory(calloc((size_t)step, size));
+    struct error error = {0};
+    for (int64_t first = 0; first < elements; first += step) {
+        struct span piece = {first, min_int64(step, elements - first)};
+        if (ranks_own() == LEADER && error.status == STATUS_OK)
+            gather_read(&storage, node, piece, (struct gather_part){.index = 0, .count = 1}, buffer,
+                        &error);
+        ranks_broadcast(buffer, (size_t)piece.count * size);
+        if (ranks_own() != LEADER && !atomic_load(&run->failure->spoiled))
+            array_store_write(run->arrays, node, piece, buffer, &error);
+        failure_report(run->failure, &error);
+    }
+    free(buffer);
+}
+
 static void share_arrays(struct shared_state *shared, const struct current_pass *current) {
     const struct array_table *table = &current->run->plan->arrays;
     for (int id = 0; id < table->count; id++) {
         const struct planned_array *array = &table->entries[id];
-        if (array->writing_pass >= shared->shared_passes && array->writing_pass < current->index)
-            ranks_broadcast(array_store_at(current->run->arrays, array->node, 0),
-                            node_bytes(array->node));
+        if (array->writing_pass >= shared->shared_passes && array->writing_pass < current->index &&
+            planned_array_exists(array, current->index))
+            share_array(current->run, array->node);
     }
     shared->shared_passes = current->index;
 }

@@ -26,7 +26,7 @@ struct epoch_order {
 
 enum message_kind {
     MESSAGE_OUTPUT,   // `span` of the elements of output `index` follows
-    MESSAGE_ARRAY,    // `span` of the bytes of the stored array of node `index` follows
+    MESSAGE_ARRAY,    // `span` of the elements of the stored array of node `index` follows
     MESSAGE_PROGRESS, // `span.count` more rows are done
     MESSAGE_ROWS,     // `span` of the pass's rows is done
     MESSAGE_REPORT,   // a rank_report follows, and then its workers' statistics

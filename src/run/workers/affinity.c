@@ -81,7 +81,7 @@ static bool should_hold_long_runs(const struct current_pass *current) {
     for (int i = 0; i < program->buffer_count; i++) {
         if (program->buffers[i].role != BUFFER_INPUT)
             continue;
-        if (!program->buffers[i].node->source->contiguous)
+        if (!program->buffers[i].from_store && !program->buffers[i].origin->source->contiguous)
             return false;
         holds |= plan_holds_buffer(current->run->plan, program, i);
     }

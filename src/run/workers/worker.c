@@ -41,7 +41,7 @@ struct worker {
 };
 
 static bool is_held(const struct worker *worker, struct input_piece piece) {
-    return worker->device->type->holds(worker->device, piece.node, piece.elements);
+    return worker->device->type->holds(worker->device, piece.buffer->node, piece.elements);
 }
 
 // Returns 0 if the GPU holds all pieces, which spares the chunk a turn in the pool.
@@ -63,7 +63,7 @@ static void read_piece(void *context, int index) {
     struct error error = {0};
     double start = system_seconds();
     trace_begin(stage_name(STAGE_READ));
-    chunk_read_piece(piece, slot->memory, &error);
+    chunk_read_piece(run->arrays, piece, slot->memory, &error);
     trace_end();
     failure_report(run->failure, &error);
     statistics_add_time(run->statistics, STAGE_READ, start);
