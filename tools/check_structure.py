@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ARCHITECTURE = Path("docs/architecture.md")
-# Each line of this file excuses the violations that start with it.
 SOURCE_FOLDERS = (Path("src"), Path("kernels"))
 SOURCE_SUFFIXES = (".c", ".h", ".cuh", ".def")
 # Each private folder, and the folder whose files may include its headers.

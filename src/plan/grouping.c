@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "plan/lower.h"
+#include "plan/lowering/lower.h"
 #include "plan/placement.h"
 
 #define MAX_JOINED_ROW 65536

@@ -6,7 +6,7 @@
 #include "plan/lifetime.h"
 #include "plan/placement.h"
 #include "plan/reuse.h"
-#include "plan/size.h"
+#include "plan/sizing/size.h"
 
 // Plans all passes afresh. If that changes a placement, the planner is left `revised`.
 static enum status plan_passes(struct planner *planner) {

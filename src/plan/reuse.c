@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "plan/layout.h"
+#include "plan/sizing/layout.h"
 
 // A GPU may keep this much in slots that no pass uses. It is one worker's worth of the largest
 // default chunks.

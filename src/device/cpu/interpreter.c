@@ -2,7 +2,7 @@
 
 #include "kernels/loops.h"
 #include "kernels/reduce/columns.h"
-#include "plan/registers.h"
+#include "plan/lowering/registers.h"
 
 struct interpreter {
     const struct binding *binding;

@@ -1,4 +1,4 @@
-#include "plan/over_budget.h"
+#include "plan/sizing/over_budget.h"
 
 #include <math.h>
 

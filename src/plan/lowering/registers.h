@@ -1,8 +1,8 @@
 // This file gives a fused launch's instructions their registers. The CPU path runs them over blocks
 // of elements, with a register for each value, and reusing registers keeps a block in the
 // first-level cache.
-#ifndef GPUBATCH_PLAN_REGISTERS_H
-#define GPUBATCH_PLAN_REGISTERS_H
+#ifndef GPUBATCH_PLAN_LOWERING_REGISTERS_H
+#define GPUBATCH_PLAN_LOWERING_REGISTERS_H
 
 #include "plan/program.h"
 

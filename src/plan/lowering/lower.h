@@ -1,6 +1,6 @@
 // Lowering turns a pass's sinks into its program. Only src/plan includes this.
-#ifndef GPUBATCH_PLAN_LOWER_H
-#define GPUBATCH_PLAN_LOWER_H
+#ifndef GPUBATCH_PLAN_LOWERING_LOWER_H
+#define GPUBATCH_PLAN_LOWERING_LOWER_H
 
 #include "plan/planner.h"
 

@@ -1,10 +1,10 @@
 // Lowering a launch only asks for buffers. The launches that fill them are added afterwards and
 // sorted, so a chain of any length needs no recursion.
-#include "plan/lower.h"
+#include "plan/lowering/lower.h"
 
 #include <stdlib.h>
 
-#include "plan/fuse.h"
+#include "plan/lowering/fuse.h"
 #include "plan/placement.h"
 
 #define MAX_BUFFERS_OF_NODE 32

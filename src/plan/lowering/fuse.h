@@ -1,6 +1,6 @@
 // Fusion turns expressions into the instructions of one launch. Only src/plan includes this.
-#ifndef GPUBATCH_PLAN_FUSE_H
-#define GPUBATCH_PLAN_FUSE_H
+#ifndef GPUBATCH_PLAN_LOWERING_FUSE_H
+#define GPUBATCH_PLAN_LOWERING_FUSE_H
 
 #include "plan/planner.h"
 

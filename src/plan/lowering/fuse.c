@@ -1,4 +1,4 @@
-#include "plan/fuse.h"
+#include "plan/lowering/fuse.h"
 
 #include "plan/placement.h"
 #include "plan/views.h"

@@ -1,4 +1,4 @@
-#include "plan/relief.h"
+#include "plan/sizing/relief.h"
 
 #include "plan/placement.h"
 #include "plan/views.h"

@@ -1,9 +1,9 @@
-#include "plan/layout.h"
+#include "plan/sizing/layout.h"
 
 #include <math.h>
 
 #include "kernels/reduce/columns.h"
-#include "plan/registers.h"
+#include "plan/lowering/registers.h"
 
 #define RESERVED_BYTES (24 * MIB)
 

@@ -1,11 +1,11 @@
-#include "plan/size.h"
+#include "plan/sizing/size.h"
 
 #include <math.h>
 
-#include "plan/layout.h"
-#include "plan/over_budget.h"
-#include "plan/registers.h"
-#include "plan/relief.h"
+#include "plan/lowering/registers.h"
+#include "plan/sizing/layout.h"
+#include "plan/sizing/over_budget.h"
+#include "plan/sizing/relief.h"
 #include "plan/views.h"
 
 // These are the default sizes of chunks. Over the link, 16 MiB hides the cost of a copy and a

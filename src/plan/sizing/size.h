@@ -1,7 +1,7 @@
 // This stage of the planner decides how large a pass's chunks are, and how many are in flight. Only
 // src/plan includes this.
-#ifndef GPUBATCH_PLAN_SIZE_H
-#define GPUBATCH_PLAN_SIZE_H
+#ifndef GPUBATCH_PLAN_SIZING_SIZE_H
+#define GPUBATCH_PLAN_SIZING_SIZE_H
 
 #include "plan/planner.h"
 

@@ -1,7 +1,7 @@
 // These functions lay a pass out for a given size of chunk, and count what it then takes of memory
 // and moves. size.c tries one size after another with them. Only src/plan includes this.
-#ifndef GPUBATCH_PLAN_LAYOUT_H
-#define GPUBATCH_PLAN_LAYOUT_H
+#ifndef GPUBATCH_PLAN_SIZING_LAYOUT_H
+#define GPUBATCH_PLAN_SIZING_LAYOUT_H
 
 #include "plan/plan.h"
 

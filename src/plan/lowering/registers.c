@@ -1,4 +1,4 @@
-#include "plan/registers.h"
+#include "plan/lowering/registers.h"
 
 #include <limits.h>
 #include <stdlib.h>
