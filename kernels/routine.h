@@ -25,6 +25,11 @@ struct routine_input {
     int64_t step, low, high;
 };
 
+// A series is one piece of work that is cut into nodes, each of which waits for the one before it.
+struct routine_series {
+    int position, length; // a routine outside any series has the length 0
+};
+
 struct routine {
     const struct routine_type *type;
     enum dtype operand, result;
@@ -34,6 +39,7 @@ struct routine {
     // A fold is a routine that adds every row to these sums, one cell for each element of its
     // result. They are then rounded as `sum` is. For other routines `sums.cells` is 0.
     struct accumulator sums;
+    struct routine_series series;
     struct routine_input inputs[MAX_ROUTINE_INPUTS];
     int64_t sizes[ROUTINE_SIZES]; // numbers whose meaning the type chooses; its kernels get a copy
     const void *data;             // anything else that the type needs; only the host can read it

@@ -15,6 +15,7 @@ struct run_context {
     const struct plan *plan;
     const struct machine *machine;
     struct validation validation;
+    uint64_t series_draw; // a random number that picks the checked pass of each series (routine.h)
 
     struct failure *failure;
     struct notices notices;

@@ -252,6 +252,7 @@ static void start(struct run *run, const struct run_request *request, struct out
         .context = {.plan = request->plan,
                     .machine = request->machine,
                     .validation = request->validation,
+                    .series_draw = system_random_word(),
                     .failure = &run->failure,
                     .notices = {.lines = &outcome->result.notices, .show = request->notify},
                     .progress = &outcome->progress,

@@ -117,3 +117,13 @@ def test_carries_of_carries(cpu):
     assert len(passes(cpu, job)) == 5
     cpu.succeed(job)
     assert_same_bits(np.load(cpu.folder / "out/y.npy"), np.arange(1, 6002, 1000))
+
+
+def test_the_passes_of_a_series_are_sampled_as_one(sim):
+    """Each pass is one chunk. The series has eight stretches, and one pass joins their carries."""
+    job = sim.job_for({"y": "cumsum(x)"}, ones("float64", [4_000_000]))
+    for mode, checked in [("auto", 3), ("full", 10)]:
+        record = sim.succeed(job, "--devices", "0", "--chunk-size", "128MiB", "--validate", mode)
+        assert record["passes"] == record["validation"]["chunks_total"] == 10
+        assert record["validation"]["chunks_checked"] == checked
+    assert_same_bits(np.load(sim.folder / "out/y.npy"), np.arange(1.0, 4_000_001))

@@ -120,6 +120,7 @@ static const struct node *chain_stretches(struct builder *builder, const struct 
         struct shape shape = {3, {scan.groups, min_int64(each, blocks - i * each), scan.columns}};
         struct routine routine =
             cumsum_stretch_routine(scan, i * each, shape.lengths[1], i > 0 ? each : 0);
+        routine.series = (struct routine_series){(int)i, (int)count};
         const struct node *inputs[] = {x, i > 0 ? stretches[i - 1] : NULL};
         stretches[i] = graph_routine(builder, &routine, &shape, inputs, i > 0 ? 2 : 1);
     }

@@ -23,8 +23,22 @@ struct checkers {
     struct checker of[];
 };
 
+// The passes of a series are sampled as one pass is. Each is often a single chunk, so a check in
+// every one of them would have one core redo all the work.
+static bool is_passed_over(const struct run_context *run, const struct pass_program *program) {
+    for (int i = 0; i < program->sink_count; i++) {
+        const struct node *node = program->sinks[i].node;
+        if (node->kind != NODE_ROUTINE || node->routine->series.length == 0)
+            return false;
+        struct routine_series series = node->routine->series;
+        if (run->series_draw % (uint64_t)series.length == (uint64_t)series.position)
+            return false;
+    }
+    return run->validation.mode == VALIDATE_AUTO;
+}
+
 struct checkers *checkers_create(const struct run_context *run, const struct pass *pass) {
-    int count = pass->concurrency.checks;
+    int count = is_passed_over(run, &pass->program) ? 0 : pass->concurrency.checks;
     struct checkers *checkers =
         calloc(1, sizeof *checkers + (size_t)count * sizeof(struct checker));
     if (!checkers)
