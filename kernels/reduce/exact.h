@@ -8,10 +8,12 @@
 //
 // The files of this folder:
 //   rounding.h         from states to results, on host and device
+//   estimate.h         the same results from pairs of doubles, where an error bound proves them
 //   accumulator.h, .c  the host's sizes, merging and results of states
 //   columns*           how the CPU adds elements to states
 //   partial.cuh        how a GPU's threads do; anchored.cuh is their faster float sum
 //   rows.h, .c, .cuh   the routine that reduces within rows; row_cells.h has one cell's steps
+//   batches*           how the CPU reduces many cells of rows side by side
 #ifndef GPUBATCH_KERNELS_REDUCE_EXACT_H
 #define GPUBATCH_KERNELS_REDUCE_EXACT_H
 

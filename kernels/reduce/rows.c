@@ -2,12 +2,20 @@
 
 #include "base/shape.h"
 #include "kernels/loops.h"
+#include "kernels/reduce/batches.h"
 #include "kernels/reduce/columns.h"
 #include "kernels/reduce/row_cells.h"
 
 #define THREADS 128
 // A device thread takes this many elements of a long cell before it adds them to the cell's state.
 #define ELEMENTS_PER_THREAD 128
+// Long cells are estimated in batches if a call has this many, which fill a vector.
+#define MIN_BATCH_CELLS 4
+// The exact sums of a long cell cost several times more alone than in its row's columns. So batches
+// give up once more than one cell in this many has needed them.
+#define CELLS_PER_EXACT_CELL 8
+
+SIMD_DECLARE(batch_reducer, reduce_batch);
 
 static struct cell_rule rule_of(const struct routine *routine) {
     return (struct cell_rule){(enum reduction_kind)routine->sizes[ROW_KIND],
@@ -81,13 +89,15 @@ static void accumulate_row(const struct routine *routine, const char *row,
     columns_end(&columns);
 }
 
-static void run_long_rows(const struct routine *routine, const struct routine_call *call) {
+// Reduces the rows from `first` on, each through exact states.
+static void run_long_rows(const struct routine *routine, const struct routine_call *call,
+                          int64_t first) {
     struct row_states states = states_of(routine);
     struct cell_rule rule = rule_of(routine);
     int64_t cells = routine->row_elements;
     uint64_t *own = call->scratch, *sums = own + cells * states.own_words;
     uint64_t *partials = sums + cells * states.sum_words, room[MAX_MOMENT_WORDS] = {0};
-    for (int64_t row = 0; row < call->rows; row++) {
+    for (int64_t row = first; row < call->rows; row++) {
         const char *elements =
             (const char *)call->inputs[0] + cell_start(call, row * cells) * rule.bytes;
         accumulate_row(routine, elements, &states.own, own, partials);
@@ -99,15 +109,45 @@ static void run_long_rows(const struct routine *routine, const struct routine_ca
     }
 }
 
+// Stores NaN in those cells of a batch that have a bit in `open` and are plainly NaN. Returns the
+// bits of the others.
+static uint64_t finish_nan_cells(const struct routine_call *call, struct cell_rule rule,
+                                 int64_t first, uint64_t open) {
+    for (uint64_t left = open; left; left &= left - 1) {
+        int bit = __builtin_ctzll(left);
+        if (is_plainly_nan(call, first + bit, rule)) {
+            store_bits(call->output, first + bit, rule.result_bytes, nan_bits(rule.result_bytes));
+            open ^= (uint64_t)1 << bit;
+        }
+    }
+    return open;
+}
+
 static void run(const struct routine *routine, const struct routine_call *call) {
-    if (!is_short(routine)) {
-        run_long_rows(routine, call);
+    struct cell_rule rule = rule_of(routine);
+    int64_t inner = routine->row_elements, cells = call->rows * inner, exact_cells = 0;
+    if (!is_short(routine) && is_estimated(rule) && cells < MIN_BATCH_CELLS) {
+        run_long_rows(routine, call, 0);
         return;
     }
-    struct cell_rule rule = rule_of(routine);
     uint64_t room[MAX_MOMENT_WORDS] = {0};
-    for (int64_t cell = 0; cell < call->rows * routine->row_elements; cell++)
-        reduce_short_cell(call, cell, rule, room);
+    batch_reducer *reduce_batch = SIMD_CHOOSE(reduce_batch);
+    for (int64_t first = 0, count = 0; first < cells; first += count) {
+        count =
+            min_int64(inner >= WIDE_ROW_CELLS ? inner - first % inner : cells - first, BATCH_CELLS);
+        uint64_t open =
+            finish_nan_cells(call, rule, first, reduce_batch(call, rule, first, (int)count));
+        exact_cells += __builtin_popcountll(open);
+        if (!is_short(routine) && exact_cells * CELLS_PER_EXACT_CELL > first + count) {
+            run_long_rows(routine, call, first / inner);
+            return;
+        }
+        for (; open; open &= open - 1) {
+            int64_t cell = first + __builtin_ctzll(open);
+            store_bits(call->output, cell, rule.result_bytes,
+                       round_cell_exactly(call, cell, rule, room));
+        }
+    }
 }
 
 static void write_source(const struct routine *routine, struct text *source) {

@@ -9,7 +9,9 @@
 struct row_reduction {
     enum reduction_kind kind;
     int64_t reduced, inner, ddof;
-    bool counted;          // input 1, int64 and shaped like the result, replaces `reduced` as count
+    // If `counted` is set, input 1, int64 and shaped like the result, replaces `reduced` as count.
+    // The elements that it leaves out must be zeros.
+    bool counted;
     bool reports_overflow; // the result is whether the integer sum does not fit 64 bits
 };
 

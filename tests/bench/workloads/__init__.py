@@ -9,6 +9,7 @@ from .collatz import Collatz
 from .columns import Columns
 from .cpu_path import CpuPath
 from .events import Events
+from .groups import Groups
 from .inference import Inference
 from .k_means import KMeans
 from .matmul import Matmul
@@ -32,6 +33,7 @@ TARGETS = {
     "welch": Welch,
     "tiny": Tiny,
     "cpu-path": CpuPath,
+    "small-groups": Groups,
     "checkpoints": Checkpoints,
     "sweep": Sweep,
     "ranks": Ranks,
