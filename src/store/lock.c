@@ -46,7 +46,9 @@ static bool is_worth_waiting(int descriptor, char note[NOTE_BYTES]) {
     ssize_t length = pread(descriptor, note, NOTE_BYTES - 1, 0);
     note[length > 0 ? length : 0] = '\0';
     note[strcspn(note, "\n")] = '\0';
-    if (strncmp(note, "process ", strlen("process ")) != 0 || strstr(note, ": " CLEANER))
+    const char *holder = strstr(note, ": ");
+    if (strncmp(note, "process ", strlen("process ")) != 0 ||
+        (holder && strcmp(holder, ": " CLEANER) == 0))
         return true;
     char *rest = NULL;
     long process = strtol(note + strlen("process "), &rest, 10);

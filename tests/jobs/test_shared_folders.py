@@ -60,6 +60,16 @@ def test_another_users_live_lock_on_nfs_is_not_taken(host):
     assert lock.exists() and not (host.folder / "y.npy").exists()
 
 
+def test_a_jobs_name_does_not_make_its_run_pass_for_a_cleaner(cpu):
+    """A cleaner would be waited for, and this holder lets go only after the run has ended."""
+    lock = cpu.folder / ".y.npy.lock"
+    lock.write_text("process 1 on elsewhere: run 1 of notes: a run that clears up.yaml\n")
+    with lock.open("a") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        result = cpu.run(job(y="y.npy"), timeout=15)
+    assert result.returncode == 4 and "in use by process 1 on elsewhere" in result.stderr
+
+
 def test_another_users_dead_lock_on_nfs_is_replaced_by_a_real_one(host):
     lock = others_lock(host)
     lock.chmod(0o444)
