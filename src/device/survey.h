@@ -31,7 +31,7 @@ struct gpu_survey {
     int driver_version, runtime_version, compiler_version;
     int count;
     struct gpu gpus[MAX_GPUS];
-    bool driver_failed; // there is a driver, but it could not say which GPUs exist
+    bool driver_failed; // CUDA hung or failed to start, though the driver is installed right
     char problem[1024]; // why no GPU can be used and how to mend it, or ""
 };
 

@@ -141,13 +141,17 @@ def test_memory_that_cannot_be_pinned_is_used_as_it_is(centring, mebibytes):
 def test_a_driver_that_cannot_start(centring, command, code, cure):
     for devices in ("gpu", "0,cpu"):
         result = centring.run("--devices", devices, count_error=code)
-        centring.assert_failed(result, 4)
+        centring.assert_failed(result, 2 if (code, devices) == (803, "0,cpu") else 4)
         assert cure in result.stderr
     result = centring.run("--devices", "auto", count_error=code)
     centring.assert_right(result)
     [notice] = result.record["notices"]
     assert notice.startswith("using the CPU: ") and cure in notice and notice in result.stderr
     assert cure in command("report").stdout
+
+
+def test_a_listed_gpu_does_not_exist_under_too_old_a_driver(centring):
+    centring.assert_failed(centring.run("--devices", "0", driver=11080), 2)
 
 
 def uuid(device, prefix="GPU"):

@@ -31,8 +31,6 @@ static const char *cure_for_start(cudaError_t result) {
 
 // Writes the survey's `problem` for a `result` of cudaGetDeviceCount that is no success.
 static void explain_absence(struct gpu_survey *survey, cudaError_t result) {
-    survey->driver_failed =
-        survey->driver_version > 0 && result != cudaErrorNoDevice && result != cudaErrorStubLibrary;
     char *problem = survey->problem;
     size_t size = sizeof survey->problem;
     if (result == cudaErrorStubLibrary)
@@ -60,7 +58,8 @@ static void explain_absence(struct gpu_survey *survey, cudaError_t result) {
         snprintf(problem, size,
                  "no GPU: the driver is installed but shows none; check `nvidia-smi` and "
                  "CUDA_VISIBLE_DEVICES, and start a container with its GPUs");
-    else
+    survey->driver_failed = problem[0] == '\0';
+    if (survey->driver_failed)
         snprintf(problem, size, "CUDA cannot start: cudaGetDeviceCount failed: %s (%s, %d); %s",
                  cudaGetErrorString(result), cudaGetErrorName(result), (int)result,
                  cure_for_start(result));
