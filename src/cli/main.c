@@ -99,6 +99,8 @@ static enum status dispatch(int count, char *arguments[], struct error *error) {
 
 static enum status explain_shutdown(void *unused, const struct error *cause, enum status status) {
     (void)unused;
+    // A thread that is stuck in the driver may keep the process from ending.
+    supervisor_announce_exit(status);
     terminal_print_failure(cause);
     return status;
 }
