@@ -4,6 +4,7 @@
 #define GPUBATCH_BASE_ERROR_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -43,6 +44,7 @@ struct error {
     int system_errno;  // errno of a failed system call, or 0
     bool located;      // the message starts with its place
     char gpu_uuid[48]; // the GPU that reported a failure during a run, or ""
+    int64_t gpu_room;  // with CAUSE_GPU_MEMORY: the bytes that a plan could have there, if known
     char message[2048];
 };
 

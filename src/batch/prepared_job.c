@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "base/notices.h"
+#include "base/threads/interrupt.h"
 #include "device/routines.h"
+#include "machine/ranks.h"
 
 static void choose_validation(struct prepared_job *prepared, const struct batch *batch) {
     const struct settings *settings = &batch->request->settings;
@@ -58,6 +61,40 @@ enum status prepared_job_plan_for_part(struct prepared_job *prepared, struct bat
         return compile_user_kernels(prepared, &batch->machine, error);
     plan_free(&prepared->plan);
     return prepared_job_plan(prepared, batch, error);
+}
+
+// Returns the budget for the next plan, or 0 if the run did not fail for lack of a smaller one.
+// Each is at least an eighth below the last plan's peak, so only a bounded number of plans are
+// made.
+static int64_t smaller_budget(const struct plan *plan, const struct error *error) {
+    if (error->cause != CAUSE_GPU_MEMORY || ranks_count() > 1 || interrupt_is_requested())
+        return 0;
+    return min_int64(error->gpu_room, (int64_t)plan->device_bytes / 8 * 7);
+}
+
+bool prepared_job_plan_smaller(struct prepared_job *prepared, const struct batch *batch,
+                               const struct machine *machine, struct outcome *outcome) {
+    struct machine crowded = *machine;
+    crowded.limits.device_memory = smaller_budget(&prepared->plan, &outcome->result.error);
+    struct plan plan = {0};
+    if (crowded.limits.device_memory == 0 ||
+        machine_plan(&crowded, &prepared->job, prepared->validation, &plan, &(struct error){0}) !=
+            STATUS_OK) {
+        plan_free(&plan);
+        return false;
+    }
+    plan_free(&prepared->plan);
+    prepared->plan = plan;
+    struct notices notices = {.lines = &outcome->result.notices,
+                              .show = batch->request->callbacks->notice};
+    notices_add(&notices, "%.1500s; planning again for %s of each GPU",
+                outcome->result.error.message,
+                label_format_bytes((double)crowded.limits.device_memory).text);
+    struct text lines = outcome->result.notices;
+    outcome->result.notices = (struct text){0};
+    outcome_free(outcome);
+    *outcome = (struct outcome){.result.notices = lines};
+    return true;
 }
 
 void prepared_job_free(struct prepared_job *prepared) {

@@ -4,6 +4,7 @@
 #define GPUBATCH_BATCH_PREPARED_JOB_H
 
 #include "batch/batch.h"
+#include "run/run.h"
 
 // Starts zeroed. Call prepared_job_free however far the steps below came.
 struct prepared_job {
@@ -31,6 +32,11 @@ enum status prepared_job_plan(struct prepared_job *prepared, struct batch *batch
 enum status prepared_job_plan_for_part(struct prepared_job *prepared, struct batch *batch,
                                        const struct machine *part, bool *fits, struct error *error);
 
+// Plans again for what is free, after a run on `machine` that a crowded GPU has ended. Returns
+// whether there is such a plan; then `outcome` is ready for the next run, and keeps only its
+// notices. Ranks must agree on their plan, so under MPI there is none.
+bool prepared_job_plan_smaller(struct prepared_job *prepared, const struct batch *batch,
+                               const struct machine *machine, struct outcome *outcome);
 void prepared_job_free(struct prepared_job *prepared);
 
 // The warnings that a sweep's points have reported so far. Starts zeroed; the owner frees the

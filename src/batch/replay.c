@@ -33,10 +33,14 @@ static enum status run_again(struct replay *replay, struct error *error) {
                                   .abandon = abandon,
                                   .context = replay,
                                   .notify = replay->batch.request->callbacks->notice};
-    struct watch watch;
-    watch_start(&watch, &request, &replay->outcome);
-    enum status status = run_plan(&request, &replay->outcome);
-    watch_stop(&watch);
+    do {
+        struct watch watch;
+        watch_start(&watch, &request, &replay->outcome);
+        run_plan(&request, &replay->outcome);
+        watch_stop(&watch);
+    } while (prepared_job_plan_smaller(&replay->prepared, &replay->batch, request.machine,
+                                       &replay->outcome));
+    enum status status = replay->outcome.result.error.status;
     if (status != STATUS_OK && status != STATUS_EXPECTATION_FAILED)
         *error = replay->outcome.result.error;
     return error->status;

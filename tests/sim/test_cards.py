@@ -276,6 +276,30 @@ def test_slots_leave_room_for_local_memory(sim, run_job):
     assert (result.record["results"], short_devices(result.record)) == (KERNEL_TOTAL, ["0"])
 
 
+# With room to spare, a GPU holds all 3.7 MiB of x.
+TRANSPOSING = """
+params: {k: 0}
+datasets: {x: x.npy}
+operations: {total: "sum(transpose(x) * x) + k"}
+outputs: {total: print}
+"""
+
+
+@pytest.mark.parametrize(("devices", "sweep"), [("0", [0]), ("0,1", [0, 1, 2])])
+def test_a_card_without_room_for_whole_arrays_gets_a_smaller_plan(sim, command, devices, sweep):
+    x = np.arange(700 * 700).reshape(700, 700) % 1001
+    np.save(sim.folder / "x.npy", x)
+    sim.write(TRANSPOSING + f"sweep: {{k: {sweep}}}")
+    options, machine = ("--json", "--devices", devices), {"memory": 64, "taken": 61}
+    result = command("run", "job.yaml", *options, "--threads", "8", **machine)
+    records = [json.loads(line) for line in result.lines]
+    assert [each["results"] for each in records] == [{"total": (x.T * x).sum() + k} for k in sweep]
+    assert all(each["dropped"] == [] for each in records)
+    assert any("planning again for" in notice for notice in records[0]["notices"])
+    replayed = command("replay", sim.folder / "logs" / records[0]["id"], *options, **machine)
+    assert replayed.returncode == 0 and "planning again for" in replayed.stderr
+
+
 def test_a_card_without_room_for_a_context_does_not_fail_the_run(centring):
     result = centring.run("--chunk-size", "32KiB", memory=64, context=1, taken="63.5,0")
     centring.assert_right(result)

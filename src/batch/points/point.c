@@ -318,6 +318,19 @@ static enum status cut_off_running(void *context, const struct error *cause, enu
     return batch_graver_status(status, outcome.result.error.status);
 }
 
+// Runs the point, and again with a smaller plan if a GPU has no room for this one.
+static void execute_until_it_fits(struct point *point, bool was_begun) {
+    do {
+        point->settled = point->outcome.statistics;
+        point->shutdown_hook = (struct shutdown_hook){.run = cut_off_running, .context = point};
+        shutdown_add_hook(&point->shutdown_hook);
+        execute(point, was_begun);
+        shutdown_remove_hook(&point->shutdown_hook);
+        was_begun = true;
+    } while (prepared_job_plan_smaller(&point->prepared, point->context->batch,
+                                       point->report.machine, &point->outcome));
+}
+
 static enum point_stage run_and_record(struct point *point) {
     struct error *error = &point->outcome.result.error;
     struct report *report = &point->report;
@@ -338,11 +351,7 @@ static enum point_stage run_and_record(struct point *point) {
                                                       .begun = point->begun});
     if (error->status == STATUS_OK &&
         run_folder_store_provisional(&point->run_folder, *report, error) == STATUS_OK) {
-        point->settled = point->outcome.statistics;
-        point->shutdown_hook = (struct shutdown_hook){.run = cut_off_running, .context = point};
-        shutdown_add_hook(&point->shutdown_hook);
-        execute(point, earlier != NULL);
-        shutdown_remove_hook(&point->shutdown_hook);
+        execute_until_it_fits(point, earlier != NULL);
         if (restart_after_run(describe_for_restart(point, &point->outcome)))
             return POINT_UNFINISHED;
     }

@@ -118,14 +118,18 @@ static enum status make_room(const struct cuda_device *cuda, struct error *error
     return device_copies_evict(cuda->copies, error);
 }
 
+// Returns how many bytes this process's workers may take of the GPU together.
+static double usable_bytes(struct gpu_memory memory) {
+    double room = (double)memory.free + (double)memory.ours;
+    return room - fmin(room / 8, MOST_MARGIN_BYTES);
+}
+
 // Shrinks the footprint to the worker's share of what other processes leave.
 static enum status fit_free_memory(struct cuda_device *cuda, struct error *error) {
     struct footprint *footprint = &cuda->footprint;
     struct gpu_memory memory;
     TRY(gpu_memory_measure(cuda->ordinal, &memory, error));
-    double room = (double)memory.free + (double)memory.ours;
-    double share = (room - fmin(room / 8, MOST_MARGIN_BYTES)) /
-                   cuda_plan_original(cuda->plan)->workers_per_gpu;
+    double share = usable_bytes(memory) / cuda_plan_original(cuda->plan)->workers_per_gpu;
     while (footprint_bytes(footprint) > share && footprint_can_shrink(footprint))
         TRY(footprint_shrink(footprint, error));
     return footprint_bytes(footprint) > (double)memory.free ? make_room(cuda, error) : STATUS_OK;
@@ -156,9 +160,14 @@ static enum status take_memory_or_shrink(struct cuda_device *cuda, struct error 
         struct error failure = {0};
         if (take_memory(cuda, &failure) == STATUS_OK)
             return STATUS_OK;
-        if (failure.cause != CAUSE_GPU_MEMORY ||
-            (!is_first && !footprint_can_shrink(&cuda->footprint)))
+        if (failure.cause != CAUSE_GPU_MEMORY)
             return fail_like(error, &failure);
+        if (!is_first && !footprint_can_shrink(&cuda->footprint)) {
+            struct gpu_memory memory;
+            TRY(gpu_memory_measure(cuda->ordinal, &memory, error));
+            failure.gpu_room = (int64_t)usable_bytes(memory);
+            return fail_like(error, &failure);
+        }
         TRY(make_room(cuda, error));
         if (!is_first)
             TRY(footprint_shrink(&cuda->footprint, error));
