@@ -188,6 +188,14 @@ def test_an_unusable_card_is_left_out(centring, command, machine, name, cause):
     assert listed.record["error"] == f"{notice}; take it off --devices"
 
 
+def test_a_left_out_card_is_on_record_after_a_restart(centring):
+    result = centring.run("--chunk-size", "2KiB", devices=3, mute="0,1,0", lose="2:1")
+    centring.assert_right(result)
+    assert [gpu["device"] for gpu in result.record["dropped"]] == ["2"]
+    [notice] = [each for each in result.record["notices"] if "is left out" in each]
+    assert notice.startswith(f"device 1 ({uuid(1)})")
+
+
 def test_the_cpu_goes_on_if_the_only_card_is_too_old(centring):
     result = centring.run("--devices", "auto", devices=1, architectures=61)
     centring.assert_right(result)

@@ -366,9 +366,20 @@ def test_a_gpu_that_is_too_full_for_one_job_is_back_for_the_next(sim, command):
     assert (small["dropped"], devices_of(small)) == ([], ["0", "cpu"])
 
 
+def test_another_gpus_fault_costs_no_card_that_is_only_short_of_memory(sim, command):
+    """Device 1 has 10 KiB beside its context, and device 3 has no room for one."""
+    machine = {"devices": 4, "memory": 64, "context": 1, "lose": "2:0"}
+    sim.write(SUM.replace("3000", "40000"))
+    arguments = ("run", "job.yaml", "job.yaml", "--json", *SPREAD[2:])
+    result = command(*arguments, taken="0,62.99,0,63.5", **machine)
+    assert [devices_of(record) for record in records_of(result)] == [["0", "1"]] * 2
+    assert result.stderr.count(f"dropping it ({uuid(3)}) for this job") == 2
+
+
 def test_if_no_gpu_passes_its_probe_the_run_fails_and_says_so(run_job):
     result = run_job(SUM, *SPREAD, lose="0:0,1:0")
     assert result.returncode == 4 and "no GPU passes its probe" in result.record["error"]
+    assert result.record["passes"] and devices_of(result.record) == ["0", "1"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])

@@ -187,6 +187,9 @@ static enum point_stage open_point(struct point *point) {
     if (failover_recall_run(context->failover, point->key.text, job, &point->outcome.result) ==
         STATUS_OK)
         plan_point(point, error);
+    else if (error->cause != CAUSE_GPU_HANG)
+        // The record of a lost run has its plan and devices too, unless CUDA may hang again.
+        plan_point(point, &(struct error){0});
     return POINT_PENDING;
 }
 

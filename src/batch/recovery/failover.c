@@ -38,7 +38,7 @@ enum status failover_take_over(struct failover *failover, struct error *error) {
     struct failover_state *state = &failover->shared->state;
     struct roster *roster = &failover->shared->roster;
     if (state->fault.error.status == STATUS_OK)
-        verdict_drop_suspects(&state->measures, roster, failover->request);
+        verdict_drop_failed(&state->measures, roster, failover->request);
     else if (!verdict_reach(&state->measures, roster, &state->fault, failover->request))
         state->lost = state->fault;
     state->fault = (struct gpu_fault){0};
@@ -62,12 +62,23 @@ static bool note_fault(struct failover_state *state, struct roster *roster,
     return true;
 }
 
+static void note_left_out(struct failover_state *state, const struct machine *machine) {
+    for (int i = 0; i < machine->survey.count; i++) {
+        const char *notice = machine->survey.gpus[i].problem;
+        size_t length = strlen(state->left_out);
+        if (notice[0] && length + strlen(notice) + 1 < sizeof state->left_out)
+            stpcpy(stpcpy(state->left_out + length, notice), "\n");
+    }
+}
+
 bool failover_note_fault(struct failover *failover, const struct machine *machine,
                          const struct gpu_fault *fault) {
     struct failover_memory *shared = failover->shared;
     pthread_mutex_lock(&lock);
     if (shared->roster.count == 0)
         roster_fill(&shared->roster, machine);
+    if (!shared->state.left_out[0])
+        note_left_out(&shared->state, machine);
     bool goes_on = note_fault(&shared->state, &shared->roster, fault);
     pthread_mutex_unlock(&lock);
     return goes_on;
@@ -83,6 +94,8 @@ enum status failover_recall_run(const struct failover *failover, const char *key
                                 const struct job *job, struct result *result) {
     const struct gpu_fault *lost = &failover->previous.lost;
     const struct measures *measures = &failover->previous.measures;
+    if (failover->previous.left_out[0])
+        text_format(&result->notices, "%s", failover->previous.left_out);
     if (measures->notice[0] && strcmp(measures->run.text, key) == 0)
         text_format(&result->notices, "%s\n", measures->notice);
     if (lost->error.status == STATUS_OK || strcmp(lost->run.text, key) != 0)

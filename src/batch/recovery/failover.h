@@ -32,6 +32,8 @@ struct failover_state {
     struct gpu_fault fault; // awaits its verdict, if its error is set
     struct gpu_fault lost;  // a run that cannot go on, and whose failure is yet to be recorded
     struct measures measures;
+    // Notices about the GPUs that the first process left out. Later processes do not see those.
+    char left_out[4096];
 };
 
 struct failover_memory {
@@ -68,7 +70,8 @@ bool failover_note_fault(struct failover *failover, const struct machine *machin
 // Leaves the failure of a hung run for the next process to record.
 void failover_set_lost_run(struct failover *failover, const struct gpu_fault *fault);
 // Gives `result` what earlier processes found out about the run with this key: its failure, if it
-// is lost, or a notice that it is being tried again. Returns the result's status.
+// is lost, and notices that GPUs are left out or that it is being tried again. Returns the result's
+// status.
 enum status failover_recall_run(const struct failover *failover, const char *key,
                                 const struct job *job, struct result *result);
 

@@ -98,6 +98,7 @@ static void accuse(const struct probe *probe) {
     struct roster_entry *entry = probe->entry;
     struct label rank = label_format("rank %d on %.64s: ", ranks_own(), host_name().text);
     entry->standing = STANDING_SUSPECT;
+    entry->is_full = probe->error.cause == CAUSE_GPU_MEMORY;
     snprintf(entry->cause, sizeof entry->cause, "%.100s%.400s", ranks_count() > 1 ? rank.text : "",
              probe->error.message);
 }

@@ -21,6 +21,7 @@ struct roster_entry {
     struct gpu_identity gpu; // its number is ROSTER_CPU for the rank's CPU
     enum standing standing;
     bool held_back;  // a trial (trial.h) does without it
+    bool is_full;    // it failed its last probe only for lack of memory
     char cause[512]; // why it is not sound
 };
 

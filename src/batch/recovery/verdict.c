@@ -20,18 +20,29 @@ static void drop(struct roster_entry *entry, enum standing standing,
     tell(request, notice);
 }
 
-bool verdict_drop_suspects(struct measures *measures, struct roster *roster,
-                           const struct batch_request *request) {
+// Drops the suspects, unless no device would be left, and returns whether it dropped any. Either
+// way none is suspect afterwards.
+static bool drop_suspects(struct measures *measures, struct roster *roster,
+                          const struct batch_request *request) {
     if (roster_count(roster, STANDING_SOUND) == 0)
         roster_change(roster, STANDING_SUSPECT, STANDING_SOUND);
     if (roster_count(roster, STANDING_SUSPECT) == 0)
         return false;
     for (int i = 0; i < roster->count; i++)
         if (roster->entries[i].standing == STANDING_SUSPECT)
-            drop(&roster->entries[i], STANDING_DROPPED, request);
+            drop(&roster->entries[i],
+                 roster->entries[i].is_full ? STANDING_TOO_FULL : STANDING_DROPPED, request);
     trial_end(&measures->trial, roster);
     measures->notice[0] = '\0';
     return true;
+}
+
+void verdict_drop_failed(struct measures *measures, struct roster *roster,
+                         const struct batch_request *request) {
+    for (int i = 0; i < roster->count; i++)
+        if (roster->entries[i].standing == STANDING_SUSPECT && roster->entries[i].is_full)
+            roster->entries[i].standing = STANDING_SOUND;
+    drop_suspects(measures, roster, request);
 }
 
 // A lack of memory does not spread, so the GPU that reports it is the one that has it.
@@ -95,8 +106,7 @@ bool verdict_reach(struct measures *measures, struct roster *roster, struct gpu_
     measures->run = fault->run;
     struct error *error = &fault->error;
     bool all_passed = roster_count(roster, STANDING_SUSPECT) == 0;
-    if (verdict_drop_suspects(measures, roster, request) ||
-        drop_full_gpu(measures, roster, error, request))
+    if (drop_suspects(measures, roster, request) || drop_full_gpu(measures, roster, error, request))
         return true;
     if (fault->beside_others) {
         measures->faults_beside_others++;

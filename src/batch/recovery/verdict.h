@@ -2,7 +2,8 @@
 // of these that applies:
 //
 // 1. GPUs that failed their probes are dropped, if a device is left.
-// 2. So is one that had too little memory, but only until the job file ends.
+// 2. So is one that had too little memory for the run. A GPU that lacks only memory, here or in its
+//    probe, comes back when the job file ends.
 // 3. Points that ran side by side are tried again, and after a second fault one at a time.
 // 4. If all GPUs passed, the run goes on with the next set of its trial (trial.h).
 // 5. The run fails, and gives back the GPUs that its job took.
@@ -33,10 +34,10 @@ struct measures {
     char notice[1024]; // tells the run's record that it was tried again, or is ""
 };
 
-// Drops the suspects, unless no device would be left, and returns whether it dropped any. Either
-// way none is suspect afterwards.
-bool verdict_drop_suspects(struct measures *measures, struct roster *roster,
-                           const struct batch_request *request);
+// Drops the GPUs that failed their probes, when no run awaits a verdict. It keeps those that are
+// only full, and all if no device would be left.
+void verdict_drop_failed(struct measures *measures, struct roster *roster,
+                         const struct batch_request *request);
 
 // Gives the whole verdict. Returns false if the run fails; the fault then has its final error.
 bool verdict_reach(struct measures *measures, struct roster *roster, struct gpu_fault *fault,

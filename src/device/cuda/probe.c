@@ -21,7 +21,10 @@ enum status cuda_probe(int ordinal, struct error *error) {
     cudaStream_t stream = NULL;
     TRY(cuda_choose_device(ordinal, error));
     TRY(CUDA(ordinal, error, cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking));
-    TRY(CUDA(ordinal, error, cudaMalloc, &memory, PROBE_BYTES));
+    // A crowded GPU is sound, and a run may need even less of it than this.
+    struct error allocation = {0};
+    if (CUDA(ordinal, &allocation, cudaMalloc, &memory, PROBE_BYTES) != STATUS_OK)
+        return allocation.cause == CAUSE_GPU_MEMORY ? STATUS_OK : fail_like(error, &allocation);
     TRY(round_trip(ordinal, memory, stream, error));
     TRY(CUDA(ordinal, error, cudaFree, memory));
     return CUDA(ordinal, error, cudaStreamDestroy, stream);
