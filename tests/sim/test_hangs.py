@@ -1,5 +1,6 @@
 """--gpu-timeout ends a wait for CUDA wherever it is, in every command that starts CUDA."""
 
+import glob
 import json
 import os
 import signal
@@ -48,9 +49,31 @@ def test_a_signal_ends_a_wait_for_the_start(sim):
         assert process.wait(30) == 75
 
 
+def children_of(process_id):
+    try:
+        with open(f"/proc/{process_id}/task/{process_id}/children") as children:
+            return children.read().split()
+    except OSError:
+        return []
+
+
 def count_threads_of_child(process):
-    with open(f"/proc/{process.pid}/task/{process.pid}/children") as children:
-        return sum(len(os.listdir(f"/proc/{child}/task")) for child in children.read().split())
+    return sum(len(os.listdir(f"/proc/{child}/task")) for child in children_of(process.pid))
+
+
+def test_a_signal_ends_the_probes_and_draws_no_conclusion(sim):
+    """Device 0 fails the run, and the probe of device 1 hangs as it frees its buffer."""
+    sim.environment |= {"GPUSIM_LOSE": "0:0", "GPUSIM_HANG_CALL": "cudaFree"}
+    with sim.started(SUM, "--devices", "0,1") as process:
+        wait_for(lambda: any(is_probing(child) for child in children_of(process.pid)))
+        process.send_signal(signal.SIGTERM)
+        _, told = process.communicate(timeout=30)
+    assert process.returncode == 75 and "trying again" not in told and "dropping" not in told
+
+
+def is_probing(process_id):
+    """A process has no second thread until its probes have ended."""
+    return children_of(process_id) and len(glob.glob(f"/proc/{process_id}/task/*")) == 1
 
 
 @pytest.mark.parametrize("name", ["check", "replay", "devices"])

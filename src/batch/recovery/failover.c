@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "batch/batch.h"
 #include "batch/recovery/probes.h"
+#include "machine/ranks.h"
 #include "run/checkpoint/fingerprints.h"
 
 // Guards the shared state among this process's threads. Only one process uses it at a time.
@@ -30,8 +31,12 @@ enum status failover_start(struct failover *failover, struct error *error) {
 // A command's only device is never dropped, so a probe would tell nothing of use.
 void failover_probe(struct failover *failover) {
     struct failover_memory *shared = failover->shared;
-    if (shared->state.needs_probes && roster_count(&shared->roster, STANDING_SOUND) > 1)
-        probes_run(&shared->roster, failover->request->settings.gpu_timeout);
+    if (!shared->state.needs_probes || roster_count(&shared->roster, STANDING_SOUND) < 2)
+        return;
+    // Probes that a signal cut short say nothing about the fault. Ranks still have to deal with it,
+    // since the others may have had no signal.
+    if (!probes_run(&shared->roster, failover->request->settings.gpu_timeout) && ranks_count() == 1)
+        shared->state.fault = (struct gpu_fault){0};
 }
 
 enum status failover_take_over(struct failover *failover, struct error *error) {

@@ -103,12 +103,12 @@ static void accuse(const struct probe *probe) {
              probe->error.message);
 }
 
-void probes_run(struct roster *roster, double gpu_timeout) {
+bool probes_run(struct roster *roster, double gpu_timeout) {
     size_t size = MAX_GPUS * sizeof(struct probe);
     struct probe *probes =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (probes == MAP_FAILED)
-        return;
+        return true;
     int count = 0;
     for (int i = 0; i < roster->count; i++)
         if (roster->entries[i].rank == ranks_own() && roster_is_sound_gpu(&roster->entries[i]))
@@ -124,4 +124,5 @@ void probes_run(struct roster *roster, double gpu_timeout) {
             accuse(&probes[i]);
     }
     munmap(probes, size);
+    return !is_signalled();
 }

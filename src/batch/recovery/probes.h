@@ -7,6 +7,7 @@
 
 // Probes this rank's sound GPUs, and makes those suspect that fail or hang. A probe that a signal
 // or a shortage on the host prevents counts as passed. CUDA must not have started in this process.
-void probes_run(struct roster *roster, double gpu_timeout);
+// Returns false if a signal has come.
+bool probes_run(struct roster *roster, double gpu_timeout);
 
 #endif
