@@ -41,8 +41,14 @@ static enum status run_again(struct replay *replay, struct error *error) {
     } while (prepared_job_plan_smaller(&replay->prepared, &replay->batch, request.machine,
                                        &replay->outcome));
     enum status status = replay->outcome.result.error.status;
+    const struct error *own = &replay->outcome.result.error;
+    if (own->cause == CAUSE_GPU_FAULT && request.machine->limits.concurrency.gpus > 1)
+        return fail_after(error, own,
+                          "%.1900s; another GPU may be the cause, and `gpubatch devices --check` "
+                          "tests each alone",
+                          own->message);
     if (status != STATUS_OK && status != STATUS_EXPECTATION_FAILED)
-        *error = replay->outcome.result.error;
+        *error = *own;
     return error->status;
 }
 

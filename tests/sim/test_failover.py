@@ -376,6 +376,12 @@ def test_another_gpus_fault_costs_no_card_that_is_only_short_of_memory(sim, comm
     assert result.stderr.count(f"dropping it ({uuid(3)}) for this job") == 2
 
 
+def test_a_replay_does_not_blame_the_gpu_that_reports_a_fault(sim, command):
+    record = sim.folder / "logs" / sim.succeed(SUM, *SPREAD)["id"]
+    result = command("replay", record, *SPREAD[2:], lose="1:0")
+    assert result.returncode == 4 and "another GPU may be the cause" in result.stderr
+
+
 def test_if_no_gpu_passes_its_probe_the_run_fails_and_says_so(run_job):
     result = run_job(SUM, *SPREAD, lose="0:0,1:0")
     assert result.returncode == 4 and "no GPU passes its probe" in result.record["error"]
