@@ -10,13 +10,18 @@ import pytest
 from support.runner import digests
 from support.servers import wait_for
 
-# Every device gets chunks of both passes. No call of a sound one takes this long, even under load.
-OPTIONS = ("--chunk-size", "2KiB", "--threads", "10", "--gpu-timeout", "3")
+# Every device gets chunks of both passes.
+OPTIONS = ("--chunk-size", "2KiB", "--threads", "10")
 FAULTS = {
     "lost": ({"lose": "2:3"}, "2", "cudaErrorLaunchFailure"),
-    "hung": ({"hang": "5:3"}, "5", "hung: no answer for 3 s"),
+    "hung": ({"hang": "5:3"}, "5", "hung: no answer for 1.5 s"),
     "full": ({"taken": "0,0,0,0,0,0,1024,0"}, "6", "out of memory"),
 }
+
+
+def limit_for(faults):
+    """Only a hang needs a short limit. A sound device's call takes milliseconds."""
+    return ("--gpu-timeout", "1.5") if "hang" in faults else ()
 
 
 def uuid(device):
@@ -47,7 +52,7 @@ def assert_dropped(result, *faults):
 def test_eight_devices_outlive_a_fault(centring, faults):
     whole = centring.run(*OPTIONS, devices=8).record
     settings = {key: value for fault in faults for key, value in FAULTS[fault][0].items()}
-    result = centring.run(*OPTIONS, devices=8, **settings)
+    result = centring.run(*OPTIONS, *limit_for(settings), devices=8, **settings)
     centring.assert_right(result)
     assert_dropped(result, *faults)
     assert (result.record["status"], digests(result.record)) == ("ok", digests(whole))
@@ -71,7 +76,7 @@ def test_the_cpu_goes_on_if_it_is_listed(centring):
 
 @pytest.mark.parametrize(("fault", "cause"), [("lose", "failed"), ("hang", "hung")])
 def test_the_last_gpu_fails_the_run_and_the_next_resumes(centring, fault, cause):
-    options = ["--chunk-size", "2KiB", "--devices", "0", "--checkpoint", "0", "--gpu-timeout", "2"]
+    options = ["--chunk-size", "2KiB", "--devices", "0", "--checkpoint", "0", *limit_for([fault])]
     result = centring.run(*options, **{fault: "0:20"})
     centring.assert_failed(result, 4)
     assert result.record["status"] == "failed"
@@ -114,7 +119,7 @@ def test_a_folder_tells_each_run_once(sim, command):
 @pytest.mark.parametrize("more", [(), ("--fresh",)])
 def test_a_sweep_outlives_a_fault(sim, command, fault, more):
     sim.write(SUM + "sweep: {n: {range: [100, 140]}}")
-    options = ["--json", "--threads", "8", "--gpu-timeout", "3"]
+    options = ["--json", "--threads", "8", *limit_for([fault])]
     result = command("run", "job.yaml", *options, *more, devices=4, **{fault: "1:5"})
     assert result.returncode == 0, result.stderr
     totals = [record["results"]["total"] for record in records_of(result)]
@@ -252,7 +257,7 @@ def test_a_kernel_that_hangs_on_a_real_gpu(gpu):
 
 
 def test_a_job_that_hangs_on_any_gpu_drops_nothing(run_job):
-    options = ("--devices", "0,cpu", "--gpu-timeout", "2")
+    options = ("--devices", "0,cpu", "--gpu-timeout", "1")
     result = run_job(SUM, *options, hang_call="cuModuleLoadData")
     assert (result.returncode, result.record["dropped"]) == (4, [])
     assert "hung" in result.record["error"] and "likely cause" in result.record["error"]
@@ -296,7 +301,7 @@ def test_one_restart_drops_all_culprits_and_no_others(sim, machine, culprits):
     os.mkfifo(sim.folder / "job.yaml")
     sim.environment |= {f"GPUSIM_{name.upper()}": str(value) for name, value in machine.items()}
     sim.environment["GPUSIM_DEVICES"] = "8"
-    with sim.started(sim.folder / "job.yaml", *SPREAD, "--gpu-timeout", "3") as process:
+    with sim.started(sim.folder / "job.yaml", *SPREAD, *limit_for(machine)) as process:
         sim.write(SUM)
         assert any("dropping it" in line for line in process.stderr)
         sim.write(SUM)

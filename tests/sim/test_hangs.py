@@ -14,7 +14,8 @@ datasets: {x: {generate: arange, shape: [3000]}}
 operations: {total: sum(x)}
 outputs: {total: print}
 """
-LIMIT = ("--gpu-timeout", "1")
+# Nothing has to succeed within the first limit. Within the second, calls that take milliseconds do.
+START_LIMIT, LIMIT = ("--gpu-timeout", "0.3"), ("--gpu-timeout", "1")
 
 
 @pytest.fixture
@@ -31,12 +32,14 @@ def commands(sim):
 
 @pytest.mark.parametrize("name", ["run", "check", "replay", "devices"])
 def test_a_hang_at_the_start_fails_a_command_that_needs_gpus(command, commands, name):
-    result = command(*commands[name], *LIMIT, "--devices", "0", hang_call="cudaGetDeviceCount")
+    result = command(
+        *commands[name], *START_LIMIT, "--devices", "0", hang_call="cudaGetDeviceCount"
+    )
     assert result.returncode == 4 and "CUDA hung as it started" in result.stderr
 
 
 def test_after_a_hang_at_the_start_auto_goes_on_with_the_cpu(centring):
-    result = centring.run("--devices", "auto", *LIMIT, hang_call="cudaGetDeviceProperties")
+    result = centring.run("--devices", "auto", *START_LIMIT, hang_call="cudaGetDeviceProperties")
     centring.assert_right(result)
     assert "CUDA hung as it started" in result.record["notices"][0]
 
@@ -78,20 +81,20 @@ def is_probing(process_id):
 
 @pytest.mark.parametrize("name", ["check", "replay", "devices"])
 def test_a_hang_at_exit_keeps_the_status(command, commands, name):
-    result = command(*commands[name], "--json", "--gpu-timeout", "2", hang_call="exit")
+    result = command(*commands[name], "--json", *LIMIT, hang_call="exit")
     assert result.returncode == 0 and json.loads(result.stdout)
-    assert "CUDA hung for 2 s as the program ended" in result.stderr
+    assert "CUDA hung for 1 s as the program ended" in result.stderr
 
 
 @pytest.mark.parametrize("call", ["exit", "cudaStreamDestroy"])
 def test_a_hang_at_exit_keeps_a_good_run(centring, call):
-    result = centring.run("--gpu-timeout", "2", hang_call=call)
+    result = centring.run(*LIMIT, hang_call=call)
     centring.assert_right(result)
     assert result.record["status"] == "ok" and "as the program ended" in result.stderr
 
 
 def test_a_hang_at_exit_keeps_a_failure_too(run_job):
-    result = run_job(SUM + "expect: [total < 0]", "--gpu-timeout", "2", hang_call="exit")
+    result = run_job(SUM + "expect: [total < 0]", *LIMIT, hang_call="exit")
     assert result.returncode == 1
 
 
@@ -105,19 +108,19 @@ outputs: {peak: peak.npy}
 def test_a_hang_in_freeing_what_a_gpu_held_publishes_nothing(sim, run_job):
     """The second pass needs no larger slots, so the first memory to be freed is the held input."""
     np.save(sim.folder / "x.npy", np.arange(20000.0))
-    options = ("--devices", "0", "--gpu-timeout", "2", "--chunk-size", "16KiB")
+    options = ("--devices", "0", *LIMIT, "--chunk-size", "16KiB")
     result = run_job(TWO_PASSES, *options, hang_call="cudaFree")
     assert result.returncode == 4 and not (sim.folder / "peak.npy").exists()
-    assert result.record["error"].startswith("CUDA: hung: no answer for 2 s")
+    assert result.record["error"].startswith("CUDA: hung: no answer for 1 s")
 
 
 def test_a_hang_ends_a_replay(command, commands):
-    result = command(*commands["replay"], "--json", "--gpu-timeout", "2", hang="0:0")
+    result = command(*commands["replay"], "--json", *LIMIT, hang="0:0")
     assert result.returncode == 4 and "hung" in json.loads(result.stdout)["error"]
 
 
 def test_a_hang_in_reading_clocks_ends_the_listing(command):
-    result = command("devices", "--gpu-timeout", "2", hang_call="cudaDeviceGetAttribute")
+    result = command("devices", *LIMIT, hang_call="cudaDeviceGetAttribute")
     assert result.returncode == 4 and "device 0: hung" in result.stderr
 
 
@@ -125,7 +128,7 @@ def test_a_hang_in_reading_clocks_ends_the_listing(command):
 def test_each_gpu_has_a_check_of_its_own(command, fault, cause):
     """Both fail, which is quicker than passing. The second must not inherit the first's error."""
     machine = {"lose": "2:0", fault: "0:0" if fault == "hang" else "0:0,2:0", "damage": "fatal"}
-    options = ("--check", "--json", "--devices", "0,2", "--gpu-timeout", "3")
+    options = ("--check", "--json", "--devices", "0,2", "--gpu-timeout", "1.5")
     result = command("devices", *options, devices=3, **machine)
     first, second = json.loads(result.stdout)["gpus"]
     assert result.returncode == 4
