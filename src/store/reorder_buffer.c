@@ -18,7 +18,7 @@ void reorder_buffer_start(struct reorder_buffer *reorder, const char *path) {
     pthread_mutex_init(&reorder->lock, NULL);
 }
 
-// With the lock held.
+// Makes room for one more piece. The caller holds the lock.
 static bool grow_pieces(struct reorder_buffer *reorder) {
     return ARRAY_RESERVE(NULL, reorder->pieces, reorder->piece_capacity, reorder->piece_count + 1);
 }

@@ -142,7 +142,8 @@ enum status compare_routine_output(const struct comparison *comparison, const st
                     describe_element(node->dtype, ours, index), error);
 }
 
-// The text shows the state's word too, because states that differ far down epoch to the same value.
+// The text shows the state's word too, because states that differ only in their low bits round to
+// the same value.
 static struct label describe_state(const struct accumulator *accumulator, const uint64_t *states,
                                    int64_t word) {
     int words = accumulator_layout(accumulator).words;

@@ -1,11 +1,9 @@
 // This is the protocol by which ranks share an epoch (run/epoch.h). Only this folder includes it.
 //
 // 1. The leader broadcasts an order, the stored arrays that the others lack, the rows that are
-// left,
-//    and each rank's share of those.
+//    left, and each rank's share of those.
 // 2. Every rank runs its share. Followers send their results to the leader in messages, and a
-// report
-//    when they have ended.
+//    report when they have ended.
 // 3. The leader sends each follower one stop: when a checkpoint is due, when the run fails, or when
 //    a rank has run out of rows, so that the rest can be shared out again by speed.
 // 4. The states merge into the leader's, by a reduction.
