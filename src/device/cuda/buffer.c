@@ -4,12 +4,16 @@
 
 #include "device/survey.h"
 
-// The total size of this process's buffers, by ordinal.
-static atomic_size_t reserved_bytes[MAX_GPUS];
+// All the bytes that this process has reserved so far, and all that it has freed, by ordinal.
+static atomic_size_t reserved_bytes[MAX_GPUS], freed_bytes[MAX_GPUS];
 
 enum status gpu_memory_measure(int ordinal, struct gpu_memory *memory, struct error *error) {
-    memory->ours = atomic_load(&reserved_bytes[ordinal]);
-    return CUDA(ordinal, error, cudaMemGetInfo, &memory->free, &memory->total);
+    // In this order, a buffer that another thread frees meanwhile is never both ours and free.
+    size_t reserved = atomic_load(&reserved_bytes[ordinal]);
+    TRY(CUDA(ordinal, error, cudaMemGetInfo, &memory->free, &memory->total));
+    size_t freed = atomic_load(&freed_bytes[ordinal]);
+    memory->ours = reserved > freed ? reserved - freed : 0;
+    return STATUS_OK;
 }
 
 enum status gpu_buffer_reserve(struct gpu_buffer *buffer, int ordinal, size_t bytes,
@@ -27,7 +31,7 @@ enum status gpu_buffer_reserve(struct gpu_buffer *buffer, int ordinal, size_t by
 enum status gpu_buffer_free(struct gpu_buffer *buffer, struct error *error) {
     struct gpu_buffer freed = *buffer;
     *buffer = (struct gpu_buffer){0};
-    atomic_fetch_sub(&reserved_bytes[freed.ordinal], freed.bytes);
+    atomic_fetch_add(&freed_bytes[freed.ordinal], freed.bytes);
     return freed.start ? CUDA(freed.ordinal, error, cudaFree, freed.start) : STATUS_OK;
 }
 
