@@ -8,7 +8,9 @@ have another GPU to go on with are in test_failover.py.
 import itertools
 import re
 
+import numpy as np
 import pytest
+from support.runner import assert_same_bits
 
 # A few chunks for each of two slots, so that slots are used again.
 FEW_CHUNKS = ("--chunk-size", "4KiB", "--streams", "2", "--validate", "full")
@@ -104,9 +106,13 @@ def test_failing_every_cuda_call_of_the_listing(command):
 def fail_allocation(centring, number, **settings):
     result = centring.run(*FEW_CHUNKS, fail_allocation=number, **settings)
     assert result.report, f"allocation {number}: {result.stderr}"
-    # A run outlives a failure in the kernel cache, or in telling of its success.
+    # A run outlives a failure in the kernel cache, or in storing its record.
     if result.returncode == 0:
         centring.assert_right(result)
+    elif centring.output.read_bytes() != centring.OLD:
+        # Only the JSON of a finished run may be lost after its output has been replaced.
+        assert (result.returncode, result.stdout) == (4, "") and "memory" in result.stderr
+        assert_same_bits(np.load(centring.output), centring.expected)
     else:
         centring.assert_failed(result, 4)
         assert "memory" in result.stderr or "cannot start" in result.stderr
