@@ -65,8 +65,8 @@ def count_threads_of_child(process):
 
 
 def test_a_signal_ends_the_probes_and_draws_no_conclusion(sim):
-    """Device 0 fails the run, and the probe of device 1 hangs as it frees its buffer."""
-    sim.environment |= {"GPUSIM_LOSE": "0:0", "GPUSIM_HANG_CALL": "cudaFree"}
+    """Device 0 fails the run before device 1 has done anything. The probe of device 1 hangs."""
+    sim.environment |= {"GPUSIM_LOSE": "0:0", "GPUSIM_HANG": "1:0"}
     with sim.started(SUM, "--devices", "0,1") as process:
         wait_for(lambda: any(is_probing(child) for child in children_of(process.pid)))
         process.send_signal(signal.SIGTERM)
