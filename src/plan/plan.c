@@ -28,7 +28,7 @@ static enum status plan_passes(struct planner *planner) {
 
 enum status plan_make(struct plan *plan, const struct job *job, const struct plan_limits *limits,
                       struct error *error) {
-    *plan = (struct plan){.job = job};
+    *plan = (struct plan){.job = job, .workers_per_gpu = limits->workers_per_gpu};
     struct planner planner = {.plan = plan, .limits = limits, .error = error, .graph = &job->graph};
     size_t nodes = (size_t)job->graph.node_count;
     struct planned_array *arrays = arena_allocate(&plan->arena, nodes, sizeof *arrays);
