@@ -62,7 +62,7 @@ static enum status run_sweep(struct batch *batch, const struct sweep *sweep, voi
     context.may_use_slots =
         sweep_run_count(sweep) > 1 && !batch->request->settings.keep_kernels &&
         ranks_count() == 1 &&
-        verdict_allows_slots(&command->failover.previous.measures, context.job_key);
+        fault_policy_allows_slots(&command->failover.previous.measures, context.job_key);
     enum status status = point_queue_run(&context);
     sweep_slots_stop(&context.slots);
     arena_free(&context.warnings.arena);

@@ -31,35 +31,35 @@ enum status failover_start(struct failover *failover, struct error *error) {
 // A command's only device is never dropped, so a probe would tell nothing of use.
 void failover_probe(struct failover *failover) {
     struct failover_memory *shared = failover->shared;
-    if (!shared->state.needs_probes || roster_count(&shared->roster, STANDING_SOUND) < 2)
+    if (!shared->state.needs_probes || device_table_count(&shared->table, HEALTH_SOUND) < 2)
         return;
     // Probes that a signal cut short say nothing about the fault. Ranks still have to deal with it,
     // since the others may have had no signal.
-    if (!probes_run(&shared->roster, failover->request->settings.gpu_timeout) && ranks_count() == 1)
+    if (!probes_run(&shared->table, failover->request->settings.gpu_timeout) && ranks_count() == 1)
         shared->state.fault = (struct gpu_fault){0};
 }
 
 enum status failover_take_over(struct failover *failover, struct error *error) {
     struct failover_state *state = &failover->shared->state;
-    struct roster *roster = &failover->shared->roster;
+    struct device_table *table = &failover->shared->table;
     if (state->fault.error.status == STATUS_OK)
-        verdict_drop_failed(&state->measures, roster, failover->request);
-    else if (!verdict_reach(&state->measures, roster, &state->fault, failover->request))
+        fault_policy_drop_failed(&state->measures, table, failover->request);
+    else if (!fault_policy_decide(&state->measures, table, &state->fault, failover->request))
         state->lost = state->fault;
     state->fault = (struct gpu_fault){0};
     state->needs_probes = false;
     failover->previous = *state;
-    return roster_apply(roster, &failover->view, &failover->request->settings, error);
+    return device_table_apply(table, &failover->view, &failover->request->settings, error);
 }
 
 // Only a process's first fault counts. It makes other GPUs fail too, and is their cause.
-static bool note_fault(struct failover_state *state, struct roster *roster,
+static bool note_fault(struct failover_state *state, struct device_table *table,
                        const struct gpu_fault *fault) {
     state->needs_probes = true;
     if (!error_is_of_gpu(&fault->error))
         return false;
-    if (!fault->beside_others && roster_count(roster, STANDING_SOUND) == 1) {
-        verdict_give_back(&state->measures, roster);
+    if (!fault->beside_others && device_table_count(table, HEALTH_SOUND) == 1) {
+        fault_policy_give_back(&state->measures, table);
         return false;
     }
     if (state->fault.error.status == STATUS_OK)
@@ -80,11 +80,11 @@ bool failover_note_fault(struct failover *failover, const struct machine *machin
                          const struct gpu_fault *fault) {
     struct failover_memory *shared = failover->shared;
     pthread_mutex_lock(&lock);
-    if (shared->roster.count == 0)
-        roster_fill(&shared->roster, machine);
+    if (shared->table.count == 0)
+        device_table_fill(&shared->table, machine);
     if (!shared->state.left_out[0])
         note_left_out(&shared->state, machine);
-    bool goes_on = note_fault(&shared->state, &shared->roster, fault);
+    bool goes_on = note_fault(&shared->state, &shared->table, fault);
     pthread_mutex_unlock(&lock);
     return goes_on;
 }
@@ -124,7 +124,7 @@ struct label failover_job_key(const char *path, size_t repeats) {
 bool failover_end_job(struct failover *failover, struct label job) {
     struct failover_memory *shared = failover->shared;
     return shared && strcmp(shared->state.measures.job.text, job.text) == 0 &&
-           verdict_give_back(&shared->state.measures, &shared->roster);
+           fault_policy_give_back(&shared->state.measures, &shared->table);
 }
 
 // Returns the position of the open run with this key, or `open_count` if there is none.

@@ -2,7 +2,8 @@
 // busy. The supervisor owns the memory that those processes share.
 //
 // A process only notes its first fault, and ends. Before the next starts CUDA, it probes the GPUs
-// (probes.h), reaches a verdict (verdict.h), and hides those that it is not to use (roster.h).
+// (probes.h), reaches a decision (fault_policy.h), and hides those that it is not to use
+// (device_table.h).
 #ifndef GPUBATCH_BATCH_RECOVERY_FAILOVER_H
 #define GPUBATCH_BATCH_RECOVERY_FAILOVER_H
 
@@ -10,7 +11,7 @@
 
 #include "base/fingerprint.h"
 #include "batch/points/sweep_slots.h"
-#include "batch/recovery/verdict.h"
+#include "batch/recovery/fault_policy.h"
 #include "run/run.h"
 
 // A run that has begun and is not yet reported. A later process that takes it over uses the same
@@ -29,7 +30,7 @@ struct failover_state {
     struct open_run open[MAX_OPEN_POINTS];
     size_t open_count;
     bool needs_probes;      // a GPU has failed since the last probes
-    struct gpu_fault fault; // awaits its verdict, if its error is set
+    struct gpu_fault fault; // awaits its decision, if its error is set
     struct gpu_fault lost;  // a run that cannot go on, and whose failure is yet to be recorded
     struct measures measures;
     // Notices about the GPUs that the first process left out. Later processes do not see those.
@@ -38,7 +39,7 @@ struct failover_state {
 
 struct failover_memory {
     struct failover_state state;
-    struct roster roster; // empty until the first fault, unless there are ranks
+    struct device_table table; // empty until the first fault, unless there are ranks
 };
 
 struct failover {
@@ -46,7 +47,7 @@ struct failover {
     // What the next process will see, or NULL without a supervisor. A lock in failover.c guards it.
     struct failover_memory *shared;
     struct failover_state previous; // a copy of the state with which this process began
-    struct roster_view view;
+    struct device_table_view view;
     struct fingerprint launch; // identifies the ranks' hosts and GPUs, on the leader (relaunch.h)
     bool relaunched;           // the previous process was of an earlier launch of the ranks
 };
@@ -56,7 +57,8 @@ void failover_init(struct failover *failover, struct batch_request *request);
 // Puts the command under the supervisor. Returns once in each of the command's processes.
 enum status failover_start(struct failover *failover, struct error *error);
 
-// A process takes these two steps before it starts CUDA. Ranks merge their rosters in between.
+// A process takes these two steps before it starts CUDA. Ranks merge their device tables in
+// between.
 //
 // Probes this rank's GPUs, if one has failed.
 void failover_probe(struct failover *failover);

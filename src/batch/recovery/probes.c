@@ -21,7 +21,7 @@
 
 // This lies in memory that the probe's process shares.
 struct probe {
-    struct roster_entry *entry;
+    struct device_table_entry *entry;
     pid_t process; // 0 unless it is running
     bool answered; // `error` is the probe's result
     struct error error;
@@ -95,24 +95,24 @@ static int run_together(struct probe probes[], int count, double limit) {
 }
 
 static void accuse(const struct probe *probe) {
-    struct roster_entry *entry = probe->entry;
+    struct device_table_entry *entry = probe->entry;
     struct label rank = label_format("rank %d on %.64s: ", ranks_own(), host_name().text);
-    entry->standing = STANDING_SUSPECT;
+    entry->health = HEALTH_SUSPECT;
     entry->is_full = probe->error.cause == CAUSE_GPU_MEMORY;
     snprintf(entry->cause, sizeof entry->cause, "%.100s%.400s", ranks_count() > 1 ? rank.text : "",
              probe->error.message);
 }
 
-bool probes_run(struct roster *roster, double gpu_timeout) {
+bool probes_run(struct device_table *table, double gpu_timeout) {
     size_t size = MAX_GPUS * sizeof(struct probe);
     struct probe *probes =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (probes == MAP_FAILED)
         return true;
     int count = 0;
-    for (int i = 0; i < roster->count; i++)
-        if (roster->entries[i].rank == ranks_own() && roster_is_sound_gpu(&roster->entries[i]))
-            probes[count++].entry = &roster->entries[i];
+    for (int i = 0; i < table->count; i++)
+        if (table->entries[i].rank == ranks_own() && device_table_is_sound_gpu(&table->entries[i]))
+            probes[count++].entry = &table->entries[i];
     double limit = gpu_timeout > 0 ? fmin(gpu_timeout, LONGEST_SECONDS) : LONGEST_SECONDS;
     // The probe of a hung GPU can hold a lock of the driver, for which the others then wait. So if
     // several hang, each of those gets another turn, alone.

@@ -3,11 +3,11 @@
 #ifndef GPUBATCH_BATCH_RECOVERY_PROBES_H
 #define GPUBATCH_BATCH_RECOVERY_PROBES_H
 
-#include "batch/recovery/roster.h"
+#include "batch/recovery/device_table.h"
 
 // Probes this rank's sound GPUs, and makes those suspect that fail or hang. A probe that a signal
 // or a shortage on the host prevents counts as passed. CUDA must not have started in this process.
 // Returns false if a signal has come.
-bool probes_run(struct roster *roster, double gpu_timeout);
+bool probes_run(struct device_table *table, double gpu_timeout);
 
 #endif

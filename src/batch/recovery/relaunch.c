@@ -13,7 +13,7 @@
 
 #define KEPT_SECONDS (24 * 3600.0)
 
-// The file is this heading, and then the failover's memory up to the roster's last entry.
+// The file is this heading, and then the failover's memory up to the device table's last entry.
 struct heading {
     struct fingerprint checksum; // of the launch's identity and that memory
     time_t stored;
@@ -21,8 +21,8 @@ struct heading {
 };
 
 static size_t used_bytes(const struct failover_memory *memory) {
-    return offsetof(struct failover_memory, roster.entries) +
-           (size_t)memory->roster.count * sizeof(struct roster_entry);
+    return offsetof(struct failover_memory, table.entries) +
+           (size_t)memory->table.count * sizeof(struct device_table_entry);
 }
 
 // Returns, on the leader, a hash of all that decides which GPUs the ranks may use. A GPU that an
@@ -42,7 +42,7 @@ static struct fingerprint identify_launch(const struct settings *settings) {
     fingerprint_add(&identity, all, (size_t)ranks_count() * sizeof own);
     fingerprint_add_text(&identity,
                          label_format(GPUBATCH_VERSION " %zu %zu", sizeof(struct failover_state),
-                                      sizeof(struct roster_entry))
+                                      sizeof(struct device_table_entry))
                              .text);
     free(all);
     return identity;
@@ -99,29 +99,29 @@ static bool load(struct failover *failover) {
     return found;
 }
 
-// Gives every rank the roster that has each rank's own entries.
-static void merge_rosters(struct roster *roster) {
+// Gives every rank the device table that has each rank's own entries.
+static void merge_tables(struct device_table *table) {
     int count = 0;
-    for (int i = 0; i < roster->count; i++)
-        if (roster->entries[i].rank == ranks_own())
-            roster->entries[count++] = roster->entries[i];
+    for (int i = 0; i < table->count; i++)
+        if (table->entries[i].rank == ranks_own())
+            table->entries[count++] = table->entries[i];
     if (ranks_own() != LEADER) {
         ranks_send(LEADER, &count, sizeof count);
-        ranks_send(LEADER, roster->entries, (size_t)count * sizeof *roster->entries);
+        ranks_send(LEADER, table->entries, (size_t)count * sizeof *table->entries);
     }
     for (int rank = 1, theirs = 0; ranks_own() == LEADER && rank < ranks_count(); rank++) {
         ranks_receive(rank, &theirs, sizeof theirs);
-        if (count + theirs > MAX_ROSTER) {
+        if (count + theirs > MAX_TABLE_DEVICES) {
             struct error error = {0};
-            fail(&error, STATUS_INVALID, "the ranks have more than %d devices", MAX_ROSTER);
+            fail(&error, STATUS_INVALID, "the ranks have more than %d devices", MAX_TABLE_DEVICES);
             ranks_abort(&error);
         }
-        ranks_receive(rank, roster->entries + count, (size_t)theirs * sizeof *roster->entries);
+        ranks_receive(rank, table->entries + count, (size_t)theirs * sizeof *table->entries);
         count += theirs;
     }
-    roster->count = count;
-    ranks_broadcast(&roster->count, sizeof roster->count);
-    ranks_broadcast(roster->entries, (size_t)roster->count * sizeof *roster->entries);
+    table->count = count;
+    ranks_broadcast(&table->count, sizeof table->count);
+    ranks_broadcast(table->entries, (size_t)table->count * sizeof *table->entries);
 }
 
 enum status relaunch_take_over(struct failover *failover, struct error *error) {
@@ -133,15 +133,15 @@ enum status relaunch_take_over(struct failover *failover, struct error *error) {
         return STATUS_OK;
     ranks_broadcast(failover->shared, size);
     failover_probe(failover);
-    merge_rosters(&failover->shared->roster);
+    merge_tables(&failover->shared->table);
     return failover_take_over(failover, error);
 }
 
 void relaunch_list_devices(struct failover *failover, const struct machine *machine) {
     if (failover->relaunched)
         return;
-    roster_fill(&failover->shared->roster, machine);
-    merge_rosters(&failover->shared->roster);
+    device_table_fill(&failover->shared->table, machine);
+    merge_tables(&failover->shared->table);
 }
 
 static enum status store(const struct failover *failover, struct error *error) {

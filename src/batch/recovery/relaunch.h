@@ -13,7 +13,7 @@
 // Loads what an earlier launch left, if anything, and then does as failover_probe and
 // failover_take_over do.
 enum status relaunch_take_over(struct failover *failover, struct error *error);
-// Fills the roster with all ranks' devices, unless an earlier launch did.
+// Fills the device table with all ranks' devices, unless an earlier launch did.
 void relaunch_list_devices(struct failover *failover, const struct machine *machine);
 
 // Stores the file, on the leader, and asks for the next launch: of the script that has set
