@@ -150,7 +150,7 @@ static struct label describe_sum(const struct accumulator *accumulator, const ui
         return label_format("%s%" PRIu64, negative ? "-" : "", limbs[2] << 32 | limbs[1]);
     struct leading number = leading_of(limbs, layout.words + 1, layout.lowest);
     union element value = {.words = {round_leading(&number, 8) | sign_bits(negative, 8), 0}};
-    return format_element(DTYPE_FLOAT64, value);
+    return dtype_format_element(DTYPE_FLOAT64, value);
 }
 
 struct label accumulator_describe(const struct accumulator *accumulator, const uint64_t *states,
@@ -160,7 +160,7 @@ struct label accumulator_describe(const struct accumulator *accumulator, const u
         return describe_sum(accumulator, state);
     enum wide_type type = wide_type_of(accumulator->operand);
     union element extreme = {.words = {bits_of_key(state[0], type, accumulator->smallest), 0}};
-    struct label value = format_element(wide_dtype_of(accumulator->operand), extreme);
+    struct label value = dtype_format_element(wide_dtype_of(accumulator->operand), extreme);
     if (accumulator->kind == ACCUMULATE_EXTREME)
         return value;
     return label_format("%s at %" PRId64, value.text, (int64_t)~state[1]);

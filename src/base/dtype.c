@@ -56,7 +56,7 @@ bool dtype_from_code(const char *code, enum dtype *dtype, bool *swapped) {
     return false;
 }
 
-union element element_at(enum dtype dtype, const void *array, int64_t index) {
+union element dtype_element_at(enum dtype dtype, const void *array, int64_t index) {
     union element element = {.words = {0, 0}};
     memcpy(&element, (const char *)array + (size_t)index * dtypes[dtype].size, dtypes[dtype].size);
     return element;
@@ -100,7 +100,7 @@ static double decode_narrow(uint16_t bits, int fraction_bits) {
     return bits & 0x8000 ? -size : size;
 }
 
-struct label format_element(enum dtype dtype, union element element) {
+struct label dtype_format_element(enum dtype dtype, union element element) {
     switch (dtype) {
     case DTYPE_BOOL:
         return label_format("%s", element.u8 ? "true" : "false");

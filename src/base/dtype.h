@@ -74,9 +74,9 @@ struct label dtype_code(enum dtype dtype, bool swapped);
 // types.
 bool dtype_from_code(const char *code, enum dtype *dtype, bool *swapped);
 
-union element element_at(enum dtype dtype, const void *array, int64_t index);
+union element dtype_element_at(enum dtype dtype, const void *array, int64_t index);
 // Returns an element as text. Floats are spelled as in Python, with just enough digits to read back
 // to the same bits.
-struct label format_element(enum dtype dtype, union element element);
+struct label dtype_format_element(enum dtype dtype, union element element);
 
 #endif

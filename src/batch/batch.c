@@ -11,7 +11,7 @@
 void batch_init(struct batch *batch, const struct batch_request *request) {
     *batch = (struct batch){.request = request};
     if (request->settings.host_memory)
-        sources_fit_budget(request->settings.host_memory);
+        source_fit_budget(request->settings.host_memory);
 }
 
 enum status batch_find_devices(struct batch *batch, struct error *error) {

@@ -386,6 +386,6 @@ void source_close(struct source *source) {
     *source = (struct source){.descriptor = -1};
 }
 
-void sources_fit_budget(int64_t host_memory) {
+void source_fit_budget(int64_t host_memory) {
     tile_cache_fit_budget(host_memory);
 }

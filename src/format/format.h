@@ -177,6 +177,6 @@ void source_close(struct source *source);
 
 // Sizes the tile cache that all sources share for a budget of host memory. Call it before any
 // source is opened.
-void sources_fit_budget(int64_t host_memory);
+void source_fit_budget(int64_t host_memory);
 
 #endif

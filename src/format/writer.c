@@ -33,7 +33,7 @@ enum status writer_check_key(const struct writer *writer, const struct writer_ke
                 others.text, writer->name, key->plural);
 }
 
-int64_t written_bytes(const struct written_array *array) {
+int64_t writer_array_bytes(const struct written_array *array) {
     return shape_elements(&array->shape) * (int64_t)dtypes[array->dtype].size;
 }
 

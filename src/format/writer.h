@@ -79,7 +79,7 @@ extern const struct writer safetensors_writer;
 extern const struct writer csv_writer;
 extern const struct writer hdf5_writer;
 
-int64_t written_bytes(const struct written_array *array);
+int64_t writer_array_bytes(const struct written_array *array);
 
 bool writer_takes_key(const struct writer *writer, const struct writer_key *key);
 // Fails with STATUS_INVALID, naming the formats that take the key, if this writer does not.

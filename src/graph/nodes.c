@@ -8,7 +8,7 @@
 const struct node *graph_constant(struct builder *builder, enum dtype dtype,
                                   const struct shape *shape, struct constant constant) {
     // Equal constants must have equal bytes, the unused ones too.
-    constant.value = element_at(dtype, &constant.value, 0);
+    constant.value = dtype_element_at(dtype, &constant.value, 0);
     struct node draft = {
         .kind = NODE_CONSTANT, .dtype = dtype, .shape = *shape, .constant = constant};
     return builder_intern(builder, &draft);

@@ -82,7 +82,7 @@ void json_add_shape(struct json parent, const char *key, const struct shape *sha
 
 // A narrower float is written as the float64 that equals it, which is what a JSON reader makes.
 void json_add_real(struct json parent, const char *key, double value) {
-    struct label text = format_element(DTYPE_FLOAT64, (union element){.f64 = value});
+    struct label text = dtype_format_element(DTYPE_FLOAT64, (union element){.f64 = value});
     if (isfinite(value))
         add(parent, key, json_object_new_double_s(value, text.text));
     else
@@ -91,7 +91,7 @@ void json_add_real(struct json parent, const char *key, double value) {
 
 static void add_element(struct json parent, const char *key, enum dtype dtype,
                         union element element) {
-    struct label text = format_element(dtype, element);
+    struct label text = dtype_format_element(dtype, element);
     if (dtypes[dtype].kind == KIND_BOOL) {
         json_add_bool(parent, key, element.u8);
     } else if (dtypes[dtype].kind == KIND_SIGNED) {
@@ -117,7 +117,7 @@ struct array_cursor {
 static void add_axis(struct json parent, const char *key, struct array_cursor *array, int axis) {
     if (axis == array->shape->rank) {
         add_element(parent, key, array->dtype,
-                    element_at(array->dtype, array->elements, array->next++));
+                    dtype_element_at(array->dtype, array->elements, array->next++));
         return;
     }
     struct json list = json_add_list(parent, key);

@@ -245,10 +245,10 @@ static void add_times(struct json record, const struct report *report) {
     json_add_seconds(record, "seconds", report->seconds);
     struct json stages = json_add_object(record, "stages");
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-        json_add_seconds(stages, stage_name(stage),
+        json_add_seconds(stages, statistics_stage_name(stage),
                          statistics_stage_seconds(&outcome->statistics, stage));
     enum stage bound = bound_estimate_stage(report);
-    json_add_text(record, "bound_by", bound < STAGE_COUNT ? stage_name(bound) : NULL);
+    json_add_text(record, "bound_by", bound < STAGE_COUNT ? statistics_stage_name(bound) : NULL);
     struct json checkpoints = json_add_object(record, "checkpoints");
     json_add_integer(checkpoints, "count", outcome->statistics.checkpoints);
     json_add_seconds(checkpoints, "seconds", outcome->statistics.checkpoint_seconds);

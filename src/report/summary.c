@@ -33,7 +33,8 @@ static void write_axis(struct printer *printer, int axis) {
     if (axis == shape->rank) {
         text_format(
             printer->text, "%s",
-            format_element(dtype, element_at(dtype, printer->values, printer->next++)).text);
+            dtype_format_element(dtype, dtype_element_at(dtype, printer->values, printer->next++))
+                .text);
         return;
     }
     text_format(printer->text, "[");
@@ -137,7 +138,7 @@ static void write_expenses(const struct report *report, struct text *text) {
                     outcome->statistics.resumed_chunks, outcome->statistics.chunks_total,
                     plural(outcome->statistics.chunks_total));
     if (bound < STAGE_COUNT)
-        text_format(text, "  bound by: %s\n", stage_name(bound));
+        text_format(text, "  bound by: %s\n", statistics_stage_name(bound));
     if (report_cost(report) >= 0)
         text_format(text, "  cost: %s at %g an hour\n", format_amount(report_cost(report)).text,
                     report->settings->price_per_hour);
@@ -174,8 +175,9 @@ static void write_heading(const struct report *report, struct text *text) {
     for (size_t i = 0; i < job->param_count; i++) {
         const struct job_param *param = &job->params[i];
         text_format(text, "\nparam %s = ", param->name);
-        text_append_printable(text, param->text ? param->text
-                                                : format_element(param->dtype, param->value).text);
+        text_append_printable(text, param->text
+                                        ? param->text
+                                        : dtype_format_element(param->dtype, param->value).text);
     }
     text_format(text, "\n");
     for (size_t i = 0; i < job->warning_count; i++)
@@ -190,7 +192,7 @@ static void write_heading(const struct report *report, struct text *text) {
 static void write_stages(const struct outcome *outcome, struct text *text) {
     text_format(text, "\nTime per stage, summed over the threads and streams that overlap:\n");
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-        text_format(text, "  %-9s %10.4f s\n", stage_name(stage),
+        text_format(text, "  %-9s %10.4f s\n", statistics_stage_name(stage),
                     statistics_stage_seconds(&outcome->statistics, stage));
     if (outcome->statistics.checkpoints > 0)
         text_format(text, "%d checkpoint%s took %s.\n", outcome->statistics.checkpoints,

@@ -80,7 +80,7 @@ void chunk_store_results(const struct run_context *run, const struct chunk_layou
     const struct pass_program *program = layout->program;
     struct error error = {0};
     double start = system_seconds();
-    trace_begin(stage_name(STAGE_WRITE));
+    trace_begin(statistics_stage_name(STAGE_WRITE));
     for (int i = 0; i < program->sink_count && error.status == STATUS_OK; i++) {
         const struct sink *sink = &program->sinks[i];
         if (sink->buffer == NONE)

@@ -9,7 +9,7 @@ static enum status check_expectation(const struct array_store *arrays,
     const char *verdict = array_store_at(arrays, node_without_reshapes(expectation->node), 0);
     struct label where = {""};
     if (expectation->node->dtype == DTYPE_INT64) {
-        int64_t first = element_at(DTYPE_INT64, verdict, 0).i64;
+        int64_t first = dtype_element_at(DTYPE_INT64, verdict, 0).i64;
         if (first == shape_elements(&expectation->shape))
             return STATUS_OK;
         where = label_format("; first false at element %s%s",

@@ -201,7 +201,7 @@ static enum status finish(struct run *run, struct error *error) {
     TRY(collect_outputs(run, error));
     TRY(expectations_check(job, &run->arrays, error));
     double start = system_seconds();
-    trace_begin(stage_name(STAGE_PUBLISH));
+    trace_begin(statistics_stage_name(STAGE_PUBLISH));
     commit_outputs(checkpointer, error);
     trace_end();
     statistics_add_time(&run->outcome->statistics, STAGE_PUBLISH, start);

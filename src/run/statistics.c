@@ -10,7 +10,7 @@
 // One lock serves all runs, so that statistics are plain data. It is held for a few additions.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-const char *stage_name(enum stage stage) {
+const char *statistics_stage_name(enum stage stage) {
     static const char *const names[STAGE_COUNT] = {"plan",     "start",   "compile",  "read",
                                                    "upload",   "compute", "download", "write",
                                                    "validate", "publish"};

@@ -21,7 +21,7 @@ enum stage {
     STAGE_COUNT,
 };
 
-const char *stage_name(enum stage stage);
+const char *statistics_stage_name(enum stage stage);
 
 // What one entry of --devices has done.
 struct entry_statistics {

@@ -71,8 +71,9 @@ static enum status reserve(const struct staged_file *file, int descriptor, int64
 static int64_t end_of_arrays(const struct written_file *written) {
     int64_t end = 0;
     for (size_t i = 0; i < written->array_count; i++)
-        if (written_bytes(&written->arrays[i]) > 0)
-            end = max_int64(end, written->arrays[i].offset + written_bytes(&written->arrays[i]));
+        if (writer_array_bytes(&written->arrays[i]) > 0)
+            end =
+                max_int64(end, written->arrays[i].offset + writer_array_bytes(&written->arrays[i]));
     return end;
 }
 
@@ -90,7 +91,7 @@ static enum status lay_out_scratch(struct staged_file *file, struct error *error
             if (array->is_selection != selections)
                 continue;
             array->offset = file->scratch_offsets[i] = end;
-            end += written_bytes(array);
+            end += writer_array_bytes(array);
         }
     }
     return reserve(file, file->scratch.descriptor, end, error);
@@ -101,9 +102,9 @@ static int64_t next_array(const struct written_file *written, int64_t offset, in
     int64_t start = *end = INT64_MAX;
     for (size_t i = 0; i < written->array_count; i++) {
         const struct written_array *array = &written->arrays[i];
-        if (written_bytes(array) > 0 && array->offset >= offset && array->offset < start) {
+        if (writer_array_bytes(array) > 0 && array->offset >= offset && array->offset < start) {
             start = array->offset;
-            *end = start + written_bytes(array);
+            *end = start + writer_array_bytes(array);
         }
     }
     return start;
@@ -214,7 +215,8 @@ static enum status copy_from_scratch(const struct staged_file *file, char *buffe
                                      struct error *error) {
     const struct written_file *written = &file->written;
     for (size_t i = 0; i < written->array_count; i++) {
-        int64_t bytes = written->arrays[i].is_selection ? 0 : written_bytes(&written->arrays[i]);
+        int64_t bytes =
+            written->arrays[i].is_selection ? 0 : writer_array_bytes(&written->arrays[i]);
         for (int64_t at = 0; at < bytes; at += COPY_BYTES) {
             size_t size = (size_t)min_int64(bytes - at, COPY_BYTES);
             TRY(interrupt_check(error));

@@ -80,7 +80,8 @@ const struct node *fixture_node(const char *text) {
 static struct label describe(const char *text) {
     const struct node *node = fixture_node(text);
     if (value_is_weak(fixture_value(text)))
-        return label_format("weak %s", format_element(node->dtype, node->constant.value).text);
+        return label_format("weak %s",
+                            dtype_format_element(node->dtype, node->constant.value).text);
     return label_format("%s %s", dtypes[node->dtype].name, shape_format(&node->shape).text);
 }
 
@@ -111,7 +112,7 @@ static union element compute(const struct node *node, int64_t index) {
     case NODE_CONSTANT:
         return node->constant.value;
     case NODE_VALUES:
-        return element_at(node->dtype, node->values, index);
+        return dtype_element_at(node->dtype, node->values, index);
     case NODE_GENERATOR:
         loop_generate(&node->generator, node->dtype, &result, index, 1);
         return result;
@@ -141,7 +142,7 @@ void assert_elements(expression_case cases[], size_t count) {
         struct label found = {""};
         for (int64_t index = 0; index < shape_elements(&node->shape); index++)
             found = label_format("%s%s%s", found.text, index ? " " : "",
-                                 format_element(node->dtype, compute(node, index)).text);
+                                 dtype_format_element(node->dtype, compute(node, index)).text);
         expect(cases[i], found.text);
     }
 }

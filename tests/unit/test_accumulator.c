@@ -55,7 +55,7 @@ static void true_value(mpfr_t result, const struct sample *sample, enum reductio
     mpfr_set_zero(result, 1);
     mpfr_set_zero(squares, 1);
     for (int i = 0; i < VALUES; i++) {
-        union element element = element_at(DTYPE_UINT64, sample->wide, i);
+        union element element = dtype_element_at(DTYPE_UINT64, sample->wide, i);
         if (wide_type_of(sample->dtype) == WIDE_FLOAT)
             mpfr_set_d(value, element.f64, MPFR_RNDN);
         else if (wide_type_of(sample->dtype) == WIDE_SIGNED)

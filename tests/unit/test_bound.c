@@ -66,8 +66,8 @@ static void the_slowest_stage_of_a_pipeline_bounds_it(void **state) {
                 // Near a tie between the host and an engine, either may be named.
                 bool may_tie = others[i] > 0.6 && slowest != STAGE_READ;
                 if (!may_tie || bound_estimate_stage(&run.report) != STAGE_READ)
-                    assert_string_equal(stage_name(bound_estimate_stage(&run.report)),
-                                        stage_name(slowest));
+                    assert_string_equal(statistics_stage_name(bound_estimate_stage(&run.report)),
+                                        statistics_stage_name(slowest));
             }
         }
     }

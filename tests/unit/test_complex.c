@@ -146,7 +146,8 @@ static double worst_error(const struct function *function, enum dtype dtype) {
         double error = error_at(function, dtype, a, b);
         if (!(error <= function->limit))
             fail_msg("%s of %s (and %s): error %g", scalar_op_name(function->op),
-                     format_element(dtype, a).text, format_element(dtype, b).text, error);
+                     dtype_format_element(dtype, a).text, dtype_format_element(dtype, b).text,
+                     error);
         worst = fmax(worst, error);
     }
     return worst;

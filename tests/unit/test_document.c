@@ -67,7 +67,7 @@ static void test_numbers(void **state) {
         const struct item *item = parse(cases[i][0]);
         assert_int_equal(item->kind, ITEM_NUMBER);
         assert_string_equal(dtypes[item->dtype].name, cases[i][1]);
-        assert_string_equal(format_element(item->dtype, item->value).text, cases[i][2]);
+        assert_string_equal(dtype_format_element(item->dtype, item->value).text, cases[i][2]);
     }
 }
 

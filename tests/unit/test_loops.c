@@ -133,10 +133,14 @@ static void compare(const struct call *call, const char *variant, const struct b
     size_t size = dtypes[call->to].size;
     for (size_t i = 0; i < count; i++)
         if (memcmp(expected->bytes + i * size, actual->bytes + i * size, size) != 0)
-            fail_msg(
-                "%s, %s: element %zu of %zu is %s, not %s", describe(call).text, variant, i, count,
-                format_element(call->to, element_at(call->to, actual->bytes, (int64_t)i)).text,
-                format_element(call->to, element_at(call->to, expected->bytes, (int64_t)i)).text);
+            fail_msg("%s, %s: element %zu of %zu is %s, not %s", describe(call).text, variant, i,
+                     count,
+                     dtype_format_element(call->to,
+                                          dtype_element_at(call->to, actual->bytes, (int64_t)i))
+                         .text,
+                     dtype_format_element(call->to,
+                                          dtype_element_at(call->to, expected->bytes, (int64_t)i))
+                         .text);
 }
 
 // Gives each NaN another sign and payload.
@@ -144,7 +148,7 @@ static void disturb_nans(enum dtype dtype, void *array) {
     enum dtype part = dtype_real_part(dtype);
     size_t size = dtypes[part].size;
     for (size_t i = 0; i < MOST * dtypes[dtype].size / size; i++) {
-        union element element = element_at(part, array, (int64_t)i);
+        union element element = dtype_element_at(part, array, (int64_t)i);
         if (part == DTYPE_FLOAT32 && isnan(element.f32))
             element.u32 = (element.u32 ^ 0x80400000U) | 5;
         else if (part == DTYPE_FLOAT64 && isnan(element.f64))

@@ -53,7 +53,7 @@ static union element generated(enum generator_kind kind, enum dtype dtype, uint6
         generate_normal_f32(seed, largest, index / 4, out.f32);
     else
         generate_normal_f64(seed, largest, index / 4, out.f64);
-    return element_at(dtype, &out, index % 4);
+    return dtype_element_at(dtype, &out, index % 4);
 }
 
 // The vectors are from the file kat_vectors of Random123 (D. E. Shaw Research, BSD-3-Clause).

@@ -29,10 +29,11 @@ static void floats_print_in_the_fewest_digits(void **state) {
         {0x1p-44, "5.6843418860808015e-14"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(
-            format_element(DTYPE_FLOAT64, (union element){.f64 = cases[i].value}).text,
+            dtype_format_element(DTYPE_FLOAT64, (union element){.f64 = cases[i].value}).text,
             cases[i].text);
-    assert_string_equal(format_element(DTYPE_FLOAT32, (union element){.f32 = 0.1F}).text, "0.1");
-    assert_string_equal(format_element(DTYPE_FLOAT32, (union element){.f32 = 0x1p37F}).text,
+    assert_string_equal(dtype_format_element(DTYPE_FLOAT32, (union element){.f32 = 0.1F}).text,
+                        "0.1");
+    assert_string_equal(dtype_format_element(DTYPE_FLOAT32, (union element){.f32 = 0x1p37F}).text,
                         "1.3743895e+11");
 }
 

@@ -42,7 +42,8 @@ static bool reuse_earlier_run(struct point *point, const struct journal_entry *e
     const struct batch_request *request = point->context->batch->request;
     const struct job *job = &point->prepared.job;
     enum status status = (enum status)entry->status;
-    bool suffices = entry->assured_share >= assured_share(point->prepared.validation, true);
+    bool suffices =
+        entry->assured_share >= fingerprint_assured_share(point->prepared.validation, true);
     if (!(status == STATUS_MISMATCH || (status == STATUS_OK && suffices)) || !entry->state[0] ||
         strcmp(journal_state(job, status).text, entry->state) != 0)
         return false;
@@ -203,7 +204,7 @@ void point_prepare(struct point *point, struct sweep_context *context, size_t in
                                     .machine = &context->batch->machine,
                                     .outcome = &point->outcome,
                                     .settings = &context->batch->request->settings};
-    trace_begin(stage_name(STAGE_PLAN));
+    trace_begin(statistics_stage_name(STAGE_PLAN));
     point->stage = open_point(point);
     shutdown_remove_hook(&point->shutdown_hook);
     trace_end();
@@ -292,10 +293,10 @@ static void add_to_journal(const struct point *point, bool reported) {
         return;
     bool on_gpus = point->stage == POINT_REUSED ||
                    statistics_sum(&point->outcome.statistics, point->report.machine).on_gpu;
-    struct journal_entry entry = {.assured_share =
-                                      assured_share(point->prepared.validation, on_gpus),
-                                  .status = (int32_t)status,
-                                  .reported = reported};
+    struct journal_entry entry = {
+        .assured_share = fingerprint_assured_share(point->prepared.validation, on_gpus),
+        .status = (int32_t)status,
+        .reported = reported};
     snprintf(entry.key, sizeof entry.key, "%.39s", point->key.text);
     snprintf(entry.id, sizeof entry.id, "%s", point->run_folder.id ? point->run_folder.id : "");
     if (point->is_valid)

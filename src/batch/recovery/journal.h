@@ -30,7 +30,7 @@ struct journal_entry {
     char state[40];       // what journal_state gave when the run ended
     char id[88];          // the id of the run's record
     uint64_t token;       // identifies the command that ran it, across that command's processes
-    double assured_share; // how well the run was validated, as assured_share gives it
+    double assured_share; // how well the run was validated, as fingerprint_assured_share gives it
     int32_t status;
     int32_t reported; // that command has shown the run's end to the user
     struct fingerprint checksum;

@@ -96,7 +96,8 @@ static void write_constant(const struct writer *writer,
                     instruction->word + 1);
     else
         text_format(writer->source, "0x%" PRIx64 "ul, 0x%" PRIx64 "ul /* %s */)", words[0],
-                    words[1], format_element(instruction->dtype, instruction->constant.value).text);
+                    words[1],
+                    dtype_format_element(instruction->dtype, instruction->constant.value).text);
 }
 
 static void write_value(const struct writer *writer, int value, const char *lead) {

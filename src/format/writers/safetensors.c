@@ -36,7 +36,7 @@ static void place_arrays(struct written_file *file) {
             if (dtypes[array->dtype].size != size)
                 continue;
             array->offset = offset;
-            offset += written_bytes(array);
+            offset += writer_array_bytes(array);
         }
     }
 }
@@ -49,7 +49,7 @@ static void append_entry(struct text *header, const struct written_array *array)
     for (int axis = 0; axis < array->shape.rank; axis++)
         text_format(header, "%s%" PRId64, axis ? "," : "", array->shape.lengths[axis]);
     text_format(header, "],\"data_offsets\":[%" PRId64 ",%" PRId64 "]}", array->offset,
-                array->offset + written_bytes(array));
+                array->offset + writer_array_bytes(array));
 }
 
 static enum status write_header(const struct written_file *file, const struct text *header,

@@ -99,7 +99,7 @@ struct label value_describe(struct value value) {
     case VALUE_COMPLEX: {
         union element element = {.c128 = {value.real, value.imaginary}};
         return label_format("the number %s",
-                            format_element(typing_common_dtype(&value, 1), element).text);
+                            dtype_format_element(typing_common_dtype(&value, 1), element).text);
     }
     case VALUE_ARRAY:
         return label_format("%s %s array of shape %s",

@@ -200,8 +200,8 @@ static const struct node *edges_now(struct call *call, struct equal_bins equal) 
     double low = equal.low->constant.value.f64, high = equal.high->constant.value.f64;
     if (!(isfinite(low) && isfinite(high) && low <= high))
         return call_fail(call, "range", "the range must be finite and ascend, not (%s, %s)",
-                         format_element(DTYPE_FLOAT64, equal.low->constant.value).text,
-                         format_element(DTYPE_FLOAT64, equal.high->constant.value).text)
+                         dtype_format_element(DTYPE_FLOAT64, equal.low->constant.value).text,
+                         dtype_format_element(DTYPE_FLOAT64, equal.high->constant.value).text)
             .node;
     void *edges = builder_allocate(call->builder, (size_t)equal.bins + 1, dtypes[equal.dtype].size);
     for (int64_t i = 0; edges && i <= equal.bins; i++) {

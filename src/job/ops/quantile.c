@@ -166,11 +166,11 @@ static const struct node *check_q(struct call *call, const struct node *q) {
     }
     for (int64_t i = 0; i < shape_elements(&q->shape); i++) {
         union element element =
-            q->kind == NODE_VALUES ? element_at(q->dtype, q->values, i) : q->constant.value;
+            q->kind == NODE_VALUES ? dtype_element_at(q->dtype, q->values, i) : q->constant.value;
         double number = graph_cast_element(q->dtype, DTYPE_FLOAT64, element).f64;
         if (!(number >= 0 && number <= most))
             return call_fail(call, "q", "q must be from 0 to %d, not %s", most,
-                             format_element(q->dtype, element).text)
+                             dtype_format_element(q->dtype, element).text)
                 .node;
     }
     return q;

@@ -109,7 +109,7 @@ enum status output_files_add(struct output_files *files, size_t position, const 
                                   .dtype = output->node->dtype,
                                   .shape = output->shape,
                                   .is_selection = output->is_selection};
-    files->notes[position].bytes += written_bytes(&array);
+    files->notes[position].bytes += writer_array_bytes(&array);
     if (files->notes[position].bytes > MAX_FILE_BYTES)
         return fail(loader->error, STATUS_INVALID, "%s would pass the limit of 2^60 bytes",
                     file->path);

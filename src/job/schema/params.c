@@ -70,7 +70,7 @@ static enum status apply_given(struct job_loader *loader, const struct job_param
     const char *text = given->text ? given->text : given->spelling;
     text = text ? text : spelling_in_job(loader, param, given);
     text = arena_format(loader->arena, "%s",
-                        text ? text : format_element(given->dtype, given->value).text);
+                        text ? text : dtype_format_element(given->dtype, given->value).text);
     struct item *item = arena_allocate(loader->arena, 1, sizeof *item);
     if (!text || !item)
         return fail_memory(loader->error);

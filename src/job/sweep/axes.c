@@ -26,10 +26,10 @@ static enum status add_value(struct axis_reader *reader, const struct item *valu
     TRY(schema_check_param_kind(loader, axis->name, value));
     if (axis->count == MAX_SWEEP_POINTS)
         return fail_too_many(loader, reader->place);
-    const char *key =
-        value->kind == ITEM_TEXT
-            ? arena_format(loader->arena, "t%s", value->text)
-            : arena_format(loader->arena, "n%s", format_element(value->dtype, value->value).text);
+    const char *key = value->kind == ITEM_TEXT
+                          ? arena_format(loader->arena, "t%s", value->text)
+                          : arena_format(loader->arena, "n%s",
+                                         dtype_format_element(value->dtype, value->value).text);
     size_t position = 0;
     if (key && hash_table_get(&reader->seen, key, strlen(key), &position))
         return fail_at(loader->error, value->place, "the axis '%s' has %s twice", axis->name,

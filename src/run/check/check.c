@@ -105,7 +105,7 @@ static void check_parts(void *context, int index) {
     int64_t part_rows = thread->comparison.ours.layout->chunk_rows;
     struct error error = {0};
     double start = system_seconds();
-    trace_begin(stage_name(STAGE_VALIDATE));
+    trace_begin(statistics_stage_name(STAGE_VALIDATE));
     while (error.status == STATUS_OK && !atomic_load(&check->abandon)) {
         int64_t row = atomic_fetch_add(&check->next_row, part_rows);
         if (row >= check->rows.count)

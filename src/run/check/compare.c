@@ -13,11 +13,11 @@ static int64_t first_difference(const char *a, const char *b, size_t bytes, size
 }
 
 static struct label describe_element(enum dtype dtype, const char *array, int64_t index) {
-    union element element = element_at(dtype, array, index);
+    union element element = dtype_element_at(dtype, array, index);
     struct label upper = {""};
     if (dtypes[dtype].size > 8)
         upper = label_format("%016" PRIx64, element.words[1]);
-    return label_format("%s (bits 0x%s%0*" PRIx64 ")", format_element(dtype, element).text,
+    return label_format("%s (bits 0x%s%0*" PRIx64 ")", dtype_format_element(dtype, element).text,
                         upper.text, (int)min_int64((int64_t)dtypes[dtype].size, 8) * 2,
                         element.words[0]);
 }
@@ -70,7 +70,7 @@ struct number {
 };
 
 static struct number number_at(enum dtype dtype, const char *array, int64_t index) {
-    union element element = element_at(dtype, array, index);
+    union element element = dtype_element_at(dtype, array, index);
     switch (dtype) {
     case DTYPE_INT8:
         return (struct number){element.i8, 0};

@@ -18,7 +18,7 @@ struct checkpointer {
     struct publisher publisher;
     struct checkpoint_files files;
     struct saved_arrays arrays;
-    double checked_share;  // the least assured_share of any of the run's work
+    double checked_share;  // the least fingerprint_assured_share of any of the run's work
     double stored_at;      // when the last checkpoint was stored, or else when the work began
     int64_t stored_chunks; // chunks that the last checkpoint covers
     bool can_store;        // the run has a folder for checkpoints, and writing there has not failed

@@ -55,7 +55,7 @@ struct label fingerprint_job(const struct job *job) {
     return fingerprint_text(fingerprint);
 }
 
-double assured_share(struct validation validation, bool on_gpus) {
+double fingerprint_assured_share(struct validation validation, bool on_gpus) {
     if (!on_gpus)
         return 1;
     return validation.mode == VALIDATE_SHARE  ? validation.share

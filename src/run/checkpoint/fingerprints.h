@@ -19,6 +19,6 @@ void fingerprint_add_kernels(struct fingerprint *fingerprint, const struct job *
 
 // Returns how well work was checked, as a number: stored work serves a run that asks for no more.
 // `full` and work on the CPU give 1, a share itself, `auto` 0, and `off` less.
-double assured_share(struct validation validation, bool on_gpus);
+double fingerprint_assured_share(struct validation validation, bool on_gpus);
 
 #endif

@@ -176,7 +176,7 @@ enum status resume_or_begin(struct checkpointer *checkpointer, struct error *err
     struct arena *arena = &checkpointer->result->arena;
     // Another rank may have GPUs even if this one has none.
     bool may_use_gpus = request->machine->limits.concurrency.gpus > 0 || request->has_ranks;
-    checkpointer->checked_share = assured_share(request->validation, may_use_gpus);
+    checkpointer->checked_share = fingerprint_assured_share(request->validation, may_use_gpus);
     TRY(publisher_start(&checkpointer->publisher, job, request->digests_only ? 0 : job->file_count,
                         request->id, arena, error));
     if (request->logs && !request->digests_only) {

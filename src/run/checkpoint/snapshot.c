@@ -7,7 +7,7 @@ void snapshot_serialize_conditions(const struct run_context *run, struct seriali
     serialize_match(serializer, fingerprint_job(run->plan->job),
                     "the job, an input, a kernel or the program has changed since");
     serialize_bytes(serializer, checked_share, sizeof *checked_share);
-    if (serializer->reading && assured_share(run->validation, true) > *checked_share)
+    if (serializer->reading && fingerprint_assured_share(run->validation, true) > *checked_share)
         fail(&serializer->error, STATUS_FAILED,
              "less of its work was validated than is asked for now");
 }

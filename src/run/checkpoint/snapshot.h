@@ -6,7 +6,8 @@
 #include "run/checkpoint/saved_arrays.h"
 
 // Both files start with the conditions under which their work may be taken over: the same job and
-// inputs, and enough validation. `checked_share` is the least assured_share of any of that work.
+// inputs, and enough validation. `checked_share` is the least fingerprint_assured_share of any of
+// that work.
 void snapshot_serialize_conditions(const struct run_context *run, struct serializer *serializer,
                                    double *checked_share);
 // A checkpoint goes on with the state between two epochs. Before reading it, reopen the outputs and

@@ -62,7 +62,7 @@ static void read_piece(void *context, int index) {
         return;
     struct error error = {0};
     double start = system_seconds();
-    trace_begin(stage_name(STAGE_READ));
+    trace_begin(statistics_stage_name(STAGE_READ));
     chunk_read_piece(run->arrays, piece, slot->memory, &error);
     trace_end();
     failure_report(run->failure, &error);
@@ -204,7 +204,7 @@ static enum status attach(struct worker *worker, struct error *error) {
     int64_t share = divide_up(pass->layout.chunks, max_int64(pass->concurrency.gpus, 1));
     int slots = (int)min_int64(worker->slot_count, share);
     pool_submit(worker->pool, &faulting, device->type->reserve_slots(device, &pass->layout, slots));
-    trace_begin(stage_name(STAGE_START));
+    trace_begin(statistics_stage_name(STAGE_START));
     enum status status = device->type->attach(device, error);
     trace_end();
     pool_wait(worker->pool, &faulting);
