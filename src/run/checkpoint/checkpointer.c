@@ -1,27 +1,16 @@
 #include "run/checkpoint/checkpointer.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/system.h"
 #include "base/threads/shutdown.h"
 #include "run/checkpoint/snapshot.h"
 
-void checkpointer_notify(struct checkpointer *checkpointer, const char *format, ...) {
-    char notice[sizeof checkpointer->result->error.message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(notice, sizeof notice, format, arguments);
-    va_end(arguments);
-    text_format(&checkpointer->result->notices, "%s\n", notice);
-    if (checkpointer->request->notify)
-        checkpointer->request->notify(notice);
-}
-
 void checkpointer_give_up(struct checkpointer *checkpointer, const struct error *cause) {
     checkpointer->can_store = false;
-    checkpointer_notify(checkpointer, "going on without further checkpoints: %s", cause->message);
+    notices_add(&checkpointer->current->run->notices, "going on without further checkpoints: %s",
+                cause->message);
 }
 
 bool checkpointer_lock_files(struct checkpointer *checkpointer) {

@@ -44,8 +44,5 @@ void checkpointer_abandon(struct checkpointer *checkpointer);
 bool checkpointer_lock_files(struct checkpointer *checkpointer);
 // Tells the user that the run goes on without checkpoints, and why.
 void checkpointer_give_up(struct checkpointer *checkpointer, const struct error *cause);
-// Tells the user a notice, and keeps it for the record.
-void checkpointer_notify(struct checkpointer *checkpointer, const char *format, ...)
-    PRINTF_LIKE(2, 3);
 
 #endif

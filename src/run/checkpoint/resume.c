@@ -15,7 +15,8 @@ static void forget_counts(struct statistics *statistics) {
 }
 
 static void tell_of_starting_over(struct checkpointer *checkpointer, const struct error *cause) {
-    checkpointer_notify(checkpointer, "starting over, without the checkpoint: %s", cause->message);
+    notices_add(&checkpointer->current->run->notices, "starting over, without the checkpoint: %s",
+                cause->message);
 }
 
 // Finishes the earlier run's renames. If its results still stand, they become this run's.
@@ -26,7 +27,8 @@ static enum status adopt_commit_record(struct checkpointer *checkpointer, struct
     int renamed = 0;
     TRY(checkpoint_files_recover(files, &renamed, error));
     if (renamed > 0)
-        checkpointer_notify(checkpointer, "%s", checkpoint_files_describe_recovery(renamed).text);
+        notices_add(&checkpointer->current->run->notices, "%s",
+                    checkpoint_files_describe_recovery(renamed).text);
     struct serializer serializer;
     struct output_manifest manifest;
     double checked_share = 0;
@@ -38,8 +40,8 @@ static enum status adopt_commit_record(struct checkpointer *checkpointer, struct
         snapshot_serialize_result(run, &serializer, result);
     serializer_close(&serializer);
     if (result->outputs) {
-        checkpointer_notify(checkpointer,
-                            "resumed: an earlier run had finished all but its record");
+        notices_add(&checkpointer->current->run->notices,
+                    "resumed: an earlier run had finished all but its record");
         result->commit_record = files->commit_record;
         return STATUS_OK;
     }
@@ -117,8 +119,9 @@ static enum status adopt_progress(struct checkpointer *checkpointer, struct seri
     int64_t chunks = run->statistics->resumed_chunks;
     checkpointer->checked_share = fmin(checkpointer->checked_share, checked_share);
     checkpointer->stored_chunks = chunks;
-    checkpointer_notify(checkpointer, "resumed from a checkpoint, with %" PRId64 " chunk%s done",
-                        chunks, chunks == 1 ? "" : "s");
+    notices_add(&checkpointer->current->run->notices,
+                "resumed from a checkpoint, with %" PRId64 " chunk%s done", chunks,
+                chunks == 1 ? "" : "s");
     return STATUS_OK;
 }
 
