@@ -132,7 +132,11 @@ static enum status fit_free_memory(struct cuda_device *cuda, struct error *error
     double share = usable_bytes(memory) / cuda_plan_original(cuda->plan)->workers_per_gpu;
     while (footprint_bytes(footprint) > share && footprint_can_shrink(footprint))
         TRY(footprint_shrink(footprint, error));
-    return footprint_bytes(footprint) > (double)memory.free ? make_room(cuda, error) : STATUS_OK;
+    // The worker's buffers from an earlier pass are used again, or freed as they are replaced.
+    size_t at_hand = memory.free + cuda->resources->residents.bytes;
+    for (int i = 0; i < footprint->slots; i++)
+        at_hand += cuda->resources->slots[i].memory.bytes;
+    return footprint_bytes(footprint) > (double)at_hand ? make_room(cuda, error) : STATUS_OK;
 }
 
 // Takes all of the GPU's memory that the pass cannot do without: that of its kernels, its residents
