@@ -33,9 +33,10 @@ static int list_kernels(const struct routine *routine, int64_t rows,
     return 1;
 }
 
+static const struct routine_type type = {
+    .name = "take", .run = run, .write_source = write_source, .list_kernels = list_kernels};
+
 struct routine take_routine(enum dtype dtype, struct take take) {
-    static const struct routine_type type = {
-        .name = "take", .run = run, .write_source = write_source, .list_kernels = list_kernels};
     bool streams_table = take.outer != 1;
     int64_t row_picks = streams_table ? take.picks : 1, table_row = take.length * take.inner;
     return (struct routine){
@@ -51,4 +52,14 @@ struct routine take_routine(enum dtype dtype, struct take take) {
                   [TAKE_PICKS] = take.picks,
                   [TAKE_ROW_PICKS] = row_picks},
     };
+}
+
+bool take_needs_whole_table(const struct routine *routine, struct take *take) {
+    if (routine->type != &type || !routine->inputs[0].whole)
+        return false;
+    *take = (struct take){.outer = 1,
+                          .length = routine->sizes[TAKE_LENGTH],
+                          .inner = routine->sizes[TAKE_INNER],
+                          .picks = routine->sizes[TAKE_PICKS]};
+    return true;
 }

@@ -251,6 +251,22 @@ static enum status begin(struct source *source, int descriptor, const char *path
     return add_file(source, (struct input_file){path, file_identity_of(&source->opened)}, error);
 }
 
+static enum status add_transposed(struct source *source, struct error *error) {
+    struct source *twin = arena_allocate(&source->arena, 1, sizeof *twin);
+    if (!twin)
+        return fail_memory(error);
+    *twin = (struct source){.path = source->path,
+                            .descriptor = source->descriptor,
+                            .dtype = source->dtype,
+                            .shape.rank = source->shape.rank,
+                            .contiguous = true,
+                            .data_offset = source->data_offset};
+    for (int axis = 0; axis < twin->shape.rank; axis++)
+        twin->shape.lengths[axis] = source->shape.lengths[twin->shape.rank - 1 - axis];
+    source->transposed = twin;
+    return STATUS_OK;
+}
+
 static enum status open_array(struct source *source, struct error *error) {
     const struct key_value *key = source_option(source, "key");
     source->key = key ? key->text : NULL;
@@ -264,7 +280,7 @@ static enum status open_array(struct source *source, struct error *error) {
             direct_open(source->descriptor,
                         shape_elements(&source->shape) * (int64_t)dtypes[source->dtype].size);
     source->direct = source->contiguous && source->direct_descriptor >= 0;
-    return STATUS_OK;
+    return source->fortran_order ? add_transposed(source, error) : STATUS_OK;
 }
 
 enum status source_open_descriptor(struct source *source, int descriptor, const char *path,
@@ -363,6 +379,7 @@ static void close_file(struct source *source) {
     if (source->direct)
         close(source->direct_descriptor);
     source->state = NULL;
+    source->transposed = NULL;
     source->descriptor = -1;
     source->direct = false;
 }

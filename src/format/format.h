@@ -46,6 +46,7 @@ struct source {
     bool swapped;     // the bytes are in the other order, which the graph undoes
     struct shape shape;
     bool contiguous; // the elements lie in C order from `data_offset` on, so `read` is not called
+    bool fortran_order; // they lie there in Fortran order instead
     int64_t data_offset;
     // Reads are cheapest if they start and end at multiples of this many elements, such as the
     // rows of a compressed chunk. 0 if it makes no difference.
@@ -61,6 +62,10 @@ struct source {
     // If `direct` is set, large reads use `direct_descriptor`, which bypasses the page cache.
     bool direct;
     int direct_descriptor;
+
+    // With `fortran_order`, this is a contiguous source of the same bytes with the axes reversed.
+    // It borrows the descriptor, so it is NULL while the file is parked.
+    const struct source *transposed;
 
     bool parked; // the file is closed, and each read opens it again
 

@@ -245,7 +245,8 @@ enum status npy_read_header(struct source *source, const struct npy_bytes *bytes
     TRY(parse_header(&parser));
     TRY(check_size(source, parser.end, bytes->size, error));
     source->data_offset = parser.end;
-    source->contiguous = !parser.fortran_order || !orders_differ(&source->shape);
+    source->fortran_order = parser.fortran_order && orders_differ(&source->shape);
+    source->contiguous = !source->fortran_order;
     return STATUS_OK;
 }
 

@@ -13,8 +13,8 @@ struct npy_bytes {
     void *context;
 };
 
-// Sets the source's dtype, swapped, shape and data_offset, and `contiguous` unless the array is in
-// Fortran order. It reads nothing of the source but its path, for messages.
+// Sets the source's dtype, swapped, shape and data_offset, and either `contiguous` or
+// `fortran_order`. It reads nothing of the source but its path, for messages.
 enum status npy_read_header(struct source *source, const struct npy_bytes *bytes,
                             struct error *error);
 

@@ -143,6 +143,7 @@ static enum status open_member(struct source *source, struct archive *archive,
     if (member.deflated)
         return open_deflated(source, &array, &member, error);
     source->contiguous = array.contiguous;
+    source->fortran_order = array.fortran_order;
     source->data_offset = member.offset + array.data_offset;
     return STATUS_OK;
 }

@@ -20,9 +20,12 @@ static void note_uses(struct plan *plan) {
     }
     for (int index = 0; index < plan->pass_count; index++) {
         const struct pass_program *program = &plan->passes[index].program;
-        for (int i = 0; i < program->buffer_count; i++)
+        for (int i = 0; i < program->buffer_count; i++) {
             if (program->buffers[i].from_store)
                 note_use(table, program->buffers[i].origin, index);
+            if (program->buffers[i].indices)
+                note_use(table, program->buffers[i].indices, index);
+        }
     }
     for (size_t i = 0; i < plan->job->output_count; i++)
         note_use(table, plan->job->outputs[i].node, plan->pass_count);

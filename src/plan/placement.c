@@ -1,10 +1,17 @@
 #include "plan/placement.h"
 
+#include <math.h>
+
+#include "kernels/joins/take.h"
 #include "plan/views.h"
 
 // An array is stored once the passes that need it would each redo the work of this many passes.
 // Storing costs a trip over the link, which a GPU needs some dozen steps to repay.
 #define MOST_REDONE_PASSES 8
+// Finding one entry of a table costs as much as reading this many bytes in a row, in a plain file
+// and in any other.
+#define PLAIN_PICK_BYTES 0x1p12
+#define PACKED_PICK_BYTES 0x1p20
 
 bool placement_node_fuses(const struct node *node) {
     if (node->kind == NODE_VIEW)
@@ -24,12 +31,12 @@ bool placement_is_resident(const struct planner *planner, const struct node *nod
 }
 
 bool placement_is_gathered(const struct planner *planner, const struct node *node) {
-    if (node->kind != NODE_VIEW || planner->notes[node->id].done ||
+    const struct node_notes *notes = &planner->notes[node->id];
+    if ((node->kind != NODE_VIEW && !notes->gathered) || notes->done ||
         placement_is_resident(planner, node->inputs[0]))
         return false;
-    return planner->notes[node->id].gathered ||
-           (planner->notes[node->inputs[0]->id].done &&
-            (view_needs_all(node) || view_has_poor_window(node)));
+    return notes->gathered || (planner->notes[node->inputs[0]->id].done &&
+                               (view_needs_all(node) || view_has_poor_window(node)));
 }
 
 void placement_store(struct planner *planner, const struct node *node, enum residency residency) {
@@ -45,6 +52,25 @@ void placement_gather(struct planner *planner, const struct node *view) {
     planner->notes[view->id].gathered = true;
     if (!view_gathers_cheaply(view, planner->limits))
         placement_store(planner, view->inputs[0], RESIDENCY_NONE);
+}
+
+static bool is_take(const struct node *node, struct take *take) {
+    return node->kind == NODE_ROUTINE && take_needs_whole_table(node->routine, take);
+}
+
+static void gather_take(struct planner *planner, const struct node *node) {
+    planner->notes[node->id].gathered = true;
+    placement_store(planner, node->inputs[1], RESIDENCY_NONE);
+}
+
+void placement_end_residency(struct planner *planner, const struct node *node) {
+    planner->notes[node->id].residency = RESIDENCY_NONE;
+    for (int id = node->id + 1; id < planner->graph->node_count; id++) {
+        const struct node *user = planner->graph->nodes[id];
+        if (planner->notes[id].used && is_take(user, &(struct take){0}) &&
+            node_without_reshapes(user->inputs[0]) == node)
+            gather_take(planner, user);
+    }
 }
 
 // Counts the nodes that would fuse into this one, itself included.
@@ -93,6 +119,23 @@ static void mark_view(struct planner *planner, const struct node *view) {
         placement_store(planner, input, RESIDENCY_WANTED);
 }
 
+// The host looks a few entries of a large table up, straight from its file if it has one. Any other
+// table goes to the devices whole, if the budgets allow.
+static void mark_take(struct planner *planner, const struct node *node, struct take take) {
+    const struct node *table = node_without_reshapes(node->inputs[0]);
+    double size = (double)dtypes[table->dtype].size, pick_bytes = PLAIN_PICK_BYTES;
+    if (table->kind == NODE_SOURCE && !table->source->contiguous)
+        pick_bytes = fmax(PACKED_PICK_BYTES, (double)table->source->granule * size);
+    double cost = (double)take.picks * (pick_bytes + (double)take.inner * size);
+    if (!is_large(table) || cost > (double)node_bytes(table) / 2) {
+        placement_store(planner, table, RESIDENCY_WANTED);
+        return;
+    }
+    gather_take(planner, node);
+    if (table->kind != NODE_SOURCE)
+        placement_store(planner, table, RESIDENCY_NONE);
+}
+
 static void mark_node(struct planner *planner, const struct node *node) {
     const struct node_notes *notes = &planner->notes[node->id];
     bool inlined = placement_node_fuses(node) && !notes->cut;
@@ -103,12 +146,16 @@ static void mark_node(struct planner *planner, const struct node *node) {
         store_for_rows(planner, node);
     if (node->kind == NODE_VIEW && !inlined)
         mark_view(planner, node);
+    struct take take = {0};
+    bool takes = is_take(node, &take);
+    if (takes)
+        mark_take(planner, node, take);
     for (int i = 0; i < node->input_count; i++) {
         struct node_notes *input = &planner->notes[node->inputs[i]->id];
         input->used = true;
         input->uniform |= inlined && (notes->uniform || node->kind == NODE_VIEW);
         input->awaited |= node->kind != NODE_RESHAPE || notes->awaited;
-        if (node->kind == NODE_ROUTINE && node->routine->inputs[i].whole)
+        if (node->kind == NODE_ROUTINE && node->routine->inputs[i].whole && !takes)
             placement_store(planner, node->inputs[i], RESIDENCY_NEEDED);
     }
 }

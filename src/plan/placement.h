@@ -12,6 +12,8 @@
 void placement_decide(struct planner *planner);
 // Has a node's array stored, if it is not yet, and raises its residency to `residency`.
 void placement_store(struct planner *planner, const struct node *node, enum residency residency);
+// Has a stored array come to the devices chunk by chunk, instead of as a whole.
+void placement_end_residency(struct planner *planner, const struct node *node);
 // Has the host gather a view's elements: from its file if that pays, or else from the store.
 void placement_gather(struct planner *planner, const struct node *view);
 

@@ -22,7 +22,7 @@ struct node_notes {
     bool cut;      // it goes through a buffer instead of fusing into its users
     bool uniform;  // its one element is broadcast
     bool awaited;  // it is stored, and something else is computed from it
-    bool gathered; // it is a view whose elements the host gathers, unless its input is resident
+    bool gathered; // the host gathers this view's or take's elements, unless input 0 is resident
     enum residency residency;
 
     bool done; // it is stored, and loaded or filled by an earlier pass

@@ -30,9 +30,10 @@ struct buffer {
     enum buffer_role role;
     int window; // NONE for a resident buffer
     // An input or a resident buffer takes its elements from this file or stored array. If that is
-    // not `node` itself, then `node` is a view of it, whose elements the host gathers.
+    // not `node` itself, then `node` is a view or a take of it, whose elements the host gathers.
     const struct node *origin;
-    bool from_store; // the origin is read from the store, not from its file
+    const struct node *indices; // the stored indices of such a take, and otherwise NULL
+    bool from_store;            // the origin is read from the store, not from its file
 };
 
 // A state is a chunk's part of a reduction.

@@ -109,6 +109,8 @@ double view_least_bytes(const struct plan *plan, const struct buffer *buffer,
                         const struct plan_limits *limits) {
     const struct node *node = buffer->node, *stored = buffer->origin ? buffer->origin : node;
     double largest = largest_gather(limits);
+    if (buffer->indices)
+        return 0;
     if (stored != node && !buffer->from_store)
         return least_file_chunk(node, largest);
     // A chunk of rows and a chunk of columns have the product of their sizes, over the array's, in

@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "device/trace.h"
+#include "store/arrays/lookup.h"
 
 // Measured on an H100's host with 16 readers: 33 GB/s in pieces of 1 MiB, 28 GB/s in 4 MiB.
 #define PIECE_BYTES (1 << 20)
@@ -53,7 +54,7 @@ struct input_piece chunk_piece(const struct chunk_layout *layout, const struct s
     int64_t first = max_int64(span.first, cuts.origin + piece * cuts.step);
     int64_t end = min_int64(span.first + span.count, cuts.origin + (piece + 1) * cuts.step);
     size_t skipped = (size_t)(first - span.first) * dtypes[buffer->node->dtype].size;
-    if (is_gathered(buffer))
+    if (is_gathered(buffer) && !buffer->indices)
         return (struct input_piece){.buffer = buffer,
                                     .elements = span,
                                     .offset = layout->offsets[index],
@@ -71,6 +72,11 @@ enum status chunk_read_piece(const struct array_store *arrays, struct input_piec
                            memory + piece.offset, error);
     struct storage storage = buffer->from_store ? array_store_find(arrays, buffer->origin)
                                                 : gather_storage_of_source(buffer->origin);
+    if (buffer->indices) {
+        struct storage indices = array_store_find(arrays, buffer->indices);
+        return lookup_read(&storage, &indices, buffer->node, piece.elements, memory + piece.offset,
+                           error);
+    }
     return gather_read(&storage, buffer->node, piece.elements, piece.part, memory + piece.offset,
                        error);
 }

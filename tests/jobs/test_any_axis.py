@@ -9,25 +9,13 @@ import h5py
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
+from support.plans import plan_of, sparse
 from support.random_job import EXAMPLES
 from support.runner import assert_same_bits, digests
 
 MIB, GIB = 2**20, 2**30
 NAMES = {name: getattr(np, name) for name in ("transpose", "reshape", "sort", "max", "int64")}
 NAMES["sliding_window_view"] = sliding_window_view
-
-
-def plan_of(runner, job, *options):
-    result = runner.command("check", runner.write(job), "--json", *options)
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
-
-
-def sparse(runner, shape, dtype="float32"):
-    """A dataset in a file that takes no room."""
-    with open(runner.folder / "x.bin", "wb") as file:
-        file.truncate(math.prod(shape) * np.dtype(dtype).itemsize)
-    return {"x": {"path": "x.bin", "format": "raw", "dtype": dtype, "shape": list(shape)}}
 
 
 def random_step(draw, name, x):

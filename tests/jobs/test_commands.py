@@ -81,7 +81,7 @@ def test_check_reports_the_plan_and_writes_nothing(cpu):
     job = cpu.job_for({"z": "x - mean(x, axis=0)"}, {"x": np.zeros((1000, 3), "float32")})
     arguments = ["check", cpu.write(job), "--devices", "cpu"]
     plan = json.loads(cpu.command(*arguments, "--json").stdout)
-    assert plan["steps"]["z"] == {"dtype": "float32", "shape": [1000, 3]}
+    assert plan["steps"]["z"] == {"dtype": "float32", "shape": [1000, 3], "place": "streamed"}
     assert (len(plan["passes"]), plan["bytes"]["read"], plan["bytes"]["written"]) == (2, 24e3, 12e3)
     text = cpu.command(*arguments).stdout
     assert all(part in text for part in ("(1000, 3)", "pass 2", "memory", "bytes to move"))

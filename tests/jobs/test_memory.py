@@ -48,7 +48,7 @@ def test_budgets_bind_on_gpus(cuda, large):
 
 @pytest.mark.parametrize("side", ["host", "device"])
 def test_what_must_fit_and_does_not_is_refused(sim, large, side):
-    message = sim.refuse({"y": "take(x, arange(5) * 7)"}, large, f"--{side}-memory", "64MiB")
+    message = sim.refuse({"y": "x[:2] @ x.T"}, large, f"--{side}-memory", "64MiB")
     assert "does not fit" in message
     assert f"--{side}-memory" in message
     assert not (sim.folder / "out").exists()
@@ -99,7 +99,7 @@ def test_a_stack_of_large_frames_fits_a_small_budget(cpu, text):
 
 
 @pytest.mark.parametrize("columns", [7001, 7013, 7027, 7040])
-@pytest.mark.parametrize("text", ["sum(x / 3, axis=0)", "take(x, arange(5) * 7)"])
+@pytest.mark.parametrize("text", ["sum(x / 3, axis=0)", "x[:2, :1000] @ x"])
 def test_the_memory_that_a_refusal_asks_for_is_enough(cpu, columns, text):
     datasets = {"x": {"generate": "arange", "shape": [1000, columns]}}
     cpu.write(cpu.job_for({"y": text}, datasets))
@@ -116,5 +116,5 @@ def test_a_refusal_names_the_largest_part(cpu):
     message = cpu.refuse(sums, datasets, "--host-memory", "64MiB")
     assert "exact running states for its result of shape (1000, 64)" in message
     datasets = {"x": {"generate": "arange", "shape": [2**16, 2**8]}}
-    taken = {"y": "take(x, arange(5) * 7)"}
-    assert "held whole" in cpu.refuse(taken, datasets, "--host-memory", "64MiB")
+    product = {"y": "x[:2] @ x.T"}
+    assert "held whole" in cpu.refuse(product, datasets, "--host-memory", "64MiB")

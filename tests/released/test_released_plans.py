@@ -6,7 +6,11 @@ from released import observe
 
 def assert_released_plans(runner, setting):
     released = observe.stored(f"plans/{setting}.yaml")
-    assert observe.plans_of(runner, setting, released) == released
+    plans = observe.plans_of(runner, setting, released)
+    # That release refused this job in a small budget, because it held the table of a take whole.
+    if setting == "cpu-starved":
+        assert plans.pop("neighbours") != released.pop("neighbours")
+    assert plans == released
 
 
 @pytest.mark.parametrize("setting", ["cpu", "cpu-tight", "cpu-starved"])

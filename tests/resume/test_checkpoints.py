@@ -330,4 +330,4 @@ def test_the_next_job_gets_a_new_process_if_a_fault_is_not_the_gravest_failure(s
     result = sim.command(*arguments, "--fresh", environment=variables)
     first, second = map(json.loads, result.stdout.splitlines())
     assert "Input/output error" in first["error"]
-    assert second["results"] == {"y": 3}
+    assert second["results"] == {"y": 3}, result.stderr

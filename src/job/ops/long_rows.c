@@ -9,6 +9,7 @@
 // More rows are allowed if the ordinary route's states would be large, since those cost more.
 #define MANY_ROWS 16384
 #define LARGE_STATES ((size_t)32 << 20)
+#define SMALL_STATES ((size_t)1 << 20)
 #define LONG_ROW (1 << 20)
 #define MANY_CELLS (1 << 16)
 // A file that is unpacked this many elements at a time is costly to read in a piece of each row.
@@ -103,22 +104,37 @@ static const struct node *reduce_each_row(struct builder *builder, const struct 
     return join_arrays(builder, parts, (size_t)rows, 0);
 }
 
-const struct node *long_rows_reduce(struct builder *builder, const struct node *input,
-                                    const struct node *mask, const struct shape *shape,
-                                    struct reduction reduction) {
-    if (builder_failed(builder))
-        return NULL;
+static bool streams_along_rows(const struct node *input, const struct node *mask,
+                               struct reduction reduction) {
     int64_t row = reduction.outer == 1 ? reduction.inner : reduction.reduced * reduction.inner;
     int64_t rows = reduction.outer == 1 ? reduction.reduced : reduction.outer;
     bool suits = reduction.outer == 1 ? reduction.inner >= MANY_CELLS
                                       : row >= LONG_ROW && reduction.inner < MANY_CELLS / FEW_ROWS;
     struct accumulator states = accumulator_for(reduction.kind, input->dtype, reduction.inner);
     bool is_large = reduction.outer == 1 && accumulator_bytes(&states) >= LARGE_STATES;
-    if (!suits || rows < 2 || rows > (is_large ? MANY_ROWS : FEW_ROWS) ||
-        !long_rows_can_split(input, row) || (mask && !long_rows_can_split(mask, row)))
+    return suits && rows >= 2 && rows <= (is_large ? MANY_ROWS : FEW_ROWS) &&
+           long_rows_can_split(input, row) && (!mask || long_rows_can_split(mask, row));
+}
+
+bool long_rows_reduce_is_light(const struct node *input, const struct node *mask,
+                               struct reduction reduction) {
+    if (reduction.outer > 1)
+        return reduction.reduced * reduction.inner < LONG_ROW ||
+               streams_along_rows(input, mask, reduction);
+    struct accumulator states = accumulator_for(reduction.kind, input->dtype, reduction.inner);
+    return accumulator_bytes(&states) <= SMALL_STATES;
+}
+
+const struct node *long_rows_reduce(struct builder *builder, const struct node *input,
+                                    const struct node *mask, const struct shape *shape,
+                                    struct reduction reduction) {
+    if (builder_failed(builder))
+        return NULL;
+    if (!streams_along_rows(input, mask, reduction))
         return graph_reduction(builder, input, mask, shape, reduction);
     if (reduction.outer > 1)
         return graph_reshape(builder, reduce_each_row(builder, input, mask, reduction), shape);
+    int64_t rows = reduction.reduced, row = reduction.inner;
     reduction.outer = reduction.inner;
     reduction.inner = 1;
     return graph_reduction(builder, long_rows_gather_columns(builder, input, rows, row),

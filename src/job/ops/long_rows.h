@@ -23,5 +23,9 @@ const struct node *long_rows_gather_columns(struct builder *builder, const struc
 const struct node *long_rows_reduce(struct builder *builder, const struct node *input,
                                     const struct node *mask, const struct shape *shape,
                                     struct reduction reduction);
+// Returns whether such a reduction needs little memory: its states are small, and its rows are
+// short or take such a route.
+bool long_rows_reduce_is_light(const struct node *input, const struct node *mask,
+                               struct reduction reduction);
 
 #endif

@@ -6,10 +6,12 @@
 #include "job/language/selection.h"
 #include "job/ops/long_rows.h"
 #include "job/ops/ops.h"
+#include "job/ops/stored_order.h"
 #include "kernels/reduce/rounding.h"
 
 struct reducer {
     struct builder *builder;
+    bool reduced[MAX_DIMENSIONS];
     int order[MAX_DIMENSIONS]; // the transpose that makes the reduced axes adjacent
     struct shape result;
     struct reduction reduction;
@@ -28,9 +30,12 @@ static int count_outer_axes(const bool reduced[], int rank, int reduced_count) {
     return first;
 }
 
-static void arrange_axes(struct reducer *reducer, const struct shape *shape, const bool reduced[],
-                         int reduced_count) {
+static void arrange_axes(struct reducer *reducer, const struct shape *shape) {
     struct reduction *reduction = &reducer->reduction;
+    const bool *reduced = reducer->reduced;
+    int reduced_count = 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        reduced_count += reduced[axis];
     int outer_count = count_outer_axes(reduced, shape->rank, reduced_count);
     int kept = 0, next_reduced = outer_count;
     reduction->outer = reduction->reduced = reduction->inner = 1;
@@ -56,24 +61,23 @@ static bool read_reducer(struct call *call, struct value x, struct reducer *redu
     *reducer = (struct reducer){.builder = call->builder,
                                 .reduction.kind = (enum reduction_kind)call->operation->variant};
     struct integers axes = call_axes(call, "axis", &shape, false);
-    bool keep = call_boolean(call, "keepdims"), reduced[MAX_DIMENSIONS] = {false};
+    bool keep = call_boolean(call, "keepdims"), *reduced = reducer->reduced;
     if (builder_failed(call->builder))
         return false;
     // A selection's axis 0 stands for the dense array's axes up to `last_masked`.
     const struct shape *dense = &x.node->shape;
-    int last_masked = dense->rank - shape.rank, reduced_count = 0;
+    int last_masked = dense->rank - shape.rank;
     for (int i = 0; i < axes.count; i++)
         reduced[last_masked + axes.items[i]] = true;
     for (int axis = 0; axis < dense->rank; axis++) {
         if (axis < last_masked)
             reduced[axis] = reduced[last_masked];
-        reduced_count += reduced[axis];
         if (!reduced[axis] || (keep && axis >= last_masked))
             reducer->result.lengths[reducer->result.rank++] =
                 reduced[axis] ? 1 : dense->lengths[axis];
     }
     reducer->kept_mask = reduced[0] ? NULL : x.mask;
-    arrange_axes(reducer, dense, reduced, reduced_count);
+    arrange_axes(reducer, dense);
     return true;
 }
 
@@ -82,9 +86,43 @@ static struct value result_of(const struct reducer *reducer, const struct node *
                               : value_from_node(result);
 }
 
+// Reduces x in the order in which its operands are stored. Returns NULL if that is no better.
+static const struct node *reduce_in_stored_order(const struct reducer *reducer,
+                                                 const struct node *x, const struct node *mask) {
+    struct builder *builder = reducer->builder;
+    int order[MAX_DIMENSIONS], back[MAX_DIMENSIONS];
+    if (builder_failed(builder) || !stored_order_find(builder, x, mask, order))
+        return NULL;
+    struct reducer turned = {.reduction = reducer->reduction, .result.rank = x->shape.rank};
+    struct shape counted = x->shape; // the axes that a position counts along
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        int from = order[axis];
+        back[from] = axis;
+        turned.reduced[axis] = reducer->reduced[from];
+        turned.result.lengths[axis] = reducer->reduced[from] ? 1 : x->shape.lengths[from];
+        counted.lengths[from] = reducer->reduced[from] ? x->shape.lengths[from] : 1;
+    }
+    if (wants_position(reducer->reduction.kind) && !stored_order_is_plain(&counted, order))
+        return NULL;
+    x = stored_order_apply(builder, x, order);
+    mask = mask ? stored_order_apply(builder, mask, order) : NULL;
+    if (builder_failed(builder))
+        return NULL;
+    arrange_axes(&turned, &x->shape);
+    if (!stored_order_is_plain(&x->shape, turned.order) ||
+        !long_rows_reduce_is_light(x, mask, turned.reduction))
+        return NULL;
+    const struct node *result =
+        long_rows_reduce(builder, x, mask, &turned.result, turned.reduction);
+    return graph_reshape(builder, graph_transpose(builder, result, back), &reducer->result);
+}
+
 static const struct node *reduce(const struct reducer *reducer, const struct node *x,
                                  const struct node *mask) {
     struct builder *builder = reducer->builder;
+    const struct node *result = reduce_in_stored_order(reducer, x, mask);
+    if (result)
+        return result;
     x = graph_transpose(builder, x, reducer->order);
     mask = graph_transpose(builder, mask, reducer->order);
     return long_rows_reduce(builder, x, mask, &reducer->result, reducer->reduction);

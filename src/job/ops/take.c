@@ -44,6 +44,28 @@ static bool check_take(struct builder *builder, const struct shape *table, struc
     return !builder_failed(builder);
 }
 
+// A file's elements are converted after they are picked, so that the table can stay in the file.
+static bool is_converted_file(const struct node *table) {
+    while (table->kind == NODE_CAST ||
+           (table->kind == NODE_SCALAR && table->scalar == SCALAR_BYTESWAP))
+        table = table->inputs[0];
+    return table->kind == NODE_SOURCE;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): each level looks through one conversion
+static const struct node *build_take(struct builder *builder, const struct node *table,
+                                     const struct node *indices, struct take take,
+                                     const struct shape *shape) {
+    const struct node *own = node_without_reshapes(table);
+    if (own->kind != NODE_SOURCE && take.picks < take.length && is_converted_file(own)) {
+        const struct node *picked = build_take(builder, own->inputs[0], indices, take, shape);
+        return own->kind == NODE_CAST ? graph_cast(builder, picked, own->dtype)
+                                      : graph_unary(builder, SCALAR_BYTESWAP, picked);
+    }
+    struct routine routine = take_routine(table->dtype, take);
+    return graph_routine(builder, &routine, shape, (const struct node *[]){table, indices}, 2);
+}
+
 struct value take_by_indices(struct builder *builder, const struct node *table,
                              struct value indices, int axis) {
     if (!table || !indices.node || !check_take(builder, &table->shape, indices, axis))
@@ -65,9 +87,8 @@ struct value take_by_indices(struct builder *builder, const struct node *table,
     }
     if (!builder_check_shape(builder, &shape))
         return value_from_node(NULL);
-    struct routine routine = take_routine(table->dtype, take);
-    const struct node *inputs[] = {table, guard_indices(builder, indices, take.length)};
-    const struct node *result = graph_routine(builder, &routine, &shape, inputs, 2);
+    const struct node *result =
+        build_take(builder, table, guard_indices(builder, indices, take.length), take, &shape);
     return indices.mask ? value_from_selection(result, indices.mask) : value_from_node(result);
 }
 

@@ -43,7 +43,11 @@ int fusion_find_buffer(struct planner *planner, struct pass_program *program,
                        const struct node *node, int window) {
     node = node_without_reshapes(node);
     struct buffer wanted = {.node = node, .role = BUFFER_TEMPORARY, .window = window};
-    const struct node *origin = placement_is_gathered(planner, node) ? node->inputs[0] : node;
+    const struct node *origin = node;
+    if (placement_is_gathered(planner, node)) {
+        origin = node_without_reshapes(node->inputs[0]);
+        wanted.indices = node->kind == NODE_ROUTINE ? node_without_reshapes(node->inputs[1]) : NULL;
+    }
     wanted.from_store = planner->notes[origin->id].done;
     if (wanted.from_store || origin->kind == NODE_SOURCE) {
         bool resident = placement_is_resident(planner, node);
@@ -58,7 +62,8 @@ int fusion_find_buffer(struct planner *planner, struct pass_program *program,
     // Other results are written by the pass's last launches, too late to be read.
     for (int i = 0; i < program->buffer_count; i++)
         if (program->buffers[i].node == node && program->buffers[i].window == wanted.window &&
-            (program->buffers[i].role == wanted.role || node->kind == NODE_ROUTINE))
+            (program->buffers[i].role == wanted.role ||
+             (node->kind == NODE_ROUTINE && wanted.role == BUFFER_TEMPORARY)))
             return i;
     int widened = widen_buffer(planner, program, &wanted);
     if (widened != NONE)

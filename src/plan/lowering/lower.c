@@ -128,8 +128,9 @@ static void fuse_targets(struct fusion *fusion, struct target targets[], int cou
 }
 
 // A routine whose rows line up with the chunks writes its result itself.
-static bool is_routine_result(const struct pass_program *program, const struct buffer *buffer) {
-    return buffer->node->kind == NODE_ROUTINE &&
+static bool is_routine_result(const struct planner *planner, const struct pass_program *program,
+                              const struct buffer *buffer) {
+    return buffer->node->kind == NODE_ROUTINE && !placement_is_gathered(planner, buffer->node) &&
            program->windows[buffer->window].step % buffer->node->routine->row_elements == 0;
 }
 
@@ -149,7 +150,7 @@ static void lower_sinks(struct planner *planner, struct pass_program *program) {
     }
     for (int i = 0; !planner->failed && i < results; i++) {
         struct buffer buffer = program->buffers[i];
-        if (is_routine_result(program, &buffer))
+        if (is_routine_result(planner, program, &buffer))
             lower_routine(planner, program, buffer.node, buffer.window,
                           (struct destination){NONE, i, NONE, NONE});
         else

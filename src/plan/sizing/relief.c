@@ -97,7 +97,7 @@ bool relief_apply(struct planner *planner, const struct sizing *sizing) {
         placement_gather(planner, best.node);
         return true;
     }
-    planner->notes[best.node->id].residency = RESIDENCY_NONE;
+    placement_end_residency(planner, best.node);
     if (best.kind == RELIEF_SCRATCH) {
         struct planned_array *array = &planner->plan->arrays.entries[best.node->id];
         array->placement = PLACEMENT_SCRATCH;

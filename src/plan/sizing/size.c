@@ -142,7 +142,7 @@ static void fit_column_blocks(struct plan *plan, const struct sizing *sizing) {
     const struct pass_program *program = &sizing->pass->program;
     for (int i = 0; i < program->buffer_count; i++) {
         const struct buffer *buffer = &program->buffers[i];
-        if (!buffer->from_store || buffer->origin == buffer->node)
+        if (!buffer->from_store || buffer->origin == buffer->node || buffer->indices)
             continue;
         struct column_blocks *blocks = &plan->arrays.entries[buffer->origin->id].blocks;
         struct column_blocks fitted =
