@@ -52,7 +52,12 @@ def test_many_entries_of_a_table_past_the_budgets(runner, host):
         "x": random.integers(0, 999, (200_003, 3)),
         "i": random.integers(-200_003, 200_003, (30_001, 2), dtype="int32"),
     }
-    texts = ["(x + 1)[i]", "take(x + 1, i[::-1])[1:]", "sum((x + 1)[i[i > 0]])", "(x + 1).T[1, ::9]"]
+    texts = [
+        "(x + 1)[i]",
+        "take(x + 1, i[::-1])[1:]",
+        "sum((x + 1)[i[i > 0]])",
+        "(x + 1).T[1, ::9]",
+    ]
     operations = {f"y{i}": text for i, text in enumerate(texts)}
     options = (f"--host-memory={host}", "--device-memory=2MiB", "--scratch=scratch")
     results = runner.evaluate(operations, datasets, *options)

@@ -26,7 +26,9 @@ def test_the_order_changes_no_bit(runner):
         draw = random.Random(seed)
         shape = draw.choice([(67, 83), (17, 21, 13), (25, 1, 16, 12), (9, 8, 7, 11)])
         dtype = np.dtype(draw.choice(["float32", "float64", "int16"]))
-        x = make_values(np.random.default_rng(seed), dtype, shape, draw.choice(["special", "small"]))
+        x = make_values(
+            np.random.default_rng(seed), dtype, shape, draw.choice(["special", "small"])
+        )
         order = draw.sample(range(x.ndim), x.ndim)
         datasets = {
             "x": x,
@@ -54,9 +56,7 @@ def test_values_of_an_archive_in_fortran_order(cpu):
         assert_same_bits(results[name], np.asarray(eval(text, {**vars(np), "x": x})), text)
 
 
-@pytest.mark.parametrize(
-    "text", ["sum(x.T, axis=0)", "std((x * 2).T - 1)", "max(x.T * x.T)"]
-)
+@pytest.mark.parametrize("text", ["sum(x.T, axis=0)", "std((x * 2).T - 1)", "max(x.T * x.T)"])
 def test_nothing_is_transposed_for_a_reduction(cpu, text):
     job = cpu.job_for({"y": text}, sparse(cpu, (2**16, 2**16)))
     plan = plan_of(cpu, job, "--devices=cpu", "--threads=2", "--host-memory=64MiB")

@@ -321,7 +321,7 @@ def test_the_next_job_gets_a_new_process_if_a_fault_is_not_the_gravest_failure(s
     sim.write(job | {"operations": {"y": "sum(x[:3])"}, "outputs": {"y": "print"}}, "2.yaml")
     arguments = ["run", "1.yaml", "2.yaml", "--devices", "0", "--chunk-size", "8KiB", "--json"]
     log = sim.folder / "calls"
-    variables = faults | {"GPUSIM_LOSE": "0:30"}
+    variables = faults | {"GPUSIM_LOSE": "0:30", "GPUSIM_DAMAGE": "load"}
     for _ in range(2):  # the second finds its kernels in the cache
         log.unlink(missing_ok=True)
         sim.command(*arguments, "--fresh", environment=variables | {"FAULT_LOG": str(log)})
