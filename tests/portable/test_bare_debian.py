@@ -153,7 +153,7 @@ def old_system(root, tmp_path_factory):
     (glibc,) = checkout.glob("build/tools/conda/*/sysroot/lib64")
     shutil.copytree(glibc, system / "lib64")
     (system / "lib").symlink_to("lib64")
-    for name in ("dev", "proc", "work", "gpubatch"):
+    for name in ("dev", "proc", "data", "gpubatch"):
         (system / name).mkdir()
     call("tar", "--extract", "--strip-components=1", "--file", archive, "-C", system / "gpubatch")
     if QUICK:  # spares the packing of 110 MiB
@@ -168,30 +168,30 @@ def old_system(root, tmp_path_factory):
 @pytest.fixture
 def old(old_system):
     program = Path("/gpubatch/bin/gpubatch")
-    variables = {"GPUBATCH_CACHE": "/work/cache"}
-    return Runner("cpu", program, old_system / "work", variables, launcher=launcher(old_system))
+    variables = {"GPUBATCH_CACHE": "/data/cache"}
+    return Runner("cpu", program, old_system / "data", variables, launcher=launcher(old_system))
 
 
 def test_the_archive_runs_the_quick_start_on_glibc_2_28(old):
-    record = old.succeed(Path("/gpubatch/jobs/quickstart.yaml"), "--logs", "/work/logs")
+    record = old.succeed(Path("/gpubatch/jobs/quickstart.yaml"), "--logs", "/data/logs")
     assert record["results"] == QUICK_START_RESULTS
 
 
 def test_the_archive_reads_and_writes_hdf5_on_glibc_2_28(old):
-    write_and_read_hdf5(old, "/work")
+    write_and_read_hdf5(old, "/data")
 
 
 def test_the_archive_replays_a_record_that_is_not_ascii(old):
     """conda's json-c may be 0.18, whose strict mode refuses such text."""
     old.write("description: Größe\noperations: {n: 2}\noutputs: {n: print}", "size.yaml")
-    old.succeed(Path("/work/size.yaml"), "--logs", "/work/size")
+    old.succeed(Path("/data/size.yaml"), "--logs", "/data/size")
     (record,) = old.folder.glob("size/*/run.json")
-    replayed = old.command("replay", "/work" / record.relative_to(old.folder))
+    replayed = old.command("replay", "/data" / record.relative_to(old.folder))
     assert replayed.returncode == 0, replayed.stderr
 
 
 def test_the_archive_compiles_for_gpus_on_glibc_2_28(old):
-    result = old.command("check", "/gpubatch/jobs/quickstart.yaml", "--keep-kernels", "/work/kept")
+    result = old.command("check", "/gpubatch/jobs/quickstart.yaml", "--keep-kernels", "/data/kept")
     assert result.returncode == 0, result.stderr
     assert list(old.folder.glob("kept/*.ptx"))
 
