@@ -252,18 +252,18 @@ static enum status begin(struct source *source, int descriptor, const char *path
 }
 
 static enum status add_transposed(struct source *source, struct error *error) {
-    struct source *twin = arena_allocate(&source->arena, 1, sizeof *twin);
-    if (!twin)
+    struct source *transposed = arena_allocate(&source->arena, 1, sizeof *transposed);
+    if (!transposed)
         return fail_memory(error);
-    *twin = (struct source){.path = source->path,
-                            .descriptor = source->descriptor,
-                            .dtype = source->dtype,
-                            .shape.rank = source->shape.rank,
-                            .contiguous = true,
-                            .data_offset = source->data_offset};
-    for (int axis = 0; axis < twin->shape.rank; axis++)
-        twin->shape.lengths[axis] = source->shape.lengths[twin->shape.rank - 1 - axis];
-    source->transposed = twin;
+    *transposed = (struct source){.path = source->path,
+                                  .descriptor = source->descriptor,
+                                  .dtype = source->dtype,
+                                  .shape.rank = source->shape.rank,
+                                  .contiguous = true,
+                                  .data_offset = source->data_offset};
+    for (int axis = 0; axis < transposed->shape.rank; axis++)
+        transposed->shape.lengths[axis] = source->shape.lengths[transposed->shape.rank - 1 - axis];
+    source->transposed = transposed;
     return STATUS_OK;
 }
 

@@ -10,8 +10,8 @@
 struct survey {
     struct builder *builder;
     int *order;
-    bool has_order;  // an operand has set `order`
-    bool uses_twins; // an operand comes from a file in Fortran order
+    bool has_order;   // an operand has set `order`
+    bool has_fortran; // an operand comes from a file in Fortran order
     int inspected;
 };
 
@@ -32,11 +32,11 @@ static const struct node *as_stored(struct builder *builder, const struct node *
     const struct node *file = node->kind == NODE_VIEW ? node->inputs[0] : node;
     if (file->kind != NODE_SOURCE || !file->source->transposed || is_broadcast(node))
         return node;
-    const struct source *twin = file->source->transposed;
+    const struct source *transposed = file->source->transposed;
     int reversed[MAX_DIMENSIONS];
-    for (int axis = 0; axis < twin->shape.rank; axis++)
-        reversed[axis] = twin->shape.rank - 1 - axis;
-    const struct node *bytes = graph_source(builder, file->dtype, &twin->shape, twin);
+    for (int axis = 0; axis < transposed->shape.rank; axis++)
+        reversed[axis] = transposed->shape.rank - 1 - axis;
+    const struct node *bytes = graph_source(builder, file->dtype, &transposed->shape, transposed);
     const struct node *view = graph_transpose(builder, bytes, reversed);
     if (node != file)
         view = graph_view(builder, view, &node->shape, node->view);
@@ -74,7 +74,7 @@ static bool operands_agree(struct survey *survey, const struct node *node) {
     if (node->kind == NODE_CONSTANT || is_broadcast(node))
         return true;
     const struct node *stored = as_stored(survey->builder, node);
-    survey->uses_twins |= stored != node;
+    survey->has_fortran |= stored != node;
     int order[MAX_DIMENSIONS];
     size_t bytes = (size_t)node->shape.rank * sizeof order[0];
     if (!sort_axes(stored, order) ||
@@ -92,7 +92,7 @@ bool stored_order_find(struct builder *builder, const struct node *x, const stru
     if (shape_elements(&x->shape) < LEAST_ELEMENTS || !operands_agree(&survey, x) ||
         (mask && !operands_agree(&survey, mask)))
         return false;
-    return survey.has_order && (survey.uses_twins || !stored_order_is_plain(&x->shape, order));
+    return survey.has_order && (survey.has_fortran || !stored_order_is_plain(&x->shape, order));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): at most MOST_INSPECTED_NODES deep
